@@ -1,0 +1,31 @@
+//! Lua's numbers: their arithmetic, their order and their text.
+
+/// A Lua number. Versions without integers hold only `Float`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Number {
+    /// A 64-bit integer that wraps.
+    Int(i64),
+    /// A double.
+    Float(f64),
+}
+
+/// An arithmetic or bitwise operator. The unary ones ignore their second operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumIter, strum::FromRepr)]
+#[repr(u8)]
+#[allow(missing_docs, reason = "each is named after its metamethod")]
+pub enum ArithOp {
+    Add,
+    Sub,
+    Mul,
+    Mod,
+    Pow,
+    Div,
+    IDiv,
+    BAnd,
+    BOr,
+    BXor,
+    Shl,
+    Shr,
+    Unm,
+    BNot,
+}

@@ -1,0 +1,102 @@
+//! Every difference between versions, each with a name and one row.
+//!
+//! A row gives the value on 5.1 to 5.5 as their stock builds behave. A row that stands for a deprecated
+//! compatibility option adds `strict VALUE`, which replaces it on every version under `--strict`.
+
+use crate::LuaVersion;
+
+/// One row of a table of rules, for listings.
+#[derive(Clone, Debug)]
+pub struct Row {
+    /// The name of the field.
+    pub name: &'static str,
+    /// Its documentation.
+    pub doc: &'static str,
+    /// Its value on each version, oldest first.
+    pub values: [String; 5],
+}
+
+macro_rules! rules {
+    (
+        $(#[$table_doc:meta])*
+        $table:ident {
+            $($(#[doc = $doc:literal])+ $name:ident: $type:ty = $values:expr $(, strict $strict:expr)?;)*
+        }
+    ) => {
+        $(#[$table_doc])*
+        #[derive(Clone, Copy, Debug)]
+        pub struct $table {
+            $($(#[doc = $doc])+ pub $name: $type,)*
+        }
+
+        impl $table {
+            #[allow(unused_variables, reason = "a table may have no compatibility options")]
+            pub(super) const fn new(version: $crate::LuaVersion, strict: bool) -> Self {
+                Self {
+                    $($name: {
+                        let values: [$type; 5] = $values;
+                        $(let values: [$type; 5] = if strict { [$strict; 5] } else { values };)?
+                        values[version as usize]
+                    },)*
+                }
+            }
+
+            pub(super) fn rows() -> Vec<$crate::rules::Row> {
+                vec![$({
+                    let values: [$type; 5] = $values;
+                    $crate::rules::Row {
+                        name: stringify!($name),
+                        doc: concat!($($doc),+).trim_ascii(),
+                        values: values.map(|value| format!("{value:?}")),
+                    }
+                },)*]
+            }
+        }
+    };
+}
+
+macro_rules! tables {
+    ($($(#[$doc:meta])* $module:ident: $table:ident,)*) => {
+        $(pub mod $module;)*
+
+        /// The rules of one version, by area.
+        #[derive(Clone, Copy, Debug)]
+        pub struct Rules {
+            /// The version, for messages, opcode sets and the availability of library functions.
+            pub version: LuaVersion,
+            /// Whether the stock build's deprecated compatibility options are off.
+            pub strict: bool,
+            $($(#[$doc])* pub $module: $module::$table,)*
+        }
+
+        impl Rules {
+            /// The rules of `version`'s stock build, or with `strict` of one without compatibility options.
+            pub const fn new(version: LuaVersion, strict: bool) -> Self {
+                Self { version, strict, $($module: $module::$table::new(version, strict),)* }
+            }
+
+            /// Every row, with the name of its area.
+            pub fn rows() -> Vec<(&'static str, Row)> {
+                let areas = [$((stringify!($module), $module::$table::rows()),)*];
+                areas.into_iter().flat_map(|(area, rows)| rows.into_iter().map(move |row| (area, row))).collect()
+            }
+        }
+    };
+}
+
+tables! {
+    /// Source text and the code compiled from it.
+    syntax: SyntaxRules,
+    /// Arithmetic, and numbers as text.
+    number: NumberRules,
+    /// Running code: operators, calls, errors, tables and the collector.
+    runtime: RuntimeRules,
+    /// The `string`, `utf8`, `math` and `table` libraries.
+    data: DataRules,
+    /// The basic, `coroutine`, `debug` and `package` libraries, and argument checks.
+    library: LibraryRules,
+    /// The `io` and `os` libraries.
+    system: SystemRules,
+    /// The `lua` command.
+    command: CommandRules,
+}
