@@ -3,6 +3,13 @@
 //! This crate knows nothing of the VM.
 #![forbid(unsafe_code)]
 
+mod chunk;
 mod instruction;
+mod lines;
+mod load;
+mod strings;
 
+pub use chunk::{Chunk, Constant, Local, Proto, Upvalue, Varargs};
 pub use instruction::{Comparison, Count, Instruction, Operand, Register};
+pub use load::{LoadError, LoadOptions, ReadFailed, Reader};
+pub use strings::StringId;

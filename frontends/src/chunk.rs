@@ -1,0 +1,143 @@
+//! Compiled code: a chunk, its functions and their debug information.
+
+use semantics::LuaVersion;
+
+use crate::lines::Lines;
+use crate::strings::{StringId, Strings};
+
+/// A value in a function's table of constants.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs, reason = "the variants are Lua's types")]
+pub enum Constant {
+    Nil,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Str(StringId),
+}
+
+/// How a function receives arguments beyond its parameters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Varargs {
+    /// It drops them.
+    #[default]
+    None,
+    /// Through `...`. In 5.5, register `params` is reserved and left nil.
+    Plain,
+    /// Through `...`; register `params` is the local `arg`, left nil (5.1).
+    ArgNil,
+    /// Register `params` gets the table `arg` (5.1).
+    ArgTable,
+    /// Register `params` gets the named vararg table (5.5).
+    Table,
+}
+
+/// Where a new closure finds one of its upvalues.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Upvalue {
+    /// The variable's name, unless stripped.
+    pub name: Option<StringId>,
+    /// Whether `index` is a register of the enclosing function, rather than one of its upvalues.
+    pub in_stack: bool,
+    /// The register or upvalue.
+    pub index: u8,
+    /// The variable's attribute as binary chunks number it, from 5.4 on.
+    pub kind: u8,
+}
+
+/// A local variable, alive for the instructions `start..end`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Local {
+    /// Its name.
+    pub name: StringId,
+    /// The first instruction that sees it.
+    pub start: u32,
+    /// The first instruction that no longer does.
+    pub end: u32,
+}
+
+/// One compiled function.
+#[derive(Clone, Debug, Default)]
+pub struct Proto {
+    /// The chunk name, unless stripped.
+    pub source: Option<StringId>,
+    /// The line where the definition starts, or 0 for a main function.
+    pub line_defined: u32,
+    /// The line where it ends.
+    pub last_line_defined: u32,
+    /// The number of fixed parameters.
+    pub params: u8,
+    /// What happens to further arguments.
+    pub varargs: Varargs,
+    /// The number of registers.
+    pub frame_size: u8,
+    /// The instructions, in the opcode set of the chunk's version.
+    pub code: Vec<u32>,
+    /// The constants.
+    pub constants: Vec<Constant>,
+    /// What a closure captures.
+    pub upvalues: Vec<Upvalue>,
+    /// The functions defined inside, as indices into [`Chunk::protos`].
+    pub children: Vec<u32>,
+    /// The local variables in order of declaration, unless stripped.
+    pub locals: Vec<Local>,
+    pub(crate) lines: Lines,
+}
+
+impl Proto {
+    /// The line of instruction `pc`, unless stripped.
+    pub fn line(&self, pc: usize) -> Option<u32> {
+        self.lines.get(self.line_defined, pc)
+    }
+
+    /// The line of each instruction in turn; nothing if stripped.
+    pub fn lines(&self) -> impl Iterator<Item = u32> {
+        self.lines.iter(self.line_defined)
+    }
+
+    /// The name of the `n`-th local, from 1, that is alive at instruction `pc`.
+    pub fn local_name(&self, n: usize, pc: usize) -> Option<StringId> {
+        let declared = self.locals.iter().take_while(|local| local.start as usize <= pc);
+        declared.filter(|local| pc < local.end as usize).nth(n.checked_sub(1)?).map(|local| local.name)
+    }
+
+    fn heap_size(&self) -> usize {
+        size_of::<Self>()
+            + size_of_val(&self.code[..])
+            + size_of_val(&self.constants[..])
+            + size_of_val(&self.upvalues[..])
+            + size_of_val(&self.children[..])
+            + size_of_val(&self.locals[..])
+            + self.lines.heap_size()
+    }
+}
+
+/// The functions compiled from one piece of source, or read from one binary chunk.
+#[derive(Clone, Debug)]
+pub struct Chunk {
+    /// The version whose opcode set the functions use.
+    pub version: LuaVersion,
+    /// Every function. Children come before their parents.
+    pub protos: Vec<Proto>,
+    /// The index of the outermost function.
+    pub main: u32,
+    pub(crate) strings: Strings,
+}
+
+impl Chunk {
+    /// The text of a string.
+    #[inline]
+    pub fn string(&self, id: StringId) -> &[u8] {
+        self.strings.get(id)
+    }
+
+    /// The number of distinct strings: every [`StringId`] is below it.
+    pub fn string_count(&self) -> usize {
+        self.strings.len()
+    }
+
+    /// Roughly how many bytes the chunk holds.
+    pub fn heap_size(&self) -> usize {
+        self.strings.heap_size() + self.protos.iter().map(Proto::heap_size).sum::<usize>()
+    }
+}
