@@ -1,5 +1,19 @@
 //! Lua's numbers: their arithmetic, their order and their text.
 
+mod arith;
+mod compare;
+mod decimal;
+mod parse;
+mod text;
+
+pub use arith::{
+    ArithError, arith, float_mod, float_mod_floored, float_pow, floor, int_floor_div, int_mod, shift_left,
+    shift_right,
+};
+pub use compare::float_to_int;
+pub use parse::{is_space, parse};
+pub use text::{FloatFormat, FloatStyle, FloatText, NumberText, Text, to_text};
+
 /// A Lua number. Versions without integers hold only `Float`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
@@ -29,3 +43,6 @@ pub enum ArithOp {
     Unm,
     BNot,
 }
+
+#[cfg(test)]
+mod tests;
