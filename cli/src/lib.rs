@@ -1,0 +1,4 @@
+//! What the commands `lua`, `luac` and `moonphase` share.
+
+pub mod platform;
+pub mod target;

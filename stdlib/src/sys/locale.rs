@@ -1,0 +1,34 @@
+//! The C locale of the process.
+
+use std::ffi::c_int;
+use std::ptr;
+
+use super::{c_string, copy_c_string};
+
+/// A part of the locale.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(i32)]
+pub enum Category {
+    /// Every part.
+    All = libc::LC_ALL,
+    /// The order of strings.
+    Collate = libc::LC_COLLATE,
+    /// Character classes and case.
+    CharacterType = libc::LC_CTYPE,
+    /// Amounts of money.
+    Monetary = libc::LC_MONETARY,
+    /// The decimal point.
+    Numeric = libc::LC_NUMERIC,
+    /// Dates and times.
+    Time = libc::LC_TIME,
+}
+
+/// Sets a category if a `name` is given, and returns its name; `None` if there is no such locale.
+///
+/// The locale belongs to the whole process, so states on other threads see the change too.
+pub fn set(category: Category, name: Option<&[u8]>) -> Option<Vec<u8>> {
+    let name = name.map(c_string);
+    let name = name.as_ref().map_or(ptr::null(), |name| name.as_ptr());
+    // SAFETY: `setlocale` takes a C string or null, and returns one or null.
+    unsafe { copy_c_string(libc::setlocale(category as c_int, name)) }
+}
