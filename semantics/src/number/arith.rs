@@ -116,7 +116,7 @@ fn float_mod_by_rules(a: f64, b: f64, rules: &NumberRules) -> f64 {
 
 /// C's `fmod`. One integer division gives it for whole numbers.
 #[inline]
-fn truncated_remainder(a: f64, b: f64) -> f64 {
+pub fn truncated_remainder(a: f64, b: f64) -> f64 {
     match (super::float_to_int(a), super::float_to_int(b)) {
         (Some(dividend), Some(divisor @ 1..)) => ((dividend % divisor) as f64).copysign(a),
         _ => a % b,

@@ -166,7 +166,14 @@ impl FloatFormat {
             }
             FloatStyle::General => {
                 decimal::with_digits(x, precision.max(1), |digits, exponent| {
-                    self.general(digits, exponent, text)
+                    // glibc drops the zeros, `#` or not, when only rounding forces the scientific form.
+                    let was_carried =
+                        self.alternate && exponent == digits.len() as i32 && x.abs() < 10f64.powi(exponent);
+                    if was_carried {
+                        self.scientific(&digits[..1], exponent, text)
+                    } else {
+                        self.general(digits, exponent, text)
+                    }
                 });
             }
             FloatStyle::Hexadecimal => self.hexadecimal(x, text),

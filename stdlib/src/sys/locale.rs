@@ -2,6 +2,7 @@
 
 use std::ffi::c_int;
 use std::ptr;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::{c_string, copy_c_string};
 
@@ -23,6 +24,14 @@ pub enum Category {
     Time = libc::LC_TIME,
 }
 
+static GENERATION: AtomicUsize = AtomicUsize::new(0);
+
+/// A number that changes whenever the locale may have, for caches of what depends on it.
+#[inline]
+pub fn generation() -> usize {
+    GENERATION.load(Ordering::Acquire)
+}
+
 /// Sets a category if a `name` is given, and returns its name; `None` if there is no such locale.
 ///
 /// The locale belongs to the whole process, so states on other threads see the change too.
@@ -30,5 +39,7 @@ pub fn set(category: Category, name: Option<&[u8]>) -> Option<Vec<u8>> {
     let name = name.map(c_string);
     let name = name.as_ref().map_or(ptr::null(), |name| name.as_ptr());
     // SAFETY: `setlocale` takes a C string or null, and returns one or null.
-    unsafe { copy_c_string(libc::setlocale(category as c_int, name)) }
+    let current = unsafe { copy_c_string(libc::setlocale(category as c_int, name)) };
+    GENERATION.fetch_add(usize::from(!name.is_null()), Ordering::Release);
+    current
 }

@@ -5,6 +5,7 @@
 #![allow(unsafe_code, reason = "this module holds the crate's foreign calls")]
 
 mod buffer;
+pub mod ctype;
 mod file;
 pub mod locale;
 pub mod process;
