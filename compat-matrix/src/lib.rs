@@ -1,0 +1,18 @@
+//! Runs the official Lua test suites and small cases on any interpreter.
+//!
+//! An interpreter is only ever an executable here: this crate knows nothing of Moonphase's VM.
+#![forbid(unsafe_code)]
+
+mod case;
+mod interpreter;
+mod observation;
+pub mod official;
+mod platform;
+pub mod process;
+pub mod reference;
+mod versions;
+
+pub use case::Case;
+pub use interpreter::{Interpreter, Moonphase};
+pub use observation::Observation;
+pub use versions::VersionSet;

@@ -1,0 +1,58 @@
+//! What a user sees of one run of a script, in a form that compares across interpreters.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use similar::TextDiff;
+
+use crate::process::{Ending, Output};
+
+/// The output, the errors and the ending of a run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Observation {
+    /// Standard output.
+    pub output: Vec<u8>,
+    /// Standard error, with the interpreter called `lua` whatever its path.
+    pub errors: String,
+    /// How the process ended.
+    pub ending: Ending,
+}
+
+impl Observation {
+    pub(crate) fn new(output: Output, program: &Path) -> Self {
+        let errors =
+            String::from_utf8_lossy(&output.stderr).replace(&format!("{}: ", program.display()), "lua: ");
+        Self { output: output.stdout, errors, ending: output.ending }
+    }
+
+    /// The first line of the error that ended the script.
+    pub fn error_message(&self) -> Option<&str> {
+        // The report need not start a line: the script may have left one unfinished.
+        let (_, report) = self.errors.split_once("lua: ").filter(|_| !self.ending.is_success())?;
+        report.lines().next()
+    }
+
+    /// Fails, showing the difference, unless the run succeeded and printed exactly `expected`.
+    pub fn expect_output(&self, expected: &[u8]) -> Result<()> {
+        ensure!(self.ending.is_success(), "{}\n{}", self.ending, self.errors);
+        if self.output == expected {
+            return Ok(());
+        }
+        let (expected, actual) = (readable(expected), readable(&self.output));
+        let difference = TextDiff::from_lines(&expected, &actual);
+        anyhow::bail!(
+            "wrong output\n{}",
+            difference.unified_diff().context_radius(1).header("expected", "actual")
+        )
+    }
+}
+
+/// `bytes` as text, with those that are not UTF-8 written as Lua escapes so that no difference is lost.
+pub(crate) fn readable(bytes: &[u8]) -> String {
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().map(|byte| format!("\\{byte}")));
+    }
+    text
+}

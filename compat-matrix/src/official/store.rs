@@ -1,0 +1,106 @@
+//! Finds the suites on disk, or gets them with git. A store is a folder that holds `5.1` to `5.5`.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
+
+use super::{Manifest, Source};
+
+/// The store of the project at `root`: the one that `LUA_SUITES` names, else `../shared/official-suites`,
+/// else `target/official-suites`, into which missing suites are fetched.
+pub fn locate(root: &Path) -> Result<PathBuf> {
+    let beside = root.join("../shared/official-suites");
+    let given = env::var_os("LUA_SUITES").map(PathBuf::from).or(beside.is_dir().then_some(beside));
+    let store = given.clone().unwrap_or_else(|| root.join("target/official-suites"));
+    for suite in &Manifest::get().suites {
+        let folder = store.join(suite.version.to_string());
+        if !folder.join("all.lua").is_file() {
+            ensure!(given.is_none(), "{} holds no official suite", folder.display());
+            fetch(&suite.source, &folder)
+                .context("LUA_SUITES is not set, and the suites cannot be fetched")?;
+        }
+    }
+    Ok(store)
+}
+
+/// Gets the Lua files of `source` into the new folder `destination`, wholly or not at all.
+pub fn fetch(source: &Source, destination: &Path) -> Result<()> {
+    let parent = destination.parent().context("a suite needs a parent folder")?;
+    fs::create_dir_all(parent)?;
+    let clone = TempDir::new()?;
+    git(clone.path(), &["init"])?;
+    git(clone.path(), &["fetch", "--depth=1", &source.repository, &source.commit])?;
+    // Some tests depend on their own line ends.
+    git(clone.path(), &["-c", "core.autocrlf=false", "checkout", &source.commit])?;
+
+    let staged = TempDir::new_in(parent)?;
+    copy_scripts(&clone.path().join(&source.folder), staged.path())?;
+    match fs::rename(staged.path(), destination) {
+        // Another test process was quicker.
+        Err(_) if destination.join("all.lua").is_file() => Ok(()),
+        moved => Ok(moved?),
+    }
+}
+
+fn git(folder: &Path, arguments: &[&str]) -> Result<()> {
+    let mut git = Command::new("git");
+    // Under a git hook these would point at the project's own repository.
+    git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+    git.args(arguments).current_dir(folder).env("GIT_TERMINAL_PROMPT", "0").stdin(Stdio::null());
+    let output = git.output().context("cannot run git")?;
+    let errors = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "git: {}", errors.lines().next().unwrap_or("failed"));
+    Ok(())
+}
+
+/// Copies the `.lua` files of one folder to another, without their permissions: tests write beside them.
+pub(super) fn copy_scripts(from: &Path, to: &Path) -> Result<()> {
+    for entry in fs::read_dir(from).with_context(|| format!("cannot read {}", from.display()))? {
+        let entry = entry?;
+        if entry.path().extension().is_some_and(|extension| extension == "lua") {
+            fs::write(to.join(entry.file_name()), fs::read(entry.path())?)?;
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Commits `text` as `testes/all.lua`, and gives that commit as a source.
+    fn commit(repository: &Path, text: &str) -> Source {
+        fs::create_dir_all(repository.join("testes")).unwrap();
+        fs::write(repository.join("testes/all.lua"), text).unwrap();
+        fs::write(repository.join("testes/module.c"), "").unwrap();
+        git(repository, &["init", "--initial-branch=main"]).unwrap();
+        git(repository, &["add", "."]).unwrap();
+        let identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"];
+        git(repository, &[&identity[..], &["commit", "--no-gpg-sign", "-m", text]].concat()).unwrap();
+        let hash = Command::new("git").args(["rev-parse", "HEAD"]).current_dir(repository).output().unwrap();
+        let commit = String::from_utf8(hash.stdout).unwrap().trim().to_owned();
+        Source { repository: repository.display().to_string(), commit, folder: "testes".into() }
+    }
+
+    #[test]
+    fn fetches_the_scripts_of_the_recorded_commit() {
+        let (repository, store) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+        let source = commit(repository.path(), "old");
+        commit(repository.path(), "new");
+        let suite = store.path().join("suites/5.4");
+        fetch(&source, &suite).unwrap();
+        assert_eq!(fs::read_to_string(suite.join("all.lua")).unwrap(), "old");
+        assert_eq!(fs::read_dir(suite).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn a_failed_fetch_leaves_nothing() {
+        let (repository, store) = (TempDir::new().unwrap(), TempDir::new().unwrap());
+        let source = Source { commit: "1".repeat(40), ..commit(repository.path(), "only") };
+        assert!(fetch(&source, &store.path().join("5.4")).is_err());
+        assert_eq!(fs::read_dir(store.path()).unwrap().count(), 0);
+    }
+}

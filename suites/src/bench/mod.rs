@@ -1,0 +1,107 @@
+//! Measures Moonphase against PUC-Lua and LuaJIT, in one interleaved run.
+
+mod measure;
+mod programs;
+mod report;
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, path};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Parser, ValueEnum};
+use compat_matrix::{Moonphase, reference};
+use semantics::LuaVersion;
+
+use crate::mode::Mode;
+use measure::{Clock, Contest};
+pub(crate) use programs::{Group, programs};
+use report::Report;
+
+/// The versions measured unless others are asked for.
+pub(crate) const MEASURED_VERSIONS: [LuaVersion; 2] = [LuaVersion::V51, LuaVersion::V54];
+
+/// Runs programs on Moonphase, on the same version's PUC-Lua and on LuaJIT, checks that all print the
+/// same, and reports time and peak memory as ratios.
+#[derive(Parser)]
+#[command(name = "bench")]
+pub struct Options {
+    /// Run only the programs whose names contain one of these, such as `objects`, `sort` or `startup`.
+    filters: Vec<String>,
+    /// The Lua versions to measure.
+    #[arg(long = "version", value_delimiter = ',', default_values_t = MEASURED_VERSIONS)]
+    versions: Vec<LuaVersion>,
+    /// The modes of Moonphase to measure.
+    #[arg(long = "mode", value_delimiter = ',', default_values_t = [Mode::Default, Mode::NoJit])]
+    modes: Vec<Mode>,
+    /// Which programs to run.
+    #[arg(long, value_enum, default_value_t = Set::All)]
+    set: Set,
+    /// How often each program runs on each interpreter. The median counts.
+    #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
+    runs: u16,
+    /// What to time.
+    #[arg(long, value_enum, default_value_t = Clock::Wall)]
+    clock: Clock,
+    /// Leave LuaJIT out.
+    #[arg(long)]
+    no_luajit: bool,
+    /// Measure this executable, instead of building `lua` in release mode.
+    #[arg(long, value_name = "PATH")]
+    lua: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Set {
+    All,
+    /// Those that may guide optimisation.
+    Tuned,
+    /// Those kept out of tuning, to show whether gains carry over.
+    HeldOut,
+}
+
+impl Options {
+    fn selects(&self, program: &programs::Program) -> bool {
+        let named =
+            self.filters.is_empty() || self.filters.iter().any(|filter| program.name.contains(filter));
+        named && (self.set == Set::All || program.held_out == (self.set == Set::HeldOut))
+    }
+}
+
+/// Measures what `options` select, and prints the report. Fails if any run does.
+pub fn run(options: &Options) -> Result<()> {
+    let selected: Vec<_> = programs()?.into_iter().filter(|program| options.selects(program)).collect();
+    ensure!(!selected.is_empty(), "no program matches");
+    let references = options.versions.iter().map(|&version| Ok((version, reference::interpreter(version)?)));
+    let contest = Contest {
+        references: references.collect::<Result<_>>()?,
+        luajit: (!options.no_luajit).then(reference::luajit).transpose().context("try --no-luajit")?,
+        moonphase: Moonphase::new(&options.lua.clone().map_or_else(build_lua, Ok)?)?,
+        modes: &options.modes,
+        runs: options.runs.into(),
+        clock: options.clock,
+    };
+
+    let mut report = Report::start(&options.modes, contest.luajit.is_some());
+    let mut failures = Vec::new();
+    for program in &selected {
+        match contest.measure(program) {
+            Ok(rows) => rows.into_iter().for_each(|row| report.add(program, row)),
+            Err(error) => failures.push(format!("{}: {error:#}", program.name)),
+        }
+    }
+    report.finish();
+    ensure!(failures.is_empty(), "the means leave out these programs:\n{}", failures.join("\n"));
+    Ok(())
+}
+
+fn build_lua() -> Result<PathBuf> {
+    let root = crate::project_root();
+    let target = path::absolute(env::var_os("CARGO_TARGET_DIR").map_or(root.join("target"), PathBuf::from))?;
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo
+        .args(["build", "--release", "--package", "moonphase-cli", "--bin", "lua", "--target-dir"])
+        .arg(&target);
+    ensure!(cargo.current_dir(root).status()?.success(), "cannot build lua");
+    Ok(target.join("release").join(format!("lua{}", env::consts::EXE_SUFFIX)))
+}

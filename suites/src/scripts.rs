@@ -1,0 +1,28 @@
+//! Finds the Lua scripts of this crate.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use walkdir::WalkDir;
+
+/// A Lua file.
+pub struct Script {
+    /// Its path from the folder searched, with forward slashes and no extension.
+    pub name: String,
+    /// Its full path.
+    pub path: PathBuf,
+}
+
+/// Every script under this crate's `folder`, sorted by name.
+pub fn under(folder: &str) -> Result<Vec<Script>> {
+    let root = crate::home().join(folder);
+    let mut scripts = Vec::new();
+    for entry in WalkDir::new(&root).sort_by_file_name() {
+        let path = entry?.into_path();
+        if path.extension().is_some_and(|extension| extension == "lua") {
+            let name = path.strip_prefix(&root)?.with_extension("").to_string_lossy().replace('\\', "/");
+            scripts.push(Script { name, path });
+        }
+    }
+    Ok(scripts)
+}

@@ -1,0 +1,119 @@
+//! The kinds of test: official files, cases, real libraries and benchmark programs.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow, ensure};
+use compat_matrix::official::{self, Kind, Manifest};
+use compat_matrix::process::Limits;
+use compat_matrix::{Case, Interpreter, Observation};
+use semantics::LuaVersion;
+use strum::IntoEnumIterator;
+
+use super::{Check, Subject, needs};
+use crate::bench::{self, Group};
+use crate::mode::Mode;
+use crate::scripts;
+
+pub(super) fn all() -> Result<Vec<Check>> {
+    Ok([official_files(), cases()?, libraries()?, benchmarks()?].into_iter().flatten().collect())
+}
+
+impl Check {
+    /// A quick check, which the reference takes too.
+    fn new(
+        kind: &str,
+        version: LuaVersion,
+        name: &str,
+        run: impl Fn(&Interpreter) -> Result<()> + Send + Sync + 'static,
+    ) -> Self {
+        let name = format!("{kind}/{version}/{name}");
+        Self { name, version, also_on_reference: true, is_long: Box::new(|_| false), run: Box::new(run) }
+    }
+
+    fn long_when(self, is_long: impl Fn(Subject) -> bool + Send + Sync + 'static) -> Self {
+        Self { is_long: Box::new(is_long), ..self }
+    }
+}
+
+fn official_files() -> Vec<Check> {
+    let mut checks = Vec::new();
+    for suite in &Manifest::get().suites {
+        for file in suite.files.iter().filter(|file| file.kind != Kind::NeedsTestLibrary) {
+            let is_heavy = file.kind == Kind::Heavy;
+            let limits =
+                if is_heavy { Limits { memory_mib: 1024, ..Limits::default() } } else { Limits::default() };
+            let check = Check::new("official", suite.version, &file.name, move |lua| {
+                official::run(&needs::official_suites()?, suite, file, lua, limits)?
+                    .map_err(|failure| anyhow!("{}\n{}", failure.message, failure.log))
+            });
+            checks.push(check.long_when(move |subject| is_heavy || subject == Subject::Reference));
+        }
+    }
+    checks
+}
+
+fn cases() -> Result<Vec<Check>> {
+    let mut checks = Vec::new();
+    for script in scripts::under("cases")? {
+        checks.extend(on_each_version("case", &script.name, Case::load(&script.path)?));
+    }
+    Ok(checks)
+}
+
+fn on_each_version(kind: &str, name: &str, case: Case) -> impl Iterator<Item = Check> {
+    let case = Arc::new(case);
+    case.versions().iter().map(move |version| {
+        let case = case.clone();
+        Check::new(kind, version, name, move |lua| case.check(lua, version))
+    })
+}
+
+/// The programs that need no library are cases too, and the only ones with long-running hot loops.
+fn benchmarks() -> Result<Vec<Check>> {
+    let mut checks = Vec::new();
+    for program in bench::programs()? {
+        if !matches!(program.group, Group::Libraries | Group::Footprint) {
+            checks.extend(on_each_version("benchmark", &program.name, program.case).map(|check| {
+                let is_measured = bench::MEASURED_VERSIONS.contains(&check.version);
+                check.long_when(move |subject| !(is_measured && subject == Subject::Moonphase(Mode::Default)))
+            }));
+        }
+    }
+    Ok(checks)
+}
+
+/// The results depend on the installed release of each library, so the reference gives them afresh.
+fn libraries() -> Result<Vec<Check>> {
+    let mut checks = Vec::new();
+    for script in scripts::under("libraries")? {
+        for version in LuaVersion::iter() {
+            let path = script.path.clone();
+            let check = Check::new("library", version, &script.name, move |lua| {
+                same_as_reference(&path, lua, version)
+            });
+            checks.push(Check { also_on_reference: false, ..check });
+        }
+    }
+    Ok(checks)
+}
+
+fn same_as_reference(script: &Path, lua: &Interpreter, version: LuaVersion) -> Result<()> {
+    let expected = with_libraries(script, &needs::reference(version)?)?;
+    let actual = with_libraries(script, lua)?;
+    if expected.ending.is_success() {
+        return actual.expect_output(&expected.output);
+    }
+    // A library may be too old for a version, and must then fail in the same way. All are written for 5.1.
+    ensure!(version != LuaVersion::V51, "the reference fails: {}", expected.errors);
+    let failure =
+        |seen: &Observation| (seen.ending, seen.output.clone(), seen.error_message().map(str::to_owned));
+    ensure!(failure(&actual) == failure(&expected), "expected {}but got {}", expected.errors, actual.errors);
+    Ok(())
+}
+
+fn with_libraries(script: &Path, lua: &Interpreter) -> Result<Observation> {
+    let mut run = lua.isolated(crate::home(), Limits::default());
+    run.command.envs(needs::libraries()?).arg(script.strip_prefix(crate::home())?);
+    lua.observe(run)
+}
