@@ -82,6 +82,8 @@ rules! {
         files_are_named: bool = [false, false, true, true, true];
         /// The methods of files are in their metatable, rather than in a table of their own.
         methods_in_metatable: bool = [true, true, true, false, false];
+        /// How many user values a file has.
+        file_user_values: usize = [1, 1, 1, 0, 0];
         /// Files have a `__close`, and `io.lines` returns its file for a `for` loop to close.
         files_are_closable: bool = [false, false, false, true, true];
         /// What `io.lines` and `file:lines` do with formats.

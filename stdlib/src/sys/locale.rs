@@ -4,10 +4,13 @@ use std::ffi::c_int;
 use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use strum::EnumString;
+
 use super::{c_string, copy_c_string};
 
 /// A part of the locale.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString)]
+#[strum(serialize_all = "lowercase")]
 #[repr(i32)]
 pub enum Category {
     /// Every part.
@@ -15,6 +18,7 @@ pub enum Category {
     /// The order of strings.
     Collate = libc::LC_COLLATE,
     /// Character classes and case.
+    #[strum(serialize = "ctype")]
     CharacterType = libc::LC_CTYPE,
     /// Amounts of money.
     Monetary = libc::LC_MONETARY,

@@ -27,8 +27,6 @@ pub struct Error(c_int);
 impl Error {
     /// A buffer could not grow.
     pub const OUT_OF_MEMORY: Self = Self(libc::ENOMEM);
-    /// An argument makes no sense to the C library.
-    pub const INVALID: Self = Self(libc::EINVAL);
 
     fn last() -> Self {
         Self(std::io::Error::last_os_error().raw_os_error().unwrap_or(0))
@@ -101,4 +99,14 @@ pub fn environment_variable(name: &[u8]) -> Option<Vec<u8>> {
     let name = c_string(name);
     // SAFETY: `getenv` takes a C string, and returns one or null.
     unsafe { copy_c_string(libc::getenv(name.as_ptr())) }
+}
+
+/// Whether `path` leads to an ordinary file, which can be read more than once.
+pub fn is_regular_file(path: &[u8]) -> bool {
+    let path = c_string(path);
+    // SAFETY: zeroes are a valid `stat`, and the path is a C string.
+    unsafe {
+        let mut status: libc::stat = std::mem::zeroed();
+        libc::stat(path.as_ptr(), &raw mut status) == 0 && status.st_mode & libc::S_IFMT == libc::S_IFREG
+    }
 }

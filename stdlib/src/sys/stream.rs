@@ -5,6 +5,7 @@ use std::ffi::c_int;
 use std::ptr::{self, NonNull};
 
 use libc::FILE;
+use strum::EnumString;
 
 use super::{Error, Result, buffer, check};
 
@@ -18,22 +19,27 @@ unsafe extern "C" {
 const READ_STEP: usize = 4096;
 
 /// What an offset counts from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString)]
+#[strum(serialize_all = "lowercase")]
 #[repr(i32)]
 pub enum Whence {
     /// The start of the file.
+    #[strum(serialize = "set")]
     Start = libc::SEEK_SET,
     /// The present position.
+    #[strum(serialize = "cur")]
     Current = libc::SEEK_CUR,
     /// The end of the file.
     End = libc::SEEK_END,
 }
 
 /// When output goes to the system.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString)]
+#[strum(serialize_all = "lowercase")]
 #[repr(i32)]
 pub enum Buffering {
     /// At once.
+    #[strum(serialize = "no")]
     None = libc::_IONBF,
     /// When the buffer is full.
     Full = libc::_IOFBF,
@@ -120,6 +126,23 @@ impl<'f> Stream<'f> {
         // SAFETY: the stream is open.
         unsafe { libc::ungetc(byte.into(), self.raw()) };
         Some(byte)
+    }
+
+    /// Copies the start of the input that is already buffered, leaving it unread.
+    #[inline]
+    pub fn peek_buffered<'b>(&self, into: &'b mut [u8]) -> &'b [u8] {
+        // SAFETY: the stream is open and locked.
+        let unread = unsafe { buffer::unread(self.raw()) };
+        let count = unread.len().min(into.len());
+        into[..count].copy_from_slice(&unread[..count]);
+        &into[..count]
+    }
+
+    /// Drops up to `count` bytes of the input that is already buffered.
+    #[inline]
+    pub fn skip_buffered(&self, count: usize) {
+        // SAFETY: the stream is open and locked, and only bytes that are there are consumed.
+        unsafe { buffer::consume(self.raw(), count.min(buffer::unread(self.raw()).len())) }
     }
 
     /// Appends the rest of the line, with its newline if it has one.

@@ -67,6 +67,9 @@ impl Fields {
 pub struct Date(libc::tm);
 
 impl Date {
+    /// The most text that one conversion gives.
+    pub const MAX_CONVERSION: usize = 250;
+
     fn zeroed() -> Self {
         // SAFETY: a `tm` is integers and a pointer that may be null.
         Self(unsafe { mem::zeroed() })
@@ -106,7 +109,7 @@ impl Date {
     /// Appends what `strftime` makes of one conversion, such as `%Y`.
     pub fn format(&self, conversion: &[u8], into: &mut Vec<u8>) {
         let conversion = c_string(conversion);
-        let mut text = [0u8; 250];
+        let mut text = [0u8; Self::MAX_CONVERSION];
         // SAFETY: the length is the buffer's, the format is a C string, and the C library filled the `tm`.
         let length = unsafe {
             libc::strftime(text.as_mut_ptr().cast(), text.len(), conversion.as_ptr(), &raw const self.0)
