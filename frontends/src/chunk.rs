@@ -1,8 +1,10 @@
 //! Compiled code: a chunk, its functions and their debug information.
 
 use semantics::LuaVersion;
+use semantics::number::Number;
 
 use crate::lines::Lines;
+use crate::opcodes::classic::UntaggedWords;
 use crate::strings::{StringId, Strings};
 
 /// A value in a function's table of constants.
@@ -14,6 +16,28 @@ pub enum Constant {
     Int(i64),
     Float(f64),
     Str(StringId),
+}
+
+impl Constant {
+    /// The constant as a number, if it is one.
+    #[inline]
+    pub fn number(self) -> Option<Number> {
+        match self {
+            Self::Int(value) => Some(Number::Int(value)),
+            Self::Float(value) => Some(Number::Float(value)),
+            _ => None,
+        }
+    }
+}
+
+impl From<Number> for Constant {
+    #[inline]
+    fn from(number: Number) -> Self {
+        match number {
+            Number::Int(value) => Self::Int(value),
+            Number::Float(value) => Self::Float(value),
+        }
+    }
 }
 
 /// How a function receives arguments beyond its parameters.
@@ -82,6 +106,7 @@ pub struct Proto {
     /// The local variables in order of declaration, unless stripped.
     pub locals: Vec<Local>,
     pub(crate) lines: Lines,
+    pub(crate) untagged: UntaggedWords,
 }
 
 impl Proto {
@@ -99,6 +124,20 @@ impl Proto {
     pub fn local_name(&self, n: usize, pc: usize) -> Option<StringId> {
         let declared = self.locals.iter().take_while(|local| local.start as usize <= pc);
         declared.filter(|local| pc < local.end as usize).nth(n.checked_sub(1)?).map(|local| local.name)
+    }
+
+    /// Gives back spare capacity, where there is enough to be worth the call.
+    pub(crate) fn shrink(&mut self) {
+        fn trim<T>(list: &mut Vec<T>) {
+            if (list.capacity() - list.len()) * size_of::<T>() > 128 {
+                list.shrink_to_fit();
+            }
+        }
+        trim(&mut self.code);
+        trim(&mut self.constants);
+        trim(&mut self.locals);
+        trim(&mut self.lines.deltas);
+        trim(&mut self.lines.anchors);
     }
 
     fn heap_size(&self) -> usize {

@@ -2,6 +2,10 @@
 
 use semantics::Rules;
 
+use crate::input::Input;
+use crate::strings::until_nul;
+use crate::{Chunk, binary, codegen};
+
 /// A source of input for loading.
 pub trait Reader {
     /// Appends the next piece to `into`. An empty piece, or `false`, ends the input; what was appended
@@ -56,4 +60,23 @@ impl<'a> LoadOptions<'a> {
     pub fn new(rules: &'a Rules, chunk_name: &'a [u8]) -> Self {
         Self { rules, chunk_name, mode: None, depth: 0, decimal_point: b'.' }
     }
+}
+
+/// Compiles source text, or reads and verifies a binary chunk.
+pub fn load(reader: &mut dyn Reader, options: &LoadOptions) -> Result<Chunk, LoadError> {
+    let options = LoadOptions { chunk_name: until_nul(options.chunk_name), ..*options };
+    let mut input = Input::new(reader);
+    let is_binary = input.peek() == Some(binary::SIGNATURE[0]);
+    if input.peek().is_none() && options.rules.syntax.rereads_empty_input {
+        input.reopen();
+    }
+    let kind: &[u8] = if is_binary { b"binary" } else { b"text" };
+    let outcome = match options.mode.map(until_nul) {
+        Some(mode) if !mode.contains(&kind[0]) => {
+            Err(LoadError::Syntax([b"attempt to load a ", kind, b" chunk (mode is '", mode, b"')"].concat()))
+        }
+        _ if is_binary => binary::undump(&mut input, &options),
+        _ => codegen::compile(&mut input, &options),
+    };
+    input.failure.map_or(outcome, Err)
 }

@@ -1,0 +1,155 @@
+//! The table of constants, with exactly the duplicates that each release leaves in it.
+
+use foldhash::fast::RandomState;
+use hashbrown::HashMap;
+use semantics::number::float_to_int;
+use semantics::rules::syntax::FloatKey;
+
+use super::{Family, Generator};
+use crate::opcodes::Op;
+use crate::syntax::Fault;
+use crate::{Constant, StringId};
+
+const UNKNOWN: u32 = u32::MAX;
+
+#[derive(Clone, Copy, PartialEq)]
+enum CacheKey {
+    /// `nil`, a boolean or a string, by a small number.
+    Dense(usize),
+    Int(i64),
+    Float(u64),
+}
+
+impl CacheKey {
+    fn string(text: StringId) -> Self {
+        Self::Dense(text.0 as usize + 3)
+    }
+}
+
+/// Where each constant was last put, in whichever function. An answer is only a hint, to be checked.
+#[derive(Default)]
+pub(super) struct ConstantCache {
+    dense: Vec<u32>,
+    ints: HashMap<i64, u32, RandomState>,
+    floats: HashMap<u64, u32, RandomState>,
+    /// The hints that inner functions have overwritten, where those are to be restored.
+    displaced: Vec<(CacheKey, u32)>,
+}
+
+impl ConstantCache {
+    /// The hint for `key`, or `None` if memory has run out.
+    #[inline]
+    fn hint(&mut self, key: CacheKey) -> Option<&mut u32> {
+        Some(match key {
+            CacheKey::Dense(index) => {
+                if index >= self.dense.len() {
+                    self.dense.try_reserve(index + 32 - self.dense.len()).ok()?;
+                    self.dense.resize(index + 32, UNKNOWN);
+                }
+                &mut self.dense[index]
+            }
+            CacheKey::Int(value) => {
+                self.ints.try_reserve(1).ok()?;
+                self.ints.entry(value).or_insert(UNKNOWN)
+            }
+            CacheKey::Float(bits) => {
+                self.floats.try_reserve(1).ok()?;
+                self.floats.entry(bits).or_insert(UNKNOWN)
+            }
+        })
+    }
+
+    /// A point for `restore` to go back to.
+    pub fn checkpoint(&self) -> usize {
+        self.displaced.len()
+    }
+
+    pub fn restore(&mut self, checkpoint: usize) {
+        while self.displaced.len() > checkpoint {
+            if let Some((key, index)) = self.displaced.pop()
+                && let Some(hint) = self.hint(key)
+            {
+                *hint = index;
+            }
+        }
+    }
+}
+
+fn nudge(value: f64) -> f64 {
+    value * (1.0 + f64::EPSILON)
+}
+
+impl<F: Family> Generator<'_, F> {
+    /// The index of `value` among the function's constants, to which it is added if need be.
+    #[inline]
+    pub(super) fn constant(&mut self, value: Constant) -> u32 {
+        self.find_or_add(value).unwrap_or_else(|| {
+            self.fail(Fault::Memory);
+            0
+        })
+    }
+
+    #[inline]
+    fn find_or_add(&mut self, value: Constant) -> Option<u32> {
+        let key = match value {
+            Constant::Nil => CacheKey::Dense(0),
+            Constant::Bool(value) => CacheKey::Dense(1 + usize::from(value)),
+            Constant::Str(text) => CacheKey::string(text),
+            Constant::Int(value) => CacheKey::Int(value),
+            Constant::Float(float) => match self.float_key(float) {
+                Some(key) => key,
+                None => return self.add_constant(value),
+            },
+        };
+        let hint = self.cache.hint(key)?;
+        let constants = &self.f.proto.constants;
+        let is_taken = match (constants.get(*hint as usize), value) {
+            (Some(&Constant::Float(found)), Constant::Float(value)) => {
+                let signs_matter = self.syntax.float_key == FloatKey::ZeroAsString;
+                if found == value && (!signs_matter || found.to_bits() == value.to_bits()) {
+                    return Some(*hint);
+                }
+                self.syntax.float_key == FloatKey::AlwaysNudged && nudge(found) == nudge(value)
+            }
+            (Some(&found), _) if found == value => return Some(*hint),
+            _ => false,
+        };
+        if !is_taken {
+            let old = std::mem::replace(hint, constants.len() as u32);
+            if old != UNKNOWN && !self.syntax.shared_constant_cache && !self.outer.is_empty() {
+                self.cache.displaced.try_reserve(1).ok()?;
+                self.cache.displaced.push((key, old));
+            }
+        }
+        self.add_constant(value)
+    }
+
+    /// The key of a float, unless it is not to be remembered.
+    fn float_key(&mut self, value: f64) -> Option<CacheKey> {
+        let plain = |key: f64| CacheKey::Float(key.to_bits());
+        match self.syntax.float_key {
+            FloatKey::ZeroAsString if value == 0.0 => {
+                Some(CacheKey::string(self.intern(&value.to_le_bytes())))
+            }
+            FloatKey::WholeNudged if value == 0.0 => Some(plain(f64::EPSILON)),
+            FloatKey::WholeNudged if float_to_int(value).is_some() => {
+                let key = value + value * f64::EPSILON;
+                Some(float_to_int(key).map_or(plain(key), CacheKey::Int))
+            }
+            _ if value == 0.0 => Some(plain(0.0)),
+            FloatKey::AlwaysNudged => float_to_int(nudge(value)).is_none().then(|| plain(nudge(value))),
+            _ => Some(plain(value)),
+        }
+    }
+
+    fn add_constant(&mut self, value: Constant) -> Option<u32> {
+        let index = self.f.proto.constants.len() as u32;
+        let limit = if self.set.has(Op::LoadKx) { F::AX.max } else { F::BX.max };
+        if index >= limit {
+            self.overflow("constants", limit as usize, "constant table overflow");
+        }
+        self.f.proto.constants.try_reserve(1).ok()?;
+        self.f.proto.constants.push(value);
+        Some(index)
+    }
+}

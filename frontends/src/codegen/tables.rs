@@ -1,0 +1,82 @@
+//! Table constructors.
+
+use super::expr::{Expr, Value};
+use super::{Family, Generator};
+use crate::opcodes::classic::LIST_BATCH;
+
+/// A constructor being compiled. List items gather in the registers above the table, and are stored in batches.
+pub(super) struct Constructor {
+    pc: u32,
+    register: u32,
+    batch: u32,
+    stored: u32,
+    /// The items since the last store, `last_item` included.
+    gathered: u32,
+    fields: u32,
+    /// The latest item, which gives all its results if nothing follows.
+    last_item: Option<Expr>,
+}
+
+impl<F: Family> Generator<'_, F> {
+    pub(super) fn start_table(&mut self) -> Constructor {
+        let (pc, register) = (self.pc(), self.take_registers(1));
+        F::new_table(self, register);
+        let batch = match self.syntax.max_registers.saturating_sub(self.f.free) {
+            _ if !self.syntax.adaptive_list_batch => LIST_BATCH,
+            spare @ 160.. => spare / 5,
+            80.. => 10,
+            _ => 1,
+        };
+        Constructor { pc, register, batch, stored: 0, gathered: 0, fields: 0, last_item: None }
+    }
+
+    #[inline]
+    pub(super) fn settle_item(&mut self, table: &mut Constructor) {
+        if let Some(item) = &mut table.last_item {
+            self.put_on_top(item);
+            table.last_item = None;
+            if table.gathered >= table.batch {
+                self.store_items(table, table.gathered);
+            }
+        }
+    }
+
+    fn store_items(&mut self, table: &mut Constructor, count: u32) {
+        F::set_list(self, table.register, count, table.stored);
+        table.stored += std::mem::take(&mut table.gathered);
+        self.f.free = table.register + 1;
+    }
+
+    #[inline]
+    pub(super) fn add_item(table: &mut Constructor, item: Expr) {
+        table.last_item = Some(item);
+        table.gathered += 1;
+    }
+
+    #[inline]
+    pub(super) fn start_field(&mut self, table: &mut Constructor, key: Expr) -> Expr {
+        table.fields += 1;
+        self.field(&mut Value::Register(table.register).into(), key)
+    }
+
+    #[inline]
+    pub(super) fn finish_field(&mut self, table: &Constructor, field: &Expr, value: Expr) {
+        self.store(field, value);
+        self.f.free = table.register + 1 + table.gathered;
+    }
+
+    pub(super) fn finish_table(&mut self, mut table: Constructor) -> Expr {
+        if let Some(last) = table.last_item.filter(Expr::has_many_results) {
+            self.spread(&last, None);
+            table.gathered -= 1;
+            self.store_items(&mut table, 0);
+        } else {
+            self.settle_item(&mut table);
+            if let count @ 1.. = table.gathered {
+                self.store_items(&mut table, count);
+            }
+        }
+        F::size_table(self, table.pc, table.stored, table.fields);
+        Value::Register(table.register).into()
+    }
+}

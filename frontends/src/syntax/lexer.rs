@@ -1,0 +1,217 @@
+//! From bytes to tokens.
+
+use std::ops::Range;
+
+use semantics::Rules;
+use semantics::number::{self, Number};
+use semantics::rules::syntax::NumeralExtent;
+
+use super::fault::{Fault, Parsed};
+use super::string_literals::Bracket;
+use super::token::Token;
+use crate::StringId;
+use crate::input::Input;
+use crate::strings::Interner;
+
+/// What a name, string or numeral stands for.
+#[derive(Clone, Copy)]
+pub(super) struct Payload {
+    pub text: StringId,
+    pub number: Number,
+}
+
+pub(super) struct Lexer<'a, 'r> {
+    /// Its kept bytes are the spelling of the last name, numeral or string.
+    pub input: &'a mut Input<'r>,
+    pub rules: &'a Rules,
+    pub token: Token,
+    pub payload: Payload,
+    lookahead: Option<(Token, Payload)>,
+    /// The line that the input has reached.
+    pub line: u32,
+    /// The line that it had reached when the token before the current one was passed.
+    pub last_line: u32,
+}
+
+impl<'a, 'r> Lexer<'a, 'r> {
+    pub fn new(input: &'a mut Input<'r>, rules: &'a Rules) -> Self {
+        let payload = Payload { text: StringId(0), number: Number::Int(0) };
+        Self { input, rules, token: Token::Symbol(0), payload, lookahead: None, line: 1, last_line: 1 }
+    }
+
+    #[inline]
+    pub fn advance(&mut self, strings: &mut Interner) -> Parsed {
+        self.last_line = self.line;
+        match self.lookahead.take() {
+            Some(next) => (self.token, self.payload) = next,
+            None => self.token = self.scan(strings)?,
+        }
+        Ok(())
+    }
+
+    /// The token after the current one.
+    pub fn peek(&mut self, strings: &mut Interner) -> Parsed<Token> {
+        let current = self.payload;
+        let token = self.scan(strings)?;
+        self.lookahead = Some((token, std::mem::replace(&mut self.payload, current)));
+        Ok(token)
+    }
+
+    fn scan(&mut self, strings: &mut Interner) -> Parsed<Token> {
+        let syntax = &self.rules.syntax;
+        self.input.kept.clear();
+        while let Some(byte) = self.input.peek() {
+            match byte {
+                b' ' | b'\t' | 0x0B | 0x0C => self.input.skip(),
+                b'\n' | b'\r' => self.newline()?,
+                b'a'..=b'z' | b'A'..=b'Z' | b'_' => return self.word(strings),
+                b'0'..=b'9' => return self.numeral(),
+                b'"' | b'\'' => {
+                    let contents = self.quoted_string(byte)?;
+                    return self.text(Token::String, contents, strings);
+                }
+                b'.' => return self.dots(),
+                b'[' => return self.bracket(strings),
+                _ => {
+                    self.input.skip();
+                    let pair = match (byte, self.input.peek()) {
+                        (b'-', Some(b'-')) => {
+                            self.comment()?;
+                            continue;
+                        }
+                        (b'=', Some(b'=')) => Token::Equal,
+                        (b'~', Some(b'=')) => Token::NotEqual,
+                        (b'<', Some(b'=')) => Token::LessEqual,
+                        (b'>', Some(b'=')) => Token::GreaterEqual,
+                        (b'<', Some(b'<')) if syntax.integer_operators => Token::ShiftLeft,
+                        (b'>', Some(b'>')) if syntax.integer_operators => Token::ShiftRight,
+                        (b'/', Some(b'/')) if syntax.integer_operators => Token::FloorDivide,
+                        (b':', Some(b':')) if syntax.goto => Token::DoubleColon,
+                        _ => return Ok(Token::Symbol(byte)),
+                    };
+                    self.input.skip();
+                    return Ok(pair);
+                }
+            }
+        }
+        Ok(Token::Eof)
+    }
+
+    /// Passes `\n`, `\r`, `\n\r` or `\r\n`.
+    pub fn newline(&mut self) -> Parsed {
+        let partner = if self.input.peek() == Some(b'\n') { b'\r' } else { b'\n' };
+        self.input.skip();
+        self.input.skip_if(partner);
+        self.line += 1;
+        if self.line >= i32::MAX as u32 {
+            return Err(Fault::Bare("chunk has too many lines".into()).into());
+        }
+        Ok(())
+    }
+
+    /// Passes a comment, from its second dash.
+    fn comment(&mut self) -> Parsed {
+        self.input.skip();
+        if self.input.peek() == Some(b'[')
+            && let Bracket::Long(level) = self.long_bracket(b'[')
+        {
+            self.long_text(level, false)?;
+        } else {
+            self.input.pass_until(false, |rest| memchr::memchr2(b'\n', b'\r', rest));
+        }
+        self.input.kept.clear();
+        Ok(())
+    }
+
+    #[inline]
+    fn text(&mut self, token: Token, within: Range<usize>, strings: &mut Interner) -> Parsed<Token> {
+        self.payload.text = strings.intern(&self.input.kept[within]).ok_or(Fault::Memory)?;
+        Ok(token)
+    }
+
+    #[inline]
+    fn word(&mut self, strings: &mut Interner) -> Parsed<Token> {
+        self.input.keep_while(is_word_byte);
+        let syntax = &self.rules.syntax;
+        match Token::of_word(&self.input.kept) {
+            Token::Name => {}
+            Token::Goto if !syntax.goto => {}
+            Token::Global if !(syntax.global_declarations && syntax.global_is_reserved) => {}
+            keyword => return Ok(keyword),
+        }
+        self.text(Token::Name, 0..self.input.kept.len(), strings)
+    }
+
+    fn bracket(&mut self, strings: &mut Interner) -> Parsed<Token> {
+        match self.long_bracket(b'[') {
+            Bracket::Single => Ok(Token::Symbol(b'[')),
+            Bracket::Broken => {
+                Err(Fault::Lexical("invalid long string delimiter".into(), Token::String).into())
+            }
+            Bracket::Long(level) => {
+                self.long_text(level, true)?;
+                self.text(Token::String, level + 2..self.input.kept.len() - level - 2, strings)
+            }
+        }
+    }
+
+    #[inline]
+    fn keep_one_of(&mut self, set: &[u8]) -> bool {
+        let nul_counts = self.rules.syntax.nul_continues_token;
+        self.input.keep_if(|byte| set.contains(&byte) || (byte == 0 && nul_counts))
+    }
+
+    fn dots(&mut self) -> Parsed<Token> {
+        self.input.keep();
+        if self.keep_one_of(b".") {
+            Ok(if self.keep_one_of(b".") { Token::Dots } else { Token::Concat })
+        } else if self.input.peek().is_some_and(|byte| byte.is_ascii_digit()) {
+            self.numeral()
+        } else {
+            Ok(Token::Symbol(b'.'))
+        }
+    }
+
+    /// Takes everything that could belong to a numeral, and leaves judging it to the conversion.
+    fn numeral(&mut self) -> Parsed<Token> {
+        let extent = self.rules.syntax.numeral_extent;
+        self.input.keep_while(|byte| byte.is_ascii_digit() || byte == b'.');
+        if extent == NumeralExtent::WholeWord {
+            if self.keep_one_of(b"eE") {
+                self.keep_one_of(b"+-");
+            }
+            self.input.keep_while(is_word_byte);
+        } else if self.input.peek().is_some_and(is_word_byte) {
+            let hexadecimal = matches!(self.input.kept[..], [b'0'] | [b'.', b'0']) && self.keep_one_of(b"xX");
+            loop {
+                if self.keep_one_of(if hexadecimal { b"pP" } else { b"eE" }) {
+                    self.keep_one_of(b"+-");
+                } else if !self.input.keep_if(|byte| byte.is_ascii_hexdigit() || byte == b'.') {
+                    break;
+                }
+            }
+            if extent == NumeralExtent::DigitsAndLetter {
+                self.input.keep_if(is_word_byte);
+            }
+        }
+        let Some(number) = number::parse(&self.input.kept, &self.rules.number, b'.') else {
+            return Err(Fault::Lexical("malformed number".into(), Token::Numeral).into());
+        };
+        self.payload.number = number;
+        Ok(Token::Numeral)
+    }
+}
+
+#[inline]
+fn is_word_byte(byte: u8) -> bool {
+    static WORD_BYTES: [bool; 256] = {
+        let mut table = [false; 256];
+        let mut byte = 0u8;
+        while byte < 128 {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+            byte += 1;
+        }
+        table
+    };
+    WORD_BYTES[usize::from(byte)]
+}
