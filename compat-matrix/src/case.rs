@@ -24,6 +24,7 @@ use regex::bytes::Regex;
 use semantics::LuaVersion;
 use strum::IntoEnumIterator;
 
+use crate::process::Limits;
 use crate::{Interpreter, VersionSet};
 
 type Outputs = BTreeMap<LuaVersion, Vec<u8>>;
@@ -64,7 +65,7 @@ impl Case {
     pub fn check(&self, interpreter: &Interpreter, version: LuaVersion) -> Result<()> {
         let expected = self.outputs.get(&version).with_context(|| format!("no output for {version}"))?;
         let name = self.path.file_name().context("a case is a file")?;
-        interpreter.run_source(name, &self.source)?.expect_output(expected)
+        interpreter.run_source(name, &self.source, Limits::default())?.expect_output(expected)
     }
 }
 

@@ -64,10 +64,10 @@ impl Interpreter {
     }
 
     /// Runs `source` as the file `name`, alone in a scratch folder.
-    pub fn run_source(&self, name: &OsStr, source: &[u8]) -> Result<Observation> {
+    pub fn run_source(&self, name: &OsStr, source: &[u8], limits: Limits) -> Result<Observation> {
         let scratch = TempDir::new()?;
         fs::write(scratch.path().join(name), source)?;
-        let mut run = self.isolated(scratch.path(), Limits::default());
+        let mut run = self.isolated(scratch.path(), limits);
         run.command.arg(name);
         self.observe(run)
     }
@@ -75,6 +75,14 @@ impl Interpreter {
     /// Completes a run of this interpreter.
     pub fn observe(&self, run: Confined) -> Result<Observation> {
         Ok(Observation::new(run.run()?, &self.program))
+    }
+
+    /// The version that its `_VERSION` names.
+    pub fn version(&self) -> Result<LuaVersion> {
+        let seen = self.run_source(OsStr::new("version.lua"), b"print(_VERSION)", Limits::default())?;
+        let text = String::from_utf8_lossy(&seen.output);
+        let version = LuaVersion::iter().find(|version| text.contains(&version.to_string()));
+        version.with_context(|| format!("{} has no _VERSION from 5.1 to 5.5", self.program.display()))
     }
 
     /// The first line that `-v` prints.

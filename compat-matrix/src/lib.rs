@@ -1,10 +1,13 @@
-//! Runs the official Lua test suites and small cases on any interpreter.
+//! Runs the official Lua test suites and small cases on any interpreter, and shows where versions part.
 //!
 //! An interpreter is only ever an executable here: this crate knows nothing of Moonphase's VM.
 #![forbid(unsafe_code)]
 
 mod case;
+pub mod catalogue;
+pub mod comparison;
 mod interpreter;
+pub mod matrix;
 mod observation;
 pub mod official;
 mod platform;

@@ -20,7 +20,7 @@ cfg_if::cfg_if! {
             let script = format!(
                 r#"ulimit -c 0; ulimit -d {} 2>&-; ulimit -t {} 2>&-; exec "$0" "$@""#,
                 limits.memory_mib * 1024,
-                2 * limits.time.as_secs() + 1,
+                limits.time.as_secs().saturating_mul(2).saturating_add(1),
             );
             let mut command = Command::new("/bin/sh");
             command.arg("-c").arg(script).arg(program).process_group(0);

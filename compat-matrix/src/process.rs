@@ -4,16 +4,33 @@ use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::platform;
 
 /// How much of each stream is kept, so that a script that prints for ever cannot exhaust the harness.
 const KEPT_BYTES: u64 = 64 << 20;
+
+/// How often a watcher looks at the clock and at [`INTERRUPTED`].
+const WATCH_INTERVAL: Duration = Duration::from_millis(20);
+
+static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// Makes Ctrl-C end every child and fail every run, rather than end this process and leave them behind.
+pub fn stop_children_on_interrupt() -> Result<()> {
+    signal_hook::flag::register(signal_hook::consts::SIGINT, INTERRUPTED.clone())?;
+    Ok(())
+}
+
+fn is_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
+}
 
 /// What a child may use.
 #[derive(Clone, Copy, Debug)]
@@ -92,14 +109,17 @@ impl Confined {
         let leader = child.id();
         let (running, finished) = mpsc::channel::<()>();
         let watcher = thread::spawn(move || {
-            let timed_out = finished.recv_timeout(self.time) == Err(RecvTimeoutError::Timeout);
+            let start = Instant::now();
+            let is_running = || finished.recv_timeout(WATCH_INTERVAL) == Err(RecvTimeoutError::Timeout);
+            while is_running() && start.elapsed() < self.time && !is_interrupted() {}
             platform::kill_family(leader);
-            timed_out
+            start.elapsed() >= self.time
         });
         let status = child.wait();
         drop(running);
         let timed_out = watcher.join().expect("the watcher does not panic");
 
+        ensure!(!is_interrupted(), "interrupted");
         let status = status?;
         let ending = match status.code() {
             Some(code) => Ending::Exit(code),

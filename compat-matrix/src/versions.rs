@@ -5,10 +5,11 @@ use std::str::FromStr;
 
 use anyhow::{Context, Error, Result, ensure};
 use semantics::LuaVersion;
+use serde::{Deserialize, Deserializer, de};
 use strum::IntoEnumIterator;
 
 /// Some of the five versions.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct VersionSet(u8);
 
 impl VersionSet {
@@ -53,6 +54,24 @@ impl FromStr for VersionSet {
         ensure!(!members.is_empty(), "no version is named");
         Ok(members.into_iter().collect())
     }
+}
+
+impl<'de> Deserialize<'de> for VersionSet {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer)?.parse().map_err(de::Error::custom)
+    }
+}
+
+/// Each distinct value, in order of first appearance, with the keys that have it.
+pub(crate) fn group<K, V: PartialEq>(pairs: impl IntoIterator<Item = (K, V)>) -> Vec<(Vec<K>, V)> {
+    let mut groups: Vec<(Vec<K>, V)> = Vec::new();
+    for (key, value) in pairs {
+        match groups.iter_mut().find(|(_, known)| *known == value) {
+            Some((keys, _)) => keys.push(key),
+            None => groups.push((vec![key], value)),
+        }
+    }
+    groups
 }
 
 impl fmt::Display for VersionSet {

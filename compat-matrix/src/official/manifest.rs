@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use semantics::LuaVersion;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 /// All five suites.
 #[derive(Debug, Deserialize)]
@@ -26,7 +26,7 @@ impl Manifest {
 }
 
 /// Code that runs before a test file.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, Serialize)]
 pub struct Prelude {
     /// Why the file needs it.
     pub reason: String,

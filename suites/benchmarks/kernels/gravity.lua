@@ -2,7 +2,8 @@
 local bodies = { { x = 0.0, y = 0.0, z = 0.0, vx = 0.0, vy = 0.0, vz = 0.0, mass = 40.0 } }
 for i = 1, 5 do
   local radius = 2.0 * i
-  bodies[i + 1] = { x = radius, y = 0.0, z = 0.1 * i, vx = 0.0, vy = math.sqrt(40 / radius), vz = 0.0, mass = 0.001 * i }
+  local speed = math.sqrt(40 / radius)
+  bodies[i + 1] = { x = radius, y = 0.0, z = 0.1 * i, vx = 0.0, vy = speed, vz = 0.0, mass = 0.001 * i }
 end
 
 local function advance(dt)

@@ -1,4 +1,4 @@
-//! The kinds of test: official files, cases, real libraries and benchmark programs.
+//! The kinds of test: official files, cases, catalogued differences, real libraries and benchmark programs.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Result, anyhow, ensure};
 use compat_matrix::official::{self, Kind, Manifest};
 use compat_matrix::process::Limits;
-use compat_matrix::{Case, Interpreter, Observation};
+use compat_matrix::{Case, Interpreter, Observation, catalogue};
 use semantics::LuaVersion;
 use strum::IntoEnumIterator;
 
@@ -16,7 +16,10 @@ use crate::mode::Mode;
 use crate::scripts;
 
 pub(super) fn all() -> Result<Vec<Check>> {
-    Ok([official_files(), cases()?, libraries()?, benchmarks()?].into_iter().flatten().collect())
+    Ok([official_files(), cases()?, differences(), libraries()?, benchmarks()?]
+        .into_iter()
+        .flatten()
+        .collect())
 }
 
 impl Check {
@@ -67,6 +70,31 @@ fn on_each_version(kind: &str, name: &str, case: Case) -> impl Iterator<Item = C
         let case = case.clone();
         Check::new(kind, version, name, move |lua| case.check(lua, version))
     })
+}
+
+/// One test for each topic of the catalogue: a test for each snippet would drown the others.
+fn differences() -> Vec<Check> {
+    let mut checks = Vec::new();
+    for topic in catalogue::topics() {
+        checks.extend(LuaVersion::iter().map(|version| {
+            Check::new("catalogue", version, topic.name, move |lua| {
+                let mut faults = Vec::new();
+                for difference in &topic.differences {
+                    let (expected, actual) =
+                        (difference.expected(version), difference.run(lua, Limits::default())?);
+                    if actual != expected {
+                        faults.push(format!(
+                            "{}\n  expected {expected:?}\n  got      {actual:?}",
+                            difference.name
+                        ));
+                    }
+                }
+                ensure!(faults.is_empty(), "{}", faults.join("\n"));
+                Ok(())
+            })
+        }));
+    }
+    checks
 }
 
 /// The programs that need no library are cases too, and the only ones with long-running hot loops.
