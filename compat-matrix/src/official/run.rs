@@ -78,7 +78,9 @@ fn judge(script: &str, seen: &Observation) -> Result<(), Failure> {
     let message = match seen.ending {
         Ending::Exit(0) if output.contains(FINAL_WORDS) => return Ok(()),
         Ending::Exit(0) => "stopped before the end".to_owned(),
-        Ending::Exit(_) if let Some(message) = seen.error_message() => message.to_owned(),
+        Ending::Exit(_) if let Some(message) = seen.error_message() => {
+            message.trim_start_matches(&format!("{ENTRY_SCRIPT}:2: ")).to_owned()
+        }
         ending => ending.to_string(),
     };
     let log = format!("{}\n{}", last_lines(&output, 8), last_lines(&seen.errors, 25));
