@@ -120,6 +120,11 @@ impl Proto {
         self.lines.iter(self.line_defined)
     }
 
+    /// Forgets the lines of the instructions.
+    pub fn strip_lines(&mut self) {
+        self.lines = Lines::default();
+    }
+
     /// The name of the `n`-th local, from 1, that is alive at instruction `pc`.
     pub fn local_name(&self, n: usize, pc: usize) -> Option<StringId> {
         let declared = self.locals.iter().take_while(|local| local.start as usize <= pc);

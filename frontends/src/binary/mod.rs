@@ -12,7 +12,7 @@ use semantics::LuaVersion;
 use strum::IntoEnumIterator;
 
 pub(crate) use self::read::undump;
-pub use self::write::dump;
+pub use self::write::{dump, dump_to};
 use crate::Varargs;
 
 /// The first bytes of every binary chunk.

@@ -1,6 +1,7 @@
 //! Writing binary chunks, as the references do on a 64-bit little-endian machine.
 
-use hashbrown::HashMap;
+use std::io::{self, Write};
+
 use semantics::LuaVersion::{self, V51, V52, V53, V54, V55};
 
 use super::{
@@ -12,29 +13,62 @@ use crate::{Chunk, Constant, Proto, StringId};
 
 /// The binary chunk of function number `proto`, without debug information if `strip`.
 pub fn dump(chunk: &Chunk, proto: u32, strip: bool) -> Vec<u8> {
-    let proto = &chunk.protos[proto as usize];
+    let mut bytes = Vec::new();
+    dump_to(chunk, proto, strip, &mut bytes).expect("a vector takes every write");
+    bytes
+}
+
+/// Writes what [`dump`] returns, in pieces.
+pub fn dump_to(chunk: &Chunk, proto: u32, strip: bool, sink: &mut dyn Write) -> io::Result<()> {
+    let (version, proto) = (chunk.version, &chunk.protos[proto as usize]);
+    let numbers = vec![0; if version == V55 { chunk.string_count() } else { 0 }];
     let mut writer =
-        Writer { chunk, version: chunk.version, strip, out: Vec::new(), written: HashMap::default() };
+        Writer { chunk, version, strip, out: Vec::new(), sink, outcome: Ok(()), numbers, numbered: 0 };
     writer.header();
-    if chunk.version >= V53 {
+    if version >= V53 {
         writer.out.push(proto.upvalues.len() as u8);
     }
     writer.function(proto, None);
-    writer.out
+    writer.outcome.and_then(|()| writer.sink.write_all(&writer.out))
 }
+
+/// How many bytes go to the sink at once: a multiple of every alignment.
+const PIECE_SIZE: usize = 32 << 10;
 
 struct Writer<'a> {
     chunk: &'a Chunk,
     version: LuaVersion,
     strip: bool,
+    /// What has not gone to the sink yet.
     out: Vec<u8>,
-    /// The numbers, from 1, by which 5.5 refers back to strings.
-    written: HashMap<StringId, u32, foldhash::fast::RandomState>,
+    sink: &'a mut dyn Write,
+    outcome: io::Result<()>,
+    /// For each string, the number from 1 by which 5.5 refers back to it, once it has one.
+    numbers: Vec<u32>,
+    numbered: u32,
 }
 
 impl Writer<'_> {
     fn put(&mut self, parts: &[&[u8]]) {
         parts.iter().for_each(|part| self.out.extend_from_slice(part));
+    }
+
+    #[inline]
+    fn spill(&mut self) {
+        if self.out.len() >= PIECE_SIZE {
+            let whole = self.out.len() - self.out.len() % PIECE_SIZE;
+            if self.outcome.is_ok() {
+                self.outcome = self.sink.write_all(&self.out[..whole]);
+            }
+            self.out.drain(..whole);
+        }
+    }
+
+    fn each<T>(&mut self, items: impl IntoIterator<Item = T>, mut write: impl FnMut(&mut Self, T)) {
+        for item in items {
+            write(self, item);
+            self.spill();
+        }
     }
 
     fn header(&mut self) {
@@ -80,21 +114,29 @@ impl Writer<'_> {
         }
     }
 
-    fn list<T>(&mut self, items: &[T], mut write: impl FnMut(&mut Self, &T)) {
+    fn list<T>(&mut self, items: &[T], write: impl FnMut(&mut Self, &T)) {
         self.int(items.len() as u32);
-        items.iter().for_each(|item| write(self, item));
+        self.each(items, write);
     }
 
     fn string(&mut self, id: Option<StringId>) {
         if self.version == V55 {
-            let next = self.written.len() as u32 + 1;
-            let number = id.map_or(0, |id| *self.written.entry(id).or_insert(next));
-            if number != next {
-                self.varint(0);
-                return self.varint(number.into());
+            match id.map(|id| &mut self.numbers[id.0 as usize]) {
+                Some(number @ 0) => {
+                    self.numbered += 1;
+                    *number = self.numbered;
+                }
+                known => {
+                    let number = known.map_or(0, |number| *number);
+                    self.varint(0);
+                    return self.varint(number.into());
+                }
             }
         }
-        let text = id.map(|id| self.chunk.string(id));
+        self.text(id.map(|id| self.chunk.string(id)));
+    }
+
+    fn text(&mut self, text: Option<&[u8]>) {
         let size = text.map_or(0, |text| text.len() as u64 + 1);
         match self.version {
             V51 | V52 => self.put(&[&size.to_le_bytes()]),
@@ -107,18 +149,25 @@ impl Writer<'_> {
         }
     }
 
-    fn function(&mut self, proto: &Proto, parent_source: Option<StringId>) {
+    fn function(&mut self, proto: &Proto, parent: Option<&Proto>) {
         for section in sections(self.version) {
             match section {
+                // 5.1 gives a stripped chunk this name when it reads one.
+                Section::Source if self.version == V51 && !self.strip && proto.source.is_none() => {
+                    self.text(parent.is_none_or(|parent| parent.source.is_some()).then_some(b"=?"));
+                }
                 Section::Source => {
-                    let is_implied = inherits_source(self.version) && proto.source == parent_source;
+                    let is_implied = inherits_source(self.version)
+                        && parent.is_some_and(|parent| parent.source == proto.source);
                     self.string(proto.source.filter(|_| !self.strip && !is_implied));
                 }
                 Section::Summary => self.summary(proto),
                 Section::Code => {
                     self.int(proto.code.len() as u32);
                     self.align();
-                    self.out.extend(proto.code.iter().flat_map(|word| word.to_le_bytes()));
+                    self.each(proto.code.chunks(1024), |w, run| {
+                        w.out.extend(run.iter().flat_map(|word| word.to_le_bytes()))
+                    });
                 }
                 Section::Constants => self.list(&proto.constants, |w, &constant| w.constant(constant)),
                 Section::Upvalues => self.list(&proto.upvalues, |w, upvalue| {
@@ -127,7 +176,7 @@ impl Writer<'_> {
                 }),
                 Section::Children => {
                     self.list(&proto.children, |w, &child| {
-                        w.function(&w.chunk.protos[child as usize], proto.source)
+                        w.function(&w.chunk.protos[child as usize], Some(proto))
                     });
                 }
                 Section::Debug if self.strip => self.debug(&Proto::default()),
@@ -177,9 +226,9 @@ impl Writer<'_> {
         let (deltas, anchors) = (&proto.lines.deltas, &proto.lines.anchors);
         self.int(deltas.len() as u32);
         if self.version < V54 {
-            proto.lines().for_each(|line| self.int(line));
+            self.each(proto.lines(), Self::int);
         } else {
-            self.out.extend(deltas.iter().map(|&delta| delta as u8));
+            self.each(deltas.chunks(1024), |w, run| w.out.extend(run.iter().map(|&delta| delta as u8)));
             self.int(anchors.len() as u32);
             for number in anchors.iter().flat_map(|anchor| [anchor.pc, anchor.line]) {
                 self.align();

@@ -181,6 +181,8 @@ rules! {
         nested_brackets_are_error: bool = [true, false, false, false, false], strict false;
         /// A NUL byte passes for a second dot, an exponent's letter or its sign.
         nul_continues_token: bool = [true, false, false, false, false];
+        /// The reference skips a UTF-8 byte-order mark in a file. Where it does not, `--strict` does not either.
+        knows_byte_order_mark: bool = [false, true, true, true, true];
         /// A reader that ends at once is asked again.
         rereads_empty_input: bool = [true, false, false, false, false];
 
@@ -278,6 +280,13 @@ rules! {
             use MetamethodName::*;
             [Unnamed, Key, Key, Event, Event]
         };
+
+        /// The function with which `luac` calls several inputs is written with its lines.
+        luac_caller_keeps_lines: bool = [false, false, false, true, true];
+        /// The name after `luac -o` may start with `-`.
+        luac_output_may_start_with_dash: bool = [true, false, false, false, false];
+        /// The usage text of `luac` has the older, shorter wording.
+        luac_short_usage: bool = [true, false, false, false, false];
     }
 }
 
