@@ -15,7 +15,7 @@ pub enum ArithError {
 }
 
 /// Applies `op`. A unary operator ignores `b`.
-#[inline]
+#[inline(always)]
 pub fn arith(op: ArithOp, a: Number, b: Number, rules: &NumberRules) -> Result<Number, ArithError> {
     use Number::{Float, Int};
     let bits = |n: Number| n.to_int().ok_or(ArithError::NoIntegerRepresentation);

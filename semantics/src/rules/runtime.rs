@@ -1,9 +1,173 @@
 //! Rules of running code.
 
+/// How a numeric `for` keeps its state in the registers from its base.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NumericLoop {
+    /// Index, limit, step, variable. The index starts one step early, and is compared with the limit.
+    Compared,
+    /// Index, remaining count (or a float limit), step, variable. An integer loop cannot wrap.
+    Counted,
+    /// Remaining count (or a float limit), step, variable.
+    CountedInPlace,
+}
+
+/// Where a generic `for` keeps its state, after the iterator and its argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GenericLoop {
+    /// The control value, then the variables.
+    Plain,
+    /// The control value, the closing value, then the variables.
+    Closing,
+    /// The closing value, then the variables, of which the first is the control value.
+    ClosingInPlace,
+}
+
+impl GenericLoop {
+    /// The register of the control value, from the base of the loop.
+    pub const fn control(self) -> u8 {
+        if matches!(self, Self::ClosingInPlace) { 3 } else { 2 }
+    }
+
+    /// The register of the first variable, from the base of the loop.
+    pub const fn variables(self) -> u8 {
+        if matches!(self, Self::Closing) { 4 } else { 3 }
+    }
+}
+
+/// How `#` looks for a border in the array part.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BorderSearch {
+    /// It bisects the whole array part if the last slot is empty.
+    Bisect,
+    /// It starts from a limit in the upper half, which `#` lowers and accesses raise.
+    MovingLimit,
+    /// It looks around the last border found, then bisects.
+    NearHint,
+}
+
+/// Which frame `debug.getinfo` names `__gc`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FinalizerName {
+    /// None.
+    Unnamed,
+    /// The frame that the finalizer interrupted.
+    OnCaller,
+    /// The finalizer's own.
+    OnFinalizer,
+}
+
+/// What becomes of an error in a finalizer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FinalizerError {
+    /// It goes on as it is.
+    Propagates,
+    /// It goes on as "error in __gc metamethod".
+    Wrapped,
+    /// It becomes a warning.
+    Warning,
+}
+
+use {BorderSearch::*, FinalizerError::*, FinalizerName::*, GenericLoop::*, NumericLoop::*};
+
+const BOUNDARY_51: &str = "attempt to yield across metamethod/C-call boundary";
+const BOUNDARY: &str = "attempt to yield across a C-call boundary";
+const OUTSIDE: &str = "attempt to yield from outside a coroutine";
+
 rules! {
     /// Rules of running code.
     RuntimeRules {
         /// `#t` on a table consults `__len`.
         table_len_metamethod: bool = [false, true, true, true, true];
+        /// `__len` receives its operand twice, rather than the operand and nil.
+        len_operand_twice: bool = [false, true, true, true, true];
+        /// `__eq` applies only when both operands have the same one.
+        eq_needs_same_handler: bool = [true, true, false, false, false];
+        /// `__lt` and `__le` apply only to operands of one type that have the same one.
+        order_needs_same_handler: bool = [true, false, false, false, false];
+        /// Without `__le`, `a <= b` is `not (b < a)` in every build.
+        le_falls_back_to_lt: bool = [true, true, true, false, false];
+        /// The compatibility option that keeps that fallback.
+        compat_le_falls_back_to_lt: bool = [false, false, false, true, false], strict false;
+        /// Operators convert strings themselves (to floats, except bitwise ones), not by string metamethods.
+        operators_coerce_strings: bool = [true, true, true, false, false];
+        /// How many `__index` or `__newindex` values one access may follow.
+        index_chain_limit: u32 = [100, 100, 2000, 2000, 2000];
+        /// Passing that limit is reported as "loop in gettable" or "loop in settable".
+        index_chain_is_loop: bool = [true, true, false, false, false];
+        /// `__call` may itself be any callable value.
+        call_chains: bool = [false, false, false, true, true];
+        /// How many `__call` values one call may follow.
+        call_chain_limit: Option<u32> = [None, None, None, None, Some(15)];
+        /// The state of a numeric `for`.
+        numeric_loop: NumericLoop = [Compared, Compared, Compared, Counted, CountedInPlace];
+        /// The state of a generic `for`.
+        generic_loop: GenericLoop = [Plain, Plain, Plain, Closing, ClosingInPlace];
+        /// `pairs` returns a fourth value, for the loop to close.
+        pairs_returns_four: bool = [false, false, false, false, true];
+        /// A bad `for` value is reported with its type.
+        for_error_names_type: bool = [false, false, false, true, true];
+        /// A type error reads "a nil value (global 'x')" rather than "global 'x' (a nil value)".
+        type_error_type_first: bool = [false, false, true, true, true];
+        /// Error messages call a value by the `__name` in its metatable.
+        type_names_from_metatable: bool = [false, false, true, true, true];
+        /// A failed call is described by what the instruction calls, so iterators and metamethods have names.
+        call_error_names_callee: bool = [false, false, false, true, true];
+        /// The line of an error in stripped code.
+        unknown_line: &'static str = ["0", "0", "-1", "-1", "?"];
+        /// An error whose value is nil gets the message "<no error object>".
+        nil_error_becomes_message: bool = [false, false, false, false, true];
+        /// `__close` receives nil as a second argument when there is no error.
+        close_passes_nil_error: bool = [true, true, true, true, false];
+        /// A yield may cross `pcall`, a metamethod or an iterator.
+        yield_crosses_calls: bool = [false, true, true, true, true];
+        /// The error of a yield across a call that cannot be continued.
+        yield_across_message: &'static str = [BOUNDARY_51, BOUNDARY, BOUNDARY, BOUNDARY, BOUNDARY];
+        /// The error of a yield on the main thread.
+        yield_outside_message: &'static str = [BOUNDARY_51, OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE];
+        /// A refused resume names the coroutine's status, rather than saying "non-suspended".
+        resume_refusal_names_status: bool = [true, false, false, false, false];
+        /// How many calls may be nested, where that rather than the size of the stack is the limit.
+        call_depth_limit: Option<usize> = [Some(20_000), None, None, None, None];
+        /// How many values a native function may hold.
+        native_slot_limit: usize = [8000, 1_000_000, 1_000_000, 1_000_000, 1_000_000];
+        /// A call sets the registers after the parameters to nil, and compiled code relies on that.
+        registers_start_nil: bool = [true, false, false, false, false];
+        /// A new table or closure goes in the highest live register, never straight into a local below others.
+        objects_start_as_temporaries: bool = [false, true, true, true, true];
+        /// Functions, userdata and threads have an environment table.
+        environments: bool = [true, false, false, false, false];
+        /// Making a closure equal to the last one of its function gives that one again.
+        closure_cache: bool = [false, true, true, false, false];
+        /// Tail calls show as lost frames, and the return hook gets a "tail return" for each.
+        lost_tail_calls: bool = [true, false, false, false, false];
+        /// A function called by a hook is named "hook '?'".
+        hook_has_name: bool = [false, false, true, true, true];
+        /// Which frame is named `__gc`.
+        finalizer_name: FinalizerName = [Unnamed, Unnamed, OnCaller, OnFinalizer, OnFinalizer];
+        /// The names of temporaries and varargs start with a star.
+        starred_temporaries: bool = [true, true, true, false, false];
+        /// Storing nil under a new key takes a place in the hash part, which may resize the array part.
+        nil_store_takes_slot: bool = [true, true, true, false, false];
+        /// An array part is worth its size when a third of it is used, rather than more than half.
+        array_third_full: bool = [false, false, false, false, true];
+        /// A rehash leaves the array part alone when no integer key lies outside it.
+        rehash_keeps_array: bool = [false, false, false, false, true];
+        /// How `#` finds a border.
+        border_search: BorderSearch = [Bisect, Bisect, Bisect, MovingLimit, NearHint];
+        /// In a table with weak keys, a value is reachable only through its key.
+        ephemerons: bool = [false, true, true, true, true];
+        /// Only userdata have finalizers, and `__gc` need not be there when the metatable is set.
+        finalizers_only_on_userdata: bool = [true, false, false, false, false];
+        /// What becomes of an error in a finalizer.
+        finalizer_error: FinalizerError = [Propagates, Wrapped, Wrapped, Warning, Warning];
+        /// The collector's pause, step multiplier, step size, minor multiplier, minor-to-major and
+        /// major-to-minor parameters at the start.
+        collector_parameters: [i64; 6] = [
+            [200, 200, 0, 20, 100, 50],
+            [200, 200, 0, 20, 100, 50],
+            [200, 200, 0, 20, 100, 50],
+            [200, 100, 13, 20, 100, 50],
+            [250, 200, 9600, 20, 68, 50],
+        ];
     }
 }

@@ -1,0 +1,99 @@
+//! Calls, errors and coroutines. A call finds the function, then its arguments, on top of the stack.
+
+use super::{Lua, Value};
+use crate::exec::{Continuation, Purpose, Result, Results, Resumed, Status, Unwind};
+use crate::heap::Gc;
+use crate::object::Thread;
+use crate::state::Vm;
+
+impl Lua {
+    /// A call that no yield may cross.
+    #[inline]
+    pub fn call(&mut self, args: usize, results: Results) -> Result<()> {
+        self.assert_has(args + 1);
+        self.vm().call(args, results, self.vm().plain_header(Purpose::Plain))
+    }
+
+    /// A call that a yield may cross, where the version allows it. Then this gives an error to pass on, and
+    /// `then` runs later in the caller's place.
+    pub fn call_yieldable(
+        &mut self,
+        args: usize,
+        results: Results,
+        then: Continuation,
+        context: u16,
+    ) -> Result<()> {
+        self.assert_has(args + 1);
+        self.vm().call(args, results, Vm::continuation_header(Purpose::Continued, then, context, results))
+    }
+
+    /// A protected call that no yield may cross. `handler` is the slot of a message handler, below the function.
+    pub fn pcall(&mut self, args: usize, results: Results, handler: Option<usize>) -> Status {
+        self.assert_has(args + 1 + handler.unwrap_or(0));
+        self.vm().protected_call(args, results, handler, Purpose::Plain)
+    }
+
+    /// As `pcall` and `call_yieldable` together.
+    #[inline]
+    pub fn pcall_yieldable(
+        &mut self,
+        args: usize,
+        results: Results,
+        handler: Option<usize>,
+        then: Continuation,
+        context: u16,
+    ) -> Result<Status> {
+        self.assert_has(args + 1 + handler.unwrap_or(0));
+        self.vm().protect(
+            args,
+            results,
+            handler,
+            Vm::continuation_header(Purpose::Protected, then, context, results),
+        )
+    }
+
+    /// An error with the position of the running function's caller before its message.
+    #[cold]
+    pub fn error(&self, message: impl AsRef<[u8]>) -> Unwind {
+        self.vm().error_at_level(1, message.as_ref())
+    }
+
+    /// An error with any value.
+    pub fn raise(&self, value: Value<'_>) -> Unwind {
+        self.vm().throw(Status::Runtime, value.raw())
+    }
+
+    /// The error of a failed allocation.
+    pub fn out_of_memory(&self) -> Unwind {
+        self.vm().throw(Status::Memory, self.vm().names.out_of_memory.into())
+    }
+
+    /// "file:line: " for the function `level` calls out, or nothing if that has no line.
+    pub fn position(&self, level: usize) -> Vec<u8> {
+        self.vm().position_at_level(level)
+    }
+
+    #[inline(always)]
+    fn thread_below(&self, depth: usize) -> Gc<Thread> {
+        let Value::Thread(thread) = self.peek(depth) else { panic!("a thread is expected on the stack") };
+        thread.0
+    }
+
+    /// Resumes the thread below the `args` on top. They give way to what it yields or returns.
+    pub fn resume(&mut self, args: usize) -> Resumed {
+        self.vm().resume(self.thread_below(args), args)
+    }
+
+    /// Yields the `count` values on top: return this as an error. The values of the next resume become the
+    /// running function's results.
+    #[inline]
+    pub fn yield_values(&self, count: usize) -> Unwind {
+        self.vm().yield_values(count)
+    }
+
+    /// Closes the suspended or dead thread on top, and pushes its error unless the status is `Ok`. If that is
+    /// the running coroutine, the error to pass on ends it.
+    pub fn close_thread(&mut self) -> Result<Status> {
+        self.vm().close_thread(self.thread_below(0))
+    }
+}

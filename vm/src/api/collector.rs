@@ -1,0 +1,49 @@
+//! What `collectgarbage` can ask for. On some versions a finalizer's error comes out of these.
+
+use super::Lua;
+use crate::exec::Result;
+use crate::gc::{GcMode, GcParameter};
+
+impl Lua {
+    /// A full collection.
+    pub fn gc_collect(&mut self) -> Result<()> {
+        self.vm().collect_fully()
+    }
+
+    /// Works as if `bytes` had been allocated, or for one small step, and says whether a collection ended.
+    pub fn gc_step(&mut self, bytes: usize) -> Result<bool> {
+        self.vm().collect_step(bytes)
+    }
+
+    /// The bytes in use.
+    pub fn gc_count(&self) -> usize {
+        self.vm().heap.bytes_in_use()
+    }
+
+    /// Whether the collector works by itself.
+    pub fn gc_is_running(&self) -> bool {
+        !self.vm().gc.pace.is_stopped
+    }
+
+    /// Stops or restarts the collector.
+    pub fn gc_set_running(&self, running: bool) {
+        self.vm().gc.pace.is_stopped = !running;
+        self.vm().schedule_collection();
+    }
+
+    /// Whether a finalizer is running.
+    pub fn gc_in_finalizer(&self) -> bool {
+        self.vm().gc.in_finalizer
+    }
+
+    /// Sets the mode, and returns the one before.
+    pub fn gc_set_mode(&self, mode: GcMode) -> GcMode {
+        std::mem::replace(&mut self.vm().gc.pace.mode, mode)
+    }
+
+    /// Returns a parameter, and then sets it to `new`.
+    pub fn gc_parameter(&self, parameter: GcParameter, new: Option<i64>) -> i64 {
+        let value = &mut self.vm().gc.pace.parameters[parameter as usize];
+        std::mem::replace(value, new.unwrap_or(*value))
+    }
+}

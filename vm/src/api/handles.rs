@@ -1,0 +1,189 @@
+//! Handles to heap objects. Each lasts until its state next runs Lua code.
+
+use std::marker::PhantomData;
+use std::num::NonZeroU64;
+
+use super::{Lua, Value};
+use crate::exec::Result;
+use crate::heap::Gc;
+use crate::object::{self, ThreadStatus};
+use crate::table::{self, KeyOrigin};
+use crate::value::{Tag, Val};
+
+macro_rules! handles {
+    ($($(#[$doc:meta])* $name:ident($object:ty),)*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub struct $name<'a>(pub(super) Gc<$object>, PhantomData<&'a Lua>);
+
+        impl $name<'_> {
+            #[inline(always)]
+            pub(super) fn new(object: Gc<$object>) -> Self {
+                Self(object, PhantomData)
+            }
+        }
+    )*};
+}
+
+handles! {
+    /// A string.
+    Str(object::Str),
+    /// A table. All its methods are raw.
+    Table(table::Table),
+    /// A full userdata.
+    Userdata(object::Userdata),
+    /// A coroutine, or the main thread.
+    Thread(object::Thread),
+}
+
+/// A Lua function or a native one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Function<'a>(NonZeroU64, PhantomData<&'a Lua>);
+
+impl Function<'_> {
+    /// The lowest bit of the address marks a native function, so that a `Value` stays two words.
+    #[inline(always)]
+    pub(super) fn new(raw: Val) -> Self {
+        let marked = NonZeroU64::new(raw.bits | u64::from(raw.tag == Tag::Native));
+        Function(marked.unwrap_or(NonZeroU64::MIN), PhantomData)
+    }
+
+    #[inline(always)]
+    pub(super) fn raw(self) -> Val {
+        Val { bits: self.0.get() & !1, tag: if self.0.get() & 1 == 0 { Tag::Closure } else { Tag::Native } }
+    }
+}
+
+impl<'a> Str<'a> {
+    /// Its bytes.
+    #[inline]
+    pub fn as_bytes(self) -> &'a [u8] {
+        self.0.bytes()
+    }
+
+    /// A hash of its bytes. A string of up to 40 bytes has it ready.
+    #[inline]
+    pub fn hash(self) -> u32 {
+        self.0.key_hash()
+    }
+}
+
+impl<'a> Table<'a> {
+    /// `t[key]`.
+    #[inline]
+    pub fn get(self, key: impl Into<Value<'a>>) -> Value<'a> {
+        Value::new(self.0.get(&self.0.vm().shapes, key.into().raw()))
+    }
+
+    /// `t[key]`.
+    #[inline]
+    pub fn get_int(self, key: i64) -> Value<'a> {
+        Value::new(self.0.get_int(key))
+    }
+
+    /// `t.name`.
+    pub fn get_field(self, lua: &'a Lua, name: &str) -> Value<'a> {
+        // A short string that does not exist is no key.
+        let is_short = name.len() <= object::MAX_SHORT;
+        let key = if is_short {
+            lua.vm().strings.find(name.as_bytes()).map(Str::new)
+        } else {
+            lua.string(name).ok()
+        };
+        self.get(key)
+    }
+
+    /// `t[key] = value`. A nil or NaN key is an error.
+    #[inline]
+    pub fn set(self, lua: &'a Lua, key: impl Into<Value<'a>>, value: impl Into<Value<'a>>) -> Result<()> {
+        self.0.set(lua.vm(), key.into().raw(), value.into().raw())
+    }
+
+    /// `t[key] = value`.
+    #[inline]
+    pub fn set_int(self, lua: &'a Lua, key: i64, value: impl Into<Value<'a>>) -> Result<()> {
+        self.0.set_int(lua.vm(), key, value.into().raw())
+    }
+
+    /// `t.name = value`.
+    pub fn set_field(self, lua: &'a Lua, name: &str, value: impl Into<Value<'a>>) -> Result<()> {
+        self.set_named(lua, name, value.into())
+    }
+
+    fn set_named(self, lua: &'a Lua, name: &str, value: Value<'a>) -> Result<()> {
+        let key = lua.string(name)?;
+        match key.0.is_short() {
+            true => self.0.set_field(lua.vm(), key.0, value.raw(), KeyOrigin::Constant),
+            false => self.set(lua, key, value),
+        }
+    }
+
+    /// The border that the version's `#` finds.
+    #[inline]
+    pub fn border(self, lua: &'a Lua) -> i64 {
+        self.0.border(lua.rules().runtime.border_search)
+    }
+
+    /// The key and value after `key`. A key that the table never had is an error.
+    pub fn next(self, lua: &'a Lua, key: Value<'a>) -> Result<Option<(Value<'a>, Value<'a>)>> {
+        let Some(position) = self.0.position_after(&lua.vm().shapes, key.raw()) else {
+            return Err(lua.vm().runtime_error("invalid key to 'next'"));
+        };
+        Ok(self.0.next_from(lua.vm(), position).map(|(_, key, value)| (Value::new(key), Value::new(value))))
+    }
+
+    /// Its metatable.
+    #[inline]
+    pub fn metatable(self) -> Option<Table<'a>> {
+        self.0.metatable.map(Table::new)
+    }
+
+    /// The keys from 1 to this are all in the array part and non-nil. It is 0 if the array part has holes.
+    #[inline]
+    pub fn dense_len(self) -> usize {
+        self.0.dense_len()
+    }
+
+    /// Moves `count` values from key `from` on to key `to` on, if all are within `dense_len`.
+    #[inline]
+    pub fn move_dense(self, from: usize, to: usize, count: usize) -> bool {
+        self.0.move_dense(from.wrapping_sub(1), to.wrapping_sub(1), count)
+    }
+}
+
+impl<'a> Userdata<'a> {
+    /// Its data, if that is a `T`.
+    #[inline]
+    pub fn downcast<T: 'static>(self) -> Option<&'a T> {
+        self.0.downcast()
+    }
+
+    /// User value `n`, counted from 1.
+    pub fn user_value(self, n: usize) -> Option<Value<'a>> {
+        self.0.user_value(n.wrapping_sub(1)).map(|slot| Value::new(slot.get()))
+    }
+
+    /// Sets user value `n`, if there is one.
+    pub fn set_user_value(self, lua: &'a Lua, n: usize, value: Value<'a>) -> bool {
+        lua.vm().barrier(self.0, value.raw());
+        self.0.user_value(n.wrapping_sub(1)).map(|slot| slot.set(value.raw())).is_some()
+    }
+}
+
+impl<'a> Thread<'a> {
+    /// As `coroutine.status` tells it.
+    #[inline]
+    pub fn status(self, _: &'a Lua) -> ThreadStatus {
+        self.0.status
+    }
+
+    /// Whether it is the main thread.
+    pub fn is_main(self, lua: &'a Lua) -> bool {
+        self.0 == lua.vm().main_thread
+    }
+
+    /// Whether it could yield from where it is.
+    pub fn is_yieldable(self, lua: &'a Lua) -> bool {
+        !self.is_main(lua) && self.0.barriers == 0
+    }
+}

@@ -1,0 +1,50 @@
+//! Loading chunks. Each way pushes the main function, or the error.
+
+use frontends::{LoadError, LoadOptions, ReadFailed, Reader};
+
+use super::Lua;
+use crate::exec::{Result, Status};
+
+/// Appends the next piece of a chunk, and says whether there was one. It may call Lua.
+pub type ReadPiece<'a> = &'a mut dyn FnMut(&mut Lua, &mut Vec<u8>) -> Result<bool>;
+
+struct CallbackReader<'a>(&'a mut Lua, ReadPiece<'a>);
+
+impl Reader for CallbackReader<'_> {
+    fn read(&mut self, into: &mut Vec<u8>) -> std::result::Result<bool, ReadFailed> {
+        (self.1)(self.0, into).map_err(|_| ReadFailed)
+    }
+}
+
+impl Lua {
+    /// Loads a chunk that `reader` gives in pieces. `mode` has `b` or `t` for each kind of chunk allowed.
+    pub fn load(&mut self, chunk_name: &[u8], mode: Option<&[u8]>, reader: ReadPiece<'_>) -> Status {
+        let (rules, catch) = (*self.rules(), self.vm().catch_here());
+        let options = LoadOptions { mode, depth: self.vm().depth, ..LoadOptions::new(&rules, chunk_name) };
+        match frontends::load(&mut CallbackReader(self, reader), &options) {
+            Err(LoadError::Read) => self.vm().catch(catch).expect("no yield crosses it"),
+            outcome => self.finish_load(outcome),
+        }
+    }
+
+    /// Loads a chunk from memory.
+    pub fn load_bytes(&self, mut bytes: &[u8], chunk_name: &[u8], mode: Option<&[u8]>) -> Status {
+        let options =
+            LoadOptions { mode, depth: self.vm().depth, ..LoadOptions::new(self.rules(), chunk_name) };
+        self.finish_load(frontends::load(&mut bytes, &options))
+    }
+
+    fn finish_load(&self, outcome: std::result::Result<frontends::Chunk, LoadError>) -> Status {
+        let vm = self.vm();
+        let (status, value) = match outcome {
+            Ok(chunk) => (Status::Ok, vm.instantiate(chunk).ok().map(Into::into)),
+            Err(LoadError::Syntax(message)) => (Status::Syntax, vm.new_string(&message).ok().map(Into::into)),
+            Err(LoadError::Runtime(message)) => {
+                (Status::Runtime, vm.new_string(&message).ok().map(Into::into))
+            }
+            Err(LoadError::Memory | LoadError::Read) => (Status::Memory, None),
+        };
+        vm.push(value.unwrap_or(crate::value::Val::from(vm.names.out_of_memory)));
+        if value.is_some() { status } else { Status::Memory }
+    }
+}

@@ -1,0 +1,118 @@
+//! The safe interface for libraries and hosts.
+//!
+//! Allocation never collects. Only methods that take `&mut Lua` may collect or run Lua code, and handles borrow
+//! the `Lua`, so the borrow checker makes callers keep values on the stack across those. A handle belongs to the
+//! state that it came from.
+
+mod calls;
+mod collector;
+mod debug;
+mod handles;
+mod load;
+mod objects;
+mod operators;
+mod stack;
+mod value;
+
+use std::cell::UnsafeCell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+pub use debug::{Frame, FunctionInfo, FunctionKind};
+pub use handles::{Function, Str, Table, Thread, Userdata};
+use semantics::Rules;
+pub use value::Value;
+
+use crate::exec::Status;
+use crate::state::{POLL_INTERRUPT, Vm};
+use crate::value::Val;
+
+/// A Lua state, seen from its innermost native function or from the host. Dropping it closes it.
+#[repr(transparent)]
+pub struct Lua(UnsafeCell<Vm>);
+
+/// Raises "interrupted!" in a state at its next poll. Any thread may use it, and so may a signal handler.
+#[derive(Clone)]
+pub struct Interrupter(Arc<AtomicU8>);
+
+impl Interrupter {
+    /// Asks for the error.
+    pub fn interrupt(&self) {
+        self.0.fetch_or(POLL_INTERRUPT, Relaxed);
+    }
+}
+
+impl Lua {
+    /// A state with no libraries.
+    ///
+    /// # Panics
+    /// If there is no memory even for that.
+    pub fn new(rules: Rules) -> Box<Lua> {
+        let vm = Vm::new(rules).expect("not enough memory for a Lua state");
+        // SAFETY: `Lua` has the layout of `Vm`.
+        unsafe { Box::from_raw(Box::into_raw(vm).cast()) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn of(vm: &mut Vm) -> &mut Lua {
+        // SAFETY: `Lua` has the layout of `Vm`.
+        unsafe { &mut *std::ptr::from_mut(vm).cast() }
+    }
+
+    #[inline(always)]
+    #[allow(clippy::mut_from_ref, reason = "see the safety comment")]
+    pub(crate) fn vm(&self) -> &mut Vm {
+        // SAFETY: a state is not `Sync`, and each method holds this only while it runs.
+        unsafe { &mut *self.0.get() }
+    }
+
+    /// Closes the main thread's pending variables and runs all finalizers. The frames that were active are
+    /// gone, so a native function that calls this must end the process rather than return.
+    pub fn close(&mut self) {
+        let vm = self.vm();
+        vm.switch_to_main();
+        vm.set_hook(vm.thread, None);
+        if vm.reset_thread(Status::Ok, Val::NIL, 0) != Status::Ok {
+            vm.pop();
+        }
+        vm.finalize_all();
+    }
+
+    /// The rules of the state's version.
+    #[inline]
+    pub fn rules(&self) -> &Rules {
+        &self.vm().rules
+    }
+
+    /// A way to interrupt the state from outside.
+    pub fn interrupter(&self) -> Interrupter {
+        Interrupter(self.vm().heap.poll.clone())
+    }
+
+    /// The state's one value of type `T`, made when first asked for.
+    #[inline]
+    pub fn extension<T: Default + 'static>(&self) -> &T {
+        if let Some(known) = self.vm().extensions.iter().find_map(|extension| extension.downcast_ref()) {
+            return known;
+        }
+        let new = Box::new(T::default());
+        self.vm().extensions.push(new);
+        self.vm().extensions.last().and_then(|extension| extension.downcast_ref()).expect("just added")
+    }
+
+    /// Emits a piece of a warning, which `more` pieces may follow.
+    pub fn warn(&self, piece: &[u8], more: bool) {
+        self.vm().warn(piece, more);
+    }
+
+    /// Sets what `warn` calls.
+    pub fn set_warning_handler(&self, handler: crate::state::WarningHandler) {
+        self.vm().warning_handler = Some(handler);
+    }
+}
+
+impl Drop for Lua {
+    fn drop(&mut self) {
+        self.close();
+    }
+}

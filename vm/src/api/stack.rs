@@ -1,0 +1,101 @@
+//! The stack of the running native function. Its slots count from 1, and its arguments come first.
+
+use super::{Lua, Value};
+use crate::object::Native;
+use crate::value::SlotRef;
+
+impl Lua {
+    /// How many values there are.
+    #[inline(always)]
+    pub fn top(&self) -> usize {
+        self.vm().top - self.vm().base
+    }
+
+    /// Drops values, or adds nils, to leave `top` of them.
+    #[inline]
+    pub fn set_top(&self, top: usize) {
+        (self.top()..top).for_each(|_| self.push(Value::Nil));
+        self.vm().top = self.vm().base + top;
+    }
+
+    #[inline(always)]
+    fn slot(&self, slot: usize) -> Option<SlotRef> {
+        (slot.wrapping_sub(1) < self.top()).then(|| self.vm().base + (slot - 1))
+    }
+
+    /// Panics unless the frame has `count` values: a library that miscounts must not reach its caller's.
+    #[inline(always)]
+    pub(super) fn assert_has(&self, count: usize) {
+        assert!(count <= self.top(), "the stack has too few values");
+    }
+
+    /// The value in `slot`; nil past the top.
+    #[inline(always)]
+    pub fn get(&self, slot: usize) -> Value<'_> {
+        self.slot(slot).map_or(Value::Nil, |slot| Value::new(slot.get()))
+    }
+
+    /// Replaces the value in `slot`.
+    #[inline(always)]
+    pub fn set<'a>(&'a self, slot: usize, value: impl Into<Value<'a>>) {
+        self.slot(slot).expect("the slot is below the top").set(value.into().raw());
+    }
+
+    /// The value `depth` below the top one.
+    #[inline(always)]
+    pub fn peek(&self, depth: usize) -> Value<'_> {
+        self.get(self.top().wrapping_sub(depth))
+    }
+
+    /// Adds a value. For more than a few, ask `reserve` first.
+    #[inline(always)]
+    pub fn push<'a>(&'a self, value: impl Into<Value<'a>>) {
+        self.vm().push(value.into().raw());
+    }
+
+    /// Takes the top value.
+    #[inline(always)]
+    pub fn pop(&self) -> Value<'_> {
+        self.assert_has(1);
+        Value::new(self.vm().pop())
+    }
+
+    /// Moves the top value into `slot`, shifting the rest up.
+    #[inline]
+    pub fn insert(&self, slot: usize) {
+        let (target, last) = (self.slot(slot).expect("the slot is below the top"), self.vm().top - 1);
+        let value = last.get();
+        target.shift_up(last);
+        target.set(value);
+    }
+
+    /// Drops the value in `slot`, shifting the rest down.
+    #[inline]
+    pub fn remove(&self, slot: usize) {
+        let target = self.slot(slot).expect("the slot is below the top");
+        target.copy_down(target + 1, self.top() - slot);
+        self.vm().pop();
+    }
+
+    /// Makes room for `count` more values, unless that passes the version's limit.
+    #[inline]
+    pub fn reserve(&self, count: usize) -> bool {
+        count.saturating_add(self.top()) <= self.rules().runtime.native_slot_limit && self.vm().reserve(count)
+    }
+
+    /// Upvalue `n` of the running native function, counted from 1; nil if it has none.
+    #[inline]
+    pub fn upvalue(&self, n: usize) -> Value<'_> {
+        let slot = (self.vm().base - 1).to::<Native>().and_then(|native| native.upvalue(n.wrapping_sub(1)));
+        slot.map_or(Value::Nil, |slot| Value::new(slot.get()))
+    }
+
+    /// Sets upvalue `n` of the running native function.
+    #[inline]
+    pub fn set_upvalue<'a>(&'a self, n: usize, value: impl Into<Value<'a>>) {
+        let (native, value) =
+            ((self.vm().base - 1).to::<Native>().expect("a native function runs"), value.into().raw());
+        native.upvalue(n.wrapping_sub(1)).expect("it has that upvalue").set(value);
+        self.vm().barrier(native, value);
+    }
+}

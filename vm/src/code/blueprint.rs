@@ -1,0 +1,73 @@
+//! Working out, from the code after a table constructor, which fields the table is about to get.
+
+use frontends::{Count, Instruction, Operand, Register};
+
+use super::flow::{branch, effects};
+use crate::heap::Gc;
+use crate::object::{Proto, Str};
+use crate::state::Vm;
+use crate::table::{Blueprint, MAX_FIELDS};
+
+/// How many instructions ahead are examined.
+const HORIZON: usize = 300;
+
+impl Vm {
+    /// The blueprint for the `NewTable` that is instruction `number`. Fields that are sure to be stored next
+    /// are there from the start, holding nil; those that may follow get room.
+    pub fn blueprint(&mut self, proto: Gc<Proto>, code: &[Instruction], number: usize) -> Blueprint {
+        let Instruction::NewTable { dst, array, hash } = code[number] else {
+            unreachable!("it is a constructor")
+        };
+        // Only a damaged chunk asks for more than its instructions could fill.
+        let most = code.len() as u32 * 2;
+        let mut blueprint = Blueprint::new(array.min(most), hash.min(most));
+        let (keys, certain) = self.coming_keys(proto, code, number, dst);
+        // With an array part, a field beyond the constructor's own would have resized it.
+        let certain = if array > 0 { certain.min(hash as usize) } else { certain };
+        for &key in &keys[..certain] {
+            blueprint.shape = self.shape_with(blueprint.shape, key);
+        }
+        blueprint.field_count = certain as u8;
+        blueprint.field_capacity = keys.len() as u8;
+        blueprint
+    }
+
+    /// The constant keys stored in the table in `register` after instruction `number`, and how many of the
+    /// first are stored on every path before anything else can see the table.
+    fn coming_keys(
+        &self,
+        proto: Gc<Proto>,
+        code: &[Instruction],
+        number: usize,
+        mut register: Register,
+    ) -> (Vec<Gc<Str>>, usize) {
+        let (mut keys, mut certain, mut is_private, mut joins_at) = (Vec::new(), 0, true, 0);
+        for (number, &instruction) in code.iter().enumerate().skip(number + 1).take(HORIZON) {
+            let effects = effects(proto, instruction, &self.rules.runtime);
+            match instruction {
+                Instruction::SetIndex { table, key, value } if table == register => {
+                    let key =
+                        proto.constant(key).and_then(|key| key.to::<Str>()).filter(|key| key.is_short());
+                    is_private &= key.is_some() && number >= joins_at;
+                    keys.extend(key.filter(|key| keys.len() < MAX_FIELDS && !keys.contains(key)));
+                    if is_private {
+                        certain = keys.len();
+                    }
+                    is_private &= value != Operand::Register(register);
+                }
+                // As in `setmetatable({}, class)`, a call is likely to return its first argument.
+                Instruction::Call { func, results: Count::Fixed(1), .. }
+                    if func.wrapping_add(1) == register =>
+                {
+                    (register, is_private) = (func, false);
+                }
+                Instruction::Call { func, .. } if func <= register => break,
+                Instruction::Return { .. } | Instruction::TailCall { .. } if number >= joins_at => break,
+                _ if effects.writes.contains(register) => break,
+                _ => is_private &= !effects.reads.contains(register),
+            }
+            joins_at = joins_at.max(branch(number, instruction, &self.rules.runtime).0.unwrap_or(0));
+        }
+        (keys, certain)
+    }
+}

@@ -1,0 +1,171 @@
+//! Lowered code: the one instruction set that the interpreter runs for every version.
+//!
+//! An instruction holds the address of its handler, so there is no opcode. Lowering picks the handler that
+//! fits the version's rules and the kinds of the operands, and puts constants and caches in the instruction.
+//! Registers stay as they are, and each instruction knows which of the release's it stands for.
+
+mod blueprint;
+pub mod flow;
+mod lower;
+
+use crate::exec::Exit;
+use crate::state::Vm;
+use crate::table::ShapeId;
+use crate::value::{SlotRef, Tag, Val};
+
+/// Executes the instruction at a `Pc` in the frame with that base, and usually those after it.
+pub type Handler = fn(&mut Vm, Pc, SlotRef) -> Exit;
+
+/// In place of a count: all values up to the top.
+pub const OPEN: u16 = u16::MAX;
+/// How many calls of a function, or turns of a loop, pass between two polls.
+pub const POLL_INTERVAL: i32 = 1000;
+
+/// Each handler says what the fields mean to it. Registers are offsets in bytes from the frame's base.
+#[derive(Clone, Copy)]
+#[repr(C, align(32))]
+pub struct Instr {
+    pub handler: Handler,
+    pub a: u16,
+    pub b: u16,
+    pub c: u16,
+    pub d: u16,
+    /// The payload of a constant.
+    pub k: u64,
+    /// A cached shape, or the distance of a jump in bytes.
+    pub x: u32,
+    /// A cached shape, or the countdown of a loop.
+    pub y: u32,
+}
+
+impl Instr {
+    /// The constant whose payload is `k` and whose tag is `d`.
+    #[inline(always)]
+    pub fn constant(&self) -> Val {
+        // SAFETY: handlers ask only where lowering stored a tag.
+        Val { bits: self.k, tag: unsafe { std::mem::transmute::<u8, Tag>(self.d as u8) } }
+    }
+}
+
+/// The address of an instruction in live code.
+///
+/// Invariant: the verifier and lowering keep every jump, and every step that a handler takes, inside the code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(transparent)]
+pub struct Pc(*mut Instr);
+
+impl Pc {
+    pub const NULL: Pc = Pc(std::ptr::null_mut());
+
+    #[inline(always)]
+    pub fn at(address: usize) -> Pc {
+        Pc(address as *mut Instr)
+    }
+
+    #[inline(always)]
+    pub fn address(self) -> usize {
+        self.0 as usize
+    }
+
+    /// Where the instruction's jump goes.
+    #[inline(always)]
+    pub fn target(self) -> Pc {
+        Pc(self.0.wrapping_byte_offset(self.x as i32 as isize))
+    }
+}
+
+impl std::ops::Add<usize> for Pc {
+    type Output = Pc;
+    #[inline(always)]
+    fn add(self, count: usize) -> Pc {
+        Pc(self.0.wrapping_add(count))
+    }
+}
+
+impl std::ops::Deref for Pc {
+    type Target = Instr;
+    #[inline(always)]
+    fn deref(&self) -> &Instr {
+        // SAFETY: the type's invariant.
+        unsafe { &*self.0 }
+    }
+}
+
+impl std::ops::DerefMut for Pc {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Instr {
+        // SAFETY: the type's invariant; one thread runs a state's code.
+        unsafe { &mut *self.0 }
+    }
+}
+
+/// What an instruction needs only now and then.
+#[derive(Clone, Copy)]
+struct Note {
+    /// The handler that executes this instruction and no more before it dispatches.
+    plain: Handler,
+    /// The number of the release's instruction. They never decrease.
+    origin: u32,
+    /// It is not a step of the release's: lowering added it, or it only holds a constant.
+    is_auxiliary: bool,
+    /// `x` and `y` hold shapes.
+    has_cache: bool,
+}
+
+/// The lowered code of a function.
+pub struct Code {
+    /// Reached only through `Pc`s.
+    instrs: Vec<Instr>,
+    notes: Vec<Note>,
+    is_trapped: bool,
+}
+
+impl Code {
+    fn pc(&self, index: usize) -> Pc {
+        Pc(self.instrs.as_ptr().cast_mut()) + index
+    }
+
+    fn index(&self, pc: Pc) -> usize {
+        pc.address().wrapping_sub(self.pc(0).address()) / size_of::<Instr>()
+    }
+
+    pub fn contains(&self, pc: Pc) -> bool {
+        self.index(pc) < self.notes.len()
+    }
+
+    pub fn origin(&self, pc: Pc) -> usize {
+        self.notes[self.index(pc)].origin as usize
+    }
+
+    pub fn is_auxiliary(&self, pc: Pc) -> bool {
+        self.notes[self.index(pc)].is_auxiliary
+    }
+
+    pub fn plain_handler(&self, pc: Pc) -> Handler {
+        self.notes[self.index(pc)].plain
+    }
+
+    /// The instruction after `pc` and its auxiliaries.
+    pub fn after(&self, pc: Pc) -> Pc {
+        let origin = self.origin(pc);
+        self.pc(self.notes.partition_point(|note| note.origin as usize <= origin))
+    }
+
+    pub fn cached_shapes(&self) -> impl Iterator<Item = ShapeId> {
+        let caches =
+            (0..self.notes.len()).filter(|&index| self.notes[index].has_cache).map(|index| self.pc(index));
+        caches.flat_map(|pc| [ShapeId(pc.x), ShapeId(pc.y)])
+    }
+
+    /// Has every instruction run `trap` in place of its handler.
+    pub fn set_traps(&mut self, trap: Handler) {
+        if !std::mem::replace(&mut self.is_trapped, true) {
+            (0..self.notes.len()).for_each(|index| self.pc(index).handler = trap);
+        }
+    }
+
+    pub fn clear_traps(&mut self) {
+        self.is_trapped = false;
+        (0..self.notes.len()).for_each(|index| self.pc(index).handler = self.notes[index].plain);
+    }
+}

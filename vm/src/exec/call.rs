@@ -1,0 +1,348 @@
+//! Entering and leaving functions, and the loop that drives the interpreter.
+//!
+//! A frame is *pending* when its link is written and `base` and `top` enclose its arguments. It is *finished*
+//! when its results lie from its function's slot up to `top`, with nil there if there are none, `base` is just
+//! above that slot, and the link is still in place.
+
+use super::{Header, HookEvent, Link, LinkKind, Purpose, Result, Status, Unwind};
+use crate::Lua;
+use crate::code::{OPEN, POLL_INTERVAL};
+use crate::heap::Gc;
+use crate::object::{Native, Proto};
+use crate::ops::Event;
+use crate::state::Vm;
+use crate::value::{SlotRef, Tag, Val};
+
+/// How many calls may nest on the native stack, and how many while reporting that.
+pub const MAX_DEPTH: u32 = 200;
+const MAX_DEPTH_IN_HANDLER: u32 = 220;
+
+/// Why a handler or an entry gives control back to the loop.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Exit {
+    /// Go on at `base` and `pc`.
+    Continue,
+    /// The innermost frame is finished.
+    Returned,
+    Unwind,
+}
+
+impl Exit {
+    #[inline(always)]
+    pub fn of(self, result: Result<()>) -> Exit {
+        if result.is_ok() { self } else { Exit::Unwind }
+    }
+}
+
+/// How many results a caller wants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Results {
+    /// This many, with nil for those missing.
+    Exactly(usize),
+    /// As many as there are.
+    All,
+}
+
+/// Finishes a native function whose Rust frame was lost to a yield. The stack is as its call would have left
+/// it, and the last argument is the context that it gave.
+pub type Continuation = fn(&mut Lua, Status, u16) -> Result<usize>;
+
+impl Vm {
+    /// Interprets until a frame finishes that Rust code called, or whose function is at position `boundary`.
+    #[inline(always)]
+    pub fn run(&mut self, mut exit: Exit, boundary: usize) -> Result<()> {
+        loop {
+            while exit == Exit::Continue {
+                exit = (self.pc.handler)(self, self.pc, self.base);
+            }
+            if exit == Exit::Unwind {
+                return Err(Unwind::PENDING);
+            }
+            let function = self.base - 1;
+            if function.link().kind() == LinkKind::Host || self.position_of(function) == boundary {
+                return Ok(());
+            }
+            self.return_to_instruction();
+            exit = Exit::Continue;
+        }
+    }
+
+    /// Pops a finished frame that an instruction called.
+    #[inline(always)]
+    pub fn return_to_instruction(&mut self) {
+        let function = self.base - 1;
+        let call = function.link().call();
+        if call.c != OPEN {
+            self.top.clear_until(function + call.c as usize);
+        }
+        (self.base, self.pc) = (function.minus_bytes(call.a), call + 1);
+    }
+
+    /// Calls the value in `function` with the arguments up to the top. `link` lacks only a tag.
+    #[inline(always)]
+    pub fn start_call(&mut self, function: SlotRef, link: Link) -> Exit {
+        let tag = function.tag();
+        if !matches!(tag, Tag::Closure | Tag::Native) {
+            return self.start_call_by_metamethod(function, link);
+        }
+        function.set_link(Link(link.0 | tag as u64));
+        self.base = function + 1;
+        self.enter_function()
+    }
+
+    #[inline(never)]
+    fn start_call_by_metamethod(&mut self, function: SlotRef, link: Link) -> Exit {
+        let Ok((function, added)) = self.resolve_callable(function) else { return Exit::Unwind };
+        function.set_link(Link(link.0 | function.tag() as u64));
+        if self.rules.runtime.call_chain_limit.is_some() {
+            self.thread.add_to_note(function, added);
+        }
+        self.base = function + 1;
+        self.enter_function()
+    }
+
+    /// Puts `__call` metamethods before the value in `function` until a function is there. Returns the slot,
+    /// which may have moved, and how many it put.
+    pub fn resolve_callable(&mut self, mut function: SlotRef) -> Result<(SlotRef, usize)> {
+        let mut added = 0;
+        while !function.get().is_function() {
+            let handler = self.metamethod(function.get(), Event::Call);
+            if handler.is_nil() || !(self.rules.runtime.call_chains || handler.is_function()) {
+                return Err(self.call_error(function));
+            }
+            if self.rules.runtime.call_chain_limit == Some(added) {
+                return Err(self.runtime_error("'__call' chain too long"));
+            }
+            let count = self.top - function;
+            self.ensure(1)?;
+            function = self.top - count;
+            function.shift_up(self.top);
+            function.set(handler);
+            self.top = self.top + 1;
+            added += 1;
+        }
+        Ok((function, added as usize))
+    }
+
+    #[inline(always)]
+    fn enter_function(&mut self) -> Exit {
+        match (self.base - 1).to::<Native>() {
+            Some(native) => Exit::Returned.of(self.run_native(native)),
+            None => self.enter(),
+        }
+    }
+
+    /// Starts the pending frame of a Lua function.
+    #[inline(always)]
+    pub fn enter(&mut self) -> Exit {
+        let mut proto = self.base.closure().proto;
+        if self.base.plus_bytes(proto.frame_bytes) > self.limit
+            && self.grow_for_pending(proto.frame_bytes as usize / 16).is_err()
+        {
+            return Exit::Unwind;
+        }
+        self.top.clear_until(self.base.plus_bytes(proto.param_bytes));
+        proto.countdown -= 1;
+        if proto.countdown < 0 {
+            return self.enter_slowly(proto);
+        }
+        self.pc = proto.start;
+        Exit::Continue
+    }
+
+    /// The way into a function that is not lowered yet, is due a poll, or may be hooked.
+    #[inline(never)]
+    fn enter_slowly(&mut self, mut proto: Gc<Proto>) -> Exit {
+        if proto.code.is_none() && self.lower(proto).is_err() {
+            let caller = self.frame().caller();
+            (self.base, self.pc) = (caller.base(), caller.pc);
+            return Exit::Unwind;
+        }
+        self.pc = proto.start;
+        self.top = self.top.max(self.base.plus_bytes(proto.param_bytes));
+        proto.countdown = if self.hooked_threads > 0 { 0 } else { POLL_INTERVAL };
+        if self.poll_if_wanted().is_err() {
+            return Exit::Unwind;
+        }
+        if self.hooked { Exit::Continue.of(self.enter_hooked(proto)) } else { Exit::Continue }
+    }
+
+    /// An overflow is the caller's error, so the pending frame is left while the stack grows.
+    #[cold]
+    #[inline(never)]
+    fn grow_for_pending(&mut self, slots: usize) -> Result<()> {
+        let (base, caller) = (self.position_of(self.base), self.frame().caller());
+        (self.base, self.pc) = (caller.base(), caller.pc);
+        self.grow(base + slots)?;
+        self.base = self.slot_at(base);
+        Ok(())
+    }
+
+    /// Runs the pending frame of a native function until it is finished.
+    #[inline(always)]
+    pub fn run_native(&mut self, native: Gc<Native>) -> Result<()> {
+        if self.top >= self.limit {
+            self.grow_for_pending(self.top - self.base + 1)?;
+        }
+        if self.hooked {
+            self.call_hook()?;
+        }
+        let count = (native.body)(Lua::of(self))?;
+        self.finish_native(count)
+    }
+
+    /// Finishes the frame of a native function, whose `count` results are on top.
+    #[inline(always)]
+    pub(super) fn finish_native(&mut self, count: usize) -> Result<()> {
+        let count = count.min(self.top - self.base);
+        self.poll_if_wanted()?;
+        if self.hooked {
+            self.return_hook(self.top - count, count)?;
+        }
+        let function = self.base - 1;
+        function.set_nil();
+        function.copy_down(self.top - count, count);
+        self.top = function + count;
+        Ok(())
+    }
+
+    /// Calls the function after slot `at`, with the arguments up to the top. Returns `at`, which may have
+    /// moved; the results follow it.
+    #[inline(always)]
+    pub fn call_with_header(&mut self, at: SlotRef, header: Header) -> Result<SlotRef> {
+        let pc = self.pc;
+        header.write(at, self.base);
+        self.depth += 1;
+        if self.depth >= MAX_DEPTH {
+            self.check_depth()?;
+        }
+        let exit = self.start_call(at + 1, Link::new(LinkKind::Host, 0, Tag::Nil));
+        self.run(exit, 0)?;
+        self.depth -= 1;
+        let at = self.base - 2;
+        (self.base, self.pc) = (Header::caller_base(at), pc);
+        Ok(at)
+    }
+
+    #[cold]
+    fn check_depth(&mut self) -> Result<()> {
+        match self.depth {
+            MAX_DEPTH => Err(self.runtime_error("C stack overflow")),
+            MAX_DEPTH_IN_HANDLER.. => Err(self.handler_failure()),
+            _ => Ok(()),
+        }
+    }
+
+    /// As `call_with_header`, barring yields unless `yieldable`. Whoever catches an error lifts the bar.
+    #[inline(always)]
+    pub(super) fn call_barring(&mut self, at: SlotRef, header: Header, yieldable: bool) -> Result<SlotRef> {
+        let barrier = u16::from(!(yieldable && self.rules.runtime.yield_crosses_calls));
+        self.thread.barriers += barrier;
+        let at = self.call_with_header(at, header)?;
+        self.thread.barriers -= barrier;
+        Ok(at)
+    }
+
+    /// Calls a metamethod above the top, for one result. `context` is for `finish_instruction`.
+    #[inline(always)]
+    pub fn call_metamethod<const N: usize>(
+        &mut self,
+        handler: Val,
+        args: [Val; N],
+        context: u16,
+    ) -> Result<Val> {
+        let at = self.top;
+        (at + 1).set(handler);
+        args.into_iter().zip(2..).for_each(|(arg, offset)| (at + offset).set(arg));
+        self.top = at + 2 + N;
+        self.call_metamethod_at(at, context)
+    }
+
+    #[inline(never)]
+    fn call_metamethod_at(&mut self, at: SlotRef, context: u16) -> Result<Val> {
+        let header = Header::new(Purpose::Metamethod, self.pc.address() as u64, context, 0);
+        self.top = self.call_barring(at, header, (self.base - 1).tag() == Tag::Closure)?;
+        Ok((self.top + 1).get())
+    }
+
+    /// Makes room for a header below a function and its `args`, and returns the header's slot.
+    #[inline(always)]
+    pub(super) fn open_header(&mut self, args: usize) -> SlotRef {
+        let at = self.top - (args + 1);
+        at.shift_up(self.top);
+        self.top = self.top + 1;
+        at
+    }
+
+    /// The header of a call from a native function.
+    #[inline(always)]
+    pub fn continuation_header(
+        purpose: Purpose,
+        then: Continuation,
+        context: u16,
+        results: Results,
+    ) -> Header {
+        let wanted = match results {
+            Results::Exactly(count) => count.min(Header::ALL_RESULTS as usize - 1) as u8,
+            Results::All => Header::ALL_RESULTS,
+        };
+        Header::new(purpose, then as usize as u64, context, wanted)
+    }
+
+    #[inline(always)]
+    pub fn plain_header(&self, purpose: Purpose) -> Header {
+        Header::new(purpose, self.pc.address() as u64, 0, 0)
+    }
+
+    /// Calls the function below the `args` on top, and leaves its results in their place.
+    #[inline(always)]
+    pub fn call(&mut self, args: usize, results: Results, header: Header) -> Result<()> {
+        let at = self.open_header(args);
+        let yieldable = matches!(header.purpose, Purpose::Continued | Purpose::Protected);
+        let at = self.call_barring(at, header, yieldable)?;
+        self.place_results(at, results)
+    }
+
+    /// Moves the results that follow the header at `at` down over it.
+    #[inline(always)]
+    pub(super) fn place_results(&mut self, at: SlotRef, results: Results) -> Result<()> {
+        let given = self.top - (at + 1);
+        let wanted = if let Results::Exactly(count) = results { count } else { given };
+        at.copy_down(at + 1, given.min(wanted));
+        self.top = at + given.min(wanted);
+        if wanted > given {
+            self.ensure(wanted - given)?;
+            self.top.clear_until(self.top + (wanted - given));
+            self.top = self.top + (wanted - given);
+        }
+        Ok(())
+    }
+
+    /// Reuses the frame whose link is in `target` for the Lua function in `source` and its `args`.
+    #[inline(always)]
+    pub fn replace_frame(&mut self, target: SlotRef, source: SlotRef, args: usize) {
+        let link = target.link();
+        if link.tail_calls() == u8::MAX {
+            self.carry_tail_calls(target);
+        } else {
+            target.set_link(Link(link.0 + Link::ONE_TAIL_CALL));
+        }
+        target.write(0, source.read::<u64>(0));
+        (target + 1).copy_down(source + 1, args);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn carry_tail_calls(&mut self, slot: SlotRef) {
+        if self.rules.runtime.lost_tail_calls {
+            self.thread.add_to_note(slot, u8::MAX.into());
+            slot.set_link(Link(slot.link().0 - Link::ONE_TAIL_CALL * u64::from(u8::MAX - 1)));
+        }
+    }
+
+    pub(super) fn call_event(&mut self) -> HookEvent {
+        let is_tail = self.frame().link().tail_calls() > 0 && !self.rules.runtime.lost_tail_calls;
+        if is_tail { HookEvent::TailCall } else { HookEvent::Call }
+    }
+}

@@ -1,0 +1,300 @@
+//! Resuming, yielding and closing coroutines.
+
+use frontends::Instruction;
+
+use super::call::MAX_DEPTH;
+use super::protect::{Catch, HANDLER_SHIFT};
+use super::{Continuation, Exit, Header, Purpose, Result, Results, Status, Unwind, Unwinding};
+use crate::Lua;
+use crate::heap::Gc;
+use crate::object::{Thread, ThreadStatus};
+use crate::state::Vm;
+use crate::value::{SlotRef, Val};
+
+/// How a resume ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Resumed {
+    /// This many yielded values are on top.
+    Yielded(usize),
+    /// This many results are on top, and the coroutine is dead.
+    Returned(usize),
+    /// The error, or the reason for a refusal, is on top.
+    Failed(Status),
+}
+
+/// The position of the header of a coroutine's body.
+const BODY: usize = 1;
+
+impl Vm {
+    pub fn new_thread(&mut self, body: Val) -> Result<Gc<Thread>> {
+        const FIRST_STACK: usize = 20;
+        let globals = self.globals();
+        let mut thread = Thread::new(&mut self.heap, globals, FIRST_STACK)?;
+        (thread.stack + BODY + 1).set(body);
+        thread.top = thread.stack + BODY + 2;
+        Ok(thread)
+    }
+
+    #[inline(always)]
+    fn switch_to(&mut self, mut thread: Gc<Thread>, leaving_as: ThreadStatus) {
+        self.save_registers();
+        self.thread.status = leaving_as;
+        // Stores in a stack have no barrier.
+        self.touch(self.thread);
+        thread.status = ThreadStatus::Running;
+        self.thread = thread;
+        self.load_registers();
+        self.hooked = thread.hook().is_some();
+    }
+
+    #[inline(always)]
+    fn switch_into(&mut self, mut thread: Gc<Thread>) {
+        thread.resumer = Some(self.thread);
+        self.switch_to(thread, ThreadStatus::Normal);
+    }
+
+    #[inline(always)]
+    fn switch_back(&mut self, leaving_as: ThreadStatus) {
+        let resumer = self.thread.resumer.take().expect("a running coroutine has a resumer");
+        self.switch_to(resumer, leaving_as);
+    }
+
+    /// Abandons the coroutines that are running.
+    pub fn switch_to_main(&mut self) {
+        while self.thread != self.main_thread {
+            self.switch_back(ThreadStatus::Dead);
+        }
+    }
+
+    /// Pushes `count` values from another thread's stack, if there is room.
+    #[inline(always)]
+    fn receive(&mut self, first: SlotRef, count: usize) -> bool {
+        let fits = self.reserve(count + 1);
+        if fits {
+            self.top.copy_down(first, count);
+            self.top = self.top + count;
+        }
+        fits
+    }
+
+    #[cold]
+    fn refuse(&mut self, reason: &str) -> Resumed {
+        let message = self.new_string(reason.as_bytes()).unwrap_or(self.names.out_of_memory);
+        self.push(message);
+        Resumed::Failed(Status::Runtime)
+    }
+
+    /// Resumes `thread` with the `args` on top, which give way to what it yields or returns.
+    #[inline(always)]
+    pub fn resume(&mut self, mut thread: Gc<Thread>, args: usize) -> Resumed {
+        self.top = self.top - args;
+        if thread.status != ThreadStatus::Suspended {
+            return self.refuse_by_status(thread.status);
+        }
+        let (depth, first) = (self.depth, self.top);
+        if depth + 1 >= MAX_DEPTH {
+            return self.refuse("C stack overflow");
+        }
+        self.switch_into(thread);
+        if !self.receive(first, args) {
+            self.switch_back(ThreadStatus::Suspended);
+            return self.refuse("too many arguments to resume");
+        }
+        self.depth = depth + 1;
+        let resumed = self.run_thread(args);
+        self.depth = depth;
+        let (count, status) = match resumed {
+            Resumed::Yielded(count) => (count, ThreadStatus::Suspended),
+            Resumed::Returned(count) => (count, ThreadStatus::Dead),
+            Resumed::Failed(_) => (1, ThreadStatus::Dead),
+        };
+        self.switch_back(status);
+        let first = thread.top - count;
+        // A failed thread keeps its error, for when it is closed.
+        if thread.failure == Status::Ok {
+            thread.top = first;
+        }
+        if self.receive(first, count) { resumed } else { self.refuse("too many results to resume") }
+    }
+
+    #[cold]
+    fn refuse_by_status(&mut self, status: ThreadStatus) -> Resumed {
+        let is_named = status == ThreadStatus::Dead || self.rules.runtime.resume_refusal_names_status;
+        self.refuse(&format!(
+            "cannot resume {} coroutine",
+            if is_named { status.into() } else { "non-suspended" }
+        ))
+    }
+
+    /// Runs the thread just switched to, which has been given `args`.
+    #[inline(always)]
+    fn run_thread(&mut self, args: usize) -> Resumed {
+        let depth = self.depth;
+        let mut outcome = if self.base == self.slot_at(BODY) {
+            // The resume has been counted as a nested call already.
+            self.depth -= 1;
+            self.call_with_header(self.base, Header::new(Purpose::Body, 0, 0, 0)).map(drop)
+        } else {
+            self.finish_native(args).and_then(|()| self.unroll(depth))
+        };
+        loop {
+            if outcome.is_ok() {
+                return Resumed::Returned(self.top - self.slot_at(BODY + 1));
+            }
+            if let Some(Unwinding::Yield(count)) = self.unwinding {
+                self.unwinding = None;
+                return Resumed::Yielded(count);
+            }
+            match self.catch_in_thread(depth) {
+                std::ops::ControlFlow::Continue(next) => outcome = next,
+                std::ops::ControlFlow::Break(resumed) => return resumed,
+            }
+        }
+    }
+
+    /// Runs on from a finished frame, doing what the Rust frames lost to a yield had left to do.
+    #[inline(always)]
+    fn unroll(&mut self, depth: u32) -> Result<()> {
+        let mut exit = Exit::Returned;
+        loop {
+            self.run(exit, 0)?;
+            let at = self.base - 2;
+            self.base = Header::caller_base(at);
+            if Header::read(at).purpose == Purpose::Body {
+                return Ok(());
+            }
+            exit = self.continue_caller(at, depth)?;
+        }
+    }
+
+    /// Does what is left of the call whose header is at `at`.
+    #[inline(never)]
+    fn continue_caller(&mut self, at: SlotRef, depth: u32) -> Result<Exit> {
+        let header = Header::read(at);
+        match header.purpose {
+            Purpose::Metamethod => {
+                (self.pc, self.top) = (crate::code::Pc::at(header.saved as usize), at);
+                self.finish_instruction((at + 1).get(), header.context)?;
+                return Ok(Exit::Continue);
+            }
+            Purpose::Recovering => {
+                let (protected, catch) = self.catch_at(self.slot_at(header.saved as usize), depth);
+                let status = Status::from_repr(header.context as u8).expect("the header holds a status");
+                let status = match self.recover(catch, status, (at - 1).get()) {
+                    Ok(()) => status,
+                    Err(_) => self.catch(catch)?,
+                };
+                self.run_continuation(protected, status)?;
+            }
+            _ => {
+                let all = header.wanted() == Header::ALL_RESULTS;
+                self.place_results(
+                    at,
+                    if all { Results::All } else { Results::Exactly(header.wanted().into()) },
+                )?;
+                self.run_continuation(header, Status::Ok)?;
+            }
+        }
+        Ok(Exit::Returned)
+    }
+
+    fn run_continuation(&mut self, header: Header, status: Status) -> Result<()> {
+        let address = (header.saved & ((1 << HANDLER_SHIFT) - 1)) as usize;
+        // SAFETY: `continuation_header` stored a `Continuation` there, and no script can write a header.
+        let then = unsafe { std::mem::transmute::<usize, Continuation>(address) };
+        let count = then(Lua::of(self), status, header.context)?;
+        self.finish_native(count)
+    }
+
+    /// The header of a protected call that has lost its Rust frame, and how to catch for it.
+    fn catch_at(&self, at: SlotRef, depth: u32) -> (Header, Catch) {
+        let (header, base) = (Header::read(at), self.position_of(Header::caller_base(at)));
+        let handler = ((header.saved >> HANDLER_SHIFT) as usize).checked_sub(1).map(|index| base + index);
+        (header, Catch { header: self.position_of(at), base, handler, depth, barriers: 0, yieldable: true })
+    }
+
+    /// Deals with an error that reached the bottom of the native stack: a protected call from before the last
+    /// yield catches it, or it ends the coroutine.
+    #[cold]
+    fn catch_in_thread(&mut self, depth: u32) -> std::ops::ControlFlow<Resumed, Result<()>> {
+        use std::ops::ControlFlow::{Break, Continue};
+        if let Some(Unwinding::Closing) = self.unwinding {
+            self.unwinding = None;
+            let status = self.reset_thread(Status::Ok, Val::NIL, depth);
+            self.thread.failure = status;
+            return Break(if status == Status::Ok { Resumed::Returned(0) } else { Resumed::Failed(status) });
+        }
+        let mut headers = self.frame().and_callers().filter_map(|frame| frame.header());
+        let protected = headers.find_map(|at| match Header::read(at).purpose {
+            Purpose::Protected => Some(at),
+            Purpose::Recovering => Some(self.slot_at(Header::read(at).saved as usize)),
+            _ => None,
+        });
+        let Some(at) = protected else {
+            let (status, error) = self.take_handled_error(None);
+            self.push(error);
+            (self.thread.failure, self.thread.barriers) = (status, 0);
+            return Break(Resumed::Failed(status));
+        };
+        let (header, catch) = self.catch_at(at, depth);
+        let status = self.catch(catch);
+        Continue(
+            status.and_then(|status| self.run_continuation(header, status)).and_then(|()| self.unroll(depth)),
+        )
+    }
+
+    /// Drops all frames of the running thread and closes their variables. An error is left on top.
+    pub fn reset_thread(&mut self, status: Status, error: Val, depth: u32) -> Status {
+        let catch = Catch { header: BODY, base: BODY, handler: None, depth, barriers: 0, yieldable: false };
+        let status = match self.recover(catch, status, error) {
+            Ok(()) => status,
+            Err(_) => self.catch(catch).expect("no yield crosses it"),
+        };
+        if status == Status::Ok {
+            self.pop();
+        }
+        status
+    }
+
+    /// Closes a suspended or dead thread, or the running one. Pushes the error, if there is one.
+    pub fn close_thread(&mut self, mut thread: Gc<Thread>) -> Result<Status> {
+        if thread == self.thread && thread != self.main_thread {
+            return Err(self.unwind(Unwinding::Closing));
+        }
+        if !matches!(thread.status, ThreadStatus::Suspended | ThreadStatus::Dead) {
+            return Err(self.runtime_error("cannot close a running coroutine"));
+        }
+        let (failure, depth) = (std::mem::replace(&mut thread.failure, Status::Ok), self.depth);
+        let error = if failure == Status::Ok { Val::NIL } else { (thread.top - 1).get() };
+        self.switch_into(thread);
+        let status = self.reset_thread(failure, error, depth);
+        let error = (status != Status::Ok).then(|| self.pop());
+        self.switch_back(ThreadStatus::Dead);
+        error.inspect(|&error| self.push(error));
+        Ok(status)
+    }
+
+    /// Yields the `count` values on top from a native function.
+    #[inline(always)]
+    pub fn yield_values(&mut self, count: usize) -> Unwind {
+        let thread = self.thread;
+        if thread.resumer.is_none() {
+            return self.runtime_error(self.rules.runtime.yield_outside_message);
+        }
+        if thread.barriers > 0 || (thread.may_be_iterating && self.is_barred_by_iterator()) {
+            return self.runtime_error(self.rules.runtime.yield_across_message);
+        }
+        self.unwind(Unwinding::Yield(count.min(self.top - self.base)))
+    }
+
+    /// An iterator's frame is like any other, so on the version where it bars a yield it must be looked for.
+    #[cold]
+    fn is_barred_by_iterator(&mut self) -> bool {
+        self.thread.may_be_iterating = !self.rules.runtime.yield_crosses_calls
+            && self.frame().and_callers().any(|frame| {
+                let instruction = frame.proto().map(|proto| proto.decode(proto.origin(frame.pc)));
+                matches!(instruction, Some(Instruction::IterCall { .. }))
+            });
+        self.thread.may_be_iterating
+    }
+}

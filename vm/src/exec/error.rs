@@ -1,0 +1,111 @@
+//! Raising errors.
+
+use crate::exec::Frame;
+use crate::state::Vm;
+use crate::value::Val;
+
+/// An error or a yield on its way out. What it carries stays in the state. Pass it on with `?`.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Unwind(());
+
+impl Unwind {
+    /// With nothing in `Vm::unwinding`, an unwind means that memory ran out.
+    pub(crate) const OUT_OF_MEMORY: Unwind = Unwind(());
+    /// What is in `Vm::unwinding` goes on.
+    pub(crate) const PENDING: Unwind = Unwind(());
+}
+
+/// The result of anything that can raise a Lua error, or be left by a yield.
+pub type Result<T> = std::result::Result<T, Unwind>;
+
+/// How a protected call ended. Unless it is `Ok`, the error's value is on top of the stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::FromRepr)]
+#[repr(u8)]
+pub enum Status {
+    /// No error.
+    Ok,
+    /// An ordinary error, which the message handler has seen.
+    Runtime,
+    /// A chunk did not load.
+    Syntax,
+    /// Memory ran out.
+    Memory,
+    /// The message handler kept failing.
+    Handler,
+    /// A finalizer failed.
+    Finalizer,
+}
+
+#[derive(Clone, Copy)]
+pub enum Unwinding {
+    Error(Status, Val),
+    /// The coroutine yields this many values from the top.
+    Yield(usize),
+    /// The coroutine closes itself.
+    Closing,
+}
+
+impl Vm {
+    #[inline]
+    pub fn unwind(&mut self, why: Unwinding) -> Unwind {
+        self.unwinding = Some(why);
+        Unwind::PENDING
+    }
+
+    pub fn throw(&mut self, status: Status, value: Val) -> Unwind {
+        self.unwind(Unwinding::Error(status, value))
+    }
+
+    /// An error of the VM's own. If a Lua function is running, the message starts with its position.
+    #[cold]
+    #[inline(never)]
+    pub fn runtime_error(&mut self, message: impl AsRef<[u8]>) -> Unwind {
+        let frame = self.frame();
+        let position = frame.proto().map(|proto| match proto.line(frame.pc) {
+            Some(line) => self.position_text(frame, &line.to_string()),
+            None => self.position_text(frame, self.rules.runtime.unknown_line),
+        });
+        self.raise_text(&position.unwrap_or_default(), message.as_ref())
+    }
+
+    /// An error whose message starts with the position of the function `level` calls out.
+    #[cold]
+    #[inline(never)]
+    pub fn error_at_level(&mut self, level: usize, message: &[u8]) -> Unwind {
+        let position = self.position_at_level(level);
+        self.raise_text(&position, message)
+    }
+
+    fn raise_text(&mut self, position: &[u8], message: &[u8]) -> Unwind {
+        match self.new_string(&[position, message].concat()) {
+            Ok(text) => self.throw(Status::Runtime, text.into()),
+            Err(unwind) => unwind,
+        }
+    }
+
+    /// "file:line: ", or nothing if that function has no line.
+    pub fn position_at_level(&mut self, level: usize) -> Vec<u8> {
+        let frame = self.levels(self.thread).nth(level).flatten();
+        let line = frame.and_then(|frame| Some((frame, frame.proto()?.line(frame.pc)?)));
+        line.map(|(frame, line)| self.position_text(frame, &line.to_string())).unwrap_or_default()
+    }
+
+    fn position_text(&self, frame: Frame, line: &str) -> Vec<u8> {
+        let source = frame.proto().map(|proto| frontends::short_source(proto.source(), &self.rules));
+        [&source.unwrap_or_default()[..], b":", line.as_bytes(), b": "].concat()
+    }
+
+    /// What each level of a thread's stack shows, innermost first: a frame, or a lost tail call.
+    pub fn levels(
+        &mut self,
+        thread: crate::heap::Gc<crate::object::Thread>,
+    ) -> impl Iterator<Item = Option<Frame>> + Clone + use<> {
+        self.save_registers();
+        let shows_lost = self.rules.runtime.lost_tail_calls;
+        Frame::innermost(thread).and_callers().flat_map(move |frame| {
+            let lost = if shows_lost { frame.link().tail_calls() as usize + frame.note() } else { 0 };
+            std::iter::once(Some(frame)).chain(std::iter::repeat_n(None, lost))
+        })
+    }
+}

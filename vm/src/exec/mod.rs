@@ -1,0 +1,23 @@
+//! Frames, calls, errors, coroutines and hooks.
+//!
+//! Frames live on the Lua stack. Rust code that calls Lua (a library function, a metamethod's operator) runs a
+//! nested interpreter loop, and leaves a header on the Lua stack that says how to go on without it. An error or
+//! a yield returns through the Rust frames as an `Unwind` and pops no Lua frame, so a message handler still
+//! sees them all, and a resume carries on from the headers.
+
+mod call;
+mod close;
+mod coroutine;
+mod error;
+mod frame;
+mod hook;
+mod protect;
+mod stack;
+mod varargs;
+
+pub use call::{Continuation, Exit, Results};
+pub use coroutine::Resumed;
+pub use error::{Result, Status, Unwind, Unwinding};
+pub use frame::{Frame, Header, Link, LinkKind, Purpose};
+pub use hook::{Hook, HookEvent, HookState};
+pub use stack::SLACK;

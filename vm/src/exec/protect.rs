@@ -1,0 +1,136 @@
+//! Catching errors.
+
+use super::{Header, Purpose, Result, Results, Status, Unwind, Unwinding};
+use crate::state::Vm;
+use crate::value::Val;
+
+/// What to go back to when a protected call fails. Slots are positions.
+#[derive(Clone, Copy)]
+pub struct Catch {
+    /// The slot of the call's header, which gets the error.
+    pub header: usize,
+    pub base: usize,
+    pub handler: Option<usize>,
+    pub depth: u32,
+    pub barriers: u16,
+    /// Whether a `__close` may yield on the way.
+    pub yieldable: bool,
+}
+
+/// Where a header keeps the slot of its message handler.
+pub(super) const HANDLER_SHIFT: u32 = 48;
+
+impl Vm {
+    /// Back to how things are now, with the error pushed.
+    #[inline(always)]
+    pub fn catch_here(&self) -> Catch {
+        let (header, base) = (self.position_of(self.top), self.position_of(self.base));
+        Catch {
+            header,
+            base,
+            handler: None,
+            depth: self.depth,
+            barriers: self.thread.barriers,
+            yieldable: false,
+        }
+    }
+
+    /// A protected call that no yield may cross. `handler` counts from 1 in the running frame.
+    pub fn protected_call(
+        &mut self,
+        args: usize,
+        results: Results,
+        handler: Option<usize>,
+        why: Purpose,
+    ) -> Status {
+        let outcome = self.protect(args, results, handler, self.plain_header(why));
+        outcome.expect("only a yield leaves a protected call")
+    }
+
+    /// Calls the function below the `args` on top, and catches its errors.
+    #[inline(always)]
+    pub fn protect(
+        &mut self,
+        args: usize,
+        results: Results,
+        handler: Option<usize>,
+        mut header: Header,
+    ) -> Result<Status> {
+        let yieldable = header.purpose == Purpose::Protected;
+        let here = self.catch_here();
+        let catch = Catch {
+            header: here.header - args - 1,
+            handler: handler.map(|slot| here.base + slot - 1),
+            yieldable,
+            ..here
+        };
+        if yieldable {
+            header.saved |= (handler.unwrap_or(0) as u64) << HANDLER_SHIFT;
+        }
+        let pc = self.pc;
+        if self.call(args, results, header).is_ok() {
+            return Ok(Status::Ok);
+        }
+        let status = self.catch(catch);
+        self.pc = pc;
+        status
+    }
+
+    /// Handles the error under way, and leaves its value on top. A yield goes on.
+    #[inline(never)]
+    pub fn catch(&mut self, catch: Catch) -> Result<Status> {
+        loop {
+            match self.unwinding {
+                Some(Unwinding::Closing) if !catch.yieldable => {
+                    _ = self.runtime_error("cannot close a running coroutine");
+                }
+                Some(Unwinding::Yield(_) | Unwinding::Closing) => return Err(Unwind::PENDING),
+                _ => {}
+            }
+            let (status, error) = self.take_handled_error(catch.handler);
+            if self.recover(catch, status, error).is_ok() {
+                return Ok(status);
+            }
+        }
+    }
+
+    /// Drops the frames above a protected call, closes their variables, and leaves `error` on top.
+    pub(super) fn recover(&mut self, catch: Catch, status: Status, error: Val) -> Result<()> {
+        (self.base, self.depth) = (self.slot_at(catch.base), catch.depth);
+        self.thread.barriers = catch.barriers;
+        self.leave_hook_above(catch.base);
+        let error = self.close_with_error(catch.header, status, error, catch.yieldable)?;
+        self.top = self.slot_at(catch.header);
+        self.push(error);
+        if self.thread.overflowed {
+            self.end_overflow();
+        }
+        Ok(())
+    }
+
+    /// The error under way, after the message handler at position `handler` has had its say.
+    pub(super) fn take_handled_error(&mut self, handler: Option<usize>) -> (Status, Val) {
+        let (mut status, mut error) = self.take_error();
+        while let (Status::Runtime, Some(handler)) = (status, handler) {
+            self.push(self.slot_at(handler).get());
+            self.push(error);
+            if self.call(1, Results::Exactly(1), self.plain_header(Purpose::Plain)).is_ok() {
+                error = self.pop();
+                break;
+            }
+            // The handler is given its own error in turn, until the calls nest too deep.
+            (status, error) = self.take_error();
+        }
+        if error.is_nil() && self.rules.runtime.nil_error_becomes_message {
+            error = self.new_string(b"<no error object>").unwrap_or(self.names.out_of_memory).into();
+        }
+        (status, error)
+    }
+
+    fn take_error(&mut self) -> (Status, Val) {
+        match self.unwinding.take() {
+            Some(Unwinding::Error(status, value)) => (status, value),
+            _ => (Status::Memory, self.names.out_of_memory.into()),
+        }
+    }
+}

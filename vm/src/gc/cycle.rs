@@ -1,0 +1,83 @@
+//! The start and the end of a collection.
+
+use crate::heap::{Gc, Heap};
+use crate::object::Thread;
+use crate::state::Vm;
+
+impl Vm {
+    /// Starts a major collection, giving up any that is under way.
+    pub(super) fn start_major(&mut self) {
+        self.heap.clear_marks();
+        self.gc.grey.clear();
+        self.gc.remembered.clear();
+        self.gc.weak = Default::default();
+        self.gc.is_marking = true;
+        self.gc.sweeps_shapes |= self.shapes.is_sweep_due();
+        if self.gc.sweeps_shapes {
+            self.shapes.clear_marks();
+            // A cache may hand its shape to a table that has been scanned, and then forget it.
+            for proto in self.gc.chunks.all().iter().flat_map(|chunk| chunk.protos()) {
+                proto.code.iter().flat_map(|code| code.cached_shapes()).for_each(|id| self.shapes.mark(id));
+            }
+        }
+        self.mark_roots();
+    }
+
+    /// Ends the major collection that is under way, or does a whole minor one.
+    pub(super) fn finish_collection(&mut self) {
+        let major = self.gc.is_marking;
+        self.mark_roots();
+        self.scan(self.thread.into());
+        while let Some(object) = self.gc.remembered.pop() {
+            if Heap::is_marked(object.bits) {
+                self.scan(object);
+            }
+        }
+        self.converge();
+        self.mark_variables_of_dead_threads(major);
+        self.clear_weak_values();
+        self.resurrect_finalizable(major);
+        self.converge();
+        self.clear_weak_keys();
+        self.clear_weak_values();
+        self.sweep(major);
+        self.gc.is_marking = false;
+        self.gc.epoch += 1;
+    }
+
+    /// A closure may outlive the thread that holds its variable, which may have changed since it was scanned.
+    fn mark_variables_of_dead_threads(&mut self, major: bool) {
+        let upvalues = self.gc.threads.unmarked(major).flat_map(|thread| thread.open_upvalues());
+        let shared: Vec<_> = upvalues.filter(|upvalue| Heap::is_marked(upvalue.address())).collect();
+        shared.iter().for_each(|upvalue| self.gc.mark(upvalue.slot.get()));
+        self.converge();
+    }
+
+    fn sweep(&mut self, major: bool) {
+        if major {
+            if std::mem::take(&mut self.gc.sweeps_shapes) {
+                self.shapes.sweep();
+            }
+            self.shapes.keys().for_each(|key| self.gc.mark(key.into()));
+        }
+        self.gc.threads.sweep(major, |thread| {
+            self.hooked_threads -= usize::from(thread.hook().is_some());
+            bury(thread);
+        });
+        self.gc.userdata.sweep(major, Gc::destroy);
+        self.gc.chunks.sweep(major, |chunk| {
+            self.heap.refund(chunk.bytes);
+            chunk.destroy();
+        });
+        self.strings.sweep(major);
+        self.heap.sweep(major);
+    }
+}
+
+fn bury(mut thread: Gc<Thread>) {
+    while let Some(upvalue) = thread.open {
+        thread.open = upvalue.next_open();
+        upvalue.close(upvalue.slot.get());
+    }
+    thread.destroy();
+}

@@ -1,0 +1,93 @@
+//! Finalizers: `__gc` runs once for each marking, newest first.
+
+use semantics::rules::runtime::FinalizerError;
+
+use super::{Collector, flags_of};
+use crate::exec::{Purpose, Result, Results, Status};
+use crate::heap::{FINALIZABLE, Gc};
+use crate::object::Str;
+use crate::ops::Event;
+use crate::state::Vm;
+use crate::value::Val;
+
+impl Collector {
+    pub fn register_finalizer(&mut self, object: Val) {
+        if *flags_of(object) & FINALIZABLE == 0 {
+            *flags_of(object) |= FINALIZABLE;
+            self.finalizable.push(object);
+        }
+    }
+}
+
+impl Vm {
+    /// Queues the unreachable objects that have finalizers, and keeps them alive for those.
+    pub(super) fn resurrect_finalizable(&mut self, major: bool) {
+        let mut dead = Vec::new();
+        self.gc.finalizable.sweep(major, |object| dead.push(object));
+        if self.rules.runtime.finalizers_only_on_userdata {
+            dead.retain(|&object| !self.metamethod(object, Event::Gc).is_nil());
+        }
+        dead.iter().for_each(|&object| self.gc.mark(object));
+        self.gc.to_finalize.extend(dead.into_iter().rev());
+    }
+
+    #[inline]
+    pub(super) fn run_finalizers(&mut self) -> Result<()> {
+        // With the stack overflowed they could only fail, so they wait.
+        while !self.gc.in_finalizer
+            && !self.thread.overflowed
+            && let Some(object) = self.gc.to_finalize.pop_front()
+        {
+            self.finalize(object)?;
+        }
+        Ok(())
+    }
+
+    /// Runs the finalizers of all objects, reachable or not, as the state closes.
+    pub fn finalize_all(&mut self) {
+        self.gc.pace.is_stopped = true;
+        let all = std::mem::take(&mut self.gc.finalizable);
+        self.gc.to_finalize.extend(all.items.into_iter().rev());
+        while let Some(object) = self.gc.to_finalize.pop_front() {
+            if self.finalize(object).is_err() {
+                self.unwinding = None;
+            }
+        }
+    }
+
+    fn finalize(&mut self, object: Val) -> Result<()> {
+        *flags_of(object) &= !FINALIZABLE;
+        let finalizer = self.metamethod(object, Event::Gc);
+        let handling = self.rules.runtime.finalizer_error;
+        if finalizer.is_nil() || (handling == FinalizerError::Wrapped && !finalizer.is_function()) {
+            return Ok(());
+        }
+        let pc = self.pc;
+        self.push(finalizer);
+        self.push(object);
+        let was_in_finalizer = std::mem::replace(&mut self.gc.in_finalizer, true);
+        let status = self.protected_call(1, Results::Exactly(0), None, Purpose::Finalizer);
+        (self.gc.in_finalizer, self.pc) = (was_in_finalizer, pc);
+        if status == Status::Ok {
+            return Ok(());
+        }
+        let error = self.pop();
+        let text = error.to::<Str>().map(Gc::bytes);
+        match handling {
+            FinalizerError::Wrapped if status == Status::Runtime => {
+                let message = [b"error in __gc metamethod (", text.unwrap_or(b"no message"), b")"].concat();
+                let message = self.new_string(&message)?;
+                Err(self.throw(Status::Finalizer, message.into()))
+            }
+            FinalizerError::Warning => {
+                let text = text.unwrap_or(b"error object is not a string");
+                [b"error in ", &b"__gc"[..], b" (", text]
+                    .into_iter()
+                    .for_each(|piece| self.warn(piece, true));
+                self.warn(b")", false);
+                Ok(())
+            }
+            _ => Err(self.throw(status, error)),
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! Scanning: what each kind of object keeps alive.
+
+use super::flags_of;
+use crate::heap::{BLACK, Gc, Heap};
+use crate::object::{Chunk, Closure, Native, Thread, Upvalue, Userdata};
+use crate::state::Vm;
+use crate::table::{DICTIONARY, ENTRY, Table};
+use crate::value::{SLOT, SlotRef, Tag, Val};
+
+impl Vm {
+    pub(super) fn mark_roots(&mut self) {
+        self.gc.mark(self.main_thread.into());
+        self.gc.mark(self.thread.into());
+        self.gc.mark(self.registry.into());
+        self.type_metatables.iter().flatten().for_each(|&table| self.gc.mark(table.into()));
+        let strings = self.names.all().chain(self.characters.iter().flatten().copied());
+        strings.for_each(|string| self.gc.mark(string.into()));
+        for index in 0..self.gc.to_finalize.len() {
+            self.gc.mark(self.gc.to_finalize[index]);
+        }
+    }
+
+    /// Scans grey objects until about `budget` bytes are done, and says whether none are left.
+    pub(super) fn propagate(&mut self, budget: usize) -> bool {
+        let mut done = 0;
+        while done < budget {
+            let Some(object) = self.gc.grey.pop() else { return true };
+            done += self.scan(object);
+        }
+        self.gc.grey.is_empty()
+    }
+
+    /// Marks what `object` refers to, and returns roughly its size.
+    #[inline(always)]
+    pub(super) fn scan(&mut self, object: Val) -> usize {
+        *flags_of(object) |= BLACK;
+        match object.tag {
+            Tag::Table => self.scan_table(Gc::at(object.bits)),
+            Tag::Closure => self.scan_closure(Gc::at(object.bits)),
+            Tag::Upvalue => {
+                self.gc.mark(Gc::<Upvalue>::at(object.bits).slot.get());
+                size_of::<Upvalue>()
+            }
+            Tag::Native => self.scan_native(Gc::at(object.bits)),
+            Tag::Userdata => self.scan_userdata(Gc::at(object.bits)),
+            Tag::Thread => self.scan_thread(Gc::at(object.bits)),
+            _ => self.scan_chunk(Gc::at(object.bits)),
+        }
+    }
+
+    #[inline(always)]
+    fn mark_slots(&mut self, first: SlotRef, count: usize) -> usize {
+        first.until(first + count).for_each(|slot| self.gc.mark(slot.get()));
+        count * SLOT
+    }
+
+    #[inline(always)]
+    fn scan_table(&mut self, table: Gc<Table>) -> usize {
+        table.mark_blocks();
+        self.shapes.mark(table.shape);
+        let (elements, fields) = (table.extent(), table.field_count(&self.shapes));
+        let size = size_of::<Table>() + elements * 9 + fields * ENTRY;
+        if let Some(metatable) = table.metatable {
+            self.gc.mark(metatable.into());
+            if self.scan_if_weak(table, metatable) {
+                return size;
+            }
+        }
+        (0..elements).for_each(|index| self.gc.mark(table.element(index)));
+        if table.is(DICTIONARY) {
+            for entry in table.dictionary().entries() {
+                if self.keeps_key(table, entry) {
+                    self.gc.mark(entry.key());
+                    self.gc.mark(entry.get());
+                }
+            }
+        } else {
+            self.mark_slots(table.fields, fields);
+        }
+        size
+    }
+
+    /// Releases the key of a removed entry, unless a cache may hold the entry's offset.
+    #[inline(always)]
+    pub(super) fn keeps_key(&self, table: Gc<Table>, entry: SlotRef) -> bool {
+        let is_cached = || table.has_own_shape() && entry.key().to().is_some_and(Gc::is_short);
+        let keeps = entry.tag() != Tag::Nil || is_cached();
+        if !keeps {
+            entry.release_key();
+        }
+        keeps
+    }
+
+    #[inline]
+    fn scan_closure(&mut self, closure: Gc<Closure>) -> usize {
+        self.gc.mark(closure.proto.chunk.into());
+        self.gc.mark(closure.environment.into());
+        closure.upvalues().iter().for_each(|&upvalue| self.gc.mark(upvalue.into()));
+        size_of::<Closure>() + closure.upvalues().len() * 8
+    }
+
+    fn scan_native(&mut self, native: Gc<Native>) -> usize {
+        self.gc.mark(native.environment.into());
+        size_of::<Native>() + self.mark_slots(SlotRef(native.tail()), native.upvalue_count.into())
+    }
+
+    fn scan_userdata(&mut self, userdata: Gc<Userdata>) -> usize {
+        Heap::mark_block(userdata.block.0, userdata.block_size);
+        userdata.metatable.inspect(|&metatable| self.gc.mark(metatable.into()));
+        size_of::<Userdata>() + self.mark_slots(userdata.block, userdata.user_value_count.into())
+    }
+
+    fn scan_thread(&mut self, thread: Gc<Thread>) -> usize {
+        self.save_registers();
+        if self.gc.is_marking {
+            self.trim_stack(thread);
+        }
+        Heap::mark_block(thread.stack.0, thread.stack_bytes());
+        self.gc.mark(thread.globals.into());
+        thread.resumer.inspect(|&resumer| self.gc.mark(resumer.into()));
+        thread.open_upvalues().for_each(|upvalue| self.gc.mark(upvalue.into()));
+        // What lies above the top is dead, and must not be found there once it is freed.
+        thread.top.clear_until(thread.stack_end);
+        size_of::<Thread>() + self.mark_slots(thread.stack, thread.top - thread.stack)
+    }
+
+    fn scan_chunk(&mut self, chunk: Gc<Chunk>) -> usize {
+        chunk.strings.iter().flatten().for_each(|&string| self.gc.mark(string.into()));
+        size_of::<Chunk>() + chunk.strings.len() * 8
+    }
+}

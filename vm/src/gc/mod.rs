@@ -1,0 +1,150 @@
+//! The collector: precise, non-moving, generational and incremental.
+//!
+//! Marks stick. An object that survives one collection stays marked, so a *minor* collection traces only from
+//! the roots and from the marked objects that were written since, and frees only young objects. A *major* one
+//! clears the marks and then marks in steps between allocations. One barrier serves both: a scanned object is
+//! `BLACK`, and storing a pointer in it has it scanned again when the collection ends.
+
+mod cycle;
+mod finalize;
+mod mark;
+mod pace;
+mod weak;
+
+use std::collections::VecDeque;
+
+pub use pace::{GcMode, GcParameter};
+use semantics::Rules;
+
+use crate::heap::{BLACK, Gc, Heap, Object};
+use crate::object::{Chunk, Str, Thread, Userdata};
+use crate::state::Vm;
+use crate::table::Table;
+use crate::value::Val;
+
+/// A list of objects of which a minor collection visits only those added since the last collection.
+pub struct Aged<T> {
+    items: Vec<T>,
+    old: usize,
+}
+
+impl<T> Default for Aged<T> {
+    fn default() -> Self {
+        Aged { items: Vec::new(), old: 0 }
+    }
+}
+
+impl<T: Copy + Into<Val>> Aged<T> {
+    pub fn push(&mut self, item: T) {
+        self.items.push(item);
+    }
+
+    pub fn all(&self) -> &[T] {
+        &self.items
+    }
+
+    /// The unmarked objects, oldest first.
+    fn unmarked(&self, major: bool) -> impl Iterator<Item = T> {
+        let candidates = &self.items[if major { 0 } else { self.old }..];
+        candidates.iter().copied().filter(|&item| !Heap::is_marked(item.into().bits))
+    }
+
+    /// Removes the unmarked objects, and passes each to `dead`, oldest first.
+    fn sweep(&mut self, major: bool, dead: impl FnMut(T)) {
+        let start = if major { 0 } else { self.old };
+        self.items.extract_if(start.., |item| !Heap::is_marked((*item).into().bits)).for_each(dead);
+        self.old = self.items.len();
+    }
+}
+
+#[derive(Default)]
+pub struct Collector {
+    /// Marked, and not yet scanned.
+    grey: Vec<Val>,
+    /// Written since they were scanned.
+    remembered: Vec<Val>,
+    weak: weak::WeakTables,
+    /// A major collection is under way.
+    pub is_marking: bool,
+    /// That collection frees shapes too.
+    sweeps_shapes: bool,
+    /// How many collections have ended.
+    pub epoch: u64,
+    /// The objects that need work when they die.
+    pub chunks: Aged<Gc<Chunk>>,
+    pub userdata: Aged<Gc<Userdata>>,
+    pub threads: Aged<Gc<Thread>>,
+    finalizable: Aged<Val>,
+    /// Unreachable, and waiting for their finalizers.
+    to_finalize: VecDeque<Val>,
+    pub in_finalizer: bool,
+    pub pace: pace::Pace,
+}
+
+impl Collector {
+    pub fn new(rules: &Rules) -> Collector {
+        Collector { pace: pace::Pace::new(rules), ..Collector::default() }
+    }
+
+    #[inline(always)]
+    pub fn mark(&mut self, value: Val) {
+        if value.is_object() && Heap::mark_cell(value.bits) {
+            match value.to::<Str>() {
+                Some(string) => string.mark_buffer(),
+                None => self.grey.push(value),
+            }
+        }
+    }
+
+    /// Has a `BLACK` object scanned again.
+    #[inline]
+    fn remember(&mut self, object: Val) {
+        *flags_of(object) &= !BLACK;
+        self.remembered.push(object);
+    }
+
+    pub fn destroy_all(&mut self) {
+        self.userdata.items.drain(..).for_each(Gc::destroy);
+        self.threads.items.drain(..).for_each(Gc::destroy);
+        self.chunks.items.drain(..).for_each(Gc::destroy);
+    }
+}
+
+#[inline(always)]
+fn flags_of<'a>(object: Val) -> &'a mut u8 {
+    Gc::<u8>::at(object.bits).borrow_mut()
+}
+
+/// Whether storing `value` in `object` calls for `Vm::record_store`.
+#[inline(always)]
+pub fn needs_barrier<T: Object>(object: Gc<T>, value: Val) -> bool {
+    value.is_object() && *flags_of(object.into()) & BLACK != 0
+}
+
+impl Vm {
+    /// Goes with every store of `value` in `object`.
+    #[inline(always)]
+    pub fn barrier<T: Object>(&mut self, object: Gc<T>, value: Val) {
+        if needs_barrier(object, value) {
+            self.record_store(object.into(), value);
+        }
+    }
+
+    /// Goes with stores of anything in `object`.
+    #[inline(always)]
+    pub fn touch<T: Object>(&mut self, object: Gc<T>) {
+        if *flags_of(object.into()) & BLACK != 0 {
+            self.gc.remember(object.into());
+        }
+    }
+
+    /// A large table is not scanned again: what is stored in it is marked instead.
+    #[inline(never)]
+    pub fn record_store(&mut self, object: Val, value: Val) {
+        if object.to::<Table>().is_some_and(Gc::is_large) {
+            self.gc.mark(value);
+        } else {
+            self.gc.remember(object);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! Weak tables. Strings count as values here, and are never cleared.
+
+use crate::heap::{Gc, Heap};
+use crate::object::Str;
+use crate::ops::Event;
+use crate::state::Vm;
+use crate::table::{DICTIONARY, Table};
+use crate::value::{SlotRef, Tag, Val};
+
+/// The weak tables that this collection has scanned.
+#[derive(Default)]
+pub struct WeakTables {
+    weak_values: Vec<Gc<Table>>,
+    weak_keys: Vec<Gc<Table>>,
+    ephemerons: Vec<Gc<Table>>,
+}
+
+fn is_weak_kind(value: Val) -> bool {
+    value.is_object() && value.tag != Tag::Str
+}
+
+fn is_unreached(value: Val) -> bool {
+    is_weak_kind(value) && !Heap::is_marked(value.bits)
+}
+
+fn entries(table: Gc<Table>) -> impl DoubleEndedIterator<Item = SlotRef> {
+    table.is(DICTIONARY).then(|| table.dictionary().entries()).into_iter().flatten()
+}
+
+impl Vm {
+    /// Scans `table` if its metatable makes it weak, and says whether it does.
+    #[inline(always)]
+    pub(super) fn scan_if_weak(&mut self, table: Gc<Table>, metatable: Gc<Table>) -> bool {
+        self.may_have(metatable, Event::Mode) && self.scan_by_mode(table, metatable)
+    }
+
+    #[inline(never)]
+    fn scan_by_mode(&mut self, table: Gc<Table>, metatable: Gc<Table>) -> bool {
+        let Some(mode) = metatable.get_field(&self.shapes, self.event_name(Event::Mode)).to::<Str>() else {
+            return false;
+        };
+        let has = |letter| mode.bytes().iter().take_while(|&&byte| byte != 0).any(|&byte| byte == letter);
+        let (weak_keys, weak_values) = (has(b'k'), has(b'v'));
+        if !weak_keys && !weak_values {
+            return false;
+        }
+        let is_ephemeron = !weak_values && self.rules.runtime.ephemerons;
+        for index in 0..table.extent() {
+            self.mark_unless_weak(table.element(index), weak_values);
+        }
+        for index in 0..table.field_count(&self.shapes) {
+            let (key, slot) = table.field_at(&self.shapes, index);
+            if !table.is(DICTIONARY) || self.keeps_key(table, slot) {
+                self.mark_unless_weak(key, weak_keys);
+                if !(is_ephemeron && is_unreached(key)) {
+                    self.mark_unless_weak(slot.get(), weak_values);
+                }
+            }
+        }
+        let weak = &mut self.gc.weak;
+        for (list, belongs) in [
+            (&mut weak.weak_values, weak_values),
+            (&mut weak.weak_keys, weak_keys),
+            (&mut weak.ephemerons, is_ephemeron),
+        ] {
+            list.extend(belongs.then_some(table));
+        }
+        true
+    }
+
+    fn mark_unless_weak(&mut self, value: Val, weak: bool) {
+        if !(weak && is_weak_kind(value)) {
+            self.gc.mark(value);
+        }
+    }
+
+    /// Marks everything that is reachable, through the values of ephemerons too.
+    pub(super) fn converge(&mut self) {
+        self.propagate(usize::MAX);
+        // Alternating the direction settles a chain in a few passes, whichever way it was built.
+        for backwards in [false, true].into_iter().cycle() {
+            let (mut progressed, mut index) = (false, 0);
+            while let Some(&table) = self.gc.weak.ephemerons.get(index) {
+                let mut visit = |entry: SlotRef| {
+                    let value = entry.get();
+                    if value.is_object() && !Heap::is_marked(value.bits) && !is_unreached(entry.key()) {
+                        self.gc.mark(value);
+                        self.propagate(usize::MAX);
+                        progressed = true;
+                    }
+                };
+                if backwards {
+                    entries(table).rev().for_each(&mut visit)
+                } else {
+                    entries(table).for_each(&mut visit)
+                }
+                index += 1;
+            }
+            if !progressed {
+                return;
+            }
+        }
+    }
+
+    pub(super) fn clear_weak_values(&mut self) {
+        for table in std::mem::take(&mut self.gc.weak.weak_values) {
+            for index in (0..table.extent()).rev().filter(|&index| is_unreached(table.element(index))) {
+                table.store_element(self, index, Val::NIL);
+            }
+            for index in 0..table.field_count(&self.shapes) {
+                let (_, slot) = table.field_at(&self.shapes, index);
+                if is_unreached(slot.get()) {
+                    slot.set_nil();
+                    if table.is(DICTIONARY) {
+                        self.keeps_key(table, slot);
+                    }
+                }
+            }
+        }
+    }
+
+    pub(super) fn clear_weak_keys(&mut self) {
+        self.gc.weak.ephemerons.clear();
+        let all_entries = self.gc.weak.weak_keys.drain(..).flat_map(entries);
+        for entry in all_entries.filter(|entry| is_unreached(entry.key())) {
+            entry.set_nil();
+            entry.release_key();
+        }
+    }
+}

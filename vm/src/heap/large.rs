@@ -1,0 +1,107 @@
+//! Blocks too large for a cell. Each is an allocation of the system's, behind a header.
+
+use std::alloc::{Layout, alloc, dealloc, realloc};
+
+#[repr(C, align(16))]
+struct Header {
+    size: usize,
+    /// Where `LargeBlocks::all` lists it.
+    index: u32,
+    marked: bool,
+}
+
+fn layout(size: usize) -> Option<Layout> {
+    Layout::from_size_align(size.checked_add(size_of::<Header>())?, align_of::<Header>()).ok()
+}
+
+fn header<'a>(block: *mut u8) -> &'a mut Header {
+    // SAFETY: callers pass a live block, which `adopt` put after its header.
+    unsafe { &mut *block.cast::<Header>().sub(1) }
+}
+
+#[derive(Default)]
+pub struct LargeBlocks {
+    /// Oldest first. A block freed by its owner leaves a null until the next sweep.
+    all: Vec<*mut u8>,
+    /// How many of them have survived a collection.
+    old: usize,
+}
+
+impl LargeBlocks {
+    pub fn allocate(&mut self, size: usize) -> Option<*mut u8> {
+        self.all.try_reserve(1).ok()?;
+        // SAFETY: the layout is not empty.
+        let block = adopt(
+            unsafe { alloc(layout(size)?) },
+            Header { size, index: self.all.len() as u32, marked: false },
+        )?;
+        self.all.push(block);
+        Some(block)
+    }
+
+    pub fn resize(&mut self, block: *mut u8, size: usize) -> Option<*mut u8> {
+        let old = header(block);
+        let new = Header { size, ..*old };
+        let (index, old_layout) = (old.index as usize, layout(old.size)?);
+        // SAFETY: the allocation starts at the header, and was made with `old_layout`.
+        let block =
+            adopt(unsafe { realloc(std::ptr::from_mut(old).cast(), old_layout, layout(size)?.size()) }, new)?;
+        self.all[index] = block;
+        Some(block)
+    }
+
+    pub fn free(&mut self, block: *mut u8) {
+        let header = header(block);
+        self.all[header.index as usize] = std::ptr::null_mut();
+        let layout = layout(header.size).expect("it was allocated with this layout");
+        // SAFETY: as in `resize`; nothing refers to the block any more.
+        unsafe { dealloc(std::ptr::from_mut(header).cast(), layout) }
+    }
+
+    pub fn mark(block: *mut u8) {
+        header(block).marked = true;
+    }
+
+    pub fn clear_marks(&mut self) {
+        self.all.iter().filter(|block| !block.is_null()).for_each(|&block| header(block).marked = false);
+    }
+
+    /// Frees the unmarked blocks among the young, or among all, and returns their bytes.
+    pub fn sweep(&mut self, major: bool) -> usize {
+        let (mut kept, mut freed) = (if major { 0 } else { self.old }, 0);
+        for index in kept..self.all.len() {
+            let block = self.all[index];
+            if block.is_null() {
+                continue;
+            }
+            if header(block).marked {
+                header(block).index = kept as u32;
+                self.all[kept] = block;
+                kept += 1;
+            } else {
+                freed += header(block).size;
+                self.free(block);
+            }
+        }
+        self.all.truncate(kept);
+        self.old = kept;
+        freed
+    }
+}
+
+/// Writes the header of a new allocation, and returns the block after it.
+fn adopt(allocation: *mut u8, header: Header) -> Option<*mut u8> {
+    let start = std::ptr::NonNull::new(allocation)?.cast::<Header>();
+    // SAFETY: `layout` leaves room for the header, at its alignment.
+    unsafe {
+        start.write(header);
+        Some(start.add(1).as_ptr().cast())
+    }
+}
+
+impl Drop for LargeBlocks {
+    fn drop(&mut self) {
+        self.clear_marks();
+        self.sweep(true);
+    }
+}

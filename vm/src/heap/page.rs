@@ -1,0 +1,138 @@
+//! A page: cells of one size, behind a header with their bitmaps.
+
+use super::Run;
+use crate::state::Vm;
+
+pub const PAGE_SIZE: usize = 32 << 10;
+/// A bitmap has a bit for each granule, set only for the first granule of a cell.
+const GRANULE: usize = 16;
+const WORDS: usize = PAGE_SIZE / GRANULE / 64;
+const FIRST_CELL: usize = size_of::<Header>().next_multiple_of(64);
+
+#[repr(C)]
+struct Header {
+    marks: [u64; WORDS],
+    /// The marks as the last collection left them. Allocation reads these, so it can go on while a major
+    /// collection rebuilds `marks`.
+    taken: [u64; WORDS],
+    owner: *mut Vm,
+    cell_size: usize,
+    /// Where the last whole cell ends.
+    end: usize,
+    /// Bytes of cells that survived or were handed out since.
+    bytes: usize,
+}
+
+/// The address of a page.
+#[derive(Clone, Copy)]
+pub struct Page(pub usize);
+
+impl Page {
+    #[inline(always)]
+    pub fn of(address: usize) -> Page {
+        Page(address & !(PAGE_SIZE - 1))
+    }
+
+    #[inline(always)]
+    fn header<'a>(self) -> &'a mut Header {
+        // SAFETY: a `Page` is made from an arena or from a cell's address, and `format` comes first.
+        unsafe { &mut *(self.0 as *mut Header) }
+    }
+
+    pub fn format(self, cell_size: usize, owner: *mut Vm) {
+        let end = PAGE_SIZE - (PAGE_SIZE - FIRST_CELL) % cell_size;
+        let header = Header { marks: [0; WORDS], taken: [0; WORDS], owner, cell_size, end, bytes: 0 };
+        // SAFETY: the page is part of an arena, and holds nothing.
+        unsafe { (self.0 as *mut Header).write(header) }
+    }
+
+    #[inline(always)]
+    pub fn owner(self) -> *mut Vm {
+        self.header().owner
+    }
+
+    pub fn cell_size(self) -> usize {
+        self.header().cell_size
+    }
+
+    pub fn bytes(self) -> usize {
+        self.header().bytes
+    }
+
+    /// Whether enough is free to be worth looking for.
+    pub fn has_room(self) -> bool {
+        self.header().end - FIRST_CELL - self.bytes() >= PAGE_SIZE / 8
+    }
+
+    #[inline(always)]
+    fn mark_bit<'a>(cell: usize) -> (&'a mut u64, u64) {
+        let granule = cell % PAGE_SIZE / GRANULE;
+        (&mut Page::of(cell).header().marks[granule / 64], 1 << (granule % 64))
+    }
+
+    /// Marks a cell, and says whether it was unmarked.
+    #[inline(always)]
+    pub fn mark(cell: usize) -> bool {
+        let (word, bit) = Page::mark_bit(cell);
+        let was_clear = *word & bit == 0;
+        *word |= bit;
+        was_clear
+    }
+
+    #[inline(always)]
+    pub fn is_marked(cell: usize) -> bool {
+        let (word, bit) = Page::mark_bit(cell);
+        *word & bit != 0
+    }
+
+    pub fn clear_marks(self) {
+        self.header().marks = [0; WORDS];
+    }
+
+    /// Frees the unmarked cells, and returns their bytes.
+    pub fn sweep(self) -> usize {
+        let header = self.header();
+        header.taken = header.marks;
+        let live =
+            header.marks.iter().map(|word| word.count_ones() as usize).sum::<usize>() * header.cell_size;
+        std::mem::replace(&mut header.bytes, live) - live
+    }
+
+    /// Takes back the part of a run that was not used.
+    pub fn give_back(self, bytes: usize) {
+        self.header().bytes -= bytes;
+    }
+
+    /// Hands out the first run of free cells at or after the offset `from`.
+    pub fn take_run(self, from: usize) -> Option<Run> {
+        let header = self.header();
+        let mut start = from.max(FIRST_CELL);
+        while start < header.end {
+            let end = header.next_taken(start);
+            if end > start {
+                header.bytes += end - start;
+                return Some(Run { cursor: self.0 + start, limit: self.0 + end });
+            }
+            start += header.cell_size;
+        }
+        None
+    }
+}
+
+impl Header {
+    /// The offset of the first taken cell at or after `offset`, or the end.
+    #[inline]
+    fn next_taken(&self, offset: usize) -> usize {
+        let granule = offset / GRANULE;
+        let mut index = granule / 64;
+        let mut word = self.taken[index] & (u64::MAX << (granule % 64));
+        while word == 0 {
+            index += 1;
+            match self.taken.get(index) {
+                Some(&next) => word = next,
+                None => return self.end,
+            }
+        }
+        (index * 64 + word.trailing_zeros() as usize) * GRANULE
+    }
+}

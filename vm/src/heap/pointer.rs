@@ -1,0 +1,112 @@
+//! Pointers to heap objects.
+
+use std::ops::{Deref, DerefMut};
+use std::ptr::NonNull;
+
+use super::page::Page;
+use crate::state::Vm;
+use crate::value::Tag;
+
+/// In an object's first byte: the collector has scanned it, so storing a pointer in it needs the barrier.
+pub const BLACK: u8 = 1;
+/// In an object's first byte: it is on the list of objects with a finalizer.
+pub const FINALIZABLE: u8 = 2;
+
+/// A heap object. Its layout is `repr(C)`, and its first byte holds flags.
+pub trait Object {
+    const TAG: Tag;
+}
+
+/// A pointer to a live object (see the crate's notes). References made from it are short, and never overlap
+/// one that writes.
+#[repr(transparent)]
+pub struct Gc<T>(NonNull<T>);
+
+impl<T> Gc<T> {
+    #[inline(always)]
+    pub fn at(address: u64) -> Gc<T> {
+        // SAFETY: callers pass the payload of a value with `T`'s tag, or a new cell.
+        Gc(unsafe { NonNull::new_unchecked(address as *mut T) })
+    }
+
+    #[inline(always)]
+    pub fn address(self) -> u64 {
+        self.0.as_ptr() as u64
+    }
+
+    /// The bytes that follow the object in its cell.
+    #[inline(always)]
+    pub fn tail(self) -> *mut u8 {
+        self.0.as_ptr().wrapping_add(1).cast()
+    }
+
+    /// The state that owns the object.
+    #[inline(always)]
+    pub fn vm<'a>(self) -> &'a mut Vm {
+        // SAFETY: a state outlives its pages, and is used by one thread.
+        unsafe { &mut *Page::of(self.address() as usize).owner() }
+    }
+
+    /// The object, for as long as the caller knows that it lives.
+    #[inline(always)]
+    pub fn borrow<'a>(self) -> &'a T {
+        // SAFETY: the type's invariant.
+        unsafe { self.0.as_ref() }
+    }
+
+    #[inline(always)]
+    pub fn borrow_mut<'a>(mut self) -> &'a mut T {
+        // SAFETY: the type's invariant.
+        unsafe { self.0.as_mut() }
+    }
+
+    /// Runs the object's destructor. Only the collector does, once, when the object is dead.
+    pub fn destroy(self) {
+        // SAFETY: see above.
+        unsafe { self.0.drop_in_place() }
+    }
+}
+
+impl<T> Clone for Gc<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Gc<T> {}
+
+impl<T> PartialEq for Gc<T> {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl<T> Eq for Gc<T> {}
+
+impl<T> std::hash::Hash for Gc<T> {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
+
+impl<T> std::fmt::Debug for Gc<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl<T> Deref for Gc<T> {
+    type Target = T;
+    #[inline(always)]
+    fn deref(&self) -> &T {
+        self.borrow()
+    }
+}
+
+impl<T> DerefMut for Gc<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut T {
+        self.borrow_mut()
+    }
+}

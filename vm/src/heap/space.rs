@@ -1,0 +1,160 @@
+//! Size classes, and which page each allocates from next.
+
+use std::alloc::{Layout, alloc, dealloc};
+
+use super::Run;
+use super::page::{PAGE_SIZE, Page};
+use crate::state::Vm;
+
+pub const MAX_CELL: usize = 4096;
+pub const CELL_SIZES: [u16; 31] = [
+    16, 32, 48, 64, 80, 96, 112, 128, 144, 160, 176, 192, 208, 224, 240, 256, 320, 384, 448, 512, 640, 768,
+    960, 1152, 1344, 1536, 1856, 2304, 2880, 3520, 4096,
+];
+
+/// The class for `size` bytes (1 to `MAX_CELL`), and the size of its cells.
+#[inline(always)]
+pub const fn class_of(size: usize) -> (usize, usize) {
+    const BY_64_BYTES: [u8; MAX_CELL / 64] = {
+        let (mut classes, mut class, mut i) = ([0; MAX_CELL / 64], 0, 0);
+        while i < classes.len() {
+            while (CELL_SIZES[class] as usize) < (i + 1) * 64 {
+                class += 1;
+            }
+            classes[i] = class as u8;
+            i += 1;
+        }
+        classes
+    };
+    if size <= 256 {
+        let class = (size - 1) / 16;
+        return (class, class * 16 + 16);
+    }
+    let class = BY_64_BYTES[(size - 1) / 64] as usize;
+    (class, CELL_SIZES[class] as usize)
+}
+
+/// The size of an arena, and of a huge page of the system.
+const ARENA_SIZE: usize = 2 << 20;
+
+#[derive(Default)]
+struct Class {
+    /// The page being allocated from, and the offset reached in it.
+    current: Option<(Page, usize)>,
+    with_room: Vec<Page>,
+}
+
+pub struct Pages {
+    pub owner: *mut Vm,
+    classes: [Class; CELL_SIZES.len()],
+    /// Pages too full to allocate from. Every other page is in one of the lists here, or a class's.
+    full: Vec<Page>,
+    /// Pages allocated from since the last collection.
+    young: Vec<Page>,
+    empty: Vec<Page>,
+    arenas: Vec<(*mut u8, Layout)>,
+}
+
+impl Default for Pages {
+    fn default() -> Pages {
+        let (full, young, empty, arenas) = Default::default();
+        Pages { owner: std::ptr::null_mut(), classes: Default::default(), full, young, empty, arenas }
+    }
+}
+
+impl Pages {
+    pub fn next_run(&mut self, class: usize) -> Option<Run> {
+        loop {
+            if let Some((page, offset)) = &mut self.classes[class].current
+                && let Some(run) = page.take_run(*offset)
+            {
+                *offset = run.limit - page.0;
+                return Some(run);
+            }
+            let page = match self.classes[class].with_room.pop() {
+                Some(page) => page,
+                None => self.empty_page(class)?,
+            };
+            self.young.push(page);
+            self.classes[class].current = Some((page, 0));
+        }
+    }
+
+    fn empty_page(&mut self, class: usize) -> Option<Page> {
+        if self.empty.is_empty() {
+            self.add_arena()?;
+        }
+        let page = self.empty.pop()?;
+        page.format(CELL_SIZES[class] as usize, self.owner);
+        Some(page)
+    }
+
+    fn add_arena(&mut self) -> Option<()> {
+        // A huge page costs more to clear than a short script takes to run, so the first arena has none.
+        let huge = !self.arenas.is_empty();
+        let size = if huge { ARENA_SIZE * self.arenas.len().div_ceil(8) } else { ARENA_SIZE };
+        let layout = Layout::from_size_align(size, if huge { ARENA_SIZE } else { PAGE_SIZE }).ok()?;
+        // SAFETY: the size is not zero.
+        let start = unsafe { alloc(layout) };
+        if start.is_null() {
+            return None;
+        }
+        if huge {
+            prefer_huge_pages(start, size);
+        }
+        self.arenas.push((start, layout));
+        self.empty.extend((0..size / PAGE_SIZE).rev().map(|i| Page(start as usize + i * PAGE_SIZE)));
+        Some(())
+    }
+
+    pub fn clear_marks(&mut self) {
+        let with_room = self.classes.iter().flat_map(|class| &class.with_room);
+        with_room.chain(&self.full).chain(&self.young).for_each(|page| page.clear_marks());
+    }
+
+    /// Sweeps the young pages, or all, and returns the bytes freed.
+    pub fn sweep(&mut self, major: bool) -> usize {
+        for class in &mut self.classes {
+            class.current = None;
+            if major {
+                self.young.append(&mut class.with_room);
+            }
+        }
+        if major {
+            self.young.append(&mut self.full);
+        }
+        let mut freed = 0;
+        for page in self.young.drain(..) {
+            freed += page.sweep();
+            if page.bytes() == 0 {
+                self.empty.push(page);
+            } else if page.has_room() {
+                self.classes[class_of(page.cell_size()).0].with_room.push(page);
+            } else {
+                self.full.push(page);
+            }
+        }
+        freed
+    }
+}
+
+impl Drop for Pages {
+    fn drop(&mut self) {
+        for &(start, layout) in &self.arenas {
+            // SAFETY: `add_arena` allocated it with this layout.
+            unsafe { dealloc(start, layout) }
+        }
+    }
+}
+
+/// Huge pages spare a large heap most of its page faults and TLB misses.
+fn prefer_huge_pages(start: *mut u8, size: usize) {
+    cfg_if::cfg_if! {
+        if #[cfg(target_os = "linux")] {
+            // SAFETY: the advice changes no contents, and the range is ours.
+            unsafe { libc::madvise(start.cast(), size, libc::MADV_HUGEPAGE) };
+        } else {
+            let _ = (start, size);
+        }
+    }
+}

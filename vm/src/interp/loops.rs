@@ -1,0 +1,201 @@
+//! Jumps and loops. A jump back counts down in `y`, to poll now and then.
+
+use semantics::rules::runtime::{GenericLoop, NumericLoop};
+
+use super::{calls, dispatch, slowly};
+use crate::code::{Handler, POLL_INTERVAL, Pc};
+use crate::exec::Exit;
+use crate::object::Native;
+use crate::ops::{Event, Intrinsic, counted_iterations};
+use crate::state::Vm;
+use crate::table::{Position, Table};
+use crate::value::{SlotRef, Tag, Val, small_whole};
+
+pub fn jump(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    dispatch(vm, pc.target(), base)
+}
+
+#[inline(always)]
+pub fn jump_back(vm: &mut Vm, mut pc: Pc, base: SlotRef) -> Exit {
+    pc.y -= 1;
+    if pc.y == 0 { loop_is_hot(vm, pc, base) } else { dispatch(vm, pc.target(), base) }
+}
+
+#[cold]
+#[inline(never)]
+fn loop_is_hot(vm: &mut Vm, mut pc: Pc, base: SlotRef) -> Exit {
+    pc.y = POLL_INTERVAL as u32;
+    slowly(vm, pc, base, |vm| vm.poll_if_wanted().map(|()| pc.target()))
+}
+
+const COMPARED: u8 = NumericLoop::Compared as u8;
+const COUNTED: u8 = NumericLoop::Counted as u8;
+const IN_PLACE: u8 = NumericLoop::CountedInPlace as u8;
+
+/// Starts the numeric loop at `R[a]`. A compared loop always jumps, to its step; a counted one jumps if empty.
+fn for_prepare<const STYLE: u8>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    let state = base.plus_bytes(pc.a);
+    let (start, limit, step) = (state.get(), (state + 1).get(), (state + 2).get());
+    let all_are = |tag: Tag| start.tag == tag && limit.tag == tag && step.tag == tag;
+    if STYLE == COMPARED && all_are(Tag::Float) {
+        state.set_float(f64::from_bits(start.bits) - f64::from_bits(step.bits));
+    } else if !all_are(Tag::Int) || step.bits == 0 {
+        return for_prepare_slow(vm, pc, base);
+    } else if STYLE == COMPARED {
+        state.set(Val::int(start.bits.wrapping_sub(step.bits) as i64));
+    } else if let Some(count) = counted_iterations(start.bits as i64, limit.bits as i64, step.bits as i64) {
+        state.start_counted_loop(STYLE == IN_PLACE, start, Val::int(count as i64), step);
+        return dispatch(vm, pc + 1, base);
+    }
+    dispatch(vm, pc.target(), base)
+}
+
+#[inline(never)]
+fn for_prepare_slow(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    slowly(vm, pc, base, |vm| {
+        Ok(if vm.prepare_numeric_loop(base.plus_bytes(pc.a))? { pc + 1 } else { pc.target() })
+    })
+}
+
+/// Steps the numeric loop at `R[a]`. Tags are always written, since a debugger can change any register.
+fn for_loop<const STYLE: u8, const INTEGERS: bool>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    let state = base.plus_bytes(pc.a);
+    let (index, bound, step) =
+        if STYLE == IN_PLACE { (state + 2, state, state + 1) } else { (state, state + 1, state + 2) };
+    let next = if INTEGERS && step.tag() == Tag::Int {
+        let (next, step) = (index.read::<i64>(0).wrapping_add(step.read(0)), step.read::<i64>(0));
+        let left = bound.read::<i64>(0);
+        if STYLE != COMPARED && left != 0 {
+            bound.set(Val::int(left.wrapping_sub(1)));
+        } else if STYLE != COMPARED || if step > 0 { next > left } else { next < left } {
+            return dispatch(vm, pc + 1, base);
+        }
+        Val::int(next)
+    } else {
+        let (next, limit) = (index.read::<f64>(0) + step.read::<f64>(0), bound.read::<f64>(0));
+        let goes_on = if step.read::<f64>(0) > 0.0 { next <= limit } else { limit <= next };
+        if !goes_on {
+            return dispatch(vm, pc + 1, base);
+        }
+        Val::float(next)
+    };
+    index.set(next);
+    if STYLE != IN_PLACE {
+        (state + 3).set(next);
+    }
+    jump_back(vm, pc, base)
+}
+
+pub fn for_prepare_handler(style: NumericLoop) -> Handler {
+    [for_prepare::<COMPARED>, for_prepare::<COUNTED>, for_prepare::<IN_PLACE>][style as usize]
+}
+
+pub fn for_loop_handler(style: NumericLoop, integers: bool) -> Handler {
+    if !integers {
+        return for_loop::<COMPARED, false>;
+    }
+    [for_loop::<COMPARED, true>, for_loop::<COUNTED, true>, for_loop::<IN_PLACE, true>][style as usize]
+}
+
+/// Starts the generic loop at `R[a]`, whose fourth value is to be closed.
+pub fn iter_prepare(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    let mut closing = base.plus_bytes(pc.a) + 3;
+    let value = closing.get();
+    if vm.rules.runtime.generic_loop == GenericLoop::ClosingInPlace {
+        closing.set((closing - 1).get());
+        closing = closing - 1;
+        closing.set(value);
+    }
+    if value.is_truthy() { iter_prepare_slow(vm, pc, base, closing) } else { dispatch(vm, pc.target(), base) }
+}
+
+#[inline(never)]
+fn iter_prepare_slow(vm: &mut Vm, pc: Pc, base: SlotRef, closing: SlotRef) -> Exit {
+    slowly(vm, pc, base, |vm| vm.mark_to_be_closed(closing).map(|()| pc.target()))
+}
+
+/// Where the slot of an iterator's argument has room for the position of a traversal.
+pub const TRAVERSAL_HINT: usize = 12;
+
+/// `R[a], ... = R[b](R[b + 1], R[d])`, of `c` results. For `next` and `ipairs` it does the `iter_loop` too.
+pub fn iter_call(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    let state = base.plus_bytes(pc.b);
+    if let (Some(native), Some(table), false) = (state.to::<Native>(), (state + 1).to::<Table>(), vm.hooked) {
+        let control = base.plus_bytes(pc.d).get();
+        let key = match control.tag {
+            Tag::Int => Some(control.bits as i64),
+            Tag::Float => small_whole(f64::from_bits(control.bits)),
+            _ => None,
+        };
+        let walks_array = matches!(native.intrinsic, Some(Intrinsic::Next | Intrinsic::IPairsStep));
+        if let Some(index) =
+            key.filter(|_| walks_array).and_then(|key| table.direct_index(key.wrapping_add(1)))
+        {
+            let value = table.element(index);
+            if !value.is_nil() && (index > 0 || native.intrinsic == Some(Intrinsic::IPairsStep)) {
+                return iterate(vm, pc, base, vm.integer(index as i64 + 1), value);
+            }
+        }
+        match (native.intrinsic, key) {
+            (Some(Intrinsic::Next), _) => return iter_next(vm, pc, base),
+            (Some(Intrinsic::IPairsStep), Some(key))
+                if table.is_past_sequence(key.wrapping_add(1)) && vm.lacks(table.metatable, Event::Index) =>
+            {
+                return dispatch(vm, pc + 2, base);
+            }
+            _ => {}
+        }
+    }
+    call_iterator(vm, pc, base)
+}
+
+/// Starts a turn of a generic loop with `key` and `value`.
+#[inline(always)]
+fn iterate(vm: &mut Vm, pc: Pc, base: SlotRef, key: Val, value: Val) -> Exit {
+    let variables = base.plus_bytes(pc.a);
+    base.plus_bytes(pc.d).set(key);
+    variables.set(key);
+    (variables + 1).set(value);
+    (variables + 2).clear_until(variables + pc.c.into());
+    jump_back(vm, pc + 1, base)
+}
+
+#[inline(never)]
+fn iter_next(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    let (argument, control) = (base.plus_bytes(pc.b) + 1, base.plus_bytes(pc.d).get());
+    let table = crate::heap::Gc::<Table>::at(argument.read(0));
+    let mut position = argument.read(TRAVERSAL_HINT);
+    if control.is_nil() {
+        position = Position::START;
+    } else if !table.is_after_field(&vm.shapes, position, control) {
+        match table.position_after(&vm.shapes, control) {
+            Some(found) => position = found,
+            None => return call_iterator(vm, pc, base),
+        }
+    }
+    let Some((position, key, value)) = table.next_from(vm, position) else {
+        return dispatch(vm, pc + 2, base);
+    };
+    argument.write(TRAVERSAL_HINT, position);
+    iterate(vm, pc, base, key, value)
+}
+
+#[inline(never)]
+fn call_iterator(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    let (state, function) = (base.plus_bytes(pc.b), base.plus_bytes(pc.a));
+    (function + 2).set(base.plus_bytes(pc.d).get());
+    (function + 1).set((state + 1).get());
+    function.set(state.get());
+    vm.thread.may_be_iterating = true;
+    calls::invoke(vm, pc, base, function, function + 3)
+}
+
+/// Unless `R[a]` is nil, `R[b] = R[a]` and jump.
+pub fn iter_loop(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    let first = base.plus_bytes(pc.a).get();
+    if first.is_nil() {
+        return dispatch(vm, pc + 1, base);
+    }
+    base.plus_bytes(pc.b).set(first);
+    jump_back(vm, pc, base)
+}

@@ -1,0 +1,46 @@
+//! Moves between registers, constants and upvalues.
+
+use super::{dispatch, produce, stored};
+use crate::code::Pc;
+use crate::exec::Exit;
+use crate::state::Vm;
+use crate::value::{SlotRef, Val};
+
+/// `R[a] = R[b]`.
+pub fn copy(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    produce(vm, pc, base, base.plus_bytes(pc.b).get())
+}
+
+/// `R[a] = constant`.
+pub fn load(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    produce(vm, pc, base, pc.constant())
+}
+
+/// `R[a] = constant`, then jump.
+pub fn load_and_jump(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    base.plus_bytes(pc.a).set(pc.constant());
+    dispatch(vm, pc.target(), base)
+}
+
+/// `R[a..b] = nil`.
+pub fn load_nil(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    base.plus_bytes(pc.a).clear_until(base.plus_bytes(pc.b));
+    dispatch(vm, pc + 1, base)
+}
+
+/// `R[a] = not R[b]`.
+pub fn not(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    produce(vm, pc, base, Val::bool(!base.plus_bytes(pc.b).get().is_truthy()))
+}
+
+/// `R[a] = U[b]`.
+pub fn get_upvalue(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    produce(vm, pc, base, base.closure().upvalue(pc.b).slot.get())
+}
+
+/// `U[b] = R[a]`.
+pub fn set_upvalue(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    let (upvalue, value) = (base.closure().upvalue(pc.b), base.plus_bytes(pc.a).get());
+    upvalue.slot.set(value);
+    stored(vm, pc + 1, base, upvalue, value)
+}

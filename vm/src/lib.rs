@@ -1,0 +1,29 @@
+//! The virtual machine that all Lua versions share: values, heap, tables, interpreter and coroutines.
+//!
+//! Inside the crate, heap objects, stack slots and instructions are reached through small pointer types
+//! (`Gc`, `SlotRef`, `Pc`) that are `Copy` and unchecked. Two invariants make that sound:
+//!
+//! - Allocation never collects. The collector runs only at polls, where every live value is in a stack
+//!   slot or reachable from one, so a `Gc` may sit in a Rust local until the next call that can run Lua code.
+//! - A stack moves only when it grows or at a poll, so a `SlotRef` into it is good until then.
+//!
+//! The public interface in `api` has the borrow checker enforce both.
+
+mod api;
+mod code;
+mod exec;
+mod gc;
+mod heap;
+mod interp;
+pub mod locale;
+mod object;
+mod ops;
+mod state;
+mod table;
+mod value;
+
+pub use api::*;
+pub use exec::{Continuation, Hook, HookEvent, Result, Results, Resumed, Status, Unwind};
+pub use gc::{GcMode, GcParameter};
+pub use object::{NativeFn, ThreadStatus};
+pub use ops::Intrinsic;

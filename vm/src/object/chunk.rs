@@ -1,0 +1,155 @@
+//! A loaded chunk and its functions. They are one heap object, and live and die together.
+
+use frontends::{Constant, Instruction, Operand, StringId};
+
+use super::{Closure, Str};
+use crate::code::{Code, Pc};
+use crate::exec::{Result, Unwind};
+use crate::heap::{Gc, Object};
+use crate::state::Vm;
+use crate::value::{SLOT, Tag, Val};
+
+#[repr(C)]
+pub struct Chunk {
+    pub flags: u8,
+    pub compiled: frontends::Chunk,
+    /// By `StringId`; only constants have one. Equal literals of a chunk are thus one string.
+    pub strings: Vec<Option<Gc<Str>>>,
+    protos: Box<[Proto]>,
+    /// What it adds to the count of memory.
+    pub bytes: usize,
+}
+
+impl Object for Chunk {
+    const TAG: Tag = Tag::Chunk;
+}
+
+/// What running a function needs beyond its bytecode.
+#[repr(C)]
+pub struct Proto {
+    /// Calls count it down, and take the slow way in once it is spent. It starts spent, to lower the function.
+    pub countdown: i32,
+    pub frame_bytes: u16,
+    pub param_bytes: u16,
+    /// The first lowered instruction.
+    pub start: Pc,
+    pub upvalue_count: u8,
+    pub chunk: Gc<Chunk>,
+    pub index: u32,
+    pub code: Option<Box<Code>>,
+    /// The last closure made, with the count of collections at the time; the next collection may free it.
+    pub last_closure: Option<(Gc<Closure>, u64)>,
+}
+
+impl Gc<Chunk> {
+    pub fn proto(mut self, index: u32) -> Gc<Proto> {
+        Gc::at(&raw mut self.protos[index as usize] as u64)
+    }
+
+    pub fn protos(self) -> impl Iterator<Item = Gc<Proto>> {
+        (0..self.protos.len() as u32).map(move |index| self.proto(index))
+    }
+
+    pub fn text<'a>(self, id: StringId) -> &'a [u8] {
+        self.borrow().compiled.string(id)
+    }
+}
+
+impl Gc<Proto> {
+    /// The function as its release compiles it.
+    #[inline]
+    pub fn compiled<'a>(self) -> &'a frontends::Proto {
+        &self.chunk.borrow().compiled.protos[self.index as usize]
+    }
+
+    /// The lowered code of a function that has been called.
+    #[inline]
+    pub fn lowered<'a>(self) -> &'a mut Code {
+        self.borrow_mut().code.as_deref_mut().expect("a function is lowered before it runs")
+    }
+
+    #[inline]
+    pub fn decode(self, number: usize) -> Instruction {
+        self.chunk.compiled.decode(self.compiled(), number)
+    }
+
+    /// The number of the release's instruction that `pc` stands for.
+    pub fn origin(self, pc: Pc) -> usize {
+        self.lowered().origin(pc)
+    }
+
+    pub fn line(self, pc: Pc) -> Option<u32> {
+        self.compiled().line(self.origin(pc))
+    }
+
+    pub fn source<'a>(self) -> &'a [u8] {
+        self.compiled().source.map_or(b"=?", |id| self.chunk.text(id))
+    }
+
+    pub fn is_vararg(self) -> bool {
+        self.compiled().varargs != frontends::Varargs::None
+    }
+
+    pub fn child(self, number: u32) -> Gc<Proto> {
+        self.chunk.proto(self.compiled().children[number as usize])
+    }
+
+    /// The value of an operand that is not a register.
+    pub fn constant(self, operand: Operand) -> Option<Val> {
+        Some(match operand {
+            Operand::Register(_) => return None,
+            Operand::Int(n) => Val::int(n.into()),
+            Operand::Float(n) => Val::float(n.into()),
+            Operand::Constant(index) => match self.compiled().constants[index as usize] {
+                Constant::Nil => Val::NIL,
+                Constant::Bool(value) => Val::bool(value),
+                Constant::Int(n) => Val::int(n),
+                Constant::Float(n) => Val::float(n),
+                Constant::Str(id) => self.chunk.strings[id.0 as usize].expect("made at loading").into(),
+            },
+        })
+    }
+}
+
+impl Vm {
+    /// The main function of a chunk. Its first upvalue holds the globals, and any others nil.
+    pub fn instantiate(&mut self, compiled: frontends::Chunk) -> Result<Gc<Closure>> {
+        let mut strings = Vec::new();
+        for constant in compiled.protos.iter().flat_map(|proto| &proto.constants) {
+            let &Constant::Str(id) = constant else { continue };
+            let index = id.0 as usize;
+            if strings.len() <= index {
+                strings.try_reserve(index + 1 - strings.len()).map_err(|_| Unwind::OUT_OF_MEMORY)?;
+                strings.resize(index + 1, None);
+            }
+            if strings[index].is_none() {
+                strings[index] = Some(self.new_string(compiled.string(id))?);
+            }
+        }
+        let bytes = compiled.heap_size() + compiled.protos.len() * size_of::<Proto>();
+        let mut chunk =
+            self.heap.allocate(Chunk { flags: 0, compiled, strings, protos: Box::new([]), bytes }, 0)?;
+        self.heap.charge(bytes);
+        self.gc.chunks.push(chunk);
+        let protos = chunk.compiled.protos.iter().zip(0..).map(|(compiled, index)| Proto {
+            countdown: 0,
+            frame_bytes: compiled.frame_size as u16 * SLOT as u16,
+            param_bytes: compiled.params as u16 * SLOT as u16,
+            start: Pc::NULL,
+            upvalue_count: compiled.upvalues.len() as u8,
+            chunk,
+            index,
+            code: None,
+            last_closure: None,
+        });
+        chunk.protos = protos.collect();
+
+        let globals = self.globals();
+        let closure = self.new_closure(chunk.proto(chunk.compiled.main), globals)?;
+        for (index, upvalue) in closure.upvalues().iter_mut().enumerate() {
+            let holds_globals = index == 0 && !self.rules.runtime.environments;
+            *upvalue = self.new_closed_upvalue(if holds_globals { globals.into() } else { Val::NIL })?;
+        }
+        Ok(closure)
+    }
+}

@@ -1,0 +1,131 @@
+//! Lua functions, their upvalues, and functions written in Rust.
+
+use super::Proto;
+use crate::Lua;
+use crate::exec::Result;
+use crate::heap::{Gc, Object};
+use crate::ops::{FastPath, Intrinsic};
+use crate::state::Vm;
+use crate::table::Table;
+use crate::value::{SLOT, SlotRef, Tag, Val};
+
+/// A Lua function. Pointers to its upvalues follow it.
+#[repr(C)]
+pub struct Closure {
+    pub flags: u8,
+    pub upvalue_count: u8,
+    /// Not a heap object itself, but part of its chunk.
+    pub proto: Gc<Proto>,
+    /// Where its globals are, on versions with environments.
+    pub environment: Gc<Table>,
+}
+
+impl Object for Closure {
+    const TAG: Tag = Tag::Closure;
+}
+
+impl Gc<Closure> {
+    #[inline(always)]
+    pub fn upvalues<'a>(self) -> &'a mut [Gc<Upvalue>] {
+        // SAFETY: the closure was allocated with room for them, and its maker fills them before any poll.
+        unsafe { std::slice::from_raw_parts_mut(self.tail().cast(), self.upvalue_count as usize) }
+    }
+
+    /// Upvalue `index` of the running function, which the verifier has checked.
+    #[inline(always)]
+    pub fn upvalue(self, index: u16) -> Gc<Upvalue> {
+        // SAFETY: see above.
+        unsafe { *self.upvalues().get_unchecked(index as usize) }
+    }
+}
+
+/// A variable that closures share: *open* while it lives in a stack, *closed* once it has moved in here.
+#[repr(C)]
+pub struct Upvalue {
+    pub flags: u8,
+    pub slot: SlotRef,
+    /// The value when closed. When open, the payload is the next open upvalue down the stack, or 0.
+    pub storage: Val,
+}
+
+impl Object for Upvalue {
+    const TAG: Tag = Tag::Upvalue;
+}
+
+impl Gc<Upvalue> {
+    #[inline(always)]
+    pub fn next_open(self) -> Option<Gc<Upvalue>> {
+        (self.storage.bits != 0).then(|| Gc::at(self.storage.bits))
+    }
+
+    #[inline(always)]
+    pub fn close(mut self, value: Val) {
+        self.slot = SlotRef(self.address() as *mut u8).plus_bytes(std::mem::offset_of!(Upvalue, storage));
+        self.slot.set(value);
+    }
+}
+
+/// The body of a function written in Rust. It returns how many values on top of the stack are its results.
+pub type NativeFn = fn(&mut Lua) -> Result<usize>;
+
+/// A function written in Rust. The slots of its upvalues follow it.
+#[repr(C)]
+pub struct Native {
+    pub flags: u8,
+    pub upvalue_count: u8,
+    pub intrinsic: Option<Intrinsic>,
+    pub body: NativeFn,
+    pub fast_path: Option<FastPath>,
+    pub environment: Gc<Table>,
+}
+
+impl Object for Native {
+    const TAG: Tag = Tag::Native;
+}
+
+impl Gc<Native> {
+    #[inline(always)]
+    pub fn upvalue(self, index: usize) -> Option<SlotRef> {
+        (index < self.upvalue_count as usize).then(|| SlotRef(self.tail()) + index)
+    }
+}
+
+impl Vm {
+    /// A closure whose upvalues the caller must fill.
+    #[inline(always)]
+    pub fn new_closure(&mut self, proto: Gc<Proto>, environment: Gc<Table>) -> Result<Gc<Closure>> {
+        let upvalue_count = proto.upvalue_count;
+        self.heap
+            .allocate(Closure { flags: 0, upvalue_count, proto, environment }, upvalue_count as usize * 8)
+    }
+
+    pub fn new_closed_upvalue(&mut self, value: Val) -> Result<Gc<Upvalue>> {
+        let upvalue = self.heap.allocate(Upvalue { flags: 0, slot: SlotRef::NULL, storage: Val::NIL }, 0)?;
+        upvalue.close(value);
+        Ok(upvalue)
+    }
+
+    #[inline(always)]
+    pub fn set_upvalue(&mut self, upvalue: Gc<Upvalue>, value: Val) {
+        upvalue.slot.set(value);
+        self.barrier(upvalue, value);
+    }
+
+    pub fn new_native(
+        &mut self,
+        body: NativeFn,
+        intrinsic: Option<Intrinsic>,
+        upvalues: impl ExactSizeIterator<Item = Val>,
+    ) -> Result<Gc<Native>> {
+        let upvalue_count = upvalues.len().min(250) as u8;
+        let fast_path = intrinsic.map(Intrinsic::fast_path);
+        let native =
+            Native { flags: 0, upvalue_count, intrinsic, body, fast_path, environment: self.thread.globals };
+        let native = self.heap.allocate(native, upvalue_count as usize * SLOT)?;
+        (0..)
+            .map_while(|index| native.upvalue(index))
+            .zip(upvalues)
+            .for_each(|(slot, value)| slot.set(value));
+        Ok(native)
+    }
+}

@@ -1,0 +1,118 @@
+//! Coroutines. Each is a small object and a stack; switching between them is a few stores.
+
+use super::Upvalue;
+use crate::code::Pc;
+use crate::exec::{HookState, Result, Status};
+use crate::heap::{Gc, Heap, Object};
+use crate::state::Vm;
+use crate::table::Table;
+use crate::value::{SLOT, SlotRef, Tag};
+
+/// What `coroutine.status` tells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+#[allow(missing_docs, reason = "they are Lua's own names")]
+pub enum ThreadStatus {
+    Suspended,
+    Running,
+    Normal,
+    Dead,
+}
+
+/// The collector lists the thread, since it has had open upvalues or has `extras`.
+const TRACKED: u8 = 4;
+
+/// Invariant: every slot of the stack holds a live value, even above the top. The collector clears those.
+#[repr(C)]
+pub struct Thread {
+    pub flags: u8,
+    pub status: ThreadStatus,
+    /// How a dead thread failed, until it is closed.
+    pub failure: Status,
+    /// The stack has overflowed, and has extra room for the message handler.
+    pub overflowed: bool,
+    /// A Lua iterator may be running, which on some versions no yield may cross.
+    pub may_be_iterating: bool,
+    /// How many calls are under way that no yield may cross.
+    pub barriers: u16,
+    pub stack: SlotRef,
+    pub stack_end: SlotRef,
+    /// These three are in the `Vm` while the thread runs.
+    pub base: SlotRef,
+    pub top: SlotRef,
+    pub pc: Pc,
+    /// The highest open upvalue.
+    pub open: Option<Gc<Upvalue>>,
+    /// The highest slot that is to be closed, or null.
+    pub last_to_close: SlotRef,
+    pub globals: Gc<Table>,
+    /// The thread that waits for this one.
+    pub resumer: Option<Gc<Thread>>,
+    pub extras: Option<Box<Extras>>,
+}
+
+const _: () = assert!(size_of::<Thread>() <= 96);
+
+/// What few threads need.
+#[derive(Default)]
+pub struct Extras {
+    /// The positions of the slots that are to be closed, lowest first.
+    pub to_close: Vec<usize>,
+    /// What does not fit in a frame's link, by the position of the link (see `Link::NOTED`).
+    pub notes: Vec<(usize, usize)>,
+    pub hook: HookState,
+}
+
+impl Object for Thread {
+    const TAG: Tag = Tag::Thread;
+}
+
+impl Thread {
+    pub fn new(heap: &mut Heap, globals: Gc<Table>, slots: usize) -> Result<Gc<Thread>> {
+        let stack = SlotRef(heap.block(slots * SLOT)?);
+        stack.clear_until(stack + slots);
+        let thread = Thread {
+            flags: 0,
+            status: ThreadStatus::Suspended,
+            failure: Status::Ok,
+            overflowed: false,
+            may_be_iterating: false,
+            barriers: 0,
+            stack,
+            stack_end: stack + slots,
+            // Slot 0 stands for the function of the bottom frame, which is the host's.
+            base: stack + 1,
+            top: stack + 1,
+            pc: Pc::NULL,
+            open: None,
+            last_to_close: SlotRef::NULL,
+            globals,
+            resumer: None,
+            extras: None,
+        };
+        heap.allocate(thread, 0)
+    }
+
+    pub fn stack_bytes(&self) -> usize {
+        (self.stack_end - self.stack) * SLOT
+    }
+
+    pub fn open_upvalues(&self) -> impl Iterator<Item = Gc<Upvalue>> + use<> {
+        std::iter::successors(self.open, |upvalue| upvalue.next_open())
+    }
+}
+
+impl Gc<Thread> {
+    pub fn extras<'a>(self) -> &'a mut Extras {
+        self.track(self.vm());
+        self.borrow_mut().extras.get_or_insert_default()
+    }
+
+    #[inline(always)]
+    pub fn track(mut self, vm: &mut Vm) {
+        if self.flags & TRACKED == 0 {
+            self.flags |= TRACKED;
+            vm.gc.threads.push(self);
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! Userdata: a Rust value, with a metatable and user values.
+
+use std::any::Any;
+
+use crate::exec::Result;
+use crate::heap::{Gc, Object};
+use crate::state::Vm;
+use crate::table::Table;
+use crate::value::{SLOT, SlotRef, Tag};
+
+#[repr(C)]
+pub struct Userdata {
+    pub flags: u8,
+    pub user_value_count: u16,
+    pub metatable: Option<Gc<Table>>,
+    /// A block with the slots of the user values, then the data.
+    pub block: SlotRef,
+    pub block_size: usize,
+    pub data: *mut dyn Any,
+}
+
+impl Object for Userdata {
+    const TAG: Tag = Tag::Userdata;
+}
+
+impl Drop for Userdata {
+    fn drop(&mut self) {
+        // SAFETY: the block is swept only after the userdata is destroyed.
+        unsafe { self.data.drop_in_place() }
+    }
+}
+
+impl Gc<Userdata> {
+    pub fn user_value(self, index: usize) -> Option<SlotRef> {
+        (index < self.user_value_count as usize).then(|| self.block + index)
+    }
+
+    #[inline]
+    pub fn downcast<'a, T: 'static>(self) -> Option<&'a T> {
+        // SAFETY: the data lives as long as the userdata, and is only ever shared.
+        unsafe { &*self.data }.downcast_ref()
+    }
+}
+
+impl Vm {
+    pub fn new_userdata<T: 'static>(&mut self, value: T, user_value_count: u16) -> Result<Gc<Userdata>> {
+        const { assert!(align_of::<T>() <= SLOT) };
+        let block_size = user_value_count as usize * SLOT + size_of::<T>().max(1);
+        let block = SlotRef(self.heap.block(block_size)?);
+        let after_values = block + user_value_count as usize;
+        block.clear_until(after_values);
+        let mut userdata = self.heap.allocate(std::mem::MaybeUninit::<Userdata>::uninit(), 0)?;
+        let data = after_values.0.cast::<T>();
+        // SAFETY: the block has room for a `T` there, at its alignment.
+        unsafe { data.write(value) };
+        userdata.write(Userdata { flags: 0, user_value_count, metatable: None, block, block_size, data });
+        let userdata = Gc::<Userdata>::at(userdata.address());
+        if std::mem::needs_drop::<T>() {
+            self.gc.userdata.push(userdata);
+        }
+        if self.rules.runtime.environments && user_value_count > 0 {
+            block.set(self.thread.globals);
+        }
+        if self.rules.runtime.finalizers_only_on_userdata {
+            self.gc.register_finalizer(userdata.into());
+        }
+        Ok(userdata)
+    }
+}

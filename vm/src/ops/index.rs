@@ -1,0 +1,67 @@
+//! Indexing and assignment.
+
+use super::Event;
+use crate::exec::{Result, Unwind};
+use crate::state::Vm;
+use crate::table::Table;
+use crate::value::Val;
+
+impl Vm {
+    /// `object[key]`.
+    pub fn index(&mut self, mut object: Val, key: Val) -> Result<Val> {
+        for depth in 0..self.rules.runtime.index_chain_limit {
+            let table = object.to::<Table>();
+            let value = table.map_or(Val::NIL, |table| table.get(&self.shapes, key));
+            if !value.is_nil() {
+                return Ok(value);
+            }
+            let handler = self.metamethod(object, Event::Index);
+            if handler.is_function() {
+                return self.call_metamethod(handler, [object, key], 0);
+            }
+            if handler.is_nil() {
+                return if table.is_some() {
+                    Ok(Val::NIL)
+                } else {
+                    Err(self.index_error(object, depth == 0))
+                };
+            }
+            object = handler;
+        }
+        Err(self.chain_error("gettable", Event::Index))
+    }
+
+    /// `object[key] = value`.
+    #[inline]
+    pub fn assign(&mut self, object: Val, key: Val, value: Val) -> Result<()> {
+        match object.to::<Table>() {
+            Some(table) if self.lacks(table.metatable, Event::NewIndex) => table.set(self, key, value),
+            _ => self.assign_through_chain(object, key, value),
+        }
+    }
+
+    fn assign_through_chain(&mut self, mut object: Val, key: Val, value: Val) -> Result<()> {
+        for depth in 0..self.rules.runtime.index_chain_limit {
+            let handler = self.metamethod(object, Event::NewIndex);
+            match object.to::<Table>() {
+                Some(table) if handler.is_nil() || !table.get(&self.shapes, key).is_nil() => {
+                    return table.set(self, key, value);
+                }
+                None if handler.is_nil() => return Err(self.index_error(object, depth == 0)),
+                _ if handler.is_function() => {
+                    return self.call_metamethod(handler, [object, key, value], 0).map(drop);
+                }
+                _ => object = handler,
+            }
+        }
+        Err(self.chain_error("settable", Event::NewIndex))
+    }
+
+    #[cold]
+    fn chain_error(&mut self, operation: &str, event: Event) -> Unwind {
+        self.runtime_error(match self.rules.runtime.index_chain_is_loop {
+            true => format!("loop in {operation}"),
+            false => format!("'{}' chain too long; possible loop", event.name()),
+        })
+    }
+}

@@ -1,0 +1,283 @@
+//! Fast paths of library functions, which need no frame.
+//!
+//! A fast path handles the cases on which all versions agree, or names the rule that it follows. It declines
+//! the rest, errors above all, before it has changed anything; the library's own function then runs.
+
+use semantics::number::{self, Number};
+
+use super::Event;
+use crate::heap::Gc;
+use crate::object::{Native, Str};
+use crate::state::Vm;
+use crate::table::Table;
+use crate::value::{SlotRef, Tag, Val};
+
+/// Takes the slot of the function and the count of the arguments after it. Puts results from that slot on, and
+/// returns their count.
+pub type FastPath = fn(&mut Vm, SlotRef, usize) -> Option<usize>;
+
+macro_rules! intrinsics {
+    ($($name:ident => $path:expr,)*) => {
+        /// A library function that the interpreter and native code have fast paths for.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[allow(missing_docs, reason = "each is named after its function")]
+        pub enum Intrinsic {
+            $($name,)*
+        }
+
+        impl Intrinsic {
+            pub(crate) fn fast_path(self) -> FastPath {
+                match self {
+                    $(Intrinsic::$name => |vm, function, count| $path(Call { vm, function, count }),)*
+                }
+            }
+        }
+    };
+}
+
+intrinsics! {
+    Assert => Call::assert,
+    Type => Call::type_name,
+    Select => Call::select,
+    Next => Call::next,
+    Pairs => |call: Call| call.iteration(Event::Pairs),
+    IPairs => |call: Call| call.iteration(Event::IPairs),
+    IPairsStep => Call::ipairs_step,
+    RawGet => Call::raw_get,
+    RawEqual => |call: Call| call.one(Val::bool(call.arg(0)?.raw_equals(call.arg(1)?))),
+    GetMetatable => Call::get_metatable,
+    SetMetatable => Call::set_metatable,
+    ToNumber => Call::into_number,
+    ToString => Call::into_text,
+    MathAbs => Call::abs,
+    MathFloor => |call: Call| call.round(number::floor),
+    MathCeil => |call: Call| call.round(|x| -number::floor(-x)),
+    MathSqrt => |call: Call| call.float_function(f64::sqrt),
+    MathSin => |call: Call| call.float_function(f64::sin),
+    MathCos => |call: Call| call.float_function(f64::cos),
+    MathMin => |call: Call| call.extreme(|best, other| other.lt(best)),
+    MathMax => |call: Call| call.extreme(|best, other| best.lt(other)),
+    MathType => Call::number_type,
+    StringLen => |call: Call| call.one(call.vm.integer(call.object::<Str>(0)?.len as i64)),
+    StringByte => Call::byte,
+    StringChar => Call::character,
+    StringSub => Call::substring,
+    TableInsert => Call::insert,
+    TableRemove => Call::remove,
+    TableUnpack => Call::unpack,
+}
+
+struct Call<'a> {
+    vm: &'a mut Vm,
+    function: SlotRef,
+    count: usize,
+}
+
+impl Call<'_> {
+    #[inline(always)]
+    fn arg(&self, index: usize) -> Option<Val> {
+        (index < self.count).then(|| (self.function + 1 + index).get())
+    }
+
+    #[inline(always)]
+    fn object<T: crate::heap::Object>(&self, index: usize) -> Option<Gc<T>> {
+        self.arg(index)?.to()
+    }
+
+    /// A whole number that fits the C `int` of the older versions.
+    #[inline(always)]
+    fn small_int(&self, index: usize) -> Option<i64> {
+        match self.arg(index)?.as_number()? {
+            Number::Int(n) => i32::try_from(n).ok().map(i64::from),
+            Number::Float(n) => crate::value::small_whole(n),
+        }
+    }
+
+    #[inline(always)]
+    fn small_int_or(&self, index: usize, default: i64) -> Option<i64> {
+        if self.arg(index).is_none_or(Val::is_nil) { Some(default) } else { self.small_int(index) }
+    }
+
+    /// A table whose accesses are all raw, and its length if it has no holes.
+    #[inline(always)]
+    fn sequence(&self) -> Option<(Gc<Table>, i64)> {
+        let table = self.object::<Table>(0)?;
+        let is_plain =
+            [Event::Index, Event::NewIndex, Event::Len].iter().all(|&e| self.vm.lacks(table.metatable, e));
+        Some((table, is_plain.then(|| table.sole_border(self.vm.rules.runtime.border_search))??))
+    }
+
+    #[inline(always)]
+    fn one(&self, result: impl Into<Val>) -> Option<usize> {
+        self.results([result.into()])
+    }
+
+    #[inline(always)]
+    fn results<const N: usize>(&self, results: [Val; N]) -> Option<usize> {
+        results.into_iter().zip(0..).for_each(|(value, offset)| (self.function + offset).set(value));
+        Some(N)
+    }
+
+    /// Returns the arguments from `index` on.
+    #[inline(always)]
+    fn arguments_from(&self, index: usize) -> Option<usize> {
+        let count = self.count.saturating_sub(index);
+        self.function.copy_down(self.function + 1 + index, count);
+        Some(count)
+    }
+
+    /// Returns a new string. When the collector is due, the library's function gives it its turn.
+    #[inline(always)]
+    fn text(self, bytes: &[u8]) -> Option<usize> {
+        let string = (!self.vm.wants_poll()).then(|| self.vm.new_string(bytes))?.ok()?;
+        self.one(string)
+    }
+
+    fn assert(self) -> Option<usize> {
+        self.arg(0)?.is_truthy().then(|| self.arguments_from(0))?
+    }
+
+    fn type_name(self) -> Option<usize> {
+        self.one(self.vm.names.types[self.arg(0)?.tag.basic_type()])
+    }
+
+    fn select(self) -> Option<usize> {
+        if self.object::<Str>(0).is_some_and(|text| text.bytes() == b"#") {
+            return self.one(self.vm.integer(self.count as i64 - 1));
+        }
+        self.arguments_from(self.small_int(0).filter(|&n| n > 0)? as usize)
+    }
+
+    fn next(self) -> Option<usize> {
+        let table = self.object::<Table>(0)?;
+        let position = table.position_after(&self.vm.shapes, self.arg(1).unwrap_or(Val::NIL))?;
+        match table.next_from(self.vm, position) {
+            Some((_, key, value)) => self.results([key, value]),
+            None => self.one(Val::NIL),
+        }
+    }
+
+    #[inline(always)]
+    fn iteration(self, event: Event) -> Option<usize> {
+        let table = self.object::<Table>(0).filter(|table| self.vm.lacks(table.metatable, event))?;
+        let iterator = Gc::<Native>::at(self.function.read(0)).upvalue(0)?.get();
+        if event == Event::IPairs {
+            return self.results([iterator, table.into(), self.vm.integer(0)]);
+        }
+        self.results([iterator, table.into(), Val::NIL, Val::NIL])?;
+        Some(if self.vm.rules.runtime.pairs_returns_four { 4 } else { 3 })
+    }
+
+    fn ipairs_step(self) -> Option<usize> {
+        let key = self.small_int(1)? + 1;
+        let value = self.object::<Table>(0)?.get_int(key);
+        (!value.is_nil()).then(|| self.results([self.vm.integer(key), value]))?
+    }
+
+    fn raw_get(self) -> Option<usize> {
+        self.one(self.object::<Table>(0)?.get(&self.vm.shapes, self.arg(1)?))
+    }
+
+    fn get_metatable(self) -> Option<usize> {
+        let metatable = self.vm.metatable(self.arg(0)?);
+        self.vm.lacks(metatable, Event::Metatable).then(|| self.one(metatable.map_or(Val::NIL, Val::from)))?
+    }
+
+    fn set_metatable(self) -> Option<usize> {
+        let table =
+            self.object::<Table>(0).filter(|table| self.vm.lacks(table.metatable, Event::Metatable))?;
+        self.vm.set_table_metatable(table, Some(self.object(1)?));
+        self.one(table)
+    }
+
+    fn into_number(self) -> Option<usize> {
+        self.one(self.vm.to_number(self.arg(0).filter(|_| self.count == 1)?)?)
+    }
+
+    fn into_text(self) -> Option<usize> {
+        let value = self.arg(0).filter(|&value| self.vm.lacks(self.vm.metatable(value), Event::ToString))?;
+        if value.tag == Tag::Str {
+            return self.one(value);
+        }
+        let text = self.vm.number_text(value.as_number()?);
+        self.text(&text)
+    }
+
+    fn abs(self) -> Option<usize> {
+        self.one(match self.arg(0)?.as_number()? {
+            Number::Int(n) => Val::int(n.wrapping_abs()),
+            Number::Float(n) => Val::float(n.abs()),
+        })
+    }
+
+    #[inline(always)]
+    fn round(self, round: impl Fn(f64) -> f64) -> Option<usize> {
+        self.one(match self.arg(0)?.as_number()? {
+            Number::Float(n) if self.vm.rules.number.integers => Val::int(number::float_to_int(round(n))?),
+            Number::Float(n) => Val::float(round(n)),
+            whole => whole.into(),
+        })
+    }
+
+    #[inline(always)]
+    fn float_function(self, function: impl Fn(f64) -> f64) -> Option<usize> {
+        self.one(Val::float(function(self.arg(0)?.as_number()?.to_float())))
+    }
+
+    #[inline(always)]
+    fn extreme(self, is_better: impl Fn(Number, Number) -> bool) -> Option<usize> {
+        let mut best = self.arg(0)?.as_number()?;
+        for index in 1..self.count {
+            let other = self.arg(index)?.as_number()?;
+            best = if is_better(best, other) { other } else { best };
+        }
+        self.one(best)
+    }
+
+    fn number_type(self) -> Option<usize> {
+        let is_integer = matches!(self.arg(0)?.as_number()?, Number::Int(_));
+        self.text(if is_integer { b"integer" } else { b"float" })
+    }
+
+    fn byte(self) -> Option<usize> {
+        let (bytes, at) = (self.object::<Str>(0)?.bytes(), self.small_int_or(1, 1)?);
+        let byte = (self.small_int_or(2, at)? == at).then(|| bytes.get((at - 1) as usize))??;
+        self.one(self.vm.integer((*byte).into()))
+    }
+
+    fn character(self) -> Option<usize> {
+        let byte = u8::try_from(self.small_int(0).filter(|_| self.count == 1)?).ok()?;
+        self.text(&[byte])
+    }
+
+    fn substring(self) -> Option<usize> {
+        let bytes = self.object::<Str>(0)?.bytes();
+        let resolve = |at: i64| if at < 0 { (bytes.len() as i64 + at + 1).max(0) } else { at } as usize;
+        let (first, last) =
+            (resolve(self.small_int(1)?).max(1), resolve(self.small_int_or(2, -1)?).min(bytes.len()));
+        self.text(bytes.get(first - 1..last).unwrap_or_default())
+    }
+
+    fn insert(self) -> Option<usize> {
+        let value = self.arg(1).filter(|_| self.count == 2)?;
+        let (table, length) = self.sequence()?;
+        (!value.is_nil() && table.try_append(length + 1, value)).then(|| self.vm.barrier(table, value))?;
+        Some(0)
+    }
+
+    fn remove(self) -> Option<usize> {
+        let (table, length) = (self.count == 1).then(|| self.sequence())??;
+        let index = table.direct_index(length)?;
+        let value = table.element(index);
+        table.store_element(self.vm, index, Val::NIL);
+        self.one(value)
+    }
+
+    fn unpack(self) -> Option<usize> {
+        let (table, length) = (self.count == 1).then(|| self.sequence())??;
+        let count =
+            Some(length as usize).filter(|&count| count < 4000 && self.function + count < self.vm.limit)?;
+        (0..count).for_each(|index| (self.function + index).set(table.element(index)));
+        Some(count)
+    }
+}

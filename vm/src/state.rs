@@ -1,0 +1,200 @@
+//! The state: the registers of the running thread, and what all its threads share.
+
+use std::any::Any;
+use std::hash::BuildHasher;
+use std::mem::MaybeUninit;
+use std::sync::atomic::Ordering::Relaxed;
+
+use semantics::Rules;
+use strum::{EnumCount, IntoEnumIterator};
+
+use crate::code::Pc;
+use crate::exec::{Result, SLACK, Unwinding};
+use crate::gc::Collector;
+use crate::heap::{Gc, Heap};
+use crate::object::{Interner, Str, Thread, ThreadStatus};
+use crate::ops::Event;
+use crate::table::{Blueprint, ShapeId, Shapes, Table};
+use crate::value::{SlotRef, TYPE_NAMES, Val};
+
+/// In the poll flag: the collector has work to do.
+pub const POLL_COLLECT: u8 = 1;
+/// In the poll flag: the user pressed Ctrl-C.
+pub const POLL_INTERRUPT: u8 = 2;
+
+pub type WarningHandler = Box<dyn FnMut(&[u8], bool)>;
+
+/// The interpreter keeps `base` and `pc` in machine registers, and stores them before anything that may look.
+#[repr(C)]
+pub struct Vm {
+    /// The first register of the innermost frame. Its function is in the slot before.
+    pub base: SlotRef,
+    /// The end of the innermost frame's values. In a Lua frame it is set only when needed.
+    pub top: SlotRef,
+    /// No frame reaches past this slot; `SLACK` more follow it.
+    pub limit: SlotRef,
+    /// The instruction that the innermost Lua frame is executing.
+    pub pc: Pc,
+    pub thread: Gc<Thread>,
+    /// The running thread has a hook.
+    pub hooked: bool,
+    /// How many calls are nested on the native stack.
+    pub depth: u32,
+    pub shapes: Shapes,
+    pub heap: Heap,
+    pub rules: Rules,
+    pub gc: Collector,
+    pub strings: Interner,
+    /// Why the current `Unwind` was made; none means that memory ran out.
+    pub unwinding: Option<Unwinding>,
+    pub hooked_threads: usize,
+    pub main_thread: Gc<Thread>,
+    pub registry: Gc<Table>,
+    /// By `Tag::basic_type`, for the types whose values share a metatable.
+    pub type_metatables: [Option<Gc<Table>>; TYPE_NAMES.len()],
+    pub names: Names,
+    /// The strings of one byte that have been needed.
+    pub characters: [Option<Gc<Str>>; 256],
+    /// For hashing keys other than strings.
+    pub seed: u64,
+    /// Working space for `..`.
+    pub scratch: Vec<u8>,
+    pub warning_handler: Option<WarningHandler>,
+    pub extensions: Vec<Box<dyn Any>>,
+}
+
+/// Strings that the VM needs without allocating.
+pub struct Names {
+    pub events: [Gc<Str>; Event::COUNT],
+    pub types: [Gc<Str>; TYPE_NAMES.len()],
+    pub out_of_memory: Gc<Str>,
+}
+
+impl Names {
+    pub fn all(&self) -> impl Iterator<Item = Gc<Str>> {
+        self.events.iter().chain(&self.types).chain([&self.out_of_memory]).copied()
+    }
+}
+
+impl Vm {
+    /// None if there is no memory even for an empty state.
+    pub fn new(rules: Rules) -> Option<Box<Vm>> {
+        const MAIN_STACK: usize = 128;
+        // Pages record their owner, so the state needs its address before it has contents.
+        let mut place = Box::new(MaybeUninit::<Vm>::uninit());
+        let mut heap = Heap::new();
+        heap.set_owner(place.as_mut_ptr());
+        let registry = Table::allocate(&mut heap, Blueprint::new(0, 0), 0).ok()?;
+        let globals = Table::allocate(&mut heap, Blueprint::new(0, 0), 0).ok()?;
+        let mut thread = Thread::new(&mut heap, globals, MAIN_STACK).ok()?;
+        thread.status = ThreadStatus::Running;
+        let mut strings = Interner::default();
+        let mut name = |text: &str| strings.intern(&mut heap, text.as_bytes()).ok();
+        let events = Event::iter().map(|event| name(event.name())).collect::<Option<Vec<_>>>()?;
+        let types = TYPE_NAMES.into_iter().map(&mut name).collect::<Option<Vec<_>>>()?;
+        let out_of_memory = name("not enough memory")?;
+        let vm = Vm {
+            base: thread.base,
+            top: thread.top,
+            limit: thread.stack_end - SLACK,
+            pc: Pc::NULL,
+            thread,
+            hooked: false,
+            depth: 0,
+            shapes: Shapes::new(),
+            heap,
+            gc: Collector::new(&rules),
+            rules,
+            strings,
+            unwinding: None,
+            hooked_threads: 0,
+            main_thread: thread,
+            registry,
+            type_metatables: Default::default(),
+            names: Names { events: events.try_into().ok()?, types: types.try_into().ok()?, out_of_memory },
+            characters: [None; 256],
+            seed: foldhash::fast::RandomState::default().hash_one(0),
+            scratch: Vec::new(),
+            warning_handler: None,
+            extensions: Vec::new(),
+        };
+        let mut vm = Box::write(place, vm);
+        globals.take_own_shape(&mut vm).ok()?;
+        vm.schedule_collection();
+        Some(vm)
+    }
+
+    #[inline]
+    pub fn globals(&self) -> Gc<Table> {
+        self.thread.globals
+    }
+
+    /// A whole number, which is a float on versions without integers.
+    #[inline(always)]
+    pub fn integer(&self, n: i64) -> Val {
+        if self.rules.number.integers { Val::int(n) } else { Val::float(n as f64) }
+    }
+
+    #[inline(always)]
+    pub fn wants_poll(&self) -> bool {
+        self.heap.poll.load(Relaxed) != 0
+    }
+
+    #[inline(always)]
+    pub fn poll_if_wanted(&mut self) -> Result<()> {
+        if self.wants_poll() { self.poll() } else { Ok(()) }
+    }
+
+    /// Serves the collector and Ctrl-C. Every live value is below `top`.
+    #[inline(never)]
+    pub fn poll(&mut self) -> Result<()> {
+        let requests = self.heap.poll.swap(0, Relaxed);
+        if requests & POLL_INTERRUPT != 0 {
+            return Err(self.error_at_level(1, b"interrupted!"));
+        }
+        if requests & POLL_COLLECT != 0 {
+            self.collect_automatically()?;
+        }
+        Ok(())
+    }
+
+    pub fn warn(&mut self, piece: &[u8], more: bool) {
+        if let Some(handler) = &mut self.warning_handler {
+            handler(piece, more);
+        }
+    }
+
+    /// No table has the shape any more, if it was a table's own.
+    #[inline]
+    pub fn shape_retired(&mut self, _shape: ShapeId) {}
+
+    /// The table that owns `shape` is about to get another metatable.
+    #[inline]
+    pub fn metatable_changed(&mut self, _shape: ShapeId) {}
+
+    /// Something has changed that any native code may take for granted.
+    #[inline]
+    pub fn discard_native_code(&mut self) {}
+
+    /// The function has been given another environment.
+    #[inline]
+    pub fn environment_changed(&mut self, _closure: Gc<crate::object::Closure>) {}
+
+    /// The debug library is about to change the variable, or to share it with another function.
+    #[inline]
+    pub fn variable_changed(&mut self, _upvalue: Gc<crate::object::Upvalue>) {}
+
+    /// The debug library has changed a slot of the frame.
+    #[inline]
+    pub fn local_changed(&mut self, _frame: crate::exec::Frame, _slot: SlotRef) {}
+
+    /// The field `key` of the table that owns `shape` has been added or first overwritten.
+    #[inline]
+    pub fn field_changed(&mut self, _shape: ShapeId, _key: Gc<Str>) {}
+}
+
+impl Drop for Vm {
+    fn drop(&mut self) {
+        self.gc.destroy_all();
+    }
+}

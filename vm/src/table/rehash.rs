@@ -1,0 +1,170 @@
+//! Resizing the array part when, and to what, the reference would.
+//!
+//! The reference resizes both parts when a new key finds its hash part full. Without integer keys that only
+//! doubles the hash part, so its capacity follows from the number of keys and nothing need be done.
+
+use super::array::MAX_SIZE;
+use super::border::first_hint;
+use super::{DICTIONARY, HOLEY, INT_KEYS, Key, Table};
+use crate::exec::Result;
+use crate::heap::Gc;
+use crate::state::Vm;
+use crate::value::{SlotRef, Tag, Val};
+
+/// The `hash_bits` of a hash part for `keys` keys.
+pub fn bits_for(keys: usize) -> u8 {
+    if keys == 0 { 0 } else { keys.next_power_of_two().ilog2() as u8 + 1 }
+}
+
+/// How many integer keys there are in each range from above one power of two up to the next.
+struct Census([u32; 32]);
+
+impl Census {
+    fn add(&mut self, key: u32) {
+        self.0[key.next_power_of_two().ilog2() as usize] += 1;
+    }
+
+    fn total(&self) -> u32 {
+        self.0.iter().sum()
+    }
+
+    /// The largest power of two that is full enough for an array part, and how many keys it would hold.
+    fn best_size(&self, third_is_enough: bool) -> (u32, u32) {
+        let (mut best, mut held) = ((0, 0), 0);
+        for (&count, size) in self.0.iter().zip((0..).map(|bits| 1u64 << bits)) {
+            held += u64::from(count);
+            if count > 0 && if third_is_enough { held * 3 >= size } else { held * 2 > size } {
+                best = (size as u32, held as u32);
+            }
+        }
+        best
+    }
+}
+
+impl Gc<Table> {
+    /// Whether a rehash could change the array part, whatever the new key.
+    #[inline(always)]
+    pub fn has_integer_keys(self) -> bool {
+        self.size != 0 || self.guests != 0 || self.is(INT_KEYS)
+    }
+
+    #[inline(always)]
+    pub(super) fn is_hash_full(self, vm: &Vm) -> bool {
+        let nil_counts = self.is(DICTIONARY) || vm.rules.runtime.nil_store_takes_slot;
+        let fields =
+            if nil_counts { self.field_count(&vm.shapes) } else { self.live_field_count(&vm.shapes) };
+        let used = fields + self.guests as usize;
+        used >= (1 << self.hash_bits) / 2 && used & used.wrapping_sub(1) == 0
+    }
+
+    /// Resizes for a new key, which is `array_key` if an array could hold it.
+    pub(super) fn rehash(mut self, vm: &mut Vm, array_key: Option<u32>) -> Result<()> {
+        let rules = &vm.rules.runtime;
+        let (used, live) = (self.field_count(&vm.shapes), self.live_field_count(&vm.shapes));
+        let is_sequence = !self.is(HOLEY | INT_KEYS);
+        let (size, outside) = if is_sequence && array_key == Some(self.bound + 1) {
+            ((self.bound + 1).next_power_of_two(), live)
+        } else {
+            let mut census = self.census_outside_array(array_key);
+            if rules.rehash_keeps_array && census.total() == 0 {
+                (self.size, live + 1)
+            } else {
+                let outside_before = census.total();
+                self.count_array(&mut census);
+                let in_array = census.total() - outside_before + self.live_guests().count() as u32;
+                let (size, held) = census.best_size(rules.array_third_full);
+                (size, live + 1 + in_array as usize - held as usize)
+            }
+        };
+        self.resize(vm, size)?;
+        let had_removals = live < used && self.is(DICTIONARY);
+        if had_removals {
+            self.make_room(vm, 1)?;
+        }
+        self.hash_bits = bits_for(if had_removals { outside + outside / 2 } else { outside });
+        Ok(())
+    }
+
+    fn live_guests(self) -> impl Iterator<Item = u32> {
+        (self.size + 1..=self.span()).filter(move |&key| !self.element_or_nil(key as usize - 1).is_nil())
+    }
+
+    /// The entries that an array could hold, with their keys.
+    fn array_entries(self) -> impl Iterator<Item = (u32, SlotRef)> {
+        let entries = self.is(INT_KEYS).then(|| self.dictionary().entries()).into_iter().flatten();
+        let live = entries.filter(|entry| entry.tag() != Tag::Nil && entry.key().tag == Tag::Int);
+        live.filter_map(|entry| Some((Key::int(entry.key().bits as i64).as_array_key()?, entry)))
+    }
+
+    fn census_outside_array(self, new_key: Option<u32>) -> Census {
+        let mut census = Census([0; 32]);
+        let keys = self.array_entries().map(|(key, _)| key).chain(self.live_guests()).chain(new_key);
+        keys.for_each(|key| census.add(key));
+        census
+    }
+
+    fn count_array(self, census: &mut Census) {
+        let end = self.extent().min(self.size as usize);
+        let mut start = 0;
+        for (count, bits) in census.0.iter_mut().zip(0..) {
+            let range = start..end.min(1 << bits);
+            start = range.end;
+            let live = if self.is(HOLEY) {
+                range.filter(|&i| !self.element(i).is_nil()).count()
+            } else {
+                range.len()
+            };
+            *count += live as u32;
+        }
+    }
+
+    /// Makes the array part long enough for a constructor's list.
+    #[cold]
+    pub(super) fn extend_for_list(self, vm: &mut Vm, size: usize) -> Result<()> {
+        if size > MAX_SIZE as usize {
+            return Err(vm.runtime_error("table overflow"));
+        }
+        self.resize(vm, size as u32)
+    }
+
+    /// Gives the array part `size`, and moves each integer key to the part where it then belongs.
+    fn resize(mut self, vm: &mut Vm, size: u32) -> Result<()> {
+        self.reserve(&mut vm.heap, size)?;
+        if self.is(HOLEY | INT_KEYS) || size < self.bound {
+            self.migrate(vm, size)?;
+        } else {
+            (self.size, self.guests) = (size, 0);
+        }
+        self.hint = first_hint(vm.rules.runtime.border_search, size);
+        if self.capacity > 64 && size <= self.capacity / 2 {
+            self.set_capacity(&mut vm.heap, size.max(1), self.extent())?;
+        }
+        Ok(())
+    }
+
+    fn migrate(mut self, vm: &mut Vm, size: u32) -> Result<()> {
+        self.make_holey(vm);
+        let old_span = self.span();
+        let leaving = (size..old_span).filter(|&index| !self.element(index as usize).is_nil());
+        if let count @ 1.. = leaving.clone().count() {
+            self.make_room(vm, count)?;
+            for index in leaving {
+                self.add_entry(vm, Key::int(i64::from(index) + 1), self.element(index as usize))?;
+            }
+        }
+        self.clear_elements(old_span, size);
+        let mut any_arrived = false;
+        for (key, entry) in self.array_entries().filter(|&(key, _)| key <= size) {
+            self.put_element(key as usize - 1, entry.get());
+            entry.set(Val::NIL);
+            any_arrived = true;
+        }
+        (self.size, self.guests, self.bound) = (size, 0, size);
+        self.try_dense();
+        if any_arrived {
+            let live = self.live_field_count(&vm.shapes);
+            self.rebuild_dictionary(vm, live + 1, false)?;
+        }
+        Ok(())
+    }
+}
