@@ -1,0 +1,151 @@
+//! The attribute that declares a function of Lua's standard libraries.
+#![forbid(unsafe_code)]
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, format_ident, quote};
+use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
+use syn::{Error, Expr, FnArg, Ident, ItemFn, LitStr, RangeLimits, Signature, Token, Type};
+
+/// Declares a library function: `fn len` gains a `const LEN: Declaration`, to be listed in its library.
+///
+/// ```text
+/// #[lua_fn("math.cosh", versions = V51..=V52, compat = V53..=V54)]
+/// fn cosh(x: f64) -> f64
+/// ```
+///
+/// - `versions` always have the function, and `compat` have it unless they are strict.
+/// - `intrinsic = StringLen` binds it to a fast path of the VM.
+/// - `upvalue = f` gives it one upvalue, `f(lua, library_table)`.
+/// - Each further `#[lua_fn]` on the function is another name for the same value. With no name at all, the
+///   function is not registered: it is an iterator, say, or a metamethod.
+///
+/// Parameters are an optional `&Lua` or `&mut Lua`, then any `Argument`s; the result is any `Returns`.
+/// A `fn(&mut Lua) -> Result<usize>` is taken as it stands: it works the stack, and counts its results.
+#[proc_macro_attribute]
+pub fn lua_fn(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -> proc_macro::TokenStream {
+    expand(options.into(), item.into()).unwrap_or_else(Error::into_compile_error).into()
+}
+
+fn expand(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
+    let mut function: ItemFn = syn::parse2(item)?;
+    let mut attributes = vec![syn::parse2::<Options>(options)?];
+    for alias in function.attrs.extract_if(.., |attribute| attribute.path().is_ident("lua_fn")) {
+        attributes.push(alias.parse_args()?);
+    }
+
+    let names = attributes.iter().filter_map(Options::name);
+    let intrinsic = attributes.iter().find_map(|options| options.intrinsic.as_ref());
+    let intrinsic = intrinsic.map_or(quote!(None), |variant| quote!(Some(::vm::Intrinsic::#variant)));
+    let upvalue = attributes.iter().find_map(|options| options.upvalue.as_ref());
+    let upvalue = upvalue.map_or(quote!(None), |make| quote!(Some(#make)));
+    let body = native_body(&function.sig);
+
+    let visibility = &function.vis;
+    let ident = function.sig.ident.unraw();
+    let constant = format_ident!("{}", ident.to_string().to_uppercase(), span = ident.span());
+    let doc = format!("The declaration of `{ident}`.");
+    Ok(quote! {
+        #[inline]
+        #function
+
+        #[doc = #doc]
+        #visibility const #constant: crate::library::Declaration = crate::library::Declaration {
+            names: &[#(#names),*],
+            body: #body,
+            intrinsic: #intrinsic,
+            upvalue: #upvalue,
+        };
+    })
+}
+
+/// The `NativeFn` that converts the arguments from left to right, calls the function and pushes its results.
+fn native_body(signature: &Signature) -> TokenStream {
+    let function = &signature.ident;
+    let state = signature.inputs.first().and_then(state_parameter);
+    let counts_results = signature.output.to_token_stream().to_string().replace(' ', "") == "->Result<usize>";
+    if signature.inputs.len() == 1 && counts_results && state.is_some_and(|lua| lua.mutability.is_some()) {
+        return quote!(#function);
+    }
+
+    let slots = 1..=signature.inputs.len() - usize::from(state.is_some());
+    let arguments: Vec<_> = slots.clone().map(|slot| format_ident!("argument_{slot}")).collect();
+    let state = state.map(|_| quote!(lua,));
+    quote! {
+        |lua| {
+            #(let #arguments = crate::argument::Argument::read(lua, #slots)?;)*
+            crate::returns::Returns::push_all(self::#function(#state #(#arguments),*), lua)
+        }
+    }
+}
+
+fn state_parameter(parameter: &FnArg) -> Option<&syn::TypeReference> {
+    let FnArg::Typed(parameter) = parameter else { return None };
+    let Type::Reference(reference) = &*parameter.ty else { return None };
+    matches!(&*reference.elem, Type::Path(target) if target.path.is_ident("Lua")).then_some(reference)
+}
+
+/// What one `#[lua_fn(..)]` says.
+#[derive(Default)]
+struct Options {
+    path: Option<LitStr>,
+    versions: Option<TokenStream>,
+    compat: Option<TokenStream>,
+    intrinsic: Option<Ident>,
+    upvalue: Option<syn::Path>,
+}
+
+impl Options {
+    fn name(&self) -> Option<TokenStream> {
+        let path = self.path.as_ref()?;
+        let text = path.value();
+        let key = text.rsplit(['.', ':']).next();
+        let [versions, compat] = [&self.versions, &self.compat]
+            .map(|set| set.clone().unwrap_or_else(|| quote!(crate::library::Versions::NONE)));
+        Some(quote! {
+            crate::library::Name {
+                path: #path,
+                key: #key,
+                availability: crate::library::Availability { versions: #versions, compat: #compat },
+            }
+        })
+    }
+}
+
+impl Parse for Options {
+    fn parse(input: ParseStream) -> syn::Result<Self> {
+        let mut options = Self { path: input.parse()?, ..Self::default() };
+        while !input.is_empty() {
+            input.parse::<Option<Token![,]>>()?;
+            let key: Ident = input.parse()?;
+            input.parse::<Token![=]>()?;
+            match key.to_string().as_str() {
+                "versions" => options.versions = Some(version_set(&input.parse()?)?),
+                "compat" => options.compat = Some(version_set(&input.parse()?)?),
+                "intrinsic" => options.intrinsic = Some(input.parse()?),
+                "upvalue" => options.upvalue = Some(input.parse()?),
+                _ => return Err(Error::new(key.span(), "expected versions, compat, intrinsic or upvalue")),
+            }
+        }
+        if options.path.is_some() && options.versions.is_none() && options.compat.is_none() {
+            return Err(input.error("say which versions have this function"));
+        }
+        Ok(options)
+    }
+}
+
+fn version_set(versions: &Expr) -> syn::Result<TokenStream> {
+    let (first, last) = match versions {
+        Expr::Path(_) => (Some(versions), Some(versions)),
+        Expr::Range(range) if range.end.is_none() || matches!(range.limits, RangeLimits::Closed(_)) => {
+            (range.start.as_deref(), range.end.as_deref())
+        }
+        _ => return Err(Error::new_spanned(versions, "expected `V52`, `V52..` or `V52..=V54`")),
+    };
+    let (first, last) = (first.into_iter(), last.into_iter());
+    Ok(quote! {
+        crate::library::Versions::ALL
+            #(.since(::semantics::LuaVersion::#first))*
+            #(.until(::semantics::LuaVersion::#last))*
+    })
+}

@@ -1,0 +1,75 @@
+//! Hooks written in Lua. All share one native hook, which finds the thread's function in the registry.
+
+use vm::{Hook, HookEvent};
+
+use super::thread_argument;
+use crate::library::weak_table;
+use crate::prelude::*;
+
+/// The registry's key for a weak table from threads to their hook functions.
+const HOOKS: &str = "_HOOKKEY";
+
+/// `debug.sethook([thread,] [f, mask [, count]])`.
+#[lua_fn("debug.sethook", versions = V51..)]
+pub(super) fn sethook(lua: &Lua) -> Result<()> {
+    let (thread, first) = thread_argument(lua);
+    let hook = if lua.get(first).is_nil() { None } else { hook_arguments(lua, first)? };
+    let hooks = match lua.registry().get_field(lua, HOOKS) {
+        Value::Table(hooks) => hooks,
+        _ => weak_table(lua)?,
+    };
+    lua.registry().set_field(lua, HOOKS, hooks)?;
+    hooks.set(lua, thread, lua.get(first))?;
+    thread.set_hook(lua, hook);
+    Ok(())
+}
+
+/// `None` when the arguments ask for no event.
+fn hook_arguments(lua: &Lua, first: usize) -> Result<Option<Hook>> {
+    let CText(mask) = lua.arg(first + 1)?;
+    lua.arg::<Function>(first)?;
+    let count = lua.arg::<Option<i32>>(first + 2)?.unwrap_or(0).max(0) as u32;
+    let [calls, returns, lines] = b"crl".map(|letter| mask.contains(&letter));
+    let hook = Hook { function: call_lua_hook, calls, returns, lines, count };
+    Ok((calls || returns || lines || count > 0).then_some(hook))
+}
+
+/// `debug.gethook([thread])`.
+#[lua_fn("debug.gethook", versions = V51..)]
+pub(super) fn gethook(lua: &Lua) -> Result<Pushed> {
+    let (thread, _) = thread_argument(lua);
+    let Some(hook) = thread.hook() else {
+        let lone_nil = lua.rules().library.no_hook_is_lone_nil;
+        return if lone_nil { results(lua, Value::Nil) } else { results(lua, (Value::Nil, "", 0)) };
+    };
+    let letters = [(hook.calls, 'c'), (hook.returns, 'r'), (hook.lines, 'l')];
+    let mask: String = letters.into_iter().filter_map(|(wanted, letter)| wanted.then_some(letter)).collect();
+    if std::ptr::fn_addr_eq(hook.function, call_lua_hook as fn(&mut Lua, HookEvent) -> Result<()>) {
+        results(lua, (hook_function(lua, thread), mask, hook.count))
+    } else {
+        results(lua, ("external hook", mask, hook.count))
+    }
+}
+
+fn hook_function<'a>(lua: &'a Lua, thread: vm::Thread<'a>) -> Value<'a> {
+    match lua.registry().get_field(lua, HOOKS) {
+        Value::Table(hooks) => hooks.get(thread),
+        _ => Value::Nil,
+    }
+}
+
+// Not inlined, so that it has one address for `gethook` to recognise.
+#[inline(never)]
+fn call_lua_hook(lua: &mut Lua, event: HookEvent) -> Result<()> {
+    let Value::Function(function) = hook_function(lua, lua.running()) else { return Ok(()) };
+    let (name, line) = match event {
+        HookEvent::Call => ("call", None),
+        HookEvent::TailCall => ("tail call", None),
+        HookEvent::Return => ("return", None),
+        HookEvent::TailReturn => ("tail return", None),
+        HookEvent::Line(line) => ("line", line),
+        HookEvent::Count => ("count", None),
+    };
+    (function, name, line).push_all(lua)?;
+    lua.call(2, Results::Exactly(0))
+}

@@ -1,0 +1,196 @@
+//! Declarations of libraries and their functions, from which registration and the availability listing derive.
+
+use semantics::{LuaVersion, Rules};
+use vm::{Function, Intrinsic, Lua, NativeFn, Result, Table, Value};
+
+/// The registry's key for the table that `package.loaded` starts as.
+pub(crate) const LOADED: &str = "_LOADED";
+
+/// The name of the basic library, whose table is the globals.
+pub(crate) const GLOBALS: &str = "_G";
+
+/// A set of versions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Versions(u8);
+
+impl Versions {
+    /// Every version.
+    pub const ALL: Self = Self(u8::MAX);
+    /// No version.
+    pub const NONE: Self = Self(0);
+
+    /// Without the versions before `first`.
+    pub const fn since(self, first: LuaVersion) -> Self {
+        Self(self.0 & (u8::MAX << first as u8))
+    }
+
+    /// Without the versions after `last`.
+    pub const fn until(self, last: LuaVersion) -> Self {
+        Self(self.0 & !(u8::MAX << (last as u8 + 1)))
+    }
+
+    /// Whether `version` is in the set.
+    pub const fn contains(self, version: LuaVersion) -> bool {
+        self.0 & (1 << version as u8) != 0
+    }
+}
+
+/// Which builds have a library or a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Availability {
+    /// The versions that always have it.
+    pub versions: Versions,
+    /// The versions that have it as a deprecated compatibility option.
+    pub compat: Versions,
+}
+
+impl Availability {
+    /// In every build.
+    pub const ALWAYS: Self = Self { versions: Versions::ALL, compat: Versions::NONE };
+
+    /// Whether a state with these rules has it.
+    pub const fn includes(self, rules: &Rules) -> bool {
+        self.versions.contains(rules.version) || (!rules.strict && self.compat.contains(rules.version))
+    }
+}
+
+/// One name of a library function.
+#[derive(Clone, Copy, Debug)]
+pub struct Name {
+    /// As the manual writes it: `print`, `string.len` or `file:read`.
+    pub path: &'static str,
+    /// The last part of the path.
+    pub(crate) key: &'static str,
+    /// Which builds have the function under this name.
+    pub availability: Availability,
+}
+
+impl Name {
+    fn is_global(&self) -> bool {
+        self.key.len() == self.path.len()
+    }
+}
+
+type MakeUpvalue = for<'a> fn(&'a Lua, Table<'a>) -> Result<Value<'a>>;
+
+/// A library function, as `#[lua_fn]` declares it.
+#[derive(Clone, Copy)]
+pub(crate) struct Declaration {
+    pub names: &'static [Name],
+    pub body: NativeFn,
+    pub intrinsic: Option<Intrinsic>,
+    pub upvalue: Option<MakeUpvalue>,
+}
+
+impl Declaration {
+    /// A new function value with this body.
+    pub fn closure<'a>(&self, lua: &'a Lua, upvalues: &[Value<'_>]) -> Result<Function<'a>> {
+        match self.intrinsic {
+            Some(intrinsic) => lua.intrinsic(intrinsic, self.body, upvalues),
+            None => lua.function(self.body, upvalues),
+        }
+    }
+
+    fn names_in(&self, rules: &Rules) -> impl Iterator<Item = &'static Name> {
+        self.names.iter().filter(|name| name.availability.includes(rules))
+    }
+}
+
+/// Stores in `table` the functions that this state has. A name without a prefix goes to the globals instead.
+pub(crate) fn register<'a>(lua: &'a Lua, table: Table<'a>, functions: &[Declaration]) -> Result<()> {
+    for declaration in functions {
+        let mut names = declaration.names_in(lua.rules()).peekable();
+        if names.peek().is_none() {
+            continue;
+        }
+        let upvalue = declaration.upvalue.map(|make| make(lua, table)).transpose()?;
+        let function = declaration.closure(lua, upvalue.as_slice())?;
+        for name in names {
+            let owner = if name.is_global() { lua.globals() } else { table };
+            owner.set_field(lua, name.key, function)?;
+        }
+    }
+    Ok(())
+}
+
+/// A standard library.
+pub(crate) struct Library {
+    /// Its name among the globals and in `package.loaded`.
+    pub name: &'static str,
+    pub availability: Availability,
+    pub functions: &'static [Declaration],
+    /// Functions that belong in the availability listing, but that `finish` registers somewhere else.
+    pub methods: &'static [Declaration],
+    /// Adds whatever else the library has, given its table with the functions in it.
+    pub finish: for<'a> fn(&'a Lua, Table<'a>) -> Result<()>,
+}
+
+impl Library {
+    /// A library that every version has, with nothing in it but `functions`.
+    pub const fn new(name: &'static str, functions: &'static [Declaration]) -> Self {
+        Self { name, availability: Availability::ALWAYS, functions, methods: &[], finish: |_, _| Ok(()) }
+    }
+
+    pub fn open(&self, lua: &Lua) -> Result<()> {
+        let table = if self.name == GLOBALS { lua.globals() } else { lua.table(0, self.functions.len())? };
+        lua.globals().set_field(lua, self.name, table)?;
+        registry_table(lua, LOADED)?.set_field(lua, self.name, table)?;
+        register(lua, table, self.functions)?;
+        (self.finish)(lua, table)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &'static Name> {
+        self.functions.iter().chain(self.methods).flat_map(|declaration| declaration.names)
+    }
+}
+
+/// The registry's table under `key`, made on first use.
+pub(crate) fn registry_table<'a>(lua: &'a Lua, key: &str) -> Result<Table<'a>> {
+    if let Value::Table(table) = lua.registry().get_field(lua, key) {
+        return Ok(table);
+    }
+    let table = lua.table(0, 0)?;
+    lua.registry().set_field(lua, key, table)?;
+    Ok(table)
+}
+
+/// A table with weak keys, which is its own metatable.
+pub(crate) fn weak_table(lua: &Lua) -> Result<Table<'_>> {
+    let table = lua.table(0, 1)?;
+    table.set_field(lua, "__mode", lua.string("k")?)?;
+    lua.set_metatable(table.into(), Some(table));
+    Ok(table)
+}
+
+#[cfg(test)]
+mod tests {
+    use semantics::{LuaVersion, Rules};
+    use strum::IntoEnumIterator;
+
+    fn builds_with(path: &str, strict: bool) -> Vec<String> {
+        let has =
+            |rules| crate::functions().any(|name| name.path == path && name.availability.includes(&rules));
+        LuaVersion::iter()
+            .filter(|&version| has(Rules::new(version, strict)))
+            .map(|v| v.to_string())
+            .collect()
+    }
+
+    #[test]
+    fn strict_builds_lose_only_compatibility_options() {
+        assert_eq!(builds_with("loadstring", false), ["5.1", "5.2"]);
+        assert_eq!(builds_with("loadstring", true), ["5.1"]);
+        assert_eq!(builds_with("warn", true), ["5.4", "5.5"]);
+    }
+
+    #[test]
+    fn no_version_has_two_functions_of_one_name() {
+        for version in LuaVersion::iter() {
+            let rules = Rules::new(version, false);
+            let mut seen = std::collections::HashSet::new();
+            for name in crate::functions().filter(|name| name.availability.includes(&rules)) {
+                assert!(seen.insert(name.path), "{version} declares {} twice", name.path);
+            }
+        }
+    }
+}
