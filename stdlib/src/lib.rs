@@ -6,6 +6,8 @@
 
 mod argument;
 mod basic;
+mod bit32;
+mod buffer;
 mod check;
 mod coroutine;
 mod debug;
@@ -13,10 +15,14 @@ mod display;
 mod field;
 mod function_name;
 mod library;
+mod math;
 mod package;
 mod returns;
 mod source_file;
+mod string;
 pub mod sys;
+mod table;
+mod utf8;
 
 use vm::{Lua, Result};
 
@@ -38,7 +44,17 @@ mod prelude {
 }
 
 /// Every library, in the order in which they open.
-const LIBRARIES: &[Library] = &[basic::LIBRARY, package::LIBRARY, coroutine::LIBRARY, debug::LIBRARY];
+const LIBRARIES: &[Library] = &[
+    basic::LIBRARY,
+    package::LIBRARY,
+    coroutine::LIBRARY,
+    table::LIBRARY,
+    string::LIBRARY,
+    bit32::LIBRARY,
+    math::LIBRARY,
+    utf8::LIBRARY,
+    debug::LIBRARY,
+];
 
 /// How to open the libraries.
 #[derive(Clone, Copy, Debug, Default)]

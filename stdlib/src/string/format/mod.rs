@@ -1,0 +1,263 @@
+//! `string.format`.
+
+mod quote;
+mod spec;
+
+use semantics::rules::data::{FormatCheck, FormatInteger};
+use spec::{Flags, MAX_OUTPUT, Spec};
+use vm::Unwind;
+
+use crate::argument::{truncate, until_nul};
+use crate::buffer::Buffer;
+use crate::prelude::*;
+
+const TWO_TO_63: f64 = -(i64::MIN as f64);
+
+/// `string.format(format, ...)`: the arguments, written as the conversions in `format` say.
+#[lua_fn("string.format", versions = V51..)]
+pub(super) fn format(lua: &mut Lua) -> Result<usize> {
+    let mut out = Buffer::new();
+    let mut cursor = Cursor { offset: 0, slot: 1, last_slot: lua.top() };
+    while let Some(conversion) = cursor.write_plain_values(lua, &mut out)? {
+        if conversion.letter == b'q' {
+            quote::quote(lua, conversion.slot, &mut out)?;
+        } else {
+            crate::to_display(lua, conversion.slot)?;
+            conversion.string(lua, lua.to_str(lua.pop())?.map(Str::as_bytes), &mut out)?;
+        }
+    }
+    out.push_all(lua)
+}
+
+/// How far formatting has got.
+struct Cursor {
+    /// In the format.
+    offset: usize,
+    /// The last argument used.
+    slot: usize,
+    last_slot: usize,
+}
+
+impl Cursor {
+    /// Goes on to the end of the format, or to a conversion that may run Lua code, which it returns.
+    #[inline]
+    fn write_plain_values(&mut self, lua: &Lua, out: &mut Buffer) -> Result<Option<Conversion>> {
+        let format: &[u8] = lua.arg(1)?;
+        let mut rest = format.get(self.offset..).unwrap_or_default();
+        loop {
+            let literal_len = rest.iter().position(|&byte| byte == b'%').unwrap_or(rest.len());
+            out.extend(lua, &rest[..literal_len])?;
+            match &rest[literal_len..] {
+                [] => return Ok(None),
+                [_, b'%', after @ ..] => {
+                    out.push(lua, b'%')?;
+                    rest = after;
+                }
+                [_, text @ ..] => {
+                    self.slot += 1;
+                    lua.check(self.slot <= self.last_slot, self.slot, "no value")?;
+                    let conversion = Conversion::parse(lua, text, format.len() - text.len(), self.slot)?;
+                    rest = text.get(conversion.modifiers_len + 1..).unwrap_or_default();
+                    if !conversion.write(lua, out)? {
+                        self.offset = format.len() - rest.len();
+                        return Ok(Some(conversion));
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// A conversion, and the argument that it takes.
+#[derive(Clone, Copy)]
+struct Conversion {
+    spec: Spec,
+    letter: u8,
+    /// Where it starts in the format, after the `%`.
+    offset: usize,
+    modifiers_len: usize,
+    /// All its modifiers went into `spec`.
+    is_well_formed: bool,
+    slot: usize,
+}
+
+impl Conversion {
+    #[inline(always)]
+    fn parse(lua: &Lua, text: &[u8], offset: usize, slot: usize) -> Result<Self> {
+        const MAX_FLAGS: usize = 5;
+        const MAX_MODIFIERS: usize = 20;
+        if let Some(&letter) = text.first().filter(|byte| byte.is_ascii_alphabetic()) {
+            return Ok(Self {
+                spec: Spec::default(),
+                letter,
+                offset,
+                modifiers_len: 0,
+                is_well_formed: true,
+                slot,
+            });
+        }
+        let (spec, rest) = Spec::parse(text);
+        let stray = match lua.rules().data.format_check {
+            FormatCheck::Letter if spec.flag_count > MAX_FLAGS => {
+                return Err(lua.error("invalid format (repeated flags)"));
+            }
+            FormatCheck::Letter if rest.first().is_some_and(u8::is_ascii_digit) => {
+                return Err(lua.error("invalid format (width or precision too long)"));
+            }
+            FormatCheck::Letter => 0,
+            FormatCheck::Whole => rest
+                .iter()
+                .take_while(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-' | b'+' | b' ' | b'#'))
+                .count(),
+        };
+        let modifiers_len = text.len() - rest.len() + stray;
+        if modifiers_len > MAX_MODIFIERS {
+            return Err(lua.error("invalid format (too long)"));
+        }
+        let letter = rest.get(stray).copied().unwrap_or(0);
+        Ok(Self { spec, letter, offset, modifiers_len, is_well_formed: stray == 0, slot })
+    }
+
+    /// Returns false, having written nothing, if that may take running Lua code.
+    #[inline(always)]
+    fn write(self, lua: &Lua, out: &mut Buffer) -> Result<bool> {
+        let Self { spec, letter, slot, .. } = self;
+        let rules = &lua.rules().data;
+        match letter {
+            b's' if !rules.format_any_as_string => self.string(lua, Some(lua.arg(slot)?), out)?,
+            b's' => match lua.get(slot) {
+                value if !lua.metafield(value, "__tostring").is_nil() => return Ok(false),
+                Value::Str(string) => self.string(lua, Some(string.as_bytes()), out)?,
+                value => return if self.modifiers_len == 0 { out.append(lua, value) } else { Ok(false) },
+            },
+            b'd' | b'i' => {
+                let n = self.signed_argument(lua)?;
+                self.allow(lua, const { Flags::of(b"-+ 0") }, true)?;
+                spec.signed(n, out.room(lua, MAX_OUTPUT)?);
+            }
+            b'u' | b'o' | b'x' | b'X' => {
+                let n = self.unsigned_argument(lua)?;
+                self.allow(
+                    lua,
+                    if letter == b'u' { const { Flags::of(b"-0") } } else { const { Flags::of(b"-#0") } },
+                    true,
+                )?;
+                spec.unsigned(n, letter, out.room(lua, MAX_OUTPUT)?);
+            }
+            b'e' | b'E' | b'f' | b'g' | b'G' => self.float(lua, lua.arg(slot)?, out)?,
+            b'a' | b'A' if rules.format_hex_floats => {
+                self.allow(lua, const { Flags::of(b"-+ #0") }, true)?;
+                self.float(lua, lua.arg(slot)?, out)?;
+            }
+            b'c' => self.character(lua, out)?,
+            b'p' if rules.format_pointers => self.pointer(lua, out)?,
+            b'q' if self.modifiers_len > 0 && rules.format_check == FormatCheck::Whole => {
+                return Err(lua.error("specifier '%q' cannot have modifiers"));
+            }
+            b'q' => return Ok(false),
+            _ if rules.format_check == FormatCheck::Whole => {
+                return Err(self.error(lua, "invalid conversion '", "' to 'format'"));
+            }
+            _ => {
+                return Err(lua.error(bytes![
+                    "invalid option '%",
+                    super::show_option(lua, letter),
+                    "' to 'format'"
+                ]));
+            }
+        }
+        Ok(true)
+    }
+
+    /// Refuses modifiers that C does not define for this conversion, on the versions that do.
+    #[inline(always)]
+    fn allow(self, lua: &Lua, flags: Flags, precision: bool) -> Result<()> {
+        let is_defined = self.is_well_formed
+            && self.spec.flags.is_within(flags)
+            && (precision || self.spec.precision.is_none());
+        if is_defined || lua.rules().data.format_check == FormatCheck::Letter {
+            return Ok(());
+        }
+        Err(self.error(lua, "invalid conversion specification: '", "'"))
+    }
+
+    /// A message that shows the conversion as it was written.
+    #[cold]
+    fn error(self, lua: &Lua, before: &str, after: &str) -> Unwind {
+        let format: &[u8] = lua.arg(1).unwrap_or_default();
+        let modifiers = format.get(self.offset..self.offset + self.modifiers_len).unwrap_or_default();
+        lua.error(bytes![before, "%", modifiers, until_nul(&[self.letter]), after])
+    }
+
+    #[inline(always)]
+    fn signed_argument(self, lua: &Lua) -> Result<i64> {
+        if lua.rules().data.format_integer == FormatInteger::Truncate {
+            let x: f64 = lua.arg(self.slot)?;
+            lua.check((-TWO_TO_63..TWO_TO_63).contains(&x), self.slot, "not a number in proper range")?;
+        }
+        lua.arg(self.slot)
+    }
+
+    #[inline]
+    fn unsigned_argument(self, lua: &Lua) -> Result<u64> {
+        let conversion = lua.rules().data.format_integer;
+        if conversion == FormatInteger::Exact {
+            return lua.arg::<i64>(self.slot).map(|n| n as u64);
+        }
+        let x: f64 = lua.arg(self.slot)?;
+        let is_allowed = conversion == FormatInteger::Cast || (x > -1.0 && x < 2.0 * TWO_TO_63);
+        lua.check(is_allowed, self.slot, "not a non-negative number in proper range")?;
+        // C's cast to an unsigned integer, as compilers for x86-64 make it from the signed one.
+        Ok(if x >= TWO_TO_63 { truncate(x - TWO_TO_63) ^ i64::MIN } else { truncate(x) } as u64)
+    }
+
+    fn float(self, lua: &Lua, x: f64, out: &mut Buffer) -> Result<()> {
+        self.allow(lua, const { Flags::of(b"-+ #0") }, true)?;
+        self.spec.float(x, self.letter, vm::locale::decimal_point(), out.room(lua, MAX_OUTPUT)?);
+        Ok(())
+    }
+
+    fn character(self, lua: &Lua, out: &mut Buffer) -> Result<()> {
+        self.allow(lua, const { Flags::of(b"-") }, false)?;
+        let byte = match lua.rules().data.format_integer {
+            FormatInteger::Cast => i32::try_from(lua.arg::<i64>(self.slot)?).unwrap_or(i32::MIN) as u8,
+            _ => lua.arg::<i64>(self.slot)? as u8,
+        };
+        let out = out.room(lua, MAX_OUTPUT)?;
+        let start = out.len();
+        self.spec.text(&[byte], out);
+        if byte == 0 && !lua.rules().data.format_nul_character {
+            out.truncate(start + until_nul(&out[start..]).len());
+        }
+        Ok(())
+    }
+
+    fn pointer(self, lua: &Lua, out: &mut Buffer) -> Result<()> {
+        self.allow(lua, const { Flags::of(b"-") }, false)?;
+        let text = match lua.get(self.slot).address() {
+            None | Some(0) => "(null)".to_owned(),
+            Some(address) => format!("{address:#x}"),
+        };
+        out.room(lua, MAX_OUTPUT).map(|out| self.spec.text(text.as_bytes(), out))
+    }
+
+    /// `text` is `None` when a `__tostring` metamethod gave something else, and shows as C's null pointer.
+    #[inline(always)]
+    fn string(self, lua: &Lua, text: Option<&[u8]>, out: &mut Buffer) -> Result<()> {
+        /// From this length on, no width can pad a string, so the releases do not hand it to C.
+        const UNPADDED_LEN: usize = 100;
+        let keeps_nul = lua.rules().data.format_keeps_nul;
+        let precision = self.spec.precision.map_or(usize::MAX, usize::from);
+        let text = text.unwrap_or(if precision >= 6 { b"(null)" } else { b"" });
+        if keeps_nul && self.modifiers_len == 0 {
+            return out.extend(lua, text);
+        }
+        let visible = until_nul(text);
+        lua.check(!keeps_nul || visible.len() == text.len(), self.slot, "string contains zeros")?;
+        self.allow(lua, const { Flags::of(b"-") }, true)?;
+        if self.spec.precision.is_none() && text.len() >= UNPADDED_LEN {
+            return out.extend(lua, text);
+        }
+        out.room(lua, MAX_OUTPUT).map(|out| self.spec.text(&visible[..visible.len().min(precision)], out))
+    }
+}

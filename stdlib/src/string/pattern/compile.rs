@@ -1,0 +1,249 @@
+//! From the text of a pattern to its steps.
+
+use semantics::rules::data::DataRules;
+
+use super::set::{ByteSet, Run};
+use super::{CaptureKind, Caret, MAX_CAPTURES, Pattern, PatternError, Step};
+use crate::sys::{ctype, until_nul};
+
+/// The sets of `%a`, `%d` and the rest, each worked out for the current locale when first needed.
+#[derive(Debug, Default)]
+pub struct Classes([Option<ByteSet>; 26]);
+
+impl Classes {
+    /// What `%` followed by `letter` stands for.
+    fn escaped(&mut self, letter: u8, rules: &DataRules) -> ByteSet {
+        let name = letter.to_ascii_lowercase();
+        let class = match name {
+            b'z' => Some(ByteSet::of(&[0])),
+            b'g' if !rules.graph_class => None,
+            _ => ctype::Class::named(name).map(|class| {
+                *self.0[usize::from(name - b'a')]
+                    .get_or_insert_with(|| ByteSet::matching(|byte| class.contains(byte)))
+            }),
+        };
+        class.map_or(ByteSet::of(&[letter]), |set| if name == letter { set } else { !set })
+    }
+}
+
+pub fn compile(
+    text: &[u8],
+    caret: Caret,
+    classes: &mut Classes,
+    rules: &DataRules,
+) -> Result<Pattern, PatternError> {
+    let text = if rules.pattern_ends_at_nul { until_nul(text) } else { text };
+    let anchored = caret == Caret::Anchor && text.starts_with(b"^");
+    let pattern = Pattern {
+        steps: Vec::new(),
+        literals: Vec::new(),
+        captures: Vec::new(),
+        anchored,
+        non_starters: Run::new(ByteSet::EMPTY),
+        leading_run: None,
+    };
+    let mut compiler =
+        Compiler { rest: &text[usize::from(anchored)..], pattern, classes, rules, marks: 0, repetitions: 0 };
+    while !compiler.rest.is_empty() {
+        let Pattern { steps, literals, .. } = &mut compiler.pattern;
+        steps.try_reserve(2).and(literals.try_reserve(1)).map_err(|_| PatternError::OutOfMemory)?;
+        if let Err(flaw) = compiler.item() {
+            compiler.pattern.steps.push(Step::Flaw(flaw));
+            break;
+        }
+    }
+    // The depth of a match is read off its open choices, so a pattern that may get too deep keeps them all.
+    if !compiler.may_be_too_deep() {
+        prune_choices(&mut compiler.pattern);
+    }
+    Ok(compiler.pattern)
+}
+
+struct Compiler<'a> {
+    rest: &'a [u8],
+    pattern: Pattern,
+    classes: &'a mut Classes,
+    rules: &'a DataRules,
+    /// Starts and ends of captures so far. Each takes the release's matcher one call deeper.
+    marks: usize,
+    /// Repetitions so far. Each takes the release's matcher one call deeper while it is an open choice.
+    repetitions: usize,
+}
+
+impl Compiler<'_> {
+    fn item(&mut self) -> Result<(), PatternError> {
+        let (step, rest) = match self.rest {
+            [b'(', b')', rest @ ..] => (self.open(CaptureKind::Position)?, rest),
+            [b'(', rest @ ..] => (self.open(CaptureKind::Unfinished)?, rest),
+            [b')', rest @ ..] => (self.close()?, rest),
+            [b'$'] => (Step::End, &[][..]),
+            [b'%', b'b', open, close, rest @ ..] => (Step::Balanced(*open, *close), rest),
+            [b'%', b'b', ..] => return Err(PatternError::MissingBalanceArguments),
+            [b'%', b'f', b'[', ..] => {
+                self.rest = &self.rest[2..];
+                (Step::Frontier(self.set()?), self.rest)
+            }
+            [b'%', b'f', ..] => return Err(PatternError::MissingFrontierSet),
+            [b'%', digit @ b'0'..=b'9', rest @ ..] => (self.back_reference(digit - b'0')?, rest),
+            _ => {
+                let set = self.set()?;
+                let Some(step) = self.rest.first().and_then(|&suffix| repetition(set, suffix)) else {
+                    self.single(set);
+                    return Ok(());
+                };
+                self.repetitions += 1;
+                (step, &self.rest[1..])
+            }
+        };
+        self.rest = rest;
+        self.pattern.steps.push(step);
+        if let Some(limit) = self.rules.pattern_depth
+            && self.may_be_too_deep()
+        {
+            self.pattern.steps.push(Step::DepthLimit(limit as isize - 1 - self.marks as isize));
+        }
+        Ok(())
+    }
+
+    fn may_be_too_deep(&self) -> bool {
+        self.rules.pattern_depth.is_some_and(|limit| self.marks + self.repetitions >= limit)
+    }
+
+    fn open(&mut self, kind: CaptureKind) -> Result<Step, PatternError> {
+        let index = self.pattern.captures.len();
+        if index == MAX_CAPTURES {
+            return Err(PatternError::TooManyCaptures);
+        }
+        self.pattern.captures.push(kind);
+        self.marks += 1;
+        Ok(Step::Open(index as u8))
+    }
+
+    fn close(&mut self) -> Result<Step, PatternError> {
+        let captures = &mut self.pattern.captures;
+        let index = captures.iter().rposition(|&kind| kind == CaptureKind::Unfinished);
+        let index = index.ok_or(PatternError::NothingToClose)?;
+        captures[index] = CaptureKind::Text;
+        self.marks += 1;
+        Ok(Step::Close(index as u8))
+    }
+
+    fn back_reference(&self, number: u8) -> Result<Step, PatternError> {
+        match self.pattern.captures.get(usize::from(number).wrapping_sub(1)) {
+            Some(CaptureKind::Text) => Ok(Step::Again(number - 1)),
+            // No text equals a position.
+            Some(CaptureKind::Position) => Ok(Step::Exactly(1, ByteSet::EMPTY)),
+            Some(CaptureKind::Unfinished) | None => Err(PatternError::BadBackReference(number)),
+        }
+    }
+
+    /// Adds one byte of `set`, to the last step if that is of the same kind.
+    fn single(&mut self, set: ByteSet) {
+        let Pattern { steps, literals, .. } = &mut self.pattern;
+        let byte = set.only_member();
+        literals.extend(byte);
+        match (steps.last_mut(), byte) {
+            (Some(Step::Literal(text)), Some(_)) => text.end += 1,
+            (_, Some(_)) => steps.push(Step::Literal(literals.len() - 1..literals.len())),
+            (Some(Step::Exactly(count, last)), None) if *last == set => *count += 1,
+            (_, None) => steps.push(Step::Exactly(1, set)),
+        }
+    }
+
+    /// Reads something that stands for one byte.
+    fn set(&mut self) -> Result<ByteSet, PatternError> {
+        let (set, rest) = match self.rest {
+            [b'.', rest @ ..] => (ByteSet::ALL, rest),
+            [b'%', letter, rest @ ..] => (self.classes.escaped(*letter, self.rules), rest),
+            [b'%'] | [] => return Err(PatternError::EndsWithEscape),
+            [b'[', rest @ ..] => {
+                let negated = rest.starts_with(b"^");
+                let (members, rest) = split_brackets(&rest[usize::from(negated)..])?;
+                let set = self.members(members);
+                (if negated { !set } else { set }, rest)
+            }
+            [byte, rest @ ..] => (ByteSet::of(&[*byte]), rest),
+        };
+        self.rest = rest;
+        Ok(set)
+    }
+
+    fn members(&mut self, mut text: &[u8]) -> ByteSet {
+        let mut set = ByteSet::EMPTY;
+        loop {
+            let (more, rest) = match text {
+                [] => return set,
+                [b'%', letter, rest @ ..] => (self.classes.escaped(*letter, self.rules), rest),
+                // Left over when a range ends in `%`; it escapes the closing bracket.
+                [b'%'] => (ByteSet::of(b"]"), &[][..]),
+                [first, b'-', last, rest @ ..] => (ByteSet::range(*first, *last), rest),
+                [byte, rest @ ..] => (ByteSet::of(&[*byte]), rest),
+            };
+            (set, text) = (set | more, rest);
+        }
+    }
+}
+
+/// Splits at the `]` that ends a set, which is neither its first member nor escaped.
+fn split_brackets(text: &[u8]) -> Result<(&[u8], &[u8]), PatternError> {
+    let mut at = 0;
+    loop {
+        match text.get(at).ok_or(PatternError::MissingBracket)? {
+            b']' if at > 0 => return Ok((&text[..at], &text[at + 1..])),
+            b'%' => at += 2,
+            _ => at += 1,
+        }
+    }
+}
+
+fn repetition(set: ByteSet, suffix: u8) -> Option<Step> {
+    match suffix {
+        b'?' => Some(Step::Optional(set)),
+        b'*' | b'+' => {
+            Some(Step::Longest { min: u8::from(suffix == b'+'), run: Run::new(set), next: ByteSet::ALL })
+        }
+        b'-' => Some(Step::Shortest { set, skip: Run::new(ByteSet::EMPTY) }),
+        _ => None,
+    }
+}
+
+/// Works out, from last to first, at which bytes the rest of the pattern can begin. Repetitions then try only
+/// those lengths, and the search only those starts.
+fn prune_choices(pattern: &mut Pattern) {
+    let mut starters = ByteSet::ALL;
+    // The rest of the pattern matches anywhere.
+    let mut cannot_fail = true;
+    let mut leading_run = None;
+    for step in pattern.steps.iter_mut().rev() {
+        let next = starters;
+        (starters, cannot_fail, leading_run) = match *step {
+            Step::Open(_) | Step::Close(_) => continue,
+            Step::Literal(ref text) => (ByteSet::of(&[pattern.literals[text.start]]), false, None),
+            Step::Exactly(_, set) => (set, false, None),
+            Step::Optional(set) => (set | next, cannot_fail, None),
+            Step::Longest { min, run, .. } | Step::Whole { min, run } => {
+                let has_no_choice = cannot_fail || run.set & next == ByteSet::EMPTY;
+                *step =
+                    if has_no_choice { Step::Whole { min, run } } else { Step::Longest { min, run, next } };
+                (if min == 0 { run.set | next } else { run.set }, cannot_fail && min == 0, Some(run))
+            }
+            Step::Shortest { set, .. } => {
+                let skip = Run::new(set & !next);
+                *step = if skip.set == set {
+                    Step::Whole { min: 0, run: skip }
+                } else {
+                    Step::Shortest { set, skip }
+                };
+                (set | next, cannot_fail, Some(Run::new(set)))
+            }
+            Step::Balanced(open, _) => (ByteSet::of(&[open]), false, None),
+            Step::Frontier(set) => (set & next, false, None),
+            Step::End => (ByteSet::EMPTY, false, None),
+            Step::Again(_) | Step::DepthLimit(_) | Step::Flaw(_) => (ByteSet::ALL, false, None),
+        };
+    }
+    pattern.non_starters = Run::new(!starters);
+    // With a back-reference, success depends on where the match began.
+    pattern.leading_run =
+        leading_run.filter(|_| !pattern.steps.iter().any(|step| matches!(step, Step::Again(_))));
+}

@@ -1,0 +1,154 @@
+//! Lua patterns, compiled once and then matched without recursion. Nothing here knows the VM.
+//!
+//! A pattern has no alternatives or loops, so it compiles to a straight list of steps. The releases read a pattern
+//! as they match it, and so report a flaw only when a match gets that far: here a flaw is a step like any other.
+
+mod cache;
+mod compile;
+mod matcher;
+mod set;
+#[cfg(test)]
+mod tests;
+
+use std::ops::Range;
+
+pub use cache::Cache;
+pub use matcher::{Capture, Matcher, find_plain};
+use semantics::rules::data::DataRules;
+use set::{ByteSet, Run};
+
+const MAX_CAPTURES: usize = 32;
+
+/// Whether `string.find` must treat `text` as a pattern rather than as plain text.
+#[inline]
+pub fn has_specials(text: &[u8], rules: &DataRules) -> bool {
+    const SPECIALS: ByteSet = ByteSet::of(b"^$*+?.([%-");
+    let end = |byte| byte == 0 && rules.pattern_ends_at_nul;
+    text.iter().take_while(|&&byte| !end(byte)).any(|&byte| SPECIALS.contains(byte))
+}
+
+/// What a `^` at the start of a pattern means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Caret {
+    /// The match must begin where the search does.
+    Anchor,
+    /// It stands for itself, as in `string.gmatch`.
+    Literal,
+}
+
+/// A compiled pattern.
+#[derive(Debug)]
+pub struct Pattern {
+    steps: Vec<Step>,
+    /// The text of all `Step::Literal`s.
+    literals: Vec<u8>,
+    captures: Vec<CaptureKind>,
+    anchored: bool,
+    /// The bytes at which no match begins.
+    non_starters: Run,
+    /// A repetition that opens the pattern. A match that fails at the start of such a run fails all along it.
+    leading_run: Option<Run>,
+}
+
+impl Pattern {
+    /// Whether it can match only where the search begins.
+    pub fn is_anchored(&self) -> bool {
+        self.anchored
+    }
+
+    /// How many captures it has.
+    pub fn capture_count(&self) -> usize {
+        self.captures.len()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum CaptureKind {
+    Text,
+    Position,
+    Unfinished,
+}
+
+#[derive(Clone, Debug)]
+#[repr(u8)]
+enum Step {
+    /// These bytes of `Pattern::literals`.
+    Literal(Range<usize>),
+    /// So many bytes of a set.
+    Exactly(usize, ByteSet),
+    /// `?`.
+    Optional(ByteSet),
+    /// `*` or `+`. The steps after it can only begin at a byte of `next`, or at the end of the subject.
+    Longest {
+        min: u8,
+        run: Run,
+        next: ByteSet,
+    },
+    /// `-`. The steps after it cannot begin at a byte of `skip`.
+    Shortest {
+        set: ByteSet,
+        skip: Run,
+    },
+    /// A repetition that takes its whole run, because no shorter length could help.
+    Whole {
+        min: u8,
+        run: Run,
+    },
+    /// `(` or `()`.
+    Open(u8),
+    /// `)`.
+    Close(u8),
+    /// `%1` to `%9`.
+    Again(u8),
+    /// `%b`.
+    Balanced(u8, u8),
+    /// `%f`.
+    Frontier(ByteSet),
+    /// `$`.
+    End,
+    /// The release's recursive matcher is too deep here if more choices than this are open.
+    DepthLimit(isize),
+    Flaw(PatternError),
+}
+
+/// Why matching, or reading a capture, failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the messages describe them")]
+pub enum PatternError {
+    EndsWithEscape,
+    MissingBracket,
+    MissingBalanceArguments,
+    MissingFrontierSet,
+    NothingToClose,
+    TooManyCaptures,
+    BadBackReference(u8),
+    BadReplacementCapture(u8),
+    UnfinishedCapture,
+    TooComplex,
+    OutOfMemory,
+}
+
+impl PatternError {
+    /// The release's message; `None` for a memory error.
+    pub fn message(self, rules: &DataRules) -> Option<String> {
+        let message = match self {
+            Self::EndsWithEscape => "malformed pattern (ends with '%')",
+            Self::MissingBracket => "malformed pattern (missing ']')",
+            Self::MissingBalanceArguments => rules.short_balance_message,
+            Self::MissingFrontierSet => "missing '[' after '%f' in pattern",
+            Self::NothingToClose => "invalid pattern capture",
+            Self::TooManyCaptures => "too many captures",
+            Self::BadBackReference(n) if rules.names_bad_back_reference => {
+                return Some(format!("invalid capture index %{n}"));
+            }
+            Self::BadReplacementCapture(n) if rules.names_bad_replacement_capture => {
+                return Some(format!("invalid capture index %{n}"));
+            }
+            Self::BadBackReference(_) | Self::BadReplacementCapture(_) => "invalid capture index",
+            Self::UnfinishedCapture => "unfinished capture",
+            Self::TooComplex => "pattern too complex",
+            Self::OutOfMemory => return None,
+        };
+        Some(message.to_owned())
+    }
+}

@@ -1,0 +1,112 @@
+//! Sets of bytes, and fast scans over runs of them.
+
+use std::array;
+use std::ops::{BitAnd, BitOr, Not};
+
+/// A set of bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ByteSet([u64; 4]);
+
+impl ByteSet {
+    pub const EMPTY: Self = Self([0; 4]);
+    pub const ALL: Self = Self([u64::MAX; 4]);
+
+    pub const fn of(mut bytes: &[u8]) -> Self {
+        let mut words = [0; 4];
+        while let [byte, rest @ ..] = bytes {
+            words[*byte as usize / 64] |= 1 << (*byte % 64);
+            bytes = rest;
+        }
+        Self(words)
+    }
+
+    /// From `first` to `last`, both included.
+    pub fn range(first: u8, last: u8) -> Self {
+        let below = |limit: u32| {
+            Self(array::from_fn(|word| !u64::MAX.unbounded_shl(limit.saturating_sub(64 * word as u32))))
+        };
+        below(u32::from(last) + 1) & !below(first.into())
+    }
+
+    pub fn matching(is_member: impl Fn(u8) -> bool) -> Self {
+        (0..=u8::MAX).filter(|&byte| is_member(byte)).fold(Self::EMPTY, |set, byte| set | Self::of(&[byte]))
+    }
+
+    #[inline(always)]
+    pub fn contains(&self, byte: u8) -> bool {
+        self.0[usize::from(byte / 64)] >> (byte % 64) & 1 != 0
+    }
+
+    /// Its member, if it has exactly one.
+    pub fn only_member(&self) -> Option<u8> {
+        let mut occupied = self.0.iter().enumerate().filter(|(_, bits)| **bits != 0);
+        let (word, bits) = occupied.next()?;
+        (bits.is_power_of_two() && occupied.next().is_none()).then(|| word as u8 * 64 + bits.ilog2() as u8)
+    }
+}
+
+impl BitOr for ByteSet {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+}
+
+impl BitAnd for ByteSet {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(array::from_fn(|word| self.0[word] & other.0[word]))
+    }
+}
+
+impl Not for ByteSet {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        Self(self.0.map(|bits| !bits))
+    }
+}
+
+/// A set, with the quickest way to find where a run of its members ends.
+#[derive(Clone, Copy, Debug)]
+pub struct Run {
+    pub set: ByteSet,
+    ends_at: Stop,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Stop {
+    AnyOutsider,
+    Byte(u8),
+    Nothing,
+}
+
+impl Run {
+    pub fn new(set: ByteSet) -> Self {
+        let ends_at = if set == ByteSet::ALL {
+            Stop::Nothing
+        } else {
+            (!set).only_member().map_or(Stop::AnyOutsider, Stop::Byte)
+        };
+        Self { set, ends_at }
+    }
+
+    /// The first position from `at` that does not hold a member.
+    #[inline(always)]
+    pub fn end(&self, text: &[u8], mut at: usize) -> usize {
+        match self.ends_at {
+            Stop::AnyOutsider => {
+                while text.get(at).is_some_and(|&byte| self.set.contains(byte)) {
+                    at += 1;
+                }
+                at
+            }
+            Stop::Byte(stop) => {
+                super::matcher::find_byte(stop, &text[at..]).map_or(text.len(), |found| at + found)
+            }
+            Stop::Nothing => text.len(),
+        }
+    }
+}

@@ -1,0 +1,72 @@
+use semantics::LuaVersion::{self, V51, V54};
+use semantics::Rules;
+
+use super::*;
+
+/// The captures of the first match joined by `|`, or the error's message.
+fn first_match(version: LuaVersion, subject: &str, text: &str) -> Option<String> {
+    let rules = Rules::new(version, false).data;
+    let pattern = Cache::default().get(text.as_bytes(), Caret::Anchor, &rules).unwrap();
+    let mut matcher = Matcher::default();
+    let found = matcher.find(&pattern, subject.as_bytes(), 0).transpose()?;
+    let captures = found.and_then(|whole| {
+        let show = |capture| match capture {
+            Capture::Text(range) => subject[range].to_owned(),
+            Capture::Position(at) => at.to_string(),
+        };
+        let indices = 0..pattern.capture_count().max(1);
+        indices.map(|index| matcher.capture(&pattern, index, &whole).map(show)).collect::<Result<Vec<_>, _>>()
+    });
+    captures.map_or_else(|error| error.message(&rules), |captures| Some(captures.join("|")))
+}
+
+#[test]
+fn matches_and_captures() {
+    let cases = [
+        ("  a b  ", "^%s*(.-)%s*$", Some("a b")),
+        ("key = value", "(%w+)%s*=%s*()(%w+)", Some("key|7|value")),
+        ("a/b/c", "(.*)/(.*)", Some("a/b|c")),
+        ("f(a(b))c", "%b()", Some("(a(b))")),
+        ("THE (quick) fox", "%f[%l]%a+", Some("quick")),
+        ("ab=ba", "^(%a+)=%1", None),
+        ("aab=ab", "(%a+)=%1", Some("ab")),
+        ("ab", "a?ab", Some("ab")),
+        ("x]-", "[]-]+", Some("]-")),
+        ("a$b", "a$b", Some("a$b")),
+        ("ba", "^a", None),
+    ];
+    for (subject, pattern, expected) in cases {
+        assert_eq!(first_match(V54, subject, pattern).as_deref(), expected, "{pattern} on {subject}");
+    }
+}
+
+#[test]
+fn a_flaw_shows_only_when_reached() {
+    assert_eq!(first_match(V54, "b", "a["), None);
+    assert_eq!(first_match(V54, "a", "a[").unwrap(), "malformed pattern (missing ']')");
+    assert_eq!(first_match(V54, "a", "(a").unwrap(), "unfinished capture");
+    assert_eq!(first_match(V51, "a", "a\0[").unwrap(), "a");
+}
+
+#[test]
+fn depth_is_limited_as_the_release_limits_it() {
+    let subject = "a".repeat(300_000);
+    assert_eq!(first_match(V54, &subject, &"a?".repeat(199)).unwrap().len(), 199);
+    assert_eq!(first_match(V54, &subject, &"a?".repeat(200)).unwrap(), "pattern too complex");
+    assert_eq!(first_match(V54, &subject, &"b?".repeat(500)).unwrap(), "");
+    assert_eq!(first_match(V51, &subject, &"a?".repeat(300_000)).unwrap(), subject);
+}
+
+#[test]
+fn plain_search_agrees_with_a_naive_one() {
+    let text = b"abaabaaabaaaabaaaaabaaaaaac";
+    for start in 0..text.len() {
+        for needle in (start + 1..=text.len()).map(|end| &text[start..end]) {
+            assert_eq!(
+                find_plain(text, needle),
+                text.windows(needle.len()).position(|window| window == needle)
+            );
+        }
+    }
+    assert_eq!(find_plain(text, b"ad"), None);
+}

@@ -1,0 +1,183 @@
+//! `string.find`, `string.match` and `string.gmatch`.
+
+use std::cell::{RefCell, RefMut};
+use std::ops::Range;
+use std::rc::Rc;
+
+use vm::Unwind;
+
+use super::pattern::{self, Cache, Capture, Caret, Matcher, Pattern, PatternError};
+use super::start_offset;
+use crate::prelude::*;
+
+/// What a state keeps between searches. It is never borrowed while Lua code runs.
+#[derive(Default)]
+struct Patterns {
+    cache: RefCell<Cache>,
+    matcher: RefCell<Matcher>,
+}
+
+#[inline]
+pub(super) fn compile(lua: &Lua, text: &[u8], caret: Caret) -> Result<Rc<Pattern>> {
+    let mut cache = lua.extension::<Patterns>().cache.borrow_mut();
+    cache.get(text, caret, &lua.rules().data).map_err(|error| raise(lua, error))
+}
+
+#[cold]
+fn raise(lua: &Lua, error: PatternError) -> Unwind {
+    error.message(&lua.rules().data).map_or_else(|| lua.out_of_memory(), |message| lua.error(message))
+}
+
+/// A pattern at work on a subject.
+pub(super) struct Search<'a> {
+    lua: &'a Lua,
+    pub subject: &'a [u8],
+    pattern: &'a Pattern,
+    matcher: RefMut<'a, Matcher>,
+}
+
+impl<'a> Search<'a> {
+    #[inline]
+    pub fn new(lua: &'a Lua, subject: &'a [u8], pattern: &'a Pattern) -> Self {
+        Self { lua, subject, pattern, matcher: lua.extension::<Patterns>().matcher.borrow_mut() }
+    }
+
+    /// The first match from offset `start`, which is at most the subject's length.
+    #[inline]
+    fn first(&mut self, start: usize) -> Result<Option<Range<usize>>> {
+        self.matcher.find(self.pattern, self.subject, start).map_err(|error| raise(self.lua, error))
+    }
+
+    /// The next of a series of matches.
+    #[inline]
+    pub fn next(&mut self, progress: &mut Progress) -> Result<Option<Range<usize>>> {
+        while progress.at <= self.subject.len() {
+            let Some(found) = self.first(progress.at)? else { break };
+            if progress.after_match && found.end == progress.at {
+                *progress = Progress { at: progress.at + 1, after_match: false };
+                continue;
+            }
+            *progress = if self.lua.rules().data.empty_match_after_match {
+                Progress { at: found.end + usize::from(found.is_empty()), after_match: false }
+            } else {
+                Progress { at: found.end, after_match: true }
+            };
+            return Ok(Some(found));
+        }
+        Ok(None)
+    }
+
+    #[inline]
+    pub fn capture(&self, index: usize, whole: &Range<usize>) -> Result<Capture> {
+        self.matcher.capture(self.pattern, index, whole).map_err(|error| raise(self.lua, error))
+    }
+
+    #[inline]
+    pub fn capture_value(&self, index: usize, whole: &Range<usize>) -> Result<Value<'a>> {
+        Ok(match self.capture(index, whole)? {
+            Capture::Text(range) => self.lua.string(&self.subject[range])?.into(),
+            Capture::Position(position) => self.lua.integer(position as i64),
+        })
+    }
+
+    /// Pushes the captures, or the whole match if there are none.
+    #[inline]
+    pub fn push_captures_or_whole(&self, whole: &Range<usize>) -> Result<usize> {
+        self.push_captures(self.pattern.capture_count().max(1), whole)
+    }
+
+    #[inline]
+    fn push_captures(&self, count: usize, whole: &Range<usize>) -> Result<usize> {
+        self.lua.check_stack(count, "too many captures")?;
+        for index in 0..count {
+            self.lua.push(self.capture_value(index, whole)?);
+        }
+        Ok(count)
+    }
+}
+
+/// Where a series of matches goes on.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Progress {
+    at: usize,
+    /// A match ended here, so the next may not.
+    after_match: bool,
+}
+
+impl Progress {
+    #[inline]
+    fn to_value(self, lua: &Lua) -> Value<'static> {
+        lua.integer(((self.at as i64) << 1) | i64::from(self.after_match))
+    }
+
+    #[inline]
+    fn from_value(value: Value<'_>) -> Self {
+        let bits = value.as_number().and_then(|number| number.to_int()).unwrap_or(0);
+        Self { at: (bits >> 1) as usize, after_match: bits & 1 != 0 }
+    }
+}
+
+/// The offset at which a single search begins, if it is inside the subject.
+#[inline]
+fn search_start(lua: &Lua, position: Option<i64>, len: usize) -> Option<usize> {
+    let start = start_offset(position.unwrap_or(1), len);
+    (start <= len || lua.rules().data.search_start_is_clamped).then_some(start.min(len))
+}
+
+/// `string.find(s, pattern [, start [, plain]])`: where the first match starts and ends, and its captures.
+#[lua_fn("string.find", versions = V51..)]
+pub(super) fn find(
+    lua: &Lua,
+    subject: &[u8],
+    text: &[u8],
+    start: Option<i64>,
+    plain: bool,
+) -> Result<Pushed> {
+    let Some(start) = search_start(lua, start, subject.len()) else { return results(lua, Value::Nil) };
+    if plain || !pattern::has_specials(text, &lua.rules().data) {
+        return match pattern::find_plain(&subject[start..], text) {
+            Some(offset) => results(lua, (start + offset + 1, start + offset + text.len())),
+            None => results(lua, Value::Nil),
+        };
+    }
+    let pattern = compile(lua, text, Caret::Anchor)?;
+    let mut search = Search::new(lua, subject, &pattern);
+    let Some(found) = search.first(start)? else { return results(lua, Value::Nil) };
+    let bounds = (found.start + 1, found.end).push_all(lua)?;
+    Ok(Pushed(bounds + search.push_captures(pattern.capture_count(), &found)?))
+}
+
+/// `string.match(s, pattern [, start])`: the captures of the first match.
+#[lua_fn("string.match", versions = V51..)]
+pub(super) fn r#match(lua: &Lua, subject: &[u8], text: &[u8], start: Option<i64>) -> Result<Pushed> {
+    let Some(start) = search_start(lua, start, subject.len()) else { return results(lua, Value::Nil) };
+    let pattern = compile(lua, text, Caret::Anchor)?;
+    let mut search = Search::new(lua, subject, &pattern);
+    match search.first(start)? {
+        Some(found) => search.push_captures_or_whole(&found).map(Pushed),
+        None => results(lua, Value::Nil),
+    }
+}
+
+/// `string.gmatch(s, pattern [, start])`: an iterator over the captures of each match.
+#[lua_fn("string.gmatch", versions = V51..)]
+pub(super) fn gmatch<'a>(lua: &'a Lua, subject: Str<'a>, text: Str<'a>) -> Result<Function<'a>> {
+    let start = if lua.rules().data.gmatch_start { lua.arg(3)? } else { None };
+    let len = subject.as_bytes().len();
+    let progress = Progress { at: start_offset(start.unwrap_or(1), len).min(len + 1), after_match: false };
+    NEXT_MATCH.closure(lua, &[subject.into(), text.into(), progress.to_value(lua)])
+}
+
+#[lua_fn]
+fn next_match(lua: &Lua) -> Result<Pushed> {
+    // The debug library can replace upvalues with anything.
+    let (Value::Str(subject), Value::Str(text)) = (lua.upvalue(1), lua.upvalue(2)) else {
+        return Ok(Pushed(0));
+    };
+    let pattern = compile(lua, text.as_bytes(), Caret::Literal)?;
+    let mut search = Search::new(lua, subject.as_bytes(), &pattern);
+    let mut progress = Progress::from_value(lua.upvalue(3));
+    let Some(found) = search.next(&mut progress)? else { return Ok(Pushed(0)) };
+    lua.set_upvalue(3, progress.to_value(lua));
+    search.push_captures_or_whole(&found).map(Pushed)
+}

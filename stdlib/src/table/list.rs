@@ -1,0 +1,132 @@
+//! A list that a function of `table` works on, reached raw or through metamethods as the version says.
+
+use frontends::Comparison;
+
+use crate::prelude::*;
+
+/// The metamethods that stand in for a table that is read, written, or both, and measured.
+pub(super) const READ: &[&str] = &["__index"];
+pub(super) const WRITE: &[&str] = &["__newindex"];
+pub(super) const READ_ALL: &[&str] = &["__index", "__len"];
+pub(super) const EDIT: &[&str] = &["__index", "__newindex", "__len"];
+
+/// The slot of a list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct List(pub usize);
+
+impl List {
+    /// The argument in `slot`, which is a table or, where the version allows, has these metamethods.
+    #[inline(always)]
+    pub fn argument(lua: &Lua, slot: usize, metamethods: &[&str]) -> Result<Self> {
+        let value = lua.get(slot);
+        let stands_in = || {
+            lua.rules().data.table_metamethods
+                && metamethods.iter().all(|name| !lua.metafield(value, name).is_nil())
+        };
+        if matches!(value, Value::Table(_)) || stands_in() {
+            Ok(Self(slot))
+        } else {
+            Err(lua.type_error(slot, "table"))
+        }
+    }
+
+    /// The table, if no metamethod can take part in reading or writing it.
+    #[inline(always)]
+    pub fn plain(self, lua: &Lua) -> Option<Table<'_>> {
+        match lua.get(self.0) {
+            Value::Table(table) if table.metatable().is_none() || !lua.rules().data.table_metamethods => {
+                Some(table)
+            }
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn len(self, lua: &mut Lua) -> Result<i64> {
+        match lua.get(self.0) {
+            Value::Table(table) if table.metatable().is_none() || !lua.rules().data.table_library_len => {
+                Ok(table.border(lua))
+            }
+            _ => lua.length_of(self.0),
+        }
+    }
+
+    /// Pushes an element.
+    #[inline(always)]
+    pub fn push(self, lua: &mut Lua, index: i64) -> Result<()> {
+        if let Value::Table(table) = lua.get(self.0) {
+            let element = table.get_int(index);
+            if !element.is_nil() || self.plain(lua).is_some() {
+                lua.push(element);
+                return Ok(());
+            }
+        }
+        lua.push(lua.get(self.0));
+        lua.push(lua.integer(index));
+        lua.index()
+    }
+
+    /// Pops a value into an element.
+    #[inline(always)]
+    pub fn store(self, lua: &mut Lua, index: i64) -> Result<()> {
+        let element = lua.pop();
+        if let Some(table) = self.plain(lua) {
+            return table.set_int(lua, index, element);
+        }
+        [lua.get(self.0), lua.integer(index), element].into_iter().for_each(|value| lua.push(value));
+        lua.assign()
+    }
+
+    /// Whether the two are the same list by `==`.
+    pub fn equals(self, lua: &mut Lua, other: Self) -> Result<bool> {
+        lua.push(lua.get(self.0));
+        lua.push(lua.get(other.0));
+        lua.compare(Comparison::Eq)
+    }
+
+    /// Copies `count` elements that start at index `from` to those of `target` that start at `to`.
+    #[inline]
+    pub fn copy(
+        self,
+        lua: &mut Lua,
+        from: i64,
+        target: Self,
+        to: i64,
+        count: u64,
+        order: Order,
+    ) -> Result<()> {
+        if count == 0 {
+            return Ok(());
+        }
+        // Elements that are present never call a metamethod, so their order of copying cannot show.
+        if let (Value::Table(source), Value::Table(target)) = (lua.get(self.0), lua.get(target.0))
+            && source == target
+            && let (Ok(from @ 1..), Ok(to @ 1..), Ok(count)) =
+                (from.try_into(), to.try_into(), count.try_into())
+            && source.move_dense(from, to, count)
+        {
+            return Ok(());
+        }
+        let mut offsets = (0..count).map(|n| if order == Order::FirstToLast { n } else { count - 1 - n });
+        if let (Some(source), Some(target)) = (self.plain(lua), target.plain(lua)) {
+            return offsets.try_for_each(|offset| {
+                target.set_int(
+                    lua,
+                    to.wrapping_add_unsigned(offset),
+                    source.get_int(from.wrapping_add_unsigned(offset)),
+                )
+            });
+        }
+        offsets.try_for_each(|offset| {
+            self.push(lua, from.wrapping_add_unsigned(offset))?;
+            target.store(lua, to.wrapping_add_unsigned(offset))
+        })
+    }
+}
+
+/// The order in which elements are copied, which matters where the ranges overlap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Order {
+    FirstToLast,
+    LastToFirst,
+}

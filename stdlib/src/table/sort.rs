@@ -1,0 +1,168 @@
+//! `table.sort`.
+
+use vm::Unwind;
+
+use super::list::{EDIT, List};
+use super::quicksort::{self, Hand, Sequence};
+use crate::math::less;
+use crate::prelude::*;
+
+const LIST: List = List(1);
+const ORDER: usize = 2;
+
+/// `table.sort(list [, less])`: sorts in place.
+#[lua_fn("table.sort", versions = V51..)]
+pub(super) fn sort(lua: &mut Lua) -> Result<usize> {
+    let len = List::argument(lua, LIST.0, EDIT)?.len(lua)?;
+    let rules = lua.rules().data;
+    if len <= 1 && !rules.sort_always_checks_order {
+        return Ok(0);
+    }
+    lua.check(len < i32::MAX.into() || rules.sort_always_checks_order, 1, "array too big")?;
+    let has_order = lua.arg::<Option<Function>>(ORDER)?.is_some();
+    if !has_order && sort_unobserved(lua, len)? {
+        return Ok(0);
+    }
+    lua.set_top(ORDER);
+    lua.set_top(slot(Hand::Right));
+    quicksort::sort(OnStack { lua, has_order }, len, &rules)?;
+    Ok(0)
+}
+
+/// Sorts by the fastest means if nothing could tell the means: the elements are all integers, all floats or all
+/// strings, and those that tie are the same value. Returns false, having done nothing, otherwise.
+fn sort_unobserved(lua: &Lua, len: i64) -> Result<bool> {
+    let Value::Table(table) = lua.get(LIST.0) else { return Ok(false) };
+    match table.get_int(1) {
+        Value::Int(_) => sort_keys(lua, table, len, Value::Int, |element| match element {
+            Value::Int(n) => Some(n),
+            _ => None,
+        }),
+        Value::Float(_) => {
+            let to_float = |key| Value::Float(f64::from_bits(flip_negative(key) as u64));
+            sort_keys(lua, table, len, to_float, |element| match element {
+                Value::Float(x) if !x.is_nan() && x.to_bits() != (-0f64).to_bits() => {
+                    Some(flip_negative(x.to_bits() as i64))
+                }
+                _ => None,
+            })
+        }
+        Value::Str(_) if vm::locale::is_c() => sort_keys(
+            lua,
+            table,
+            len,
+            |key: StringKey| key.string.into(),
+            |element| match element {
+                Value::Str(string) => Some(StringKey::new(string)),
+                _ => None,
+            },
+        ),
+        _ => Ok(false),
+    }
+}
+
+/// Turns the bits of a float into an integer that orders as the float does, and back.
+fn flip_negative(bits: i64) -> i64 {
+    if bits < 0 { bits ^ i64::MAX } else { bits }
+}
+
+fn sort_keys<'a, Key: Ord>(
+    lua: &'a Lua,
+    table: Table<'a>,
+    len: i64,
+    to_element: impl Fn(Key) -> Value<'a>,
+    to_key: impl Fn(Value<'a>) -> Option<Key>,
+) -> Result<bool> {
+    let mut keys = Vec::new();
+    if table.get_int(len).is_nil() || keys.try_reserve_exact(len.max(0) as usize).is_err() {
+        return Ok(false);
+    }
+    keys.extend((1..len + 1).map_while(|index| to_key(table.get_int(index))));
+    if keys.len() as i64 != len {
+        return Ok(false);
+    }
+    keys.sort_unstable();
+    keys.into_iter().zip(1..).try_for_each(|(key, index)| table.set_int(lua, index, to_element(key)))?;
+    Ok(true)
+}
+
+/// A string with its first bytes at hand, so that most comparisons follow no pointer.
+#[derive(Clone, Copy)]
+struct StringKey<'a> {
+    prefix: u64,
+    string: Str<'a>,
+}
+
+impl<'a> StringKey<'a> {
+    fn new(string: Str<'a>) -> Self {
+        let places = string.as_bytes().iter().zip((0..8).rev());
+        Self {
+            prefix: places.fold(0, |prefix, (&byte, place)| prefix | u64::from(byte) << (8 * place)),
+            string,
+        }
+    }
+}
+
+impl Ord for StringKey<'_> {
+    #[inline]
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        self.prefix.cmp(&other.prefix).then_with(|| self.string.as_bytes().cmp(other.string.as_bytes()))
+    }
+}
+
+impl PartialOrd for StringKey<'_> {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for StringKey<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for StringKey<'_> {}
+
+/// The list, with the elements in hand kept on the stack, where the collector sees them.
+struct OnStack<'a> {
+    lua: &'a mut Lua,
+    has_order: bool,
+}
+
+#[inline(always)]
+fn slot(hand: Hand) -> usize {
+    ORDER + 1 + hand as usize
+}
+
+impl Sequence for OnStack<'_> {
+    type Error = Unwind;
+
+    #[inline(always)]
+    fn read(&mut self, hand: Hand, index: i64) -> Result<()> {
+        LIST.push(self.lua, index)?;
+        self.lua.set(slot(hand), self.lua.pop());
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn write(&mut self, index: i64, hand: Hand) -> Result<()> {
+        self.lua.push(self.lua.get(slot(hand)));
+        LIST.store(self.lua, index)
+    }
+
+    #[inline(always)]
+    fn less(&mut self, a: Hand, b: Hand) -> Result<bool> {
+        if !self.has_order {
+            return less(self.lua, slot(a), slot(b));
+        }
+        [ORDER, slot(a), slot(b)].into_iter().for_each(|slot| self.lua.push(self.lua.get(slot)));
+        self.lua.call(2, Results::Exactly(1))?;
+        Ok(self.lua.pop().is_truthy())
+    }
+
+    fn invalid_order(&mut self) -> Unwind {
+        self.lua.error("invalid order function for sorting")
+    }
+}
