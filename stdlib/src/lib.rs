@@ -14,8 +14,11 @@ mod debug;
 mod display;
 mod field;
 mod function_name;
+mod io;
 mod library;
 mod math;
+mod os;
+mod outcome;
 mod package;
 mod returns;
 mod source_file;
@@ -48,6 +51,8 @@ const LIBRARIES: &[Library] = &[
     basic::LIBRARY,
     package::LIBRARY,
     coroutine::LIBRARY,
+    io::LIBRARY,
+    os::LIBRARY,
     table::LIBRARY,
     string::LIBRARY,
     bit32::LIBRARY,

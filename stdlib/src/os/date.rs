@@ -1,0 +1,56 @@
+//! `os.date`.
+
+use super::time::{unrepresentable, write_fields};
+use crate::buffer::Buffer;
+use crate::prelude::*;
+use crate::sys::time::{self, Date};
+use crate::sys::until_nul;
+
+/// `os.date(format, time)`: a time as text, or as a table for the format `*t`. A leading `!` asks for UTC.
+#[lua_fn("os.date", versions = V51..)]
+pub(super) fn date(lua: &mut Lua) -> Result<usize> {
+    let rules = &lua.rules().system;
+    let format = lua.arg::<Option<&[u8]>>(1)?.unwrap_or(b"%c");
+    let format = if rules.date_format_ends_at_nul { until_nul(format) } else { format };
+    let time = lua.arg::<Option<i64>>(2)?.unwrap_or_else(time::now);
+
+    let (date, format) = match format.strip_prefix(b"!") {
+        Some(format) => (Date::universal(time), format),
+        None => (Date::local(time), format),
+    };
+    let Some(date) = date else {
+        return unrepresentable(lua, rules.date_result_noun).push_all(lua);
+    };
+    if until_nul(format) != b"*t" {
+        return expand(lua, &date, format).push_all(lua);
+    }
+    lua.push(lua.table(0, 9)?);
+    write_fields(lua, lua.top(), &date.fields())?;
+    Ok(1)
+}
+
+fn expand(lua: &Lua, date: &Date, mut format: &[u8]) -> Result<Buffer> {
+    let mut text = Buffer::new();
+    while !format.is_empty() {
+        let (literal, rest) = format.split_at(memchr::memchr(b'%', format).unwrap_or(format.len()));
+        text.extend(lua, literal)?;
+        if rest.is_empty() {
+            break;
+        }
+        let (conversion, rest) = rest.split_at(conversion_length(lua, rest)?);
+        date.format(conversion, text.room(lua, Date::MAX_CONVERSION)?);
+        format = rest;
+    }
+    Ok(text)
+}
+
+/// The length of the conversion that starts `format`, its `%` included.
+fn conversion_length(lua: &Lua, format: &[u8]) -> Result<usize> {
+    match &format[1..] {
+        _ if !lua.rules().system.date_checks_conversions => Ok(format.len().min(2)),
+        [letter, ..] if b"aAbBcCdDeFgGhHIjmMnprRStTuUVwWxXyYzZ%".contains(letter) => Ok(2),
+        [b'E', letter, ..] if b"cCxXyY".contains(letter) => Ok(3),
+        [b'O', letter, ..] if b"deHImMSuUVwWy".contains(letter) => Ok(3),
+        _ => Err(lua.arg_error(1, bytes!["invalid conversion specifier '", until_nul(format), "'"])),
+    }
+}
