@@ -1,0 +1,58 @@
+//! The `lua` command: a drop-in for the stand-alone interpreter of each release.
+//!
+//! It has a C `main`, because Rust's own start-up costs time, ignores SIGPIPE, and reopens closed standard
+//! streams, all of which scripts and their callers would see.
+#![cfg_attr(not(test), no_main)]
+
+mod console;
+mod editor;
+mod hint;
+mod options;
+mod prompt;
+mod protect;
+mod session;
+mod usage;
+mod version;
+
+use std::ffi::{CStr, c_char, c_int};
+
+use moonphase_cli::platform;
+use semantics::Rules;
+use vm::Lua;
+
+use options::CommandLine;
+
+#[cfg_attr(test, allow(dead_code, reason = "the test harness has its own"))]
+#[cfg_attr(not(test), unsafe(export_name = "main"))]
+extern "C" fn start(count: c_int, arguments: *const *const c_char) -> c_int {
+    // SAFETY: C passes `count` strings, which last as long as the process.
+    let argument = |index| unsafe { CStr::from_ptr(*arguments.add(index)) }.to_bytes();
+    let command_line = CommandLine::parse((0..count as usize).map(argument).collect());
+    let program = command_line.program();
+    match platform::with_enough_stack(|| run(command_line)) {
+        Ok(succeeded) => c_int::from(!succeeded),
+        Err(error) => {
+            console::complain(Some(program), format!("cannot get a larger stack: {error}").as_bytes());
+            1
+        }
+    }
+}
+
+fn run(command_line: CommandLine) -> bool {
+    let version = match version::choose(&command_line) {
+        Ok(version) => version,
+        Err(error) => {
+            console::complain(Some(command_line.program()), error.to_string().as_bytes());
+            return false;
+        }
+    };
+    // The system takes the heap back faster than a drop would.
+    let lua = Box::leak(Lua::new(Rules::new(version, command_line.strict)));
+    let interrupter = lua.interrupter();
+    // SAFETY: an interrupter may be used in a signal handler.
+    unsafe { platform::on_interrupt(move || interrupter.interrupt()) };
+
+    let succeeded = session::run(lua, command_line);
+    lua.close();
+    succeeded
+}

@@ -1,0 +1,148 @@
+//! The command line.
+//!
+//! It is split into options before the version is known, since it may name the version. Each release then
+//! judges the options that it finds there.
+
+use moonphase_cli::target;
+use semantics::rules::command::{CommandRules, IgnoreOption};
+
+/// One argument, as the system passed it.
+pub type Word = &'static [u8];
+
+/// When functions are compiled to native code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum JitMode {
+    /// Never: `--no-jit`.
+    Off,
+    /// Once they are hot, in the background.
+    #[default]
+    Hot,
+    /// Early and synchronously: `--jit-eager`.
+    Eager,
+}
+
+/// What one of the releases' options asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Execute(Word),
+    Require(Word),
+    Interactive,
+    ShowVersion,
+    IgnoreEnvironment,
+    EnableWarnings,
+}
+
+/// An option that the release refuses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BadOption {
+    Unrecognized(Word),
+    NeedsArgument(Word),
+}
+
+/// Where the main chunk comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Script {
+    File(Word),
+    Stdin,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct CommandLine {
+    /// Every argument, the program's name first.
+    pub words: Vec<Word>,
+    /// The script, with its place in `words`.
+    pub script: Option<(Script, usize)>,
+    /// The value of `--version-target`.
+    pub target: Option<Word>,
+    pub strict: bool,
+    pub jit: JitMode,
+    /// The other options, each with the word that it was written as.
+    options: Vec<(Word, Result<Action, BadOption>)>,
+}
+
+impl CommandLine {
+    pub fn parse(words: Vec<Word>) -> Self {
+        let mut line = Self::default();
+        let mut rest = words.iter().copied().enumerate().skip(1);
+        while let Some((index, word)) = rest.next() {
+            line.script = match word {
+                b"--" => rest.next().map(|(index, path)| (Script::File(path), index)),
+                b"-" => Some((Script::Stdin, index)),
+                [b'-', ..] => {
+                    line.add_option(word, || rest.next().map(|(_, value)| value));
+                    continue;
+                }
+                path => Some((Script::File(path), index)),
+            };
+            break;
+        }
+        Self { words, ..line }
+    }
+
+    fn add_option(&mut self, word: Word, next_word: impl FnOnce() -> Option<Word>) {
+        let value = |attached: Word| {
+            if attached.is_empty() { next_word().ok_or(BadOption::NeedsArgument(word)) } else { Ok(attached) }
+        };
+        let action = match (word, word.strip_prefix(target::OPTION.as_bytes())) {
+            (b"--strict", _) => return self.strict = true,
+            (b"--no-jit", _) => return self.jit = JitMode::Off,
+            (b"--jit-eager", _) => return self.jit = JitMode::Eager,
+            (_, Some([b'=', version @ ..])) => return self.target = Some(version),
+            (_, Some([])) => match value(b"") {
+                Ok(version) => return self.target = Some(version),
+                Err(missing) => Err(missing),
+            },
+            ([b'-', b'e', code @ ..], _) => value(code).map(Action::Execute),
+            ([b'-', b'l', module @ ..], _) => value(module).map(Action::Require),
+            (b"-i", _) => Ok(Action::Interactive),
+            (b"-v", _) => Ok(Action::ShowVersion),
+            ([b'-', b'E', ..], _) => Ok(Action::IgnoreEnvironment),
+            (b"-W", _) => Ok(Action::EnableWarnings),
+            _ => Err(BadOption::Unrecognized(word)),
+        };
+        self.options.push((word, action));
+    }
+
+    /// The name to put before messages.
+    pub fn program(&self) -> Word {
+        self.words.first().copied().filter(|name| !name.is_empty()).unwrap_or(b"lua")
+    }
+
+    /// The first option that a release refuses.
+    pub fn bad_option(&self, rules: &CommandRules) -> Option<BadOption> {
+        self.options.iter().find_map(|&(word, action)| {
+            let known = match action {
+                Err(bad) => return Some(bad),
+                Ok(Action::Execute([b'-', ..]) | Action::Require([b'-', ..]))
+                    if word.len() == 2 && !rules.option_values_may_start_with_dash =>
+                {
+                    return Some(BadOption::NeedsArgument(word));
+                }
+                Ok(Action::IgnoreEnvironment) => match rules.ignore_option {
+                    IgnoreOption::Absent => false,
+                    IgnoreOption::Prefix => true,
+                    IgnoreOption::Exact => word == b"-E",
+                },
+                Ok(Action::EnableWarnings) => rules.warnings_option,
+                Ok(_) => true,
+            };
+            (!known).then_some(BadOption::Unrecognized(word))
+        })
+    }
+
+    /// What the options ask for, in order.
+    pub fn actions(&self) -> impl Iterator<Item = Action> {
+        self.options.iter().filter_map(|&(_, action)| action.ok())
+    }
+
+    pub fn asks_for(&self, action: Action) -> bool {
+        self.actions().any(|asked| asked == action)
+    }
+
+    /// Whether nothing says what to run, so that standard input is the script, or the prompt if it is a terminal.
+    pub fn defaults_to_stdin(&self) -> bool {
+        let is_enough =
+            |action| matches!(action, Action::Execute(_) | Action::Interactive | Action::ShowVersion);
+        self.script.is_none() && !self.actions().any(is_enough)
+    }
+}
