@@ -163,9 +163,9 @@ rules! {
         /// The collector's pause, step multiplier, step size, minor multiplier, minor-to-major and
         /// major-to-minor parameters at the start.
         collector_parameters: [i64; 6] = [
-            [200, 200, 0, 20, 100, 50],
-            [200, 200, 0, 20, 100, 50],
-            [200, 200, 0, 20, 100, 50],
+            [200, 200, 13, 20, 100, 50],
+            [200, 200, 13, 20, 100, 50],
+            [200, 200, 13, 20, 100, 50],
             [200, 100, 13, 20, 100, 50],
             [250, 200, 9600, 20, 68, 50],
         ];

@@ -8,8 +8,12 @@ use crate::sys::{Closed, File, Stream};
 /// The registry's key for the metatable of files, and their name in messages.
 pub(super) const TYPE_NAME: &str = "FILE*";
 
+/// What an open file weighs with the collector, so that forgotten files are closed before descriptors run out.
+const PRESSURE: usize = 16 << 10;
+
 /// A new Lua value that owns `file`.
 pub(super) fn wrap(lua: &Lua, file: File) -> Result<Value<'_>> {
+    lua.gc_add_pressure(PRESSURE);
     let value = lua.userdata(file, lua.rules().system.file_user_values)?.into();
     if let Value::Table(metatable) = lua.registry().get_field(lua, TYPE_NAME) {
         lua.set_metatable(value, Some(metatable));

@@ -3,6 +3,7 @@
 use semantics::rules::system::DateFields;
 
 use crate::argument::to_integer;
+use crate::field::{pop_into_field, push_field};
 use crate::prelude::*;
 use crate::sys::time::{self, Fields};
 
@@ -57,10 +58,10 @@ pub(super) fn time(lua: &mut Lua) -> Result<usize> {
     }
     let mut date = Fields::default();
     for field in in_order(lua, INPUTS) {
-        fetch(lua, field.name)?;
+        push_field(lua, 1, field.name)?;
         *(field.place)(&mut date) = convert(lua, field, lua.pop())?;
     }
-    fetch(lua, DAYLIGHT_SAVING)?;
+    push_field(lua, 1, DAYLIGHT_SAVING)?;
     date.daylight_saving = Some(lua.pop()).filter(|value| !value.is_nil()).map(Value::is_truthy);
 
     let time = date.normalize();
@@ -82,10 +83,14 @@ pub(super) fn unrepresentable<'a>(lua: &'a Lua, noun: &str) -> Result<Value<'a>>
 pub(super) fn write_fields(lua: &mut Lua, slot: usize, date: &Fields) -> Result<()> {
     let mut date = *date;
     for field in in_order(lua, INPUTS).into_iter().chain(in_order(lua, DERIVED)) {
-        let value = lua.integer(i64::from(*(field.place)(&mut date)) + field.origin);
-        store(lua, slot, field.name, value)?;
+        lua.push(lua.integer(i64::from(*(field.place)(&mut date)) + field.origin));
+        pop_into_field(lua, slot, field.name)?;
     }
-    date.daylight_saving.map_or(Ok(()), |in_force| store(lua, slot, DAYLIGHT_SAVING, in_force.into()))
+    if let Some(in_force) = date.daylight_saving {
+        lua.push(in_force);
+        pop_into_field(lua, slot, DAYLIGHT_SAVING)?;
+    }
+    Ok(())
 }
 
 /// The order shows in metamethods, and in which of two bad fields is blamed.
@@ -94,20 +99,6 @@ fn in_order<const N: usize>(lua: &Lua, mut fields: [Field; N]) -> [Field; N] {
         fields.reverse();
     }
     fields
-}
-
-/// Pushes a field of the first argument.
-fn fetch(lua: &mut Lua, name: &str) -> Result<()> {
-    lua.push(lua.get(1));
-    lua.push(lua.string(name)?);
-    lua.index()
-}
-
-fn store(lua: &mut Lua, slot: usize, name: &str, value: Value<'static>) -> Result<()> {
-    lua.push(lua.get(slot));
-    lua.push(lua.string(name)?);
-    lua.push(value);
-    lua.assign()
 }
 
 /// The C library's number for a field that the table gives as `value`.

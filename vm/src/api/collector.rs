@@ -15,6 +15,11 @@ impl Lua {
         self.vm().collect_step(bytes)
     }
 
+    /// Brings the next collection nearer, for `bytes` that a new object holds outside the heap.
+    pub fn gc_add_pressure(&self, bytes: usize) {
+        self.vm().add_pressure(bytes);
+    }
+
     /// The bytes in use.
     pub fn gc_count(&self) -> usize {
         self.vm().heap.bytes_in_use()

@@ -130,7 +130,10 @@ impl Vm {
     fn take_error(&mut self) -> (Status, Val) {
         match self.unwinding.take() {
             Some(Unwinding::Error(status, value)) => (status, value),
-            _ => (Status::Memory, self.names.out_of_memory.into()),
+            _ => {
+                self.note_out_of_memory();
+                (Status::Memory, self.names.out_of_memory.into())
+            }
         }
     }
 }

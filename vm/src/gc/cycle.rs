@@ -1,5 +1,6 @@
 //! The start and the end of a collection.
 
+use super::GcMode;
 use crate::heap::{Gc, Heap};
 use crate::object::Thread;
 use crate::state::Vm;
@@ -9,6 +10,7 @@ impl Vm {
     pub(super) fn start_major(&mut self) {
         self.heap.clear_marks();
         self.gc.grey.clear();
+        self.gc.remainders.clear();
         self.gc.remembered.clear();
         self.gc.weak = Default::default();
         self.gc.is_marking = true;
@@ -34,6 +36,9 @@ impl Vm {
             }
         }
         self.converge();
+        if !major && self.gc.pace.mode == GcMode::Incremental {
+            self.postpone_finalizers();
+        }
         self.mark_variables_of_dead_threads(major);
         self.clear_weak_values();
         self.resurrect_finalizable(major);

@@ -8,7 +8,7 @@ use crate::heap::{FINALIZABLE, Gc};
 use crate::object::Str;
 use crate::ops::Event;
 use crate::state::Vm;
-use crate::value::Val;
+use crate::value::{Tag, Val};
 
 impl Collector {
     pub fn register_finalizer(&mut self, object: Val) {
@@ -20,6 +20,17 @@ impl Collector {
 }
 
 impl Vm {
+    /// In incremental mode, scripts take a finalizer as the sign that older garbage is gone too. So a minor
+    /// collection leaves the finalizers written in Lua to a major one, and asks for that.
+    pub(super) fn postpone_finalizers(&mut self) {
+        let unreached = self.gc.finalizable.unmarked(false);
+        let watched: Vec<_> =
+            unreached.filter(|&object| self.metamethod(object, Event::Gc).tag == Tag::Closure).collect();
+        self.gc.pace.finalizers_wait |= !watched.is_empty();
+        watched.into_iter().for_each(|object| self.gc.mark(object));
+        self.converge();
+    }
+
     /// Queues the unreachable objects that have finalizers, and keeps them alive for those.
     pub(super) fn resurrect_finalizable(&mut self, major: bool) {
         let mut dead = Vec::new();
@@ -46,8 +57,10 @@ impl Vm {
     /// Runs the finalizers of all objects, reachable or not, as the state closes.
     pub fn finalize_all(&mut self) {
         self.gc.pace.is_stopped = true;
-        let all = std::mem::take(&mut self.gc.finalizable);
-        self.gc.to_finalize.extend(all.items.into_iter().rev());
+        if !std::mem::replace(&mut self.gc.is_closing, true) {
+            let all = std::mem::take(&mut self.gc.finalizable);
+            self.gc.to_finalize.extend(all.items.into_iter().rev());
+        }
         while let Some(object) = self.gc.to_finalize.pop_front() {
             if self.finalize(object).is_err() {
                 self.unwinding = None;

@@ -1,11 +1,24 @@
 //! Scanning: what each kind of object keeps alive.
 
+use std::ops::Range;
+
 use super::flags_of;
 use crate::heap::{BLACK, Gc, Heap};
 use crate::object::{Chunk, Closure, Native, Thread, Upvalue, Userdata};
 use crate::state::Vm;
 use crate::table::{DICTIONARY, ENTRY, Table};
 use crate::value::{SLOT, SlotRef, Tag, Val};
+
+/// How many elements and entries of a large table are scanned at a time.
+const PIECE: usize = 512;
+
+/// The part of a large table that is still to be scanned. Taking it in pieces keeps steps short, and the list
+/// of grey objects small.
+pub struct Remainder {
+    table: Gc<Table>,
+    element: usize,
+    entry: usize,
+}
 
 impl Vm {
     pub(super) fn mark_roots(&mut self) {
@@ -20,14 +33,19 @@ impl Vm {
         }
     }
 
-    /// Scans grey objects until about `budget` bytes are done, and says whether none are left.
-    pub(super) fn propagate(&mut self, budget: usize) -> bool {
+    /// Scans grey objects until about `budget` bytes are done, and says how many were; none if all is done.
+    pub(super) fn propagate(&mut self, budget: usize) -> Option<usize> {
         let mut done = 0;
         while done < budget {
-            let Some(object) = self.gc.grey.pop() else { return true };
-            done += self.scan(object);
+            if let Some(object) = self.gc.grey.pop() {
+                done += self.scan(object);
+            } else if let Some(remainder) = self.gc.remainders.pop() {
+                done += self.scan_piece(remainder);
+            } else {
+                return None;
+            }
         }
-        self.gc.grey.is_empty()
+        Some(done)
     }
 
     /// Marks what `object` refers to, and returns roughly its size.
@@ -66,17 +84,36 @@ impl Vm {
                 return size;
             }
         }
-        (0..elements).for_each(|index| self.gc.mark(table.element(index)));
-        if table.is(DICTIONARY) {
-            for entry in table.dictionary().entries() {
-                if self.keeps_key(table, entry) {
-                    self.gc.mark(entry.key());
-                    self.gc.mark(entry.get());
-                }
-            }
-        } else {
+        if !table.is(DICTIONARY) {
             self.mark_slots(table.fields, fields);
         }
+        if elements + fields > PIECE {
+            self.gc.remainders.push(Remainder { table, element: 0, entry: 0 });
+            return size_of::<Table>();
+        }
+        self.mark_contents(table, 0..elements, 0..table.entry_count());
+        size
+    }
+
+    #[inline(always)]
+    fn mark_contents(&mut self, table: Gc<Table>, elements: Range<usize>, entries: Range<usize>) {
+        elements.for_each(|index| self.gc.mark(table.element(index)));
+        for entry in entries.map(|index| table.dictionary().entry(index)) {
+            if self.keeps_key(table, entry) {
+                self.gc.mark(entry.key());
+                self.gc.mark(entry.get());
+            }
+        }
+    }
+
+    fn scan_piece(&mut self, Remainder { table, element, entry }: Remainder) -> usize {
+        let elements = element..table.extent().min(element + PIECE);
+        let entries = entry..table.entry_count().min(entry + PIECE);
+        if elements.end < table.extent() || entries.end < table.entry_count() {
+            self.gc.remainders.push(Remainder { table, element: elements.end, entry: entries.end });
+        }
+        let size = elements.len() * 9 + entries.len() * ENTRY;
+        self.mark_contents(table, elements, entries);
         size
     }
 

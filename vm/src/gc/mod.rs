@@ -61,6 +61,7 @@ impl<T: Copy + Into<Val>> Aged<T> {
 pub struct Collector {
     /// Marked, and not yet scanned.
     grey: Vec<Val>,
+    remainders: Vec<mark::Remainder>,
     /// Written since they were scanned.
     remembered: Vec<Val>,
     weak: weak::WeakTables,
@@ -78,6 +79,8 @@ pub struct Collector {
     /// Unreachable, and waiting for their finalizers.
     to_finalize: VecDeque<Val>,
     pub in_finalizer: bool,
+    /// The state is closing, and finalizers registered from now on do not run.
+    is_closing: bool,
     pub pace: pace::Pace,
 }
 
@@ -135,6 +138,14 @@ impl Vm {
     pub fn touch<T: Object>(&mut self, object: Gc<T>) {
         if *flags_of(object.into()) & BLACK != 0 {
             self.gc.remember(object.into());
+        }
+    }
+
+    /// Goes with moving values within `table`, which may take them into a piece that has been scanned.
+    #[inline(always)]
+    pub fn contents_moved(&mut self, table: Gc<Table>) {
+        if !self.gc.remainders.is_empty() {
+            self.touch(table);
         }
     }
 

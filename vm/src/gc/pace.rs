@@ -6,14 +6,14 @@ use strum::EnumCount;
 use crate::exec::Result;
 use crate::state::Vm;
 
-/// The mode that a script asked for. The collector is generational and incremental in both, and the mode
-/// only decides what an explicit step does.
+/// The mode that a script asked for. The collector is generational and incremental in both: the mode decides
+/// what an explicit step does, and whether a minor collection runs finalizers written in Lua.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum GcMode {
     /// A step is part of a major collection.
     #[default]
     Incremental,
-    /// A step is a minor collection.
+    /// A step is a whole collection, as a rule a minor one.
     Generational,
 }
 
@@ -32,15 +32,21 @@ pub enum GcParameter {
 /// What is allocated between minor collections: about a core's cache, and more for a larger heap.
 const NURSERY: std::ops::RangeInclusive<usize> = 512 << 10..=8 << 20;
 /// What is allocated between the steps of a major collection.
-const STEP: usize = 128 << 10;
+const STEP: usize = if cfg!(feature = "stress") { 256 } else { 128 << 10 };
 /// Old garbage is collected even if the heap does not grow, once this many times its size is allocated.
-const TURNOVER: usize = 32;
+const TURNOVER: usize = if cfg!(feature = "stress") { 1 } else { 32 };
 
 #[derive(Default)]
 pub struct Pace {
     pub mode: GcMode,
     pub is_stopped: bool,
     pub parameters: [i64; GcParameter::COUNT],
+    /// A minor collection has left finalizers to the next major one.
+    pub(super) finalizers_wait: bool,
+    /// Memory has run out, so the next collection frees all that it can.
+    is_pressed: bool,
+    /// What the last step scanned beyond its budget, which the next ones make up for.
+    overshoot: usize,
     live_after_major: usize,
     /// Bytes in use after the last collection.
     survivors: usize,
@@ -55,13 +61,15 @@ impl Pace {
     }
 
     fn percent_of(&self, bytes: usize, parameter: GcParameter, least: i64) -> usize {
-        (bytes / 100).saturating_mul(self.parameters[parameter as usize].clamp(least, 10_000) as usize)
+        bytes.saturating_mul(self.parameters[parameter as usize].clamp(least, 10_000) as usize) / 100
     }
 
     fn is_major_due(&self) -> bool {
         let live = self.live_after_major;
-        self.survivors > self.percent_of(live, GcParameter::Pause, 110) + NURSERY.start() / 2
-            || self.allocated_since_major > live * TURNOVER
+        let limit = self.percent_of(live, GcParameter::Pause, 110);
+        self.survivors > limit + NURSERY.start() / 2
+            || self.allocated_since_major > live.max(NURSERY.start() / 2) * TURNOVER
+            || (self.finalizers_wait && live + self.allocated_since_major > limit)
     }
 }
 
@@ -74,6 +82,7 @@ impl Vm {
             (pace.survivors / 4).clamp(*NURSERY.start(), *NURSERY.end()) + self.thread.stack_bytes();
         let young = self.heap.bytes_in_use().saturating_sub(pace.survivors);
         let wait = if self.gc.is_marking { STEP } else { nursery.saturating_sub(young) };
+        let wait = if cfg!(feature = "stress") { 0 } else { wait };
         self.heap.poll_after(if pace.is_stopped { usize::MAX } else { wait });
     }
 
@@ -81,49 +90,85 @@ impl Vm {
         if self.gc.pace.is_stopped {
             return Ok(());
         }
+        if self.gc.pace.is_pressed {
+            return self.collect_fully();
+        }
         if self.gc.is_marking {
             let allocated = self.heap.bytes_in_use().saturating_sub(self.gc.pace.last_step);
             self.step_major(allocated.max(STEP) * 4);
-        } else if self.gc.pace.is_major_due() {
-            self.start_major();
-            self.step_major(STEP * 4);
         } else {
-            self.finish();
+            let mut is_due = self.gc.pace.is_major_due();
+            if !is_due {
+                self.finish();
+                is_due = self.gc.pace.finalizers_wait && self.gc.pace.is_major_due();
+            }
+            if is_due {
+                self.start_major();
+                self.step_major(STEP * 4);
+            }
         }
         self.run_finalizers()
+    }
+
+    /// Asks for a full collection at the next poll.
+    pub fn note_out_of_memory(&mut self) {
+        self.gc.pace.is_pressed = true;
+        self.heap.hasten(usize::MAX);
+    }
+
+    /// Brings collections nearer for `bytes` that an object holds outside the heap, without counting them.
+    pub fn add_pressure(&mut self, bytes: usize) {
+        if !self.gc.pace.is_stopped {
+            self.gc.pace.allocated_since_major += bytes;
+            self.heap.hasten(bytes);
+        }
     }
 
     /// A whole major collection, and its finalizers.
     pub fn collect_fully(&mut self) -> Result<()> {
         self.start_major();
         self.finish();
+        if std::mem::take(&mut self.gc.pace.is_pressed) || self.heap.is_mostly_empty() {
+            self.heap.shrink();
+        }
         self.run_finalizers()
     }
 
-    /// Works as if `bytes` had been allocated, and says whether a collection ended.
+    /// Works as if `bytes` had been allocated, and says whether a major collection ended.
     pub fn collect_step(&mut self, bytes: usize) -> Result<bool> {
         let ended = if self.gc.pace.mode == GcMode::Generational {
+            self.gc.pace.allocated_since_major += STEP;
+            if !self.gc.is_marking && self.gc.pace.is_major_due() {
+                self.start_major();
+            }
+            let is_major = self.gc.is_marking;
             self.finish();
-            true
+            is_major
         } else {
             if !self.gc.is_marking {
                 self.start_major();
             }
-            self.step_major(if bytes == 0 { (self.gc.pace.survivors / 128).max(400) } else { bytes })
+            let stops_the_world = self.gc.pace.parameters[GcParameter::StepSize as usize] == 0;
+            self.step_major(match bytes {
+                _ if stops_the_world => usize::MAX,
+                0 => (self.gc.pace.survivors / 128).max(400),
+                _ => bytes,
+            })
         };
         self.run_finalizers()?;
         Ok(ended)
     }
 
     fn step_major(&mut self, bytes: usize) -> bool {
-        let ended = self.propagate(self.gc.pace.percent_of(bytes, GcParameter::StepMultiplier, 40).max(1));
-        if ended {
+        let budget = self.gc.pace.percent_of(bytes, GcParameter::StepMultiplier, 40).max(1);
+        let Some(done) = self.propagate(budget.saturating_sub(self.gc.pace.overshoot)) else {
             self.finish();
-        } else {
-            self.gc.pace.last_step = self.heap.bytes_in_use();
-            self.schedule_collection();
-        }
-        ended
+            return true;
+        };
+        self.gc.pace.overshoot = self.gc.pace.overshoot + done - budget;
+        self.gc.pace.last_step = self.heap.bytes_in_use();
+        self.schedule_collection();
+        false
     }
 
     fn finish(&mut self) {
@@ -134,6 +179,7 @@ impl Vm {
         pace.survivors = self.heap.bytes_in_use();
         if major {
             (pace.live_after_major, pace.allocated_since_major) = (pace.survivors, 0);
+            (pace.finalizers_wait, pace.overshoot) = (false, 0);
         }
         self.schedule_collection();
     }

@@ -68,6 +68,12 @@ impl Heap {
         self.threshold = self.bytes.saturating_add(bytes);
     }
 
+    /// Brings that poll nearer, as if `bytes` had been allocated.
+    pub fn hasten(&mut self, bytes: usize) {
+        self.threshold = self.threshold.saturating_sub(bytes);
+        self.charge(0);
+    }
+
     /// Counts memory that has been taken, in the heap or by an object outside it.
     pub fn charge(&mut self, bytes: usize) {
         self.bytes += bytes;
@@ -156,6 +162,17 @@ impl Heap {
     #[inline(always)]
     pub fn is_marked(address: u64) -> bool {
         Page::is_marked(address as usize)
+    }
+
+    /// Whether far more pages are free than the heap is likely to need soon.
+    pub fn is_mostly_empty(&self) -> bool {
+        const SLACK: usize = 64 << 20;
+        self.pages.empty_bytes() > self.bytes * 4 + SLACK
+    }
+
+    /// Gives the system back what memory it can.
+    pub fn shrink(&mut self) {
+        self.pages.release_empty_arenas();
     }
 
     /// Makes everything young again, to start a major collection.

@@ -93,9 +93,21 @@ impl Page {
     pub fn sweep(self) -> usize {
         let header = self.header();
         header.taken = header.marks;
+        if cfg!(feature = "stress") {
+            self.poison_free_cells();
+        }
         let live =
             header.marks.iter().map(|word| word.count_ones() as usize).sum::<usize>() * header.cell_size;
         std::mem::replace(&mut header.bytes, live) - live
+    }
+
+    /// Makes any use of a freed cell fail soon.
+    fn poison_free_cells(self) {
+        let cells = (FIRST_CELL..self.header().end).step_by(self.cell_size()).map(|offset| self.0 + offset);
+        for cell in cells.filter(|&cell| !Page::is_marked(cell)) {
+            // SAFETY: the cell is in this page, and free.
+            unsafe { (cell as *mut u8).write_bytes(0xdb, self.cell_size()) };
+        }
     }
 
     /// Takes back the part of a run that was not used.
@@ -109,6 +121,7 @@ impl Page {
         let mut start = from.max(FIRST_CELL);
         while start < header.end {
             let end = header.next_taken(start);
+            let end = if cfg!(feature = "stress") { end.min(start + 4 * header.cell_size) } else { end };
             if end > start {
                 header.bytes += end - start;
                 return Some(Run { cursor: self.0 + start, limit: self.0 + end });

@@ -107,6 +107,25 @@ impl Pages {
         Some(())
     }
 
+    pub fn empty_bytes(&self) -> usize {
+        self.empty.len() * PAGE_SIZE
+    }
+
+    pub fn release_empty_arenas(&mut self) {
+        self.empty.sort_unstable_by_key(|page| page.0);
+        self.arenas.retain(|&(start, layout)| {
+            let first_from = |address| self.empty.partition_point(|page| page.0 < address);
+            let pages = first_from(start as usize)..first_from(start as usize + layout.size());
+            let is_empty = pages.len() == layout.size() / PAGE_SIZE;
+            if is_empty {
+                self.empty.drain(pages);
+                // SAFETY: `add_arena` allocated it with this layout, and no list has its pages any more.
+                unsafe { dealloc(start, layout) }
+            }
+            !is_empty
+        });
+    }
+
     pub fn clear_marks(&mut self) {
         let with_room = self.classes.iter().flat_map(|class| &class.with_room);
         with_room.chain(&self.full).chain(&self.young).for_each(|page| page.clear_marks());

@@ -3,7 +3,7 @@
 use super::Proto;
 use crate::Lua;
 use crate::exec::Result;
-use crate::heap::{Gc, Object};
+use crate::heap::{Gc, MAX_CELL, Object};
 use crate::ops::{FastPath, Intrinsic};
 use crate::state::Vm;
 use crate::table::Table;
@@ -117,7 +117,7 @@ impl Vm {
         intrinsic: Option<Intrinsic>,
         upvalues: impl ExactSizeIterator<Item = Val>,
     ) -> Result<Gc<Native>> {
-        let upvalue_count = upvalues.len().min(250) as u8;
+        let upvalue_count = upvalues.len().min((MAX_CELL - size_of::<Native>()) / SLOT) as u8;
         let fast_path = intrinsic.map(Intrinsic::fast_path);
         let native =
             Native { flags: 0, upvalue_count, intrinsic, body, fast_path, environment: self.thread.globals };

@@ -198,6 +198,7 @@ impl Gc<Table> {
     pub fn move_dense(self, from: usize, to: usize, count: usize) -> bool {
         let inside = from.max(to).checked_add(count).is_some_and(|end| end <= self.dense_len());
         if inside {
+            self.vm().contents_moved(self);
             // SAFETY: both ranges are initialised elements.
             unsafe {
                 self.array.add(to).copy_from(self.array.add(from), count);

@@ -228,6 +228,12 @@ impl Gc<Table> {
         Dictionary(self.fields)
     }
 
+    /// How many entries its dictionary has, if it has one.
+    #[inline(always)]
+    pub fn entry_count(self) -> usize {
+        if self.is(DICTIONARY) { self.dictionary().used() } else { 0 }
+    }
+
     /// Adds an entry for a key that has no field. The caller applies the barrier.
     #[inline(always)]
     pub(super) fn add_entry(mut self, vm: &mut Vm, key: Key, value: Val) -> Result<SlotRef> {
@@ -281,6 +287,7 @@ impl Gc<Table> {
         self.flags = self.flags & !(FIELDS_APART | INT_KEYS) | DICTIONARY | int_keys;
         (self.fields, self.field_capacity) = (new.0, 0);
         self.keep_blocks();
+        vm.contents_moved(self);
         Ok(())
     }
 }

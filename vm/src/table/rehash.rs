@@ -143,6 +143,7 @@ impl Gc<Table> {
     }
 
     fn migrate(mut self, vm: &mut Vm, size: u32) -> Result<()> {
+        vm.contents_moved(self);
         self.make_holey(vm);
         let old_span = self.span();
         let leaving = (size..old_span).filter(|&index| !self.element(index as usize).is_nil());
