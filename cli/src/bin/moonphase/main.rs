@@ -1,0 +1,84 @@
+//! The command `moonphase`: tools for seeing how Lua versions differ.
+
+mod compare;
+mod matrix;
+
+use std::env;
+use std::io::{ErrorKind, Write, stdout};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::{Args, Parser, Subcommand};
+use compat_matrix::Moonphase;
+use compat_matrix::process::{self, Limits};
+
+/// The status for a command that could not do its job, as clap uses for bad arguments.
+const TROUBLE: u8 = 2;
+
+/// Tools for seeing how Lua 5.1 to 5.5 differ. To run a script, use `lua`.
+#[derive(Parser)]
+#[command(name = "moonphase", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Compare(compare::Options),
+    Matrix(matrix::Options),
+}
+
+/// How scripts are run.
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+struct Runner {
+    /// Stop each run after this long.
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+    /// The memory that each run may use.
+    #[arg(long, value_name = "MIB", default_value_t = 2048, value_parser = clap::value_parser!(u32).range(16..))]
+    memory: u32,
+    /// Moonphase's `lua`, if it is not beside this command.
+    #[arg(long, value_name = "PATH")]
+    lua: Option<PathBuf>,
+}
+
+impl Runner {
+    fn limits(&self) -> Limits {
+        Limits { time: Duration::from_secs(self.timeout.into()), memory_mib: self.memory.into() }
+    }
+
+    fn moonphase(&self) -> Result<Moonphase> {
+        if let Some(lua) = &self.lua {
+            return Moonphase::new(lua);
+        }
+        let beside = env::current_exe()?.with_file_name(format!("lua{}", env::consts::EXE_SUFFIX));
+        Moonphase::new(&beside).context("install lua beside moonphase, or name it with --lua")
+    }
+}
+
+/// Writes a report to standard output. A reader that has seen enough, such as `head`, is no error.
+fn print(report: &str) -> Result<()> {
+    match stdout().write_all(report.as_bytes()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+fn run(command: Command) -> Result<ExitCode> {
+    process::stop_children_on_interrupt()?;
+    match command {
+        Command::Compare(options) => compare::run(&options),
+        Command::Matrix(options) => matrix::run(&options).map(|()| ExitCode::SUCCESS),
+    }
+}
+
+fn main() -> ExitCode {
+    run(Cli::parse().command).unwrap_or_else(|error| {
+        eprintln!("moonphase: {error:#}");
+        TROUBLE.into()
+    })
+}
