@@ -97,7 +97,7 @@ rules! {
         /// `string.gfind` exists only to say that it was renamed.
         gfind_is_an_error: bool = [false, false, false, false, false], strict true;
         /// How messages show an unknown option of `string.format` or `string.pack`.
-        unprintable_option: Unprintable = [DropNul, Raw, Code, Code, Code];
+        unprintable_option: Unprintable = [DropNul, Raw, Code, Raw, Raw];
 
         /// A pattern ends at its first NUL.
         pattern_ends_at_nul: bool = [true, false, false, false, false];
