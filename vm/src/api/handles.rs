@@ -126,7 +126,7 @@ impl<'a> Table<'a> {
 
     /// The key and value after `key`. A key that the table never had is an error.
     pub fn next(self, lua: &'a Lua, key: Value<'a>) -> Result<Option<(Value<'a>, Value<'a>)>> {
-        let Some(position) = self.0.position_after(&lua.vm().shapes, key.raw()) else {
+        let Some(position) = self.0.position_after(lua.vm(), key.raw()) else {
             return Err(lua.vm().runtime_error("invalid key to 'next'"));
         };
         Ok(self.0.next_from(lua.vm(), position).map(|(_, key, value)| (Value::new(key), Value::new(value))))

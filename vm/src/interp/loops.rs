@@ -168,7 +168,7 @@ fn iter_next(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     if control.is_nil() {
         position = Position::START;
     } else if !table.is_after_field(&vm.shapes, position, control) {
-        match table.position_after(&vm.shapes, control) {
+        match table.position_after(vm, control) {
             Some(found) => position = found,
             None => return call_iterator(vm, pc, base),
         }

@@ -150,7 +150,7 @@ impl Call<'_> {
 
     fn next(self) -> Option<usize> {
         let table = self.object::<Table>(0)?;
-        let position = table.position_after(&self.vm.shapes, self.arg(1).unwrap_or(Val::NIL))?;
+        let position = table.position_after(self.vm, self.arg(1).unwrap_or(Val::NIL))?;
         match table.next_from(self.vm, position) {
             Some((_, key, value)) => self.results([key, value]),
             None => self.one(Val::NIL),

@@ -70,9 +70,13 @@ impl Gc<Table> {
 
     /// The position after `key`, or the start for nil. None if the table never had the key.
     #[inline(never)]
-    pub fn position_after(self, shapes: &Shapes, key: Val) -> Option<Position> {
+    pub fn position_after(self, vm: &Vm, key: Val) -> Option<Position> {
         if key.is_nil() {
             return Some(Position::START);
+        }
+        // A whole float is stored as the integer, where that is another value, and `next` does not convert.
+        if vm.rules.number.integers && key.tag == Tag::Float && key.as_index().is_some() {
+            return None;
         }
         let key = Key::new(key)?;
         if let Some(key) = key.as_array_key().filter(|&key| key <= self.span()) {
@@ -82,7 +86,7 @@ impl Gc<Table> {
             let dictionary = self.dictionary();
             self.offset_of(dictionary.find(key).or_else(|| dictionary.find_released(key))?) / ENTRY
         } else {
-            shapes[self.shape].find(key.as_short()?)?
+            vm.shapes[self.shape].find(key.as_short()?)?
         };
         Some(Position(Position::FIELDS + index as u32 + 1))
     }
