@@ -74,6 +74,9 @@ impl<F: Family> Generator<'_, F> {
     /// Leaves exactly `wanted` values on top of the registers.
     pub(super) fn fit_values(&mut self, wanted: u32, values: List<Expr>) {
         let missing = wanted.saturating_sub(values.count);
+        if self.syntax.pads_values_early {
+            self.need_registers(missing);
+        }
         match values.last {
             Some(last) if last.has_many_results() => {
                 self.spread(&last, Some((wanted + 1).saturating_sub(values.count)));

@@ -260,6 +260,8 @@ rules! {
         shared_constant_cache: bool = [false, false, true, true, false];
         /// The number of list items that a constructor stores at once depends on the free registers.
         adaptive_list_batch: bool = [false, false, false, false, true];
+        /// Room for the missing values of a list is made before its last value has given up its registers.
+        pads_values_early: bool = [false, false, false, false, true];
         /// An operation has the line of its operator, rather than of the end of its last operand.
         operator_lines: bool = [false, true, true, true, true];
         /// A call has the line where its whole expression starts, rather than where its arguments do.

@@ -1,5 +1,6 @@
 //! The test runner: one test for each script, version and mode, such as `official/5.4/gc.lua/no-jit`.
 
+mod compiler;
 mod kinds;
 mod known_failures;
 mod needs;
@@ -33,6 +34,7 @@ pub fn main(lua: &Path) -> Result<ExitCode> {
             trials.push(trial(check.clone(), subject, &moonphase, &known));
         }
     }
+    trials.extend(compiler::trials(&lua.with_file_name("luac")));
     let stale = known.unmatched(&trials.iter().map(Trial::name).collect::<Vec<_>>());
     ensure!(stale.is_empty(), "known-failures.txt names no test in: {}", stale.join(", "));
     Ok(libtest_mimic::run(&arguments, trials).exit_code())
