@@ -38,6 +38,7 @@ impl<F: Family> Consumer for Generator<'_, F> {
         self.fault.take()
     }
 
+    #[inline]
     fn literal(&mut self, value: Constant) -> Expr {
         match value {
             Constant::Str(text) => self.string(text),
@@ -104,24 +105,20 @@ impl<F: Family> Consumer for Generator<'_, F> {
         self.start_table()
     }
 
-    fn table_next(&mut self, table: &mut Constructor) {
-        self.settle_item(table);
-    }
-
-    fn table_item(&mut self, table: &mut Constructor, value: Expr) {
-        Self::add_item(table, value);
+    fn table_item(&mut self, table: &mut Constructor, item: &mut Expr) {
+        self.add_item(table, item);
     }
 
     fn table_key(&mut self, table: &mut Constructor, key: Expr) -> Expr {
         self.start_field(table, key)
     }
 
-    fn table_field(&mut self, table: &mut Constructor, field: Expr, value: Expr) {
+    fn table_field(&mut self, table: &mut Constructor, field: Expr, value: &mut Expr) {
         self.finish_field(table, &field, value);
     }
 
-    fn table_end(&mut self, table: Constructor) -> Expr {
-        self.finish_table(table)
+    fn table_end(&mut self, table: Constructor, last_item: Option<&mut Expr>) -> Expr {
+        self.finish_table(table, last_item)
     }
 
     fn function_start(&mut self, line: u32) {
@@ -206,8 +203,8 @@ impl<F: Family> Consumer for Generator<'_, F> {
         self.assign_all(&earlier, &last, values);
     }
 
-    fn function_statement(&mut self, target: Expr, function: Expr, line: u32) {
-        self.store(&target, function);
+    fn function_statement(&mut self, target: Expr, mut function: Expr, line: u32) {
+        self.store(&target, &mut function);
         self.set_line(line);
     }
 

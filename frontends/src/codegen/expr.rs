@@ -68,6 +68,13 @@ impl From<Value> for Expr {
     }
 }
 
+impl Default for Expr {
+    #[inline]
+    fn default() -> Self {
+        Value::Literal(Constant::Nil).into()
+    }
+}
+
 impl Expr {
     #[inline]
     pub fn has_jumps(&self) -> bool {

@@ -46,29 +46,29 @@ impl<F: Family> Generator<'_, F> {
         }
     }
 
-    pub(super) fn store(&mut self, target: &Expr, mut value: Expr) {
+    pub(super) fn store(&mut self, target: &Expr, value: &mut Expr) {
         match target.value {
             Value::Local(register) => {
-                self.release(&value);
-                return self.put(&mut value, register);
+                self.release(value);
+                return self.put(value, register);
             }
             Value::Upvalue(index) => {
-                let src = self.put_anywhere(&mut value);
+                let src = self.put_anywhere(value);
                 self.emit(Op::SetUpval, src, index, 0);
             }
             Value::Global(name) => {
-                let src = self.put_anywhere(&mut value);
+                let src = self.put_anywhere(value);
                 self.emit_bx(Op::SetGlobal, src, name);
             }
-            Value::Field(table, key) => F::set(self, table, key, &mut value),
+            Value::Field(table, key) => F::set(self, table, key, value),
             // Anything else is read-only, which has been reported.
             _ => {}
         }
-        self.release(&value);
+        self.release(value);
     }
 
     fn store_top(&mut self, target: &Expr) {
-        self.store(target, Value::Register(self.f.free.saturating_sub(1)).into());
+        self.store(target, &mut Value::Register(self.f.free.saturating_sub(1)).into());
     }
 
     /// Leaves exactly `wanted` values on top of the registers.
@@ -101,7 +101,7 @@ impl<F: Family> Generator<'_, F> {
                 if value.has_many_results() {
                     self.read(&mut value);
                 }
-                self.store(last, value);
+                self.store(last, &mut value);
             }
             _ => {
                 self.fit_values(wanted, values);

@@ -10,11 +10,9 @@ pub(super) struct Constructor {
     register: u32,
     batch: u32,
     stored: u32,
-    /// The items since the last store, `last_item` included.
+    /// The items since the last store.
     gathered: u32,
     fields: u32,
-    /// The latest item, which gives all its results if nothing follows.
-    last_item: Option<Expr>,
 }
 
 impl<F: Family> Generator<'_, F> {
@@ -27,17 +25,15 @@ impl<F: Family> Generator<'_, F> {
             80.. => 10,
             _ => 1,
         };
-        Constructor { pc, register, batch, stored: 0, gathered: 0, fields: 0, last_item: None }
+        Constructor { pc, register, batch, stored: 0, gathered: 0, fields: 0 }
     }
 
     #[inline]
-    pub(super) fn settle_item(&mut self, table: &mut Constructor) {
-        if let Some(item) = &mut table.last_item {
-            self.put_on_top(item);
-            table.last_item = None;
-            if table.gathered >= table.batch {
-                self.store_items(table, table.gathered);
-            }
+    pub(super) fn add_item(&mut self, table: &mut Constructor, item: &mut Expr) {
+        self.put_on_top(item);
+        table.gathered += 1;
+        if table.gathered == table.batch {
+            self.store_items(table, table.gathered);
         }
     }
 
@@ -48,33 +44,28 @@ impl<F: Family> Generator<'_, F> {
     }
 
     #[inline]
-    pub(super) fn add_item(table: &mut Constructor, item: Expr) {
-        table.last_item = Some(item);
-        table.gathered += 1;
-    }
-
-    #[inline]
     pub(super) fn start_field(&mut self, table: &mut Constructor, key: Expr) -> Expr {
         table.fields += 1;
         self.field(&mut Value::Register(table.register).into(), key)
     }
 
     #[inline]
-    pub(super) fn finish_field(&mut self, table: &Constructor, field: &Expr, value: Expr) {
+    pub(super) fn finish_field(&mut self, table: &Constructor, field: &Expr, value: &mut Expr) {
         self.store(field, value);
         self.f.free = table.register + 1 + table.gathered;
     }
 
-    pub(super) fn finish_table(&mut self, mut table: Constructor) -> Expr {
-        if let Some(last) = table.last_item.filter(Expr::has_many_results) {
-            self.spread(&last, None);
-            table.gathered -= 1;
-            self.store_items(&mut table, 0);
-        } else {
-            self.settle_item(&mut table);
-            if let count @ 1.. = table.gathered {
-                self.store_items(&mut table, count);
+    pub(super) fn finish_table(&mut self, mut table: Constructor, last_item: Option<&mut Expr>) -> Expr {
+        match last_item {
+            Some(last) if last.has_many_results() => {
+                self.spread(last, None);
+                self.store_items(&mut table, 0);
             }
+            Some(last) => self.add_item(&mut table, last),
+            None => {}
+        }
+        if let count @ 1.. = table.gathered {
+            self.store_items(&mut table, count);
         }
         F::size_table(self, table.pc, table.stored, table.fields);
         Value::Register(table.register).into()

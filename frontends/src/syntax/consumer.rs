@@ -59,7 +59,7 @@ impl<E> List<E> {
 /// an error names. No call fails: a consumer that objects keeps its first [`Fault`], which the parser
 /// collects before it reads on.
 pub(crate) trait Consumer {
-    type Expr;
+    type Expr: Default;
     /// A table constructor being read.
     type Table;
     /// An `if` statement being read.
@@ -98,13 +98,12 @@ pub(crate) trait Consumer {
     fn binary(&mut self, op: BinaryOp, left: &mut Self::Expr, right: Self::Expr, line: u32);
 
     fn table_start(&mut self) -> Self::Table;
-    /// Another field or item begins.
-    fn table_next(&mut self, table: &mut Self::Table);
-    fn table_item(&mut self, table: &mut Self::Table, value: Self::Expr);
+    /// `item` is followed by another item or a field.
+    fn table_item(&mut self, table: &mut Self::Table, item: &mut Self::Expr);
     /// `key =` has been read. The result comes back to `table_field`.
     fn table_key(&mut self, table: &mut Self::Table, key: Self::Expr) -> Self::Expr;
-    fn table_field(&mut self, table: &mut Self::Table, field: Self::Expr, value: Self::Expr);
-    fn table_end(&mut self, table: Self::Table) -> Self::Expr;
+    fn table_field(&mut self, table: &mut Self::Table, field: Self::Expr, value: &mut Self::Expr);
+    fn table_end(&mut self, table: Self::Table, last_item: Option<&mut Self::Expr>) -> Self::Expr;
 
     fn function_start(&mut self, line: u32);
     fn self_parameter(&mut self);

@@ -2,7 +2,7 @@
 
 use super::fault::{Fault, Parsed};
 use super::parser::{Enclosing, Parser};
-use super::token::Token::{self, Symbol};
+use super::token::Token;
 use super::{Attribute, Consumer, List};
 
 impl<C: Consumer> Parser<'_, '_, C> {
@@ -10,15 +10,15 @@ impl<C: Consumer> Parser<'_, '_, C> {
     pub fn function_body(&mut self, is_method: bool, line: u32) -> Parsed<C::Expr> {
         let outer = std::mem::replace(&mut self.function, Enclosing { line, is_vararg: false });
         self.out.function_start(line);
-        self.expect(Symbol(b'('))?;
+        self.expect(Token::LeftParen)?;
         if is_method {
             self.out.self_parameter();
         }
-        if !self.at(Symbol(b')')) {
+        if !self.at(Token::RightParen) {
             self.parameters()?;
         }
         self.out.parameters_end();
-        self.expect(Symbol(b')'))?;
+        self.expect(Token::RightParen)?;
         self.statements()?;
         let last_line = self.line();
         self.close(Token::End, Token::Function, line)?;
@@ -30,7 +30,7 @@ impl<C: Consumer> Parser<'_, '_, C> {
         while self.at(Token::Name) {
             let name = self.name()?;
             self.out.declare(name);
-            if !self.accept(Symbol(b','))? {
+            if !self.accept(Token::Comma)? {
                 return Ok(());
             }
         }
@@ -47,10 +47,10 @@ impl<C: Consumer> Parser<'_, '_, C> {
         self.advance()?;
         let name = self.name()?;
         let mut target = self.out.variable(name);
-        while self.at(Symbol(b'.')) {
+        while self.at(Token::Dot) {
             self.field(&mut target)?;
         }
-        let is_method = self.at(Symbol(b':'));
+        let is_method = self.at(Token::Colon);
         if is_method {
             self.field(&mut target)?;
         }
@@ -87,21 +87,21 @@ impl<C: Consumer> Parser<'_, '_, C> {
                 }
                 self.out.attribute(attribute);
             }
-            if !self.accept(Symbol(b','))? {
+            if !self.accept(Token::Comma)? {
                 break;
             }
         }
-        let values = if self.accept(Symbol(b'='))? { self.expression_list()? } else { List::EMPTY };
+        let values = if self.accept(Token::Assign)? { self.expression_list()? } else { List::EMPTY };
         self.out.locals(values);
         Ok(())
     }
 
     fn attribute(&mut self) -> Parsed<Option<Attribute>> {
-        if !(self.rules.attributes && self.accept(Symbol(b'<'))?) {
+        if !(self.rules.attributes && self.accept(Token::Less)?) {
             return Ok(None);
         }
         let name = self.name()?;
-        self.expect(Symbol(b'>'))?;
+        self.expect(Token::Greater)?;
         match self.out.strings().get(name) {
             b"const" => Ok(Some(Attribute::Const)),
             b"close" => Ok(Some(Attribute::Close)),
@@ -113,7 +113,7 @@ impl<C: Consumer> Parser<'_, '_, C> {
     pub fn at_contextual_global(&mut self) -> Parsed<bool> {
         Ok(self.rules.global_declarations
             && self.out.strings().get(self.lexer.payload.text) == b"global"
-            && matches!(self.peek()?, Token::Name | Token::Function | Symbol(b'<' | b'*')))
+            && matches!(self.peek()?, Token::Name | Token::Function | Token::Less | Token::Star))
     }
 
     pub fn global_statement(&mut self, line: u32) -> Parsed {
@@ -128,7 +128,7 @@ impl<C: Consumer> Parser<'_, '_, C> {
             return Ok(());
         }
         let all_const = self.global_attribute()?;
-        if self.accept(Symbol(b'*'))? {
+        if self.accept(Token::Star)? {
             self.out.declare_global(None, all_const);
         } else {
             self.global_names(all_const)?;
@@ -139,13 +139,13 @@ impl<C: Consumer> Parser<'_, '_, C> {
 
     fn global_names(&mut self, all_const: bool) -> Parsed {
         let mut names = Vec::new();
-        while names.is_empty() || self.accept(Symbol(b','))? {
+        while names.is_empty() || self.accept(Token::Comma)? {
             let name = self.name()?;
             let is_const = self.global_attribute()? || all_const;
             self.out.declare_global(Some(name), is_const);
             names.push(name);
         }
-        if self.accept(Symbol(b'='))? {
+        if self.accept(Token::Assign)? {
             let (line, depth) = (self.line(), self.depth);
             let mut targets = Vec::new();
             for name in names {

@@ -4,7 +4,7 @@ use semantics::number::ArithOp;
 
 use super::fault::Parsed;
 use super::parser::Parser;
-use super::token::Token::{self, Symbol};
+use super::token::Token;
 use super::{BinaryOp, Consumer, List, UnaryOp};
 use crate::{Comparison, Constant};
 
@@ -44,48 +44,55 @@ impl BinaryOp {
 impl<C: Consumer> Parser<'_, '_, C> {
     #[inline]
     pub fn expression(&mut self) -> Parsed<C::Expr> {
-        self.operation(0)
+        let mut value = C::Expr::default();
+        self.operation(0, &mut value)?;
+        Ok(value)
     }
 
     pub fn expression_list(&mut self) -> Parsed<List<C::Expr>> {
         let (mut count, mut last) = (1, self.expression()?);
-        while self.accept(Symbol(b','))? {
+        while self.accept(Token::Comma)? {
             self.out.push(&mut last);
-            (count, last) = (count + 1, self.expression()?);
+            self.operation(0, &mut last)?;
+            count += 1;
         }
         Ok(List { count, last: Some(last) })
     }
 
     /// Reads an expression whose binary operators all bind more tightly than `floor`.
-    fn operation(&mut self, floor: u8) -> Parsed<C::Expr> {
+    ///
+    /// Results are built in place: copying one that has just been written stalls the processor.
+    fn operation(&mut self, floor: u8, left: &mut C::Expr) -> Parsed {
         self.descend()?;
-        let mut left = match self.unary_operator() {
+        match self.unary_operator() {
             Some(op) => {
                 let line = self.line();
                 self.advance()?;
-                let mut operand = self.operation(UNARY)?;
-                self.out.unary(op, &mut operand, line);
-                operand
+                self.operation(UNARY, left)?;
+                self.out.unary(op, left, line);
             }
-            None => self.operand()?,
-        };
-        while let Some(op) = self.binary_operator().filter(|op| op.precedence() > floor) {
+            None => self.operand(left)?,
+        }
+        while !self.token().is_delimiter()
+            && let Some(op) = self.binary_operator().filter(|op| op.precedence() > floor)
+        {
             let line = self.line();
             self.advance()?;
-            self.out.binary_start(op, &mut left);
-            let right = self.operation(op.precedence() - u8::from(op.groups_right()))?;
-            self.out.binary(op, &mut left, right, line);
+            self.out.binary_start(op, left);
+            let mut right = C::Expr::default();
+            self.operation(op.precedence() - u8::from(op.groups_right()), &mut right)?;
+            self.out.binary(op, left, right, line);
         }
         self.depth -= 1;
-        Ok(left)
+        Ok(())
     }
 
     fn unary_operator(&self) -> Option<UnaryOp> {
         Some(match self.token() {
             Token::Not => UnaryOp::Not,
-            Symbol(b'-') => UnaryOp::Minus,
-            Symbol(b'#') => UnaryOp::Len,
-            Symbol(b'~') if self.rules.integer_operators => UnaryOp::BitNot,
+            Token::Minus => UnaryOp::Minus,
+            Token::Hash => UnaryOp::Len,
+            Token::Tilde if self.rules.integer_operators => UnaryOp::BitNot,
             _ => return None,
         })
     }
@@ -93,23 +100,23 @@ impl<C: Consumer> Parser<'_, '_, C> {
     fn binary_operator(&self) -> Option<BinaryOp> {
         use BinaryOp::{Arith, Order};
         Some(match self.token() {
-            Symbol(b'+') => Arith(ArithOp::Add),
-            Symbol(b'-') => Arith(ArithOp::Sub),
-            Symbol(b'*') => Arith(ArithOp::Mul),
-            Symbol(b'/') => Arith(ArithOp::Div),
-            Symbol(b'%') => Arith(ArithOp::Mod),
-            Symbol(b'^') => Arith(ArithOp::Pow),
-            Symbol(b'&') if self.rules.integer_operators => Arith(ArithOp::BAnd),
-            Symbol(b'|') if self.rules.integer_operators => Arith(ArithOp::BOr),
-            Symbol(b'~') if self.rules.integer_operators => Arith(ArithOp::BXor),
+            Token::Plus => Arith(ArithOp::Add),
+            Token::Minus => Arith(ArithOp::Sub),
+            Token::Star => Arith(ArithOp::Mul),
+            Token::Slash => Arith(ArithOp::Div),
+            Token::Percent => Arith(ArithOp::Mod),
+            Token::Caret => Arith(ArithOp::Pow),
+            Token::Ampersand if self.rules.integer_operators => Arith(ArithOp::BAnd),
+            Token::Pipe if self.rules.integer_operators => Arith(ArithOp::BOr),
+            Token::Tilde if self.rules.integer_operators => Arith(ArithOp::BXor),
             Token::FloorDivide => Arith(ArithOp::IDiv),
             Token::ShiftLeft => Arith(ArithOp::Shl),
             Token::ShiftRight => Arith(ArithOp::Shr),
             Token::Concat => BinaryOp::Concat,
             Token::Equal => BinaryOp::Equal { expect: true },
             Token::NotEqual => BinaryOp::Equal { expect: false },
-            Symbol(b'<') => Order { op: Comparison::Lt, reversed: false },
-            Symbol(b'>') => Order { op: Comparison::Lt, reversed: true },
+            Token::Less => Order { op: Comparison::Lt, reversed: false },
+            Token::Greater => Order { op: Comparison::Lt, reversed: true },
             Token::LessEqual => Order { op: Comparison::Le, reversed: false },
             Token::GreaterEqual => Order { op: Comparison::Le, reversed: true },
             Token::And => BinaryOp::And,
@@ -118,69 +125,69 @@ impl<C: Consumer> Parser<'_, '_, C> {
         })
     }
 
-    #[inline]
-    fn operand(&mut self) -> Parsed<C::Expr> {
-        let operand = match self.token() {
-            Token::Nil => self.out.literal(Constant::Nil),
-            Token::True => self.out.literal(Constant::Bool(true)),
-            Token::False => self.out.literal(Constant::Bool(false)),
-            Token::Numeral => self.out.literal(self.lexer.payload.number.into()),
-            Token::String => self.out.literal(Constant::Str(self.lexer.payload.text)),
-            Token::Dots if self.function.is_vararg => self.out.varargs(),
+    #[inline(always)]
+    fn operand(&mut self, value: &mut C::Expr) -> Parsed {
+        match self.token() {
+            Token::Nil => *value = self.out.literal(Constant::Nil),
+            Token::True => *value = self.out.literal(Constant::Bool(true)),
+            Token::False => *value = self.out.literal(Constant::Bool(false)),
+            Token::Numeral => *value = self.out.literal(self.lexer.payload.number.into()),
+            Token::String => *value = self.out.literal(Constant::Str(self.lexer.payload.text)),
+            Token::Dots if self.function.is_vararg => *value = self.out.varargs(),
             Token::Dots => return self.error("cannot use '...' outside a vararg function"),
-            Symbol(b'{') => return self.constructor(),
+            Token::LeftBrace => return self.constructor(value),
             Token::Function => {
                 self.advance()?;
-                return self.function_body(false, self.line());
+                return self.function_body(false, self.line()).map(|function| *value = function);
             }
-            _ => return Ok(self.suffixed()?.0),
-        };
-        self.advance()?;
-        Ok(operand)
+            _ => return self.suffixed(value).map(drop),
+        }
+        self.advance()
     }
 
     /// Reads a name or an expression in parentheses, with the indexing and calls that follow.
-    pub fn suffixed(&mut self) -> Parsed<(C::Expr, Form)> {
+    pub fn suffixed(&mut self, value: &mut C::Expr) -> Parsed<Form> {
         let first_line = self.line();
-        let (mut value, mut form) = match self.token() {
+        let mut form = match self.token() {
             Token::Name => {
                 let name = self.name()?;
-                (self.out.variable(name), Form::Assignable)
+                *value = self.out.variable(name);
+                Form::Assignable
             }
-            Symbol(b'(') => {
+            Token::LeftParen => {
                 self.advance()?;
-                let mut inner = self.expression()?;
-                self.close(Symbol(b')'), Symbol(b'('), first_line)?;
-                self.out.parenthesized(&mut inner);
-                (inner, Form::Parenthesized)
+                self.operation(0, value)?;
+                self.close(Token::RightParen, Token::LeftParen, first_line)?;
+                self.out.parenthesized(value);
+                Form::Parenthesized
             }
             _ => return self.error("unexpected symbol"),
         };
         loop {
             form = match self.token() {
-                Symbol(b'.') => {
-                    self.field(&mut value)?;
+                Token::Dot => {
+                    self.field(value)?;
                     Form::Assignable
                 }
-                Symbol(b'[') => {
-                    self.out.index_start(&mut value);
+                Token::LeftBracket => {
+                    self.out.index_start(value);
                     let key = self.bracketed_key()?;
-                    self.out.index(&mut value, key);
+                    self.out.index(value, key);
                     Form::Assignable
                 }
-                Symbol(b':') => {
+                Token::Colon => {
                     self.advance()?;
                     let name = self.name()?;
-                    self.out.method(&mut value, name);
-                    self.call(&mut value, first_line)?;
+                    self.out.method(value, name);
+                    self.call(value, first_line)?;
                     Form::Call
                 }
-                Symbol(b'(' | b'{') | Token::String => {
-                    self.out.push(&mut value);
-                    self.call(&mut value, first_line)?;
+                Token::LeftParen | Token::LeftBrace | Token::String => {
+                    self.out.push(value);
+                    self.call(value, first_line)?;
                     Form::Call
                 }
-                _ => return Ok((value, form)),
+                _ => return Ok(form),
             };
         }
     }
@@ -203,58 +210,68 @@ impl<C: Consumer> Parser<'_, '_, C> {
         self.advance()?;
         let mut key = self.expression()?;
         self.out.key_end(&mut key);
-        self.expect(Symbol(b']'))?;
+        self.expect(Token::RightBracket)?;
         Ok(key)
     }
 
     fn call(&mut self, callee: &mut C::Expr, first_line: u32) -> Parsed {
         let line = if self.rules.call_line_is_start { first_line } else { self.line() };
         let last_argument = match self.token() {
-            Symbol(b'(') if self.rules.ambiguous_call_is_error && line != self.lexer.last_line => {
+            Token::LeftParen if self.rules.ambiguous_call_is_error && line != self.lexer.last_line => {
                 return self.error("ambiguous syntax (function call x new statement)");
             }
-            Symbol(b'(') => {
+            Token::LeftParen => {
                 self.advance()?;
-                let mut last = if self.at(Symbol(b')')) { None } else { self.expression_list()?.last };
+                let mut last = if self.at(Token::RightParen) { None } else { self.expression_list()?.last };
                 if let Some(last) = &mut last {
                     self.out.last_argument(last);
                 }
-                self.close(Symbol(b')'), Symbol(b'('), line)?;
+                self.close(Token::RightParen, Token::LeftParen, line)?;
                 last
             }
-            Symbol(b'{') | Token::String => Some(self.operand()?),
+            Token::LeftBrace | Token::String => {
+                let mut only = C::Expr::default();
+                self.operand(&mut only)?;
+                Some(only)
+            }
             _ => return self.error("function arguments expected"),
         };
         self.out.call(callee, last_argument, line);
         Ok(())
     }
 
-    fn constructor(&mut self) -> Parsed<C::Expr> {
+    /// Reads a constructor into `item`, which holds each of its values meanwhile.
+    #[inline(never)]
+    fn constructor(&mut self, item: &mut C::Expr) -> Parsed {
         let line = self.line();
         let mut table = self.out.table_start();
         self.advance()?;
-        while !self.at(Symbol(b'}')) {
-            self.out.table_next(&mut table);
+        let mut has_item = false;
+        while !self.at(Token::RightBrace) {
+            if has_item {
+                self.out.table_item(&mut table, item);
+            }
             let key = match self.token() {
-                Token::Name if self.peek()? == Symbol(b'=') => Some(self.name_key()?),
-                Symbol(b'[') => Some(self.bracketed_key()?),
+                Token::Name if self.peek()? == Token::Assign => Some(self.name_key()?),
+                Token::LeftBracket => Some(self.bracketed_key()?),
                 _ => None,
             };
+            has_item = key.is_none();
             if let Some(key) = key {
-                self.expect(Symbol(b'='))?;
+                self.expect(Token::Assign)?;
                 let field = self.out.table_key(&mut table, key);
-                let value = self.expression()?;
-                self.out.table_field(&mut table, field, value);
+                self.operation(0, item)?;
+                self.out.table_field(&mut table, field, item);
             } else {
-                let value = self.expression()?;
-                self.out.table_item(&mut table, value);
+                self.operation(0, item)?;
             }
-            if !matches!(self.token(), Symbol(b',' | b';')) {
+            if !matches!(self.token(), Token::Comma | Token::Semicolon) {
                 break;
             }
             self.advance()?;
         }
-        self.close(Symbol(b'}'), Symbol(b'{'), line)?;
-        Ok(self.out.table_end(table))
+        self.close(Token::RightBrace, Token::LeftBrace, line)?;
+        *item = self.out.table_end(table, has_item.then_some(item));
+        Ok(())
     }
 }

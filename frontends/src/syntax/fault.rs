@@ -62,31 +62,34 @@ impl Fault {
         };
         let mut text = source_name::shorten(chunk_name, rules.syntax.syntax_error_source_size, rules);
         text.extend(format!(":{line}: {message}").bytes());
-        match near {
-            None | Some(Token::Symbol(0)) => {}
-            Some(Token::Name | Token::Numeral | Token::String) => {
-                text.extend([b" near '", until_nul(&lexer.input.kept), b"'"].concat());
-            }
-            Some(Token::Symbol(byte @ 0x80..))
-                if rules.syntax.unprintable == Unprintable::QuotedControlCode =>
-            {
-                text.extend([b" near '", &[byte][..], b"'"].concat());
-            }
-            Some(token) => text.extend(format!(" near {}", describe(token, &rules.syntax)).bytes()),
+        if let Some(shown) = near.and_then(|token| show(token, lexer)) {
+            text.extend([b" near ", &shown[..]].concat());
         }
         LoadError::Syntax(text)
     }
 }
 
+/// The latest token, of the given kind, as messages show it.
+fn show(token: Token, lexer: &Lexer) -> Option<Vec<u8>> {
+    let rules = &lexer.rules.syntax;
+    Some(match token {
+        Token::Name | Token::Numeral | Token::String => [b"'", until_nul(&lexer.input.kept), b"'"].concat(),
+        Token::Stray => match (lexer.payload.byte, rules.unprintable) {
+            (0, _) => return None,
+            (byte @ b' '..=b'~', _) | (byte @ 0x80.., Unprintable::QuotedControlCode) => {
+                vec![b'\'', byte, b'\'']
+            }
+            (byte, Unprintable::QuotedControlCode) => format!("'char({byte})'").into(),
+            (byte, Unprintable::Code) => format!("char({byte})").into(),
+            (byte, Unprintable::Escaped) => format!("'<\\{byte}>'").into(),
+        },
+        _ => describe(token, rules).into(),
+    })
+}
+
 /// A kind of token as messages show it.
 pub(super) fn describe(token: Token, rules: &SyntaxRules) -> String {
     match token {
-        Token::Symbol(byte @ b' '..=b'~') => format!("'{}'", char::from(byte)),
-        Token::Symbol(byte) => match rules.unprintable {
-            Unprintable::QuotedControlCode => format!("'char({byte})'"),
-            Unprintable::Code => format!("char({byte})"),
-            Unprintable::Escaped => format!("'<\\{byte}>'"),
-        },
         Token::Eof | Token::Name if !rules.quotes_token_classes => <&str>::from(token).to_owned(),
         _ => format!("'{}'", <&str>::from(token)),
     }

@@ -13,11 +13,12 @@ use crate::StringId;
 use crate::input::Input;
 use crate::strings::Interner;
 
-/// What a name, string or numeral stands for.
+/// What a name, string, numeral or stray byte stands for.
 #[derive(Clone, Copy)]
 pub(super) struct Payload {
     pub text: StringId,
     pub number: Number,
+    pub byte: u8,
 }
 
 pub(super) struct Lexer<'a, 'r> {
@@ -35,8 +36,8 @@ pub(super) struct Lexer<'a, 'r> {
 
 impl<'a, 'r> Lexer<'a, 'r> {
     pub fn new(input: &'a mut Input<'r>, rules: &'a Rules) -> Self {
-        let payload = Payload { text: StringId(0), number: Number::Int(0) };
-        Self { input, rules, token: Token::Symbol(0), payload, lookahead: None, line: 1, last_line: 1 }
+        let payload = Payload { text: StringId(0), number: Number::Int(0), byte: 0 };
+        Self { input, rules, token: Token::Stray, payload, lookahead: None, line: 1, last_line: 1 }
     }
 
     #[inline]
@@ -58,43 +59,58 @@ impl<'a, 'r> Lexer<'a, 'r> {
     }
 
     fn scan(&mut self, strings: &mut Interner) -> Parsed<Token> {
-        let syntax = &self.rules.syntax;
         self.input.kept.clear();
         while let Some(byte) = self.input.peek() {
-            match byte {
-                b' ' | b'\t' | 0x0B | 0x0C => self.input.skip(),
-                b'\n' | b'\r' => self.newline()?,
-                b'a'..=b'z' | b'A'..=b'Z' | b'_' => return self.word(strings),
-                b'0'..=b'9' => return self.numeral(),
-                b'"' | b'\'' => {
-                    let contents = self.quoted_string(byte)?;
-                    return self.text(Token::String, contents, strings);
-                }
-                b'.' => return self.dots(),
-                b'[' => return self.bracket(strings),
-                _ => {
-                    self.input.skip();
-                    let pair = match (byte, self.input.peek()) {
-                        (b'-', Some(b'-')) => {
-                            self.comment()?;
-                            continue;
-                        }
-                        (b'=', Some(b'=')) => Token::Equal,
-                        (b'~', Some(b'=')) => Token::NotEqual,
-                        (b'<', Some(b'=')) => Token::LessEqual,
-                        (b'>', Some(b'=')) => Token::GreaterEqual,
-                        (b'<', Some(b'<')) if syntax.integer_operators => Token::ShiftLeft,
-                        (b'>', Some(b'>')) if syntax.integer_operators => Token::ShiftRight,
-                        (b'/', Some(b'/')) if syntax.integer_operators => Token::FloorDivide,
-                        (b':', Some(b':')) if syntax.goto => Token::DoubleColon,
-                        _ => return Ok(Token::Symbol(byte)),
-                    };
-                    self.input.skip();
-                    return Ok(pair);
-                }
+            // The commonest cases come first, as plain branches are predicted better than a jump table.
+            let single = FIRST_BYTES[usize::from(byte)];
+            if byte == b' ' {
+                self.input.skip();
+            } else if single.is_delimiter() {
+                self.input.skip();
+                return Ok(single);
+            } else if single == Token::Name {
+                return self.word(strings);
+            } else if byte.is_ascii_digit() {
+                return self.numeral();
+            } else if matches!(byte, b'\n' | b'\r') {
+                self.newline()?;
+            } else if let Some(token) = self.scan_other(byte, strings)? {
+                return Ok(token);
             }
         }
         Ok(Token::Eof)
+    }
+
+    /// Reads a string or an operator, or else passes a comment or a space.
+    fn scan_other(&mut self, byte: u8, strings: &mut Interner) -> Parsed<Option<Token>> {
+        match byte {
+            b'"' | b'\'' => {
+                let contents = self.quoted_string(byte)?;
+                return self.text(Token::String, contents, strings).map(Some);
+            }
+            b'.' => return self.dots().map(Some),
+            b'[' => return self.bracket(strings).map(Some),
+            _ => self.input.skip(),
+        }
+        let syntax = &self.rules.syntax;
+        let pair = match (byte, self.input.peek()) {
+            (b'\t' | 0x0B | 0x0C, _) => return Ok(None),
+            (b'-', Some(b'-')) => return self.comment().map(|()| None),
+            (b'=', Some(b'=')) => Token::Equal,
+            (b'~', Some(b'=')) => Token::NotEqual,
+            (b'<', Some(b'=')) => Token::LessEqual,
+            (b'>', Some(b'=')) => Token::GreaterEqual,
+            (b'<', Some(b'<')) if syntax.integer_operators => Token::ShiftLeft,
+            (b'>', Some(b'>')) if syntax.integer_operators => Token::ShiftRight,
+            (b'/', Some(b'/')) if syntax.integer_operators => Token::FloorDivide,
+            (b':', Some(b':')) if syntax.goto => Token::DoubleColon,
+            _ => {
+                self.payload.byte = byte;
+                return Ok(Some(FIRST_BYTES[usize::from(byte)]));
+            }
+        };
+        self.input.skip();
+        Ok(Some(pair))
     }
 
     /// Passes `\n`, `\r`, `\n\r` or `\r\n`.
@@ -144,7 +160,7 @@ impl<'a, 'r> Lexer<'a, 'r> {
 
     fn bracket(&mut self, strings: &mut Interner) -> Parsed<Token> {
         match self.long_bracket(b'[') {
-            Bracket::Single => Ok(Token::Symbol(b'[')),
+            Bracket::Single => Ok(Token::LeftBracket),
             Bracket::Broken => {
                 Err(Fault::Lexical("invalid long string delimiter".into(), Token::String).into())
             }
@@ -168,14 +184,14 @@ impl<'a, 'r> Lexer<'a, 'r> {
         } else if self.input.peek().is_some_and(|byte| byte.is_ascii_digit()) {
             self.numeral()
         } else {
-            Ok(Token::Symbol(b'.'))
+            Ok(Token::Dot)
         }
     }
 
     /// Takes everything that could belong to a numeral, and leaves judging it to the conversion.
     fn numeral(&mut self) -> Parsed<Token> {
         let extent = self.rules.syntax.numeral_extent;
-        self.input.keep_while(|byte| byte.is_ascii_digit() || byte == b'.');
+        while self.input.keep_if(|byte| byte.is_ascii_digit() || byte == b'.') {}
         if extent == NumeralExtent::WholeWord {
             if self.keep_one_of(b"eE") {
                 self.keep_one_of(b"+-");
@@ -204,14 +220,16 @@ impl<'a, 'r> Lexer<'a, 'r> {
 
 #[inline]
 fn is_word_byte(byte: u8) -> bool {
-    static WORD_BYTES: [bool; 256] = {
-        let mut table = [false; 256];
-        let mut byte = 0u8;
-        while byte < 128 {
-            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
-            byte += 1;
-        }
-        table
-    };
-    WORD_BYTES[usize::from(byte)]
+    matches!(FIRST_BYTES[usize::from(byte)], Token::Name | Token::Numeral)
 }
+
+/// [`Token::of_byte`] for every byte.
+static FIRST_BYTES: [Token; 256] = {
+    let mut table = [Token::Stray; 256];
+    let mut byte = 0;
+    while byte < table.len() {
+        table[byte] = Token::of_byte(byte as u8);
+        byte += 1;
+    }
+    table
+};

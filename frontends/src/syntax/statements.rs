@@ -5,7 +5,7 @@ use semantics::rules::syntax::{FusedJumps, Nesting};
 use super::expressions::Form;
 use super::fault::Parsed;
 use super::parser::Parser;
-use super::token::Token::{self, Symbol};
+use super::token::Token;
 use super::{Consumer, List, LoopKind};
 
 impl<C: Consumer> Parser<'_, '_, C> {
@@ -27,7 +27,7 @@ impl<C: Consumer> Parser<'_, '_, C> {
             let is_last = self.at(Token::Return) || (self.at(Token::Break) && self.rules.break_ends_block);
             self.statement()?;
             if is_last || !self.rules.empty_statement {
-                self.accept(Symbol(b';'))?;
+                self.accept(Token::Semicolon)?;
             }
             if is_last {
                 break;
@@ -50,7 +50,7 @@ impl<C: Consumer> Parser<'_, '_, C> {
             self.descend()?;
         }
         match self.token() {
-            Symbol(b';') if self.rules.empty_statement => self.advance(),
+            Token::Semicolon if self.rules.empty_statement => self.advance(),
             Token::If => self.if_statement(line),
             Token::While => self.while_statement(line),
             Token::Repeat => self.repeat_statement(line),
@@ -78,10 +78,11 @@ impl<C: Consumer> Parser<'_, '_, C> {
     }
 
     fn expression_statement(&mut self) -> Parsed {
-        let (first, form) = self.suffixed()?;
+        let mut first = C::Expr::default();
+        let form = self.suffixed(&mut first)?;
         let is_assignment = match self.rules.call_ends_statement {
             true => form != Form::Call,
-            false => matches!(self.token(), Symbol(b'=' | b',')),
+            false => matches!(self.token(), Token::Assign | Token::Comma),
         };
         if is_assignment {
             return self.assignment(first, form);
@@ -100,15 +101,15 @@ impl<C: Consumer> Parser<'_, '_, C> {
                 return self.error("syntax error");
             }
             self.out.target(&mut target);
-            if !self.accept(Symbol(b','))? {
+            if !self.accept(Token::Comma)? {
                 break;
             }
-            earlier.push(target);
-            (target, form) = self.suffixed()?;
+            earlier.push(std::mem::take(&mut target));
+            form = self.suffixed(&mut target)?;
             self.out.next_target(&mut earlier, &target);
             self.count_target(earlier.len())?;
         }
-        self.expect(Symbol(b'='))?;
+        self.expect(Token::Assign)?;
         let values = self.expression_list()?;
         self.out.assign(earlier, target, values);
         Ok(())
@@ -116,8 +117,11 @@ impl<C: Consumer> Parser<'_, '_, C> {
 
     fn return_statement(&mut self) -> Parsed {
         self.advance()?;
-        let values =
-            if self.at_block_end() || self.at(Symbol(b';')) { List::EMPTY } else { self.expression_list()? };
+        let values = if self.at_block_end() || self.at(Token::Semicolon) {
+            List::EMPTY
+        } else {
+            self.expression_list()?
+        };
         self.out.return_statement(values);
         Ok(())
     }
@@ -152,7 +156,7 @@ impl<C: Consumer> Parser<'_, '_, C> {
             if self.rules.fused_jump_skips_labels {
                 self.idle_statements()?;
             }
-            while self.accept(Symbol(b';'))? {}
+            while self.accept(Token::Semicolon)? {}
             if self.at_scope_end() {
                 self.out.block_end();
                 return Ok(());
@@ -193,15 +197,15 @@ impl<C: Consumer> Parser<'_, '_, C> {
         self.advance()?;
         let name = self.name()?;
         let kind = match self.token() {
-            Symbol(b'=') => LoopKind::Numeric,
-            Symbol(b',') | Token::In => LoopKind::Generic,
+            Token::Assign => LoopKind::Numeric,
+            Token::Comma | Token::In => LoopKind::Generic,
             _ => return self.error("'=' or 'in' expected"),
         };
         let mut state = self.out.for_start(kind, name);
         let (values, step_line) = match kind {
             LoopKind::Numeric => (self.loop_bounds()?, line),
             LoopKind::Generic => {
-                while self.accept(Symbol(b','))? {
+                while self.accept(Token::Comma)? {
                     let name = self.name()?;
                     self.out.declare(name);
                 }
@@ -222,11 +226,11 @@ impl<C: Consumer> Parser<'_, '_, C> {
 
     fn loop_bounds(&mut self) -> Parsed<List<C::Expr>> {
         let mut count = 0;
-        for separator in [b'=', b',', b','] {
-            if count == 2 && !self.at(Symbol(separator)) {
+        for separator in [Token::Assign, Token::Comma, Token::Comma] {
+            if count == 2 && !self.at(separator) {
                 break;
             }
-            self.expect(Symbol(separator))?;
+            self.expect(separator)?;
             let mut bound = self.expression()?;
             self.out.push(&mut bound);
             count += 1;
@@ -257,7 +261,7 @@ impl<C: Consumer> Parser<'_, '_, C> {
 
     /// Reads the statements that do nothing: labels and semicolons.
     fn idle_statements(&mut self) -> Parsed {
-        while matches!(self.token(), Symbol(b';') | Token::DoubleColon) {
+        while matches!(self.token(), Token::Semicolon | Token::DoubleColon) {
             self.statement()?;
         }
         Ok(())

@@ -58,7 +58,7 @@ impl Lexer<'_, '_> {
                         return Ok(());
                     }
                     let message = "nesting of [[...]] is deprecated";
-                    return Err(Fault::Lexical(message.into(), Token::Symbol(b'[')).into());
+                    return Err(Fault::Lexical(message.into(), Token::LeftBracket).into());
                 }
                 Some(_) => {}
                 None => {
