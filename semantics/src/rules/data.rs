@@ -165,6 +165,8 @@ rules! {
         log_base: bool = [false, true, true, true, true];
         /// `math.log(x, 2)` is C's `log2`, rather than a quotient of logarithms.
         log2: bool = [false, false, true, true, true];
+        /// `math.log` of a negative number is `nan` rather than `-nan`, as the reference's C library has it.
+        log_nan_is_positive: bool = [false, false, false, true, true];
         /// `math.deg` divides by a degree, rather than multiplying by its inverse.
         deg_divides: bool = [true, true, false, false, false];
         /// `math.min` and `math.max` compare any values with `<`, rather than converting them to numbers.

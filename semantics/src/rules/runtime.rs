@@ -154,6 +154,8 @@ rules! {
         rehash_keeps_array: bool = [false, false, false, false, true];
         /// How `#` finds a border.
         border_search: BorderSearch = [Bisect, Bisect, Bisect, MovingLimit, NearHint];
+        /// `#` probes the hash part at random keys, so that no sparse table can make it huge on purpose.
+        border_probes_at_random: bool = [false, false, false, false, true];
         /// In a table with weak keys, a value is reachable only through its key.
         ephemerons: bool = [false, true, true, true, true];
         /// Only userdata have finalizers, and `__gc` need not be there when the metatable is set.

@@ -21,11 +21,13 @@ pub(super) fn exp(x: f64) -> f64 {
 #[lua_fn("math.log", versions = V51..)]
 pub(super) fn log(lua: &Lua, x: f64) -> Result<f64> {
     let rules = &lua.rules().data;
+    let log =
+        |log: fn(f64) -> f64, x: f64| if x < 0.0 && rules.log_nan_is_positive { f64::NAN } else { log(x) };
     Ok(match if rules.log_base { lua.arg::<Option<f64>>(2)? } else { None } {
-        None => x.ln(),
-        Some(2.0) if rules.log2 => x.log2(),
+        None => log(f64::ln, x),
+        Some(2.0) if rules.log2 => log(f64::log2, x),
         Some(10.0) => x.log10(),
-        Some(base) => x.ln() / base.ln(),
+        Some(base) => log(f64::ln, x) / log(f64::ln, base),
     })
 }
 

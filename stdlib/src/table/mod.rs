@@ -124,7 +124,9 @@ fn concat(lua: &mut Lua) -> Result<usize> {
         }
     } else {
         for index in first..=last {
-            list.push(lua, index)?; let element = lua.pop(); join(lua, &mut text, if index == first { b"" } else { separator(lua)? }, index, element)?;
+            list.push(lua, index)?;
+            let element = lua.pop();
+            join(lua, &mut text, if index == first { b"" } else { separator(lua)? }, index, element)?;
         }
     }
     text.push_all(lua)

@@ -163,7 +163,7 @@ fn step(lua: &Lua, s: &[u8], repertoire: Repertoire) -> Result<Pushed> {
         Value::Int(position) => position,
         other => to_integer(lua, other).unwrap_or(0),
     };
-    let offset = if previous <= 0 && !lua.rules().data.utf8_codes_checks_start {
+    let offset = if previous.wrapping_sub(1) < 0 && !lua.rules().data.utf8_codes_checks_start {
         0
     } else {
         skip_continuations(s, usize::try_from(previous).unwrap_or(usize::MAX))

@@ -129,13 +129,17 @@ impl Gc<Table> {
             return size as i64;
         }
         let starts_after_array = search == BorderSearch::Bisect;
-        let mut present = if starts_after_array { size + 1 } else { size.max(1) };
+        let is_random = self.vm().rules.runtime.border_probes_at_random;
+        // The state's hashes are seeded, so any one of them serves as random bits.
+        let mut jitter = if is_random { self.vm().strings.hash(b"#") } else { 0 };
+        let mut present = if starts_after_array || is_random { size + 1 } else { size.max(1) };
         let largest = if self.vm().rules.number.integers { i64::MAX as u64 } else { i32::MAX as u64 };
         loop {
             if present > largest / 2 && starts_after_array {
                 return (1..).find(|&key| is_nil(key)).map_or(0, |key| key as i64 - 1);
             }
-            let next = (present * 2).min(largest);
+            let next = (present * 2 + u64::from(jitter & 1)).min(largest);
+            jitter >>= 1;
             if is_nil(next) {
                 return bisect(present, next, is_nil) as i64;
             }
