@@ -160,6 +160,8 @@ rules! {
         ephemerons: bool = [false, true, true, true, true];
         /// Only userdata have finalizers, and `__gc` need not be there when the metatable is set.
         finalizers_only_on_userdata: bool = [true, false, false, false, false];
+        /// What an unreachable coroutine's captured variables hold survives one more collection.
+        variables_of_dead_threads_linger: bool = [false, false, true, false, false];
         /// What becomes of an error in a finalizer.
         finalizer_error: FinalizerError = [Propagates, Wrapped, Wrapped, Warning, Warning];
         /// The collector's pause, step multiplier, step size, minor multiplier, minor-to-major and

@@ -52,8 +52,14 @@ impl Vm {
 
     /// A closure may outlive the thread that holds its variable, which may have changed since it was scanned.
     fn mark_variables_of_dead_threads(&mut self, major: bool) {
-        let upvalues = self.gc.threads.unmarked(major).flat_map(|thread| thread.open_upvalues());
-        let shared: Vec<_> = upvalues.filter(|upvalue| Heap::is_marked(upvalue.address())).collect();
+        let may_linger = major && self.rules.runtime.variables_of_dead_threads_linger;
+        let mut shared = Vec::new();
+        for thread in self.gc.threads.unmarked(major) {
+            let lingers = may_linger && thread.start_lingering();
+            shared.extend(
+                thread.open_upvalues().filter(|upvalue| lingers || Heap::is_marked(upvalue.address())),
+            );
+        }
         shared.iter().for_each(|upvalue| self.gc.mark(upvalue.slot.get()));
         self.converge();
     }

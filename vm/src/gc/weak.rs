@@ -19,6 +19,10 @@ fn is_weak_kind(value: Val) -> bool {
     value.is_object() && value.tag != Tag::Str
 }
 
+fn is_long_string(value: Val) -> bool {
+    value.to::<Str>().is_some_and(|string| !string.is_short())
+}
+
 fn is_unreached(value: Val) -> bool {
     is_weak_kind(value) && !Heap::is_marked(value.bits)
 }
@@ -51,7 +55,10 @@ impl Vm {
         for index in 0..table.field_count(&self.shapes) {
             let (key, slot) = table.field_at(&self.shapes, index);
             if !table.is(DICTIONARY) || self.keeps_key(table, slot) {
-                self.mark_unless_weak(key, weak_keys);
+                // A long string that is the key of a doomed value may go with it.
+                if !(weak_keys && weak_values && is_long_string(key)) {
+                    self.mark_unless_weak(key, weak_keys);
+                }
                 if !(is_ephemeron && is_unreached(key)) {
                     self.mark_unless_weak(slot.get(), weak_values);
                 }
@@ -108,12 +115,12 @@ impl Vm {
                 table.store_element(self, index, Val::NIL);
             }
             for index in 0..table.field_count(&self.shapes) {
-                let (_, slot) = table.field_at(&self.shapes, index);
+                let (key, slot) = table.field_at(&self.shapes, index);
                 if is_unreached(slot.get()) {
                     slot.set_nil();
-                    if table.is(DICTIONARY) {
-                        self.keeps_key(table, slot);
-                    }
+                }
+                if table.is(DICTIONARY) && self.keeps_key(table, slot) && is_long_string(key) {
+                    self.gc.mark(key);
                 }
             }
         }

@@ -21,6 +21,8 @@ pub enum ThreadStatus {
 
 /// The collector lists the thread, since it has had open upvalues or has `extras`.
 const TRACKED: u8 = 4;
+/// A collection has found the thread unreachable, and has kept its variables all the same.
+const LINGERED: u8 = 8;
 
 /// Invariant: every slot of the stack holds a live value, even above the top. The collector clears those.
 #[repr(C)]
@@ -106,6 +108,13 @@ impl Gc<Thread> {
     pub fn extras<'a>(self) -> &'a mut Extras {
         self.track(self.vm());
         self.borrow_mut().extras.get_or_insert_default()
+    }
+
+    /// False if it has lingered before.
+    pub fn start_lingering(mut self) -> bool {
+        let is_first = self.flags & LINGERED == 0;
+        self.flags |= LINGERED;
+        is_first
     }
 
     #[inline(always)]
