@@ -38,22 +38,28 @@ fn wrap(lua: &Lua) -> Result<Function<'_>> {
 
 #[lua_fn]
 fn resume_wrapped(lua: &mut Lua) -> Result<usize> {
-    let arguments = lua.top();
-    lua.push(lua.upvalue(1));
-    lua.insert(1);
-    let was_suspended = coroutine(lua)?.status(lua) == ThreadStatus::Suspended;
-    match lua.resume(arguments) {
+    let was_suspended = wrapped(lua)?.status(lua) == ThreadStatus::Suspended;
+    match lua.resume_upvalue(lua.top()) {
         Resumed::Yielded(count) | Resumed::Returned(count) => Ok(count),
         Resumed::Failed(status) => propagate_failure(lua, status, was_suspended),
     }
 }
 
-/// Raises the error on top, or the one that closing the coroutine in slot 1 replaces it with.
+/// The debug library can put anything in the upvalue.
+#[inline]
+fn wrapped(lua: &Lua) -> Result<Thread<'_>> {
+    match lua.upvalue(1) {
+        Value::Thread(thread) => Ok(thread),
+        _ => Err(lua.error("cannot resume dead coroutine")),
+    }
+}
+
+/// Raises the error on top, or the one that closing the wrapped coroutine replaces it with.
 #[cold]
 fn propagate_failure(lua: &mut Lua, mut status: Status, was_suspended: bool) -> Result<usize> {
-    let has_just_died = was_suspended && coroutine(lua)?.status(lua) == ThreadStatus::Dead;
+    let has_just_died = was_suspended && wrapped(lua)?.status(lua) == ThreadStatus::Dead;
     if has_just_died && lua.rules().library.wrap_closes_on_error {
-        lua.push(lua.get(1));
+        lua.push(wrapped(lua)?);
         match lua.close_thread()? {
             Status::Ok => drop(lua.pop()),
             failure => status = failure,

@@ -120,8 +120,18 @@ impl Vm {
         };
         let mut vm = Box::write(place, vm);
         globals.take_own_shape(&mut vm).ok()?;
+        vm.fill_registry().ok()?;
         vm.schedule_collection();
         Some(vm)
+    }
+
+    fn fill_registry(&mut self) -> Result<()> {
+        let Some((main_thread, globals)) = self.rules.runtime.registry_keys else { return Ok(()) };
+        if self.rules.runtime.registry_reserves_first_key {
+            self.registry.set_int(self, 1, Val::bool(false))?;
+        }
+        self.registry.set_int(self, globals, self.globals().into())?;
+        self.registry.set_int(self, main_thread, self.main_thread.into())
     }
 
     #[inline]

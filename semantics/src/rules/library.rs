@@ -197,6 +197,8 @@ rules! {
         numbered_user_values: bool = [false, false, false, true, true];
         /// `debug.gethook` returns a lone nil when there is no hook.
         no_hook_is_lone_nil: bool = [false, false, false, true, true];
+        /// `debug.gethook` returns the function last given even if it was for no event.
+        idle_hook_is_returned: bool = [true, true, false, false, false];
         /// `debug.debug` shows an error that is not a string as `tostring` does.
         console_displays_errors: bool = [false, false, false, true, true];
         /// `debug.traceback` joins its arguments as `..` does, so that a nil message is not an absent one.

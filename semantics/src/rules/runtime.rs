@@ -116,6 +116,8 @@ rules! {
         unknown_line: &'static str = ["0", "0", "-1", "-1", "?"];
         /// An error whose value is nil gets the message "<no error object>".
         nil_error_becomes_message: bool = [false, false, false, false, true];
+        /// Raising the string "not enough memory" is a memory error, which no message handler sees.
+        memory_message_is_memory_error: bool = [false, false, false, true, true];
         /// `__close` receives nil as a second argument when there is no error.
         close_passes_nil_error: bool = [true, true, true, true, false];
         /// A yield may cross `pcall`, a metamethod or an iterator.
@@ -126,6 +128,8 @@ rules! {
         yield_outside_message: &'static str = [BOUNDARY_51, OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE];
         /// A refused resume names the coroutine's status, rather than saying "non-suspended".
         resume_refusal_names_status: bool = [true, false, false, false, false];
+        /// A running or normal coroutine whose innermost function holds no values is refused as "dead".
+        empty_frame_looks_dead: bool = [false, true, true, false, false];
         /// How many calls may be nested, where that rather than the size of the stack is the limit.
         call_depth_limit: Option<usize> = [Some(20_000), None, None, None, None];
         /// How many values a native function may hold.
@@ -136,10 +140,22 @@ rules! {
         objects_start_as_temporaries: bool = [false, true, true, true, true];
         /// Functions, userdata and threads have an environment table.
         environments: bool = [true, false, false, false, false];
+        /// A loaded function gets the globals only if it has exactly one upvalue.
+        globals_need_lone_upvalue: bool = [false, true, false, false, false];
+        /// The registry's keys for the main thread and the globals.
+        registry_keys: Option<(i64, i64)> = [None, Some((1, 2)), Some((1, 2)), Some((1, 2)), Some((3, 2))];
+        /// Key 1 of the registry is reserved for references, and starts as false.
+        registry_reserves_first_key: bool = [false, false, false, false, true];
+        /// The iterators that `pairs` and `ipairs` return show as their upvalues.
+        iterators_are_upvalues: bool = [true, false, false, false, false];
         /// Making a closure equal to the last one of its function gives that one again.
         closure_cache: bool = [false, true, true, false, false];
         /// Tail calls show as lost frames, and the return hook gets a "tail return" for each.
         lost_tail_calls: bool = [true, false, false, false, false];
+        /// After a count hook, the line counts as new.
+        count_hook_repeats_line: bool = [false, true, true, true, true];
+        /// Hooks do not see the return instruction that follows a tail call to a native function.
+        native_tail_call_is_one_step: bool = [false, false, false, true, true];
         /// A function called by a hook is named "hook '?'".
         hook_has_name: bool = [false, false, true, true, true];
         /// Which frame is named `__gc`.

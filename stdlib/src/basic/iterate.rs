@@ -5,7 +5,10 @@ use crate::prelude::*;
 /// `next(t [, key])`.
 #[lua_fn("next", versions = V51.., intrinsic = Next)]
 pub(super) fn next<'a>(lua: &'a Lua, table: Table<'a>) -> Result<Pushed> {
-    match table.next(lua, lua.get(2))? {
+    let field = table.next(lua, lua.get(2))?;
+    // A return hook can tell that the results take the key's place.
+    lua.set_top(1);
+    match field {
         Some(field) => results(lua, field),
         None => results(lua, Value::Nil),
     }

@@ -28,7 +28,8 @@ pub(super) fn load_pieces(lua: &mut Lua) -> Result<usize> {
 /// `loadstring(s [, name])`.
 #[lua_fn("loadstring", versions = V51)]
 pub(super) fn loadstring(lua: &mut Lua) -> Result<usize> {
-    function_or_message(lua, compile_string(lua, None)?, None)
+    let status = compile_string(lua, None)?;
+    function_or_message(lua, status, None)
 }
 
 /// `loadfile([path [, mode [, env]]])`.
@@ -57,10 +58,11 @@ pub(super) fn dofile(lua: &mut Lua) -> Result<usize> {
     all_results(lua, Status::Ok, 0)
 }
 
-fn compile_string(lua: &Lua, mode: Option<&[u8]>) -> Result<Status> {
-    let text = lua.arg(1)?;
+fn compile_string(lua: &mut Lua, mode: Option<&[u8]>) -> Result<Status> {
+    lua.arg::<Str>(1)?;
     let CText(name) = lua.arg(if lua.get(2).is_nil() { 1 } else { 2 })?;
-    Ok(lua.load_bytes(text, name, mode))
+    let name = name.to_vec();
+    Ok(lua.load_string(1, &name, mode))
 }
 
 fn compile_pieces(lua: &mut Lua, mode: Option<&[u8]>) -> Result<Status> {

@@ -39,8 +39,13 @@ fn hook_arguments(lua: &Lua, first: usize) -> Result<Option<Hook>> {
 pub(super) fn gethook(lua: &Lua) -> Result<Pushed> {
     let (thread, _) = thread_argument(lua);
     let Some(hook) = thread.hook() else {
-        let lone_nil = lua.rules().library.no_hook_is_lone_nil;
-        return if lone_nil { results(lua, Value::Nil) } else { results(lua, (Value::Nil, "", 0)) };
+        let rules = &lua.rules().library;
+        let function = rules.idle_hook_is_returned.then(|| hook_function(lua, thread));
+        return if rules.no_hook_is_lone_nil {
+            results(lua, function)
+        } else {
+            results(lua, (function, "", 0))
+        };
     };
     let letters = [(hook.calls, 'c'), (hook.returns, 'r'), (hook.lines, 'l')];
     let mask: String = letters.into_iter().filter_map(|(wanted, letter)| wanted.then_some(letter)).collect();

@@ -42,8 +42,11 @@ pub(super) fn getinfo(lua: &Lua) -> Result<Option<Table<'_>>> {
     let report = Report { lua, table: lua.table(0, 2)?, function, frame };
     // By default, everything but the active lines.
     for option in given.unwrap_or(known).iter().filter(|&&option| given.is_some() || option != b'L') {
-        lua.check(known.contains(option), first + 1, "invalid option")?;
-        report.add(*option)?;
+        if known.contains(option) {
+            report.add(*option)?;
+        } else {
+            lua.check(function.is_none(), first + 1, "invalid option")?;
+        }
     }
     Ok(Some(report.table))
 }

@@ -60,7 +60,9 @@ impl Lua {
 
     /// An error with any value.
     pub fn raise(&self, value: Value<'_>) -> Unwind {
-        self.vm().throw(Status::Runtime, value.raw())
+        let is_memory = self.rules().runtime.memory_message_is_memory_error
+            && value.raw().to() == Some(self.vm().names.out_of_memory);
+        self.vm().throw(if is_memory { Status::Memory } else { Status::Runtime }, value.raw())
     }
 
     /// The error of a failed allocation.
@@ -82,6 +84,13 @@ impl Lua {
     /// Resumes the thread below the `args` on top. They give way to what it yields or returns.
     pub fn resume(&mut self, args: usize) -> Resumed {
         self.vm().resume(self.thread_below(args), args)
+    }
+
+    /// As `resume`, for the thread that is the running function's first upvalue.
+    pub fn resume_upvalue(&mut self, args: usize) -> Resumed {
+        self.assert_has(args);
+        let Value::Thread(thread) = self.upvalue(1) else { panic!("a thread is expected in the upvalue") };
+        self.vm().resume(thread.0, args)
     }
 
     /// Yields the `count` values on top: return this as an error. The values of the next resume become the

@@ -9,6 +9,7 @@ use super::{Function, Lua, Thread, Value};
 use crate::exec::{self, Header, Hook, Purpose};
 use crate::heap::Gc;
 use crate::object::{Closure, Native, Proto, Upvalue};
+use crate::ops::Intrinsic;
 use crate::value::SlotRef;
 
 /// What kind of function it is.
@@ -34,6 +35,11 @@ pub struct FunctionInfo<'a> {
     pub is_vararg: bool,
 }
 
+fn shows_upvalues(native: Gc<Native>) -> bool {
+    !matches!(native.intrinsic, Some(Intrinsic::Pairs | Intrinsic::IPairs))
+        || native.vm().rules.runtime.iterators_are_upvalues
+}
+
 impl<'a> Function<'a> {
     fn proto(self) -> Option<Gc<Proto>> {
         self.raw().to::<Closure>().map(|closure| closure.proto)
@@ -45,7 +51,7 @@ impl<'a> Function<'a> {
     }
 
     fn native_slot(self, n: usize) -> Option<SlotRef> {
-        self.raw().to::<Native>()?.upvalue(n.wrapping_sub(1))
+        self.raw().to::<Native>().filter(|&native| shows_upvalues(native))?.upvalue(n.wrapping_sub(1))
     }
 
     /// Where it is from, and its shape.
@@ -56,7 +62,7 @@ impl<'a> Function<'a> {
                 source: b"=[C]",
                 line_defined: -1,
                 last_line_defined: -1,
-                upvalues: Gc::<Native>::at(self.raw().bits).upvalue_count.into(),
+                upvalues: (1..).map_while(|n| self.native_slot(n)).count(),
                 params: 0,
                 is_vararg: true,
             };
@@ -180,7 +186,7 @@ impl<'a> Frame<'a> {
             return named("metamethod", b"__gc");
         }
         if self.is_tail_call() || !caller.is_function() {
-            return None;
+            return frame.tail_callee_name();
         }
         let may_be_hook =
             caller.proto().is_some() || rules.runtime.finalizer_name == FinalizerName::OnFinalizer;

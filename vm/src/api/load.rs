@@ -2,7 +2,7 @@
 
 use frontends::{LoadError, LoadOptions, ReadFailed, Reader};
 
-use super::Lua;
+use super::{Lua, Value};
 use crate::exec::{Result, Status};
 
 /// Appends the next piece of a chunk, and says whether there was one. It may call Lua.
@@ -22,25 +22,35 @@ impl Lua {
         let (rules, catch) = (*self.rules(), self.vm().catch_here());
         let options = LoadOptions { mode, depth: self.vm().depth, ..LoadOptions::new(&rules, chunk_name) };
         match frontends::load(&mut CallbackReader(self, reader), &options) {
-            Err(LoadError::Read) => self.vm().catch(catch).expect("no yield crosses it"),
+            Err(LoadError::Read) => self.vm().catch_in_load(catch),
             outcome => self.finish_load(outcome),
         }
     }
 
     /// Loads a chunk from memory.
-    pub fn load_bytes(&self, mut bytes: &[u8], chunk_name: &[u8], mode: Option<&[u8]>) -> Status {
+    pub fn load_bytes(&mut self, mut bytes: &[u8], chunk_name: &[u8], mode: Option<&[u8]>) -> Status {
         let options =
             LoadOptions { mode, depth: self.vm().depth, ..LoadOptions::new(self.rules(), chunk_name) };
-        self.finish_load(frontends::load(&mut bytes, &options))
+        let outcome = frontends::load(&mut bytes, &options);
+        self.finish_load(outcome)
     }
 
-    fn finish_load(&self, outcome: std::result::Result<frontends::Chunk, LoadError>) -> Status {
+    /// Loads the chunk in the string in `slot`, without copying it.
+    pub fn load_string(&mut self, slot: usize, chunk_name: &[u8], mode: Option<&[u8]>) -> Status {
+        let Value::Str(text) = self.get(slot) else { panic!("a string is expected in the slot") };
+        let text = text.0.bytes();
+        self.load_bytes(text, chunk_name, mode)
+    }
+
+    fn finish_load(&mut self, outcome: std::result::Result<frontends::Chunk, LoadError>) -> Status {
         let vm = self.vm();
         let (status, value) = match outcome {
             Ok(chunk) => (Status::Ok, vm.instantiate(chunk).ok().map(Into::into)),
             Err(LoadError::Syntax(message)) => (Status::Syntax, vm.new_string(&message).ok().map(Into::into)),
             Err(LoadError::Runtime(message)) => {
-                (Status::Runtime, vm.new_string(&message).ok().map(Into::into))
+                let catch = vm.catch_here();
+                _ = vm.runtime_error(message);
+                return vm.catch_in_load(catch);
             }
             Err(LoadError::Memory | LoadError::Read) => (Status::Memory, None),
         };

@@ -32,6 +32,9 @@ impl Vm {
         let mut thread = Thread::new(&mut self.heap, globals, FIRST_STACK)?;
         (thread.stack + BODY + 1).set(body);
         thread.top = thread.stack + BODY + 2;
+        if self.hooked {
+            self.set_hook(thread, self.thread.hook().copied());
+        }
         Ok(thread)
     }
 
@@ -89,7 +92,7 @@ impl Vm {
     pub fn resume(&mut self, mut thread: Gc<Thread>, args: usize) -> Resumed {
         self.top = self.top - args;
         if thread.status != ThreadStatus::Suspended {
-            return self.refuse_by_status(thread.status);
+            return self.refuse_by_status(thread, args);
         }
         let (depth, first) = (self.depth, self.top);
         if depth + 1 >= MAX_DEPTH {
@@ -118,7 +121,11 @@ impl Vm {
     }
 
     #[cold]
-    fn refuse_by_status(&mut self, status: ThreadStatus) -> Resumed {
+    fn refuse_by_status(&mut self, thread: Gc<Thread>, args: usize) -> Resumed {
+        self.save_registers();
+        let is_empty = thread.top == thread.base && (thread != self.thread || args == 0);
+        let looks_dead = is_empty && self.rules.runtime.empty_frame_looks_dead;
+        let status = if looks_dead { ThreadStatus::Dead } else { thread.status };
         let is_named = status == ThreadStatus::Dead || self.rules.runtime.resume_refusal_names_status;
         self.refuse(&format!(
             "cannot resume {} coroutine",
@@ -244,12 +251,14 @@ impl Vm {
     }
 
     /// Drops all frames of the running thread and closes their variables. An error is left on top.
-    pub fn reset_thread(&mut self, status: Status, error: Val, depth: u32) -> Status {
+    pub fn reset_thread(&mut self, mut status: Status, mut error: Val, depth: u32) -> Status {
         let catch = Catch { header: BODY, base: BODY, handler: None, depth, barriers: 0, yieldable: false };
-        let status = match self.recover(catch, status, error) {
-            Ok(()) => status,
-            Err(_) => self.catch(catch).expect("no yield crosses it"),
-        };
+        while self.recover(catch, status, error).is_err() {
+            // A `__close` that closes its own coroutine just ends there.
+            if self.unwinding.take_if(|why| matches!(why, Unwinding::Closing)).is_none() {
+                (status, error) = self.take_handled_error(None);
+            }
+        }
         if status == Status::Ok {
             self.pop();
         }

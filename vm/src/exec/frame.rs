@@ -97,7 +97,7 @@ impl SlotRef {
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
 pub enum Purpose {
-    /// Nothing: no yield may cross it.
+    /// Nothing: no yield may cross it. If it is protected, `context` is one more than its handler's slot or 0.
     Plain,
     /// The same, for `__gc`.
     Finalizer,

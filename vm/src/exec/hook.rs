@@ -1,8 +1,8 @@
 //! Debug hooks. Code that a hooked thread runs has its handlers swapped for `trap`, so other code pays nothing.
 
-use frontends::{Count, Instruction};
+use frontends::{Count, Instruction, Name};
 
-use super::{Exit, Frame, Result};
+use super::{Exit, Frame, Link, Result};
 use crate::Lua;
 use crate::code::{Handler, Pc};
 use crate::heap::Gc;
@@ -49,6 +49,10 @@ pub struct HookState {
     last: Option<Pc>,
     /// The first argument or result of a call or return event, counted from 1, and how many there are.
     transfer: (usize, usize),
+    /// The instruction before has started a generic loop, and so has done the step of its first call.
+    has_prepared_loop: bool,
+    /// The name in the tail call under way, on the version that runs the call hook before the caller is lost.
+    tail_callee: Option<Name>,
 }
 
 impl Thread {
@@ -63,6 +67,11 @@ impl Frame {
     pub fn is_hooked(self) -> bool {
         let position = self.base() - self.thread.stack;
         self.thread.extras.as_ref().is_some_and(|extras| extras.hook.running_for == Some(position))
+    }
+
+    /// The name in the tail call that made this frame, while the call hook runs for it.
+    pub fn tail_callee_name(self) -> Option<Name> {
+        self.is_hooked().then(|| self.thread.extras().hook.tail_callee.clone()).flatten()
     }
 
     pub fn transfer(self) -> (usize, usize) {
@@ -141,7 +150,8 @@ impl Vm {
             let event = self.call_event();
             self.run_hook(hook, event, (1, args))?;
         }
-        self.thread.extras().hook.last = None;
+        let state = &mut self.thread.extras().hook;
+        (state.last, state.tail_callee) = (None, None);
         Ok(())
     }
 
@@ -153,14 +163,39 @@ impl Vm {
         if hook.returns {
             self.run_hook(hook, HookEvent::Return, (first - self.base + 1, count))?;
             let lost = self.levels(self.thread).skip(1).take_while(Option::is_none).count();
-            for _ in 0..lost {
+            for remaining in (0..lost).rev() {
                 let Some(hook) = self.ready_hook().filter(|hook| hook.returns) else { break };
+                self.forget_tail_calls_beyond(remaining);
                 self.run_hook(hook, HookEvent::TailReturn, (0, 0))?;
             }
         }
         let caller = self.frame().caller();
         self.thread.extras().hook.last = caller.proto().map(|_| caller.pc);
         Ok(())
+    }
+
+    fn forget_tail_calls_beyond(&mut self, kept: usize) {
+        let slot = self.base.callee_slot();
+        let forgotten = usize::from(slot.link().tail_calls()).saturating_sub(kept);
+        slot.set_link(Link(slot.link().0 - forgotten as u64 * Link::ONE_TAIL_CALL));
+    }
+
+    /// Whether the release fetches the current instruction, rather than doing it as part of the one before.
+    fn is_own_step(&mut self, proto: Gc<Proto>, instruction: Instruction) -> bool {
+        use Instruction::*;
+        let prepares_loop = matches!(instruction, IterPrepare { .. });
+        let was_prepared = std::mem::replace(&mut self.thread.extras().hook.has_prepared_loop, prepares_loop);
+        let previous = || proto.origin(self.pc).checked_sub(1).map(|number| proto.decode(number));
+        match instruction {
+            _ if proto.lowered().is_auxiliary(self.pc) => false,
+            IterLoop { .. } => false,
+            IterCall { .. } => !was_prepared,
+            Jump { .. } => !matches!(previous(), Some(Compare { .. } | Test { .. } | TestSet { .. })),
+            Return { count: Count::Open, .. } if self.rules.runtime.native_tail_call_is_one_step => {
+                !matches!(previous(), Some(TailCall { .. }))
+            }
+            _ => true,
+        }
     }
 
     /// Runs the hooks that are due before the current instruction.
@@ -170,11 +205,16 @@ impl Vm {
         if !takes_open_count(instruction) {
             self.top = self.base.plus_bytes(proto.frame_bytes);
         }
-        // The reference does the second half of these as part of the first.
-        let is_own_step = !code.is_auxiliary(pc) && !matches!(instruction, Instruction::IterLoop { .. });
-        if is_own_step {
+        if self.is_own_step(proto, instruction) {
             self.count_instruction()?;
             self.note_line(proto)?;
+        }
+        if matches!(instruction, Instruction::TailCall { .. })
+            && self.rules.runtime.lost_tail_calls
+            && self.ready_hook().is_some()
+        {
+            let name = proto.chunk.compiled.callee_name(proto.compiled(), code.origin(pc), &self.rules);
+            self.thread.extras().hook.tail_callee = name;
         }
         if let Instruction::Return { first, count } = instruction
             && !code.is_auxiliary(pc)
@@ -189,14 +229,21 @@ impl Vm {
         Ok(())
     }
 
+    /// The instructions of a hook or a finalizer count too, though no event comes of them.
     fn count_instruction(&mut self) -> Result<()> {
-        let Some(hook) = self.ready_hook().filter(|hook| hook.count > 0) else { return Ok(()) };
+        let Some(&hook) = self.thread.hook().filter(|hook| hook.count > 0) else { return Ok(()) };
         let countdown = &mut self.thread.extras().hook.countdown;
         *countdown -= 1;
         if *countdown > 0 {
             return Ok(());
         }
         *countdown = hook.count;
+        if self.ready_hook().is_none() {
+            return Ok(());
+        }
+        if self.rules.runtime.count_hook_repeats_line {
+            self.thread.extras().hook.last = None;
+        }
         self.run_hook(hook, HookEvent::Count, (0, 0))
     }
 

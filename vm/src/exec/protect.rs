@@ -1,6 +1,6 @@
 //! Catching errors.
 
-use super::{Header, Purpose, Result, Results, Status, Unwind, Unwinding};
+use super::{Frame, Header, Purpose, Result, Results, Status, Unwind, Unwinding};
 use crate::state::Vm;
 use crate::value::Val;
 
@@ -43,7 +43,9 @@ impl Vm {
         handler: Option<usize>,
         why: Purpose,
     ) -> Status {
-        let outcome = self.protect(args, results, handler, self.plain_header(why));
+        let mut header = self.plain_header(why);
+        header.context = handler.unwrap_or(0) as u16 + 1;
+        let outcome = self.protect(args, results, handler, header);
         outcome.expect("only a yield leaves a protected call")
     }
 
@@ -92,6 +94,28 @@ impl Vm {
                 return Ok(status);
             }
         }
+    }
+
+    /// Handles an error raised while loading a chunk. It stops here, yet the message handler in force sees it.
+    pub fn catch_in_load(&mut self, catch: Catch) -> Status {
+        let handler = self.handler_in_force(catch.base);
+        self.catch(Catch { handler, ..catch }).expect("no yield crosses it")
+    }
+
+    /// The position of the message handler of the innermost protected call below position `base`.
+    fn handler_in_force(&mut self, base: usize) -> Option<usize> {
+        let headers = self.frame().and_callers().filter_map(Frame::header);
+        let (at, slot) = headers.filter(|&at| self.position_of(at) < base).find_map(|at| {
+            let header = Header::read(at);
+            match header.purpose {
+                Purpose::Protected => Some((at, (header.saved >> HANDLER_SHIFT) as usize)),
+                Purpose::Plain | Purpose::Finalizer => {
+                    Some((at, usize::from(header.context).checked_sub(1)?))
+                }
+                _ => None,
+            }
+        })?;
+        Some(self.position_of(Header::caller_base(at)) + slot.checked_sub(1)?)
     }
 
     /// Drops the frames above a protected call, closes their variables, and leaves `error` on top.

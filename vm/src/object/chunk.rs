@@ -146,9 +146,12 @@ impl Vm {
 
         let globals = self.globals();
         let closure = self.new_closure(chunk.proto(chunk.compiled.main), globals)?;
-        for (index, upvalue) in closure.upvalues().iter_mut().enumerate() {
-            let holds_globals = index == 0 && !self.rules.runtime.environments;
-            *upvalue = self.new_closed_upvalue(if holds_globals { globals.into() } else { Val::NIL })?;
+        let rules = &self.rules.runtime;
+        let gets_globals = !rules.globals_need_lone_upvalue || closure.upvalue_count == 1;
+        let mut first =
+            rules.registry_keys.filter(|_| gets_globals).map(|keys| self.registry.get_int(keys.1));
+        for upvalue in closure.upvalues() {
+            *upvalue = self.new_closed_upvalue(first.take().unwrap_or(Val::NIL))?;
         }
         Ok(closure)
     }
