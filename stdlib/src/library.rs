@@ -132,7 +132,7 @@ impl Library {
     }
 
     pub fn open(&self, lua: &Lua) -> Result<()> {
-        let table = if self.name == GLOBALS { lua.globals() } else { lua.table(0, self.functions.len())? };
+        let table = if self.name == GLOBALS { lua.globals() } else { lua.module(self.functions.len())? };
         lua.globals().set_field(lua, self.name, table)?;
         registry_table(lua, LOADED)?.set_field(lua, self.name, table)?;
         register(lua, table, self.functions)?;

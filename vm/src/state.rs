@@ -1,6 +1,6 @@
 //! The state: the registers of the running thread, and what all its threads share.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::hash::BuildHasher;
 use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering::Relaxed;
@@ -60,7 +60,7 @@ pub struct Vm {
     /// Working space for `..`.
     pub scratch: Vec<u8>,
     pub warning_handler: Option<WarningHandler>,
-    pub extensions: Vec<Box<dyn Any>>,
+    pub extensions: Vec<(TypeId, Box<dyn Any>)>,
 }
 
 /// Strings that the VM needs without allocating.

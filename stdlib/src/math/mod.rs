@@ -5,7 +5,6 @@ mod generator;
 mod random;
 
 use elementary::*;
-use frontends::Comparison;
 pub(crate) use generator::entropy;
 use semantics::number::{self, Number};
 
@@ -111,23 +110,11 @@ fn extreme(lua: &mut Lua, arrange: impl Fn(usize, usize) -> [usize; 2]) -> Resul
     let mut best = 1;
     for other in 2..lua.top() + 1 {
         let [low, high] = arrange(best, other);
-        if less(lua, low, high)? {
+        if lua.less(low, high)? {
             best = other;
         }
     }
     lua.get(best).push_all(lua)
-}
-
-/// `<` on the values in two slots.
-#[inline(always)]
-pub(crate) fn less(lua: &mut Lua, left: usize, right: usize) -> Result<bool> {
-    let (left, right) = (lua.get(left), lua.get(right));
-    if let Some(is_less) = lua.primitive_less(left, right) {
-        return Ok(is_less);
-    }
-    lua.push(left);
-    lua.push(right);
-    lua.compare(Comparison::Lt)
 }
 
 /// `math.tointeger(x)`: the integer equal to `x`, or nil.

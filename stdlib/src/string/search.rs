@@ -17,7 +17,7 @@ struct Patterns {
     matcher: RefCell<Matcher>,
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn compile(lua: &Lua, text: &[u8], caret: Caret) -> Result<Rc<Pattern>> {
     let mut cache = lua.extension::<Patterns>().cache.borrow_mut();
     cache.get(text, caret, &lua.rules().data).map_err(|error| raise(lua, error))
@@ -43,13 +43,13 @@ impl<'a> Search<'a> {
     }
 
     /// The first match from offset `start`, which is at most the subject's length.
-    #[inline]
+    #[inline(always)]
     fn first(&mut self, start: usize) -> Result<Option<Range<usize>>> {
         self.matcher.find(self.pattern, self.subject, start).map_err(|error| raise(self.lua, error))
     }
 
     /// The next of a series of matches.
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self, progress: &mut Progress) -> Result<Option<Range<usize>>> {
         while progress.at <= self.subject.len() {
             let Some(found) = self.first(progress.at)? else { break };
@@ -67,12 +67,12 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn capture(&self, index: usize, whole: &Range<usize>) -> Result<Capture> {
         self.matcher.capture(self.pattern, index, whole).map_err(|error| raise(self.lua, error))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn capture_value(&self, index: usize, whole: &Range<usize>) -> Result<Value<'a>> {
         Ok(match self.capture(index, whole)? {
             Capture::Text(range) => self.lua.string(&self.subject[range])?.into(),

@@ -4,7 +4,7 @@ use vm::Unwind;
 
 use super::list::{EDIT, List};
 use super::quicksort::{self, Hand, Sequence};
-use crate::math::less;
+
 use crate::prelude::*;
 
 const LIST: List = List(1);
@@ -136,30 +136,41 @@ fn slot(hand: Hand) -> usize {
     ORDER + 1 + hand as usize
 }
 
-impl Sequence for OnStack<'_> {
-    type Error = Unwind;
-
-    #[inline(always)]
-    fn read(&mut self, hand: Hand, index: i64) -> Result<()> {
+impl OnStack<'_> {
+    #[inline(never)]
+    fn read_sparse(&mut self, hand: Hand, index: i64) -> Result<()> {
         LIST.push(self.lua, index)?;
         self.lua.set(slot(hand), self.lua.pop());
         Ok(())
     }
 
-    #[inline(always)]
-    fn write(&mut self, index: i64, hand: Hand) -> Result<()> {
+    #[inline(never)]
+    fn write_sparse(&mut self, index: i64, hand: Hand) -> Result<()> {
         self.lua.push(self.lua.get(slot(hand)));
         LIST.store(self.lua, index)
+    }
+}
+
+impl Sequence for OnStack<'_> {
+    type Error = Unwind;
+
+    #[inline(always)]
+    fn read(&mut self, hand: Hand, index: i64) -> Result<()> {
+        if self.lua.load_dense(LIST.0, index, slot(hand)) { Ok(()) } else { self.read_sparse(hand, index) }
+    }
+
+    #[inline(always)]
+    fn write(&mut self, index: i64, hand: Hand) -> Result<()> {
+        if self.lua.store_dense(LIST.0, index, slot(hand)) { Ok(()) } else { self.write_sparse(index, hand) }
     }
 
     #[inline(always)]
     fn less(&mut self, a: Hand, b: Hand) -> Result<bool> {
-        if !self.has_order {
-            return less(self.lua, slot(a), slot(b));
+        if self.has_order {
+            self.lua.call_predicate(ORDER, [slot(a), slot(b)])
+        } else {
+            self.lua.less(slot(a), slot(b))
         }
-        [ORDER, slot(a), slot(b)].into_iter().for_each(|slot| self.lua.push(self.lua.get(slot)));
-        self.lua.call(2, Results::Exactly(1))?;
-        Ok(self.lua.pop().is_truthy())
     }
 
     fn invalid_order(&mut self) -> Unwind {

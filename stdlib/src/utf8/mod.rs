@@ -77,7 +77,7 @@ fn codepoint(lua: &Lua, s: &[u8], first: Option<i64>, last: Option<i64>, lax: bo
 /// `utf8.len(s [, i [, j [, lax]]])`: how many characters start from `i` to `j`, or nil and the first bad position.
 #[lua_fn("utf8.len", versions = V53..)]
 fn len(lua: &Lua, s: &[u8], first: Option<i64>, last: Option<i64>, lax: bool) -> Result<Pushed> {
-    /// From this length on, the standard library's validator is worth its call.
+    /// From this length on, a vectorised validator is worth its call.
     const BULK: usize = 16;
     let first = absolute(first.unwrap_or(1), s.len());
     let last = absolute(last.unwrap_or(-1), s.len());
@@ -85,7 +85,7 @@ fn len(lua: &Lua, s: &[u8], first: Option<i64>, last: Option<i64>, lax: bool) ->
     check_position(lua, last <= s.len(), 3, "final position ", "string")?;
     let (mut offset, mut count) = (first - 1, 0);
     if let Some(range) = s.get(offset..last).filter(|range| range.len() >= BULK)
-        && let Ok(text) = str::from_utf8(range)
+        && let Ok(text) = simdutf8::basic::from_utf8(range)
     {
         return results(lua, text.chars().count());
     }
@@ -112,7 +112,7 @@ fn offset(lua: &Lua, s: &[u8], n: i64, from: Option<i64>) -> Result<Pushed> {
     let skipped = usize::try_from(n.unsigned_abs().saturating_sub(1)).unwrap_or(usize::MAX);
     let found = match n {
         0 => (0..from + 1).rfind(is_start),
-        1.. => (from..s.len() + 1).filter(is_start).nth(skipped),
+        1.. => nth_start(s, from, skipped),
         ..0 => (0..from).rev().filter(is_start).nth(skipped),
     };
     match found {
@@ -122,6 +122,18 @@ fn offset(lua: &Lua, s: &[u8], n: i64, from: Option<i64>) -> Result<Pushed> {
         Some(start) if s.get(start).is_none_or(u8::is_ascii) => results(lua, (start + 1, start + 1)),
         Some(start) => results(lua, (start + 1, skip_continuations(s, start + 1))),
     }
+}
+
+/// The offset of the character that comes `skipped` after the one at `from`. The end of `s` counts as one.
+fn nth_start(s: &[u8], mut from: usize, mut skipped: usize) -> Option<usize> {
+    const BLOCK: usize = 32;
+    while skipped >= BLOCK
+        && let Some(block) = s[from..].first_chunk::<BLOCK>()
+    {
+        skipped -= usize::from(block.iter().map(|byte| u8::from(byte & 0xc0 != 0x80)).sum::<u8>());
+        from += BLOCK;
+    }
+    (from..s.len() + 1).filter(|&offset| !continues(s, offset)).nth(skipped)
 }
 
 #[inline]

@@ -14,6 +14,12 @@ impl Lua {
         self.vm().call(args, results, self.vm().plain_header(Purpose::Plain))
     }
 
+    /// Calls the value in slot `function` with those in `args`, and tells whether its first result is true.
+    #[inline(always)]
+    pub fn call_predicate<const N: usize>(&mut self, function: usize, args: [usize; N]) -> Result<bool> {
+        Ok(self.vm().call_for_value(self.raw(function), args.map(|slot| self.raw(slot)))?.is_truthy())
+    }
+
     /// A call that a yield may cross, where the version allows it. Then this gives an error to pass on, and
     /// `then` runs later in the caller's place.
     pub fn call_yieldable(

@@ -14,6 +14,7 @@ mod operators;
 mod stack;
 mod value;
 
+use std::any::TypeId;
 use std::cell::UnsafeCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
@@ -92,12 +93,19 @@ impl Lua {
     /// The state's one value of type `T`, made when first asked for.
     #[inline]
     pub fn extension<T: Default + 'static>(&self) -> &T {
-        if let Some(known) = self.vm().extensions.iter().find_map(|extension| extension.downcast_ref()) {
-            return known;
+        match self.vm().extensions.iter().find(|(id, _)| *id == TypeId::of::<T>()) {
+            // SAFETY: each extension is stored beside the id of its type.
+            Some((_, known)) => unsafe { &*std::ptr::from_ref(&**known).cast() },
+            None => self.add_extension(),
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add_extension<T: Default + 'static>(&self) -> &T {
         let new = Box::new(T::default());
-        self.vm().extensions.push(new);
-        self.vm().extensions.last().and_then(|extension| extension.downcast_ref()).expect("just added")
+        self.vm().extensions.push((TypeId::of::<T>(), new));
+        self.extension()
     }
 
     /// Emits a piece of a warning, which `more` pieces may follow.

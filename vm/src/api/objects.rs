@@ -5,7 +5,7 @@ use semantics::number::Number;
 use super::{Function, Lua, Str, Table, Thread, Userdata, Value};
 use crate::exec::Result;
 use crate::object::{Closure, Native, NativeFn};
-use crate::ops::Intrinsic;
+use crate::ops::{Event, Intrinsic};
 
 impl Lua {
     /// A whole number: an integer, or a float on versions without them.
@@ -30,6 +30,13 @@ impl Lua {
     #[inline]
     pub fn table(&self, array: usize, hash: usize) -> Result<Table<'_>> {
         self.vm().new_table(array, hash).map(Table::new)
+    }
+
+    /// A table for a module's functions. Code caches where its fields are, however many there are.
+    pub fn module(&self, fields: usize) -> Result<Table<'_>> {
+        let table = self.vm().new_table(0, fields)?;
+        table.take_own_shape(self.vm())?;
+        Ok(Table::new(table))
     }
 
     /// A native function.
@@ -98,6 +105,12 @@ impl Lua {
     #[inline]
     pub fn metafield<'a>(&'a self, value: Value<'a>, name: &str) -> Value<'a> {
         self.metatable(value).map_or(Value::Nil, |metatable| metatable.get_field(self, name))
+    }
+
+    /// Whether the value's metatable has `__tostring`. Quicker than `metafield`.
+    #[inline]
+    pub fn has_tostring(&self, value: Value<'_>) -> bool {
+        !self.vm().metamethod(value.raw(), Event::ToString).is_nil()
     }
 
     /// The environment of a function, userdata or thread, on versions that have them.

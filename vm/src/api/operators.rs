@@ -3,7 +3,7 @@
 use frontends::Comparison;
 use semantics::number::ArithOp;
 
-use super::{Lua, Value};
+use super::Lua;
 use crate::exec::Result;
 use crate::state::Vm;
 use crate::value::Val;
@@ -65,9 +65,9 @@ impl Lua {
         self.apply(|vm, [a, b]| vm.compare(op, a, b))
     }
 
-    /// `a < b`, when both are numbers or both are strings.
-    #[inline]
-    pub fn primitive_less(&self, a: Value<'_>, b: Value<'_>) -> Option<bool> {
-        a.raw().primitive_less(b.raw(), false)
+    /// `<` on the values in two slots, which stay where they are.
+    #[inline(always)]
+    pub fn less(&mut self, left: usize, right: usize) -> Result<bool> {
+        self.vm().compare(Comparison::Lt, self.raw(left), self.raw(right))
     }
 }

@@ -1,8 +1,10 @@
 //! The stack of the running native function. Its slots count from 1, and its arguments come first.
 
 use super::{Lua, Value};
+use crate::heap::Gc;
 use crate::object::Native;
-use crate::value::SlotRef;
+use crate::table::Table;
+use crate::value::{SlotRef, Val};
 
 impl Lua {
     /// How many values there are.
@@ -33,6 +35,37 @@ impl Lua {
     #[inline(always)]
     pub fn get(&self, slot: usize) -> Value<'_> {
         self.slot(slot).map_or(Value::Nil, |slot| Value::new(slot.get()))
+    }
+
+    #[inline(always)]
+    pub(super) fn raw(&self, slot: usize) -> Val {
+        self.slot(slot).map_or(Val::NIL, SlotRef::get)
+    }
+
+    /// The table in `slot`, if `key` is in the part of its array that has no holes, and the index of that element.
+    #[inline(always)]
+    fn dense_element(&self, slot: usize, key: i64) -> Option<(Gc<Table>, usize)> {
+        let table = self.slot(slot)?.to::<Table>()?;
+        Some((table, table.direct_index(key).filter(|&index| index < table.dense_len())?))
+    }
+
+    /// Copies `list[key]` to slot `target`, if `key` is within the `dense_len` of the table in slot `list`.
+    #[inline(always)]
+    pub fn load_dense(&self, list: usize, key: i64, target: usize) -> bool {
+        let places = self.dense_element(list, key).zip(self.slot(target));
+        places.map(|((table, index), target)| target.set(table.element(index))).is_some()
+    }
+
+    /// The reverse of `load_dense`. It also declines to store nil.
+    #[inline(always)]
+    pub fn store_dense(&self, list: usize, key: i64, source: usize) -> bool {
+        let value = self.raw(source);
+        let Some((table, index)) = self.dense_element(list, key).filter(|_| !value.is_nil()) else {
+            return false;
+        };
+        table.put_element(index, value);
+        self.vm().barrier(table, value);
+        true
     }
 
     /// Replaces the value in `slot`.

@@ -60,7 +60,7 @@ impl Vm {
                 return Err(Unwind::PENDING);
             }
             let function = self.base - 1;
-            if function.link().kind() == LinkKind::Host || self.position_of(function) == boundary {
+            if function.return_link().kind() == LinkKind::Host || self.position_of(function) == boundary {
                 return Ok(());
             }
             self.return_to_instruction();
@@ -72,7 +72,7 @@ impl Vm {
     #[inline(always)]
     pub fn return_to_instruction(&mut self) {
         let function = self.base - 1;
-        let call = function.link().call();
+        let call = function.return_link().call();
         if call.c != OPEN {
             self.top.clear_until(function + call.c as usize);
         }
@@ -201,8 +201,12 @@ impl Vm {
             self.return_hook(self.top - count, count)?;
         }
         let function = self.base - 1;
-        function.set_nil();
-        function.copy_down(self.top - count, count);
+        if count == 1 {
+            function.set((self.top - 1).get());
+        } else {
+            function.set_nil();
+            function.copy_down(self.top - count, count);
+        }
         self.top = function + count;
         Ok(())
     }
@@ -252,10 +256,7 @@ impl Vm {
         args: [Val; N],
         context: u16,
     ) -> Result<Val> {
-        let at = self.top;
-        (at + 1).set(handler);
-        args.into_iter().zip(2..).for_each(|(arg, offset)| (at + offset).set(arg));
-        self.top = at + 2 + N;
+        let at = self.place_call(handler, args);
         self.call_metamethod_at(at, context)
     }
 
@@ -264,6 +265,25 @@ impl Vm {
         let header = Header::new(Purpose::Metamethod, self.pc.address() as u64, context, 0);
         self.top = self.call_barring(at, header, (self.base - 1).tag() == Tag::Closure)?;
         Ok((self.top + 1).get())
+    }
+
+    /// Calls `function` above the top, for one result. No yield may cross it.
+    #[inline(always)]
+    pub fn call_for_value<const N: usize>(&mut self, function: Val, args: [Val; N]) -> Result<Val> {
+        self.ensure(2 + N)?;
+        let at = self.place_call(function, args);
+        self.top = self.call_barring(at, self.plain_header(Purpose::Plain), false)?;
+        Ok((self.top + 1).get())
+    }
+
+    /// Pushes a slot for a header, a function and its arguments, and returns the header's slot.
+    #[inline(always)]
+    fn place_call<const N: usize>(&mut self, function: Val, args: [Val; N]) -> SlotRef {
+        let at = self.top;
+        (at + 1).set(function);
+        args.into_iter().zip(2..).for_each(|(arg, offset)| (at + offset).set(arg));
+        self.top = at + 2 + N;
+        at
     }
 
     /// Makes room for a header below a function and its `args`, and returns the header's slot.

@@ -74,6 +74,13 @@ impl SlotRef {
         Link(u64::from_le(self.read(8)))
     }
 
+    /// The part of the link that finds the caller, for a finished frame. Its first result has just replaced the
+    /// tag, and a load of the whole word would stall on that narrower store.
+    #[inline(always)]
+    pub fn return_link(self) -> Link {
+        Link(u64::from(u16::from_le(self.read(10))) << 16 | u64::from(u32::from_le(self.read(12))) << 32)
+    }
+
     #[inline(always)]
     pub fn set_link(self, link: Link) {
         self.write(8, link.0.to_le());

@@ -106,6 +106,24 @@ fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
+/// Compares by words that may overlap, which for short strings is much quicker than a call of `memcmp`.
+#[inline(always)]
+fn short_equals(a: &[u8], b: &[u8]) -> bool {
+    #[inline(always)]
+    fn ends_equal<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
+    }
+    a.len() == b.len()
+        && match a.len() {
+            ..2 => a.first() == b.first(),
+            2..4 => ends_equal::<2>(a, b),
+            4..8 => ends_equal::<4>(a, b),
+            8..=16 => ends_equal::<8>(a, b),
+            17..=32 => ends_equal::<16>(a, b),
+            _ => a == b,
+        }
+}
+
 impl Interner {
     #[inline(always)]
     pub fn hash(&self, bytes: &[u8]) -> u32 {
@@ -116,7 +134,9 @@ impl Interner {
 
     #[inline(always)]
     fn find_hashed(&self, bytes: &[u8], hash: u32) -> Option<Gc<Str>> {
-        self.table.find(widen(hash), |known| known.hash == hash && known.bytes() == bytes).copied()
+        self.table
+            .find(widen(hash), |known| known.hash == hash && short_equals(known.bytes(), bytes))
+            .copied()
     }
 
     pub fn find(&self, bytes: &[u8]) -> Option<Gc<Str>> {

@@ -126,7 +126,7 @@ impl Conversion {
         match letter {
             b's' if !rules.format_any_as_string => self.string(lua, Some(lua.arg(slot)?), out)?,
             b's' => match lua.get(slot) {
-                value if !lua.metafield(value, "__tostring").is_nil() => return Ok(false),
+                value if lua.has_tostring(value) => return Ok(false),
                 Value::Str(string) => self.string(lua, Some(string.as_bytes()), out)?,
                 value => return if self.modifiers_len == 0 { out.append(lua, value) } else { Ok(false) },
             },

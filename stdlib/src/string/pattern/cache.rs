@@ -5,6 +5,7 @@ use std::rc::Rc;
 use semantics::rules::data::DataRules;
 
 use super::compile::{Classes, compile};
+use super::matcher::starts_with;
 use super::{Caret, Pattern, PatternError};
 use crate::sys::locale;
 
@@ -15,7 +16,7 @@ const MAX_TEXT_LEN: usize = 512;
 
 #[derive(Debug)]
 struct Entry {
-    text: Box<[u8]>,
+    text: Vec<u8>,
     caret: Caret,
     pattern: Rc<Pattern>,
 }
@@ -39,8 +40,9 @@ impl Cache {
             ((text.as_ptr().addr() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as usize % BUCKETS;
         if self.locale_generation == locale::generation()
             && let Some(bucket) = self.buckets.get(index)
-            && let Some(entry) =
-                bucket.iter().flatten().find(|entry| entry.caret == caret && *entry.text == *text)
+            && let Some(entry) = bucket.iter().flatten().find(|entry| {
+                entry.caret == caret && entry.text.len() == text.len() && starts_with(text, &entry.text)
+            })
         {
             return Ok(Rc::clone(&entry.pattern));
         }
@@ -58,11 +60,16 @@ impl Cache {
         if self.locale_generation != locale::generation() {
             *self = Self { locale_generation: locale::generation(), ..Self::default() };
         }
-        let pattern = Rc::new(compile(text, caret, &mut self.classes, rules)?);
-        if text.len() <= MAX_TEXT_LEN {
-            self.buckets.resize_with(BUCKETS, Default::default);
-            let [newer, older] = &mut self.buckets[index];
-            *older = newer.replace(Entry { text: text.into(), caret, pattern: Rc::clone(&pattern) });
+        self.buckets.resize_with(BUCKETS, Default::default);
+        let [newer, older] = &mut self.buckets[index];
+        let is_kept = text.len() <= MAX_TEXT_LEN;
+        // Code that builds a pattern for each use misses often, so the evicted entry gives up its memory.
+        let evicted = older.take_if(|_| is_kept).map(|entry| (entry.text, entry.pattern));
+        let (mut key, mut pattern) = evicted.unwrap_or_default();
+        compile(Rc::make_mut(&mut pattern), text, caret, &mut self.classes, rules)?;
+        if is_kept {
+            text.clone_into(&mut key);
+            *older = newer.replace(Entry { text: key, caret, pattern: Rc::clone(&pattern) });
         }
         Ok(pattern)
     }

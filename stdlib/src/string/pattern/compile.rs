@@ -26,27 +26,25 @@ impl Classes {
     }
 }
 
+/// Replaces `pattern`, whose memory is used again.
 pub fn compile(
+    pattern: &mut Pattern,
     text: &[u8],
     caret: Caret,
     classes: &mut Classes,
     rules: &DataRules,
-) -> Result<Pattern, PatternError> {
+) -> Result<(), PatternError> {
     let text = if rules.pattern_ends_at_nul { until_nul(text) } else { text };
     let anchored = caret == Caret::Anchor && text.starts_with(b"^");
-    let pattern = Pattern {
-        steps: Vec::new(),
-        literals: Vec::new(),
-        captures: Vec::new(),
-        anchored,
-        non_starters: Run::new(ByteSet::EMPTY),
-        leading_run: None,
-    };
+    pattern.steps.clear();
+    pattern.literals.clear();
+    pattern.captures.clear();
+    pattern.literals.try_reserve(text.len()).map_err(|_| PatternError::OutOfMemory)?;
+    (pattern.anchored, pattern.non_starters, pattern.leading_run) = (anchored, Run::default(), None);
     let mut compiler =
         Compiler { rest: &text[usize::from(anchored)..], pattern, classes, rules, marks: 0, repetitions: 0 };
     while !compiler.rest.is_empty() {
-        let Pattern { steps, literals, .. } = &mut compiler.pattern;
-        steps.try_reserve(2).and(literals.try_reserve(1)).map_err(|_| PatternError::OutOfMemory)?;
+        compiler.pattern.steps.try_reserve(2).map_err(|_| PatternError::OutOfMemory)?;
         if let Err(flaw) = compiler.item() {
             compiler.pattern.steps.push(Step::Flaw(flaw));
             break;
@@ -54,14 +52,14 @@ pub fn compile(
     }
     // The depth of a match is read off its open choices, so a pattern that may get too deep keeps them all.
     if !compiler.may_be_too_deep() {
-        prune_choices(&mut compiler.pattern);
+        prune_choices(compiler.pattern);
     }
-    Ok(compiler.pattern)
+    Ok(())
 }
 
 struct Compiler<'a> {
     rest: &'a [u8],
-    pattern: Pattern,
+    pattern: &'a mut Pattern,
     classes: &'a mut Classes,
     rules: &'a DataRules,
     /// Starts and ends of captures so far. Each takes the release's matcher one call deeper.
@@ -85,6 +83,14 @@ impl Compiler<'_> {
             }
             [b'%', b'f', ..] => return Err(PatternError::MissingFrontierSet),
             [b'%', digit @ b'0'..=b'9', rest @ ..] => (self.back_reference(digit - b'0')?, rest),
+            [byte, rest @ ..]
+                if !matches!(byte, b'.' | b'%' | b'[')
+                    && !matches!(rest, [b'?' | b'*' | b'+' | b'-', ..]) =>
+            {
+                self.literal(*byte);
+                self.rest = rest;
+                return Ok(());
+            }
             _ => {
                 let set = self.set()?;
                 let Some(step) = self.rest.first().and_then(|&suffix| repetition(set, suffix)) else {
@@ -139,14 +145,19 @@ impl Compiler<'_> {
 
     /// Adds one byte of `set`, to the last step if that is of the same kind.
     fn single(&mut self, set: ByteSet) {
-        let Pattern { steps, literals, .. } = &mut self.pattern;
-        let byte = set.only_member();
-        literals.extend(byte);
-        match (steps.last_mut(), byte) {
-            (Some(Step::Literal(text)), Some(_)) => text.end += 1,
-            (_, Some(_)) => steps.push(Step::Literal(literals.len() - 1..literals.len())),
+        match (self.pattern.steps.last_mut(), set.only_member()) {
+            (_, Some(byte)) => self.literal(byte),
             (Some(Step::Exactly(count, last)), None) if *last == set => *count += 1,
-            (_, None) => steps.push(Step::Exactly(1, set)),
+            (_, None) => self.pattern.steps.push(Step::Exactly(1, set)),
+        }
+    }
+
+    fn literal(&mut self, byte: u8) {
+        let Pattern { steps, literals, .. } = &mut self.pattern;
+        literals.push(byte);
+        match steps.last_mut() {
+            Some(Step::Literal(text)) => text.end += 1,
+            _ => steps.push(Step::Literal(literals.len() - 1..literals.len())),
         }
     }
 
@@ -202,7 +213,7 @@ fn repetition(set: ByteSet, suffix: u8) -> Option<Step> {
         b'*' | b'+' => {
             Some(Step::Longest { min: u8::from(suffix == b'+'), run: Run::new(set), next: ByteSet::ALL })
         }
-        b'-' => Some(Step::Shortest { set, skip: Run::new(ByteSet::EMPTY) }),
+        b'-' => Some(Step::Shortest { set, skip: Run::default() }),
         _ => None,
     }
 }

@@ -184,7 +184,7 @@ impl Matcher {
 
 /// Literals are short and mostly differ at once, so a loop beats a call of `memcmp`.
 #[inline(always)]
-fn starts_with(text: &[u8], prefix: &[u8]) -> bool {
+pub(super) fn starts_with(text: &[u8], prefix: &[u8]) -> bool {
     text.len() >= prefix.len() && prefix.iter().zip(text).all(|(a, b)| a == b)
 }
 

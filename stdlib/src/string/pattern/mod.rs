@@ -37,7 +37,7 @@ pub enum Caret {
 }
 
 /// A compiled pattern.
-#[derive(Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Pattern {
     steps: Vec<Step>,
     /// The text of all `Step::Literal`s.

@@ -4,7 +4,7 @@ use std::array;
 use std::ops::{BitAnd, BitOr, Not};
 
 /// A set of bytes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ByteSet([u64; 4]);
 
 impl ByteSet {
@@ -70,14 +70,15 @@ impl Not for ByteSet {
 }
 
 /// A set, with the quickest way to find where a run of its members ends.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Run {
     pub set: ByteSet,
     ends_at: Stop,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 enum Stop {
+    #[default]
     AnyOutsider,
     Byte(u8),
     Nothing,
