@@ -9,6 +9,10 @@
 //!
 //! The public interface in `api` has the borrow checker enforce both.
 
+// `tier` shows the compiler much of these modules, which document only what is not plain from a name.
+#![allow(missing_docs)]
+
+#[warn(missing_docs)]
 mod api;
 mod code;
 mod exec;
@@ -20,6 +24,8 @@ mod object;
 mod ops;
 mod state;
 mod table;
+#[doc(hidden)]
+pub mod tier;
 mod value;
 
 pub use api::*;

@@ -14,13 +14,22 @@ use crate::gc::Collector;
 use crate::heap::{Gc, Heap};
 use crate::object::{Interner, Str, Thread, ThreadStatus};
 use crate::ops::Event;
-use crate::table::{Blueprint, ShapeId, Shapes, Table};
+use crate::table::{Blueprint, Shapes, Table};
+use crate::tier::Tier;
 use crate::value::{SlotRef, TYPE_NAMES, Val};
 
 /// In the poll flag: the collector has work to do.
 pub const POLL_COLLECT: u8 = 1;
 /// In the poll flag: the user pressed Ctrl-C.
 pub const POLL_INTERRUPT: u8 = 2;
+
+/// In the poll flag: the compiler has finished something.
+pub const POLL_INSTALL: u8 = 4;
+/// In the poll flag: a collection has ended whose finalizers have not run.
+pub const POLL_FINALIZE: u8 = 8;
+
+/// In the poll flag: native code has had to use the reserve of memory.
+pub const POLL_OUT_OF_MEMORY: u8 = 16;
 
 pub type WarningHandler = Box<dyn FnMut(&[u8], bool)>;
 
@@ -41,6 +50,7 @@ pub struct Vm {
     /// How many calls are nested on the native stack.
     pub depth: u32,
     pub shapes: Shapes,
+    pub tier: Tier,
     pub heap: Heap,
     pub rules: Rules,
     pub gc: Collector,
@@ -102,6 +112,7 @@ impl Vm {
             hooked: false,
             depth: 0,
             shapes: Shapes::new(),
+            tier: Tier::new(),
             heap,
             gc: Collector::new(&rules),
             rules,
@@ -159,11 +170,19 @@ impl Vm {
     #[inline(never)]
     pub fn poll(&mut self) -> Result<()> {
         let requests = self.heap.poll.swap(0, Relaxed);
+        if requests & POLL_INSTALL != 0 {
+            self.install_finished();
+        }
+        if requests & POLL_OUT_OF_MEMORY != 0 {
+            return Err(crate::exec::Unwind::OUT_OF_MEMORY);
+        }
         if requests & POLL_INTERRUPT != 0 {
             return Err(self.error_at_level(1, b"interrupted!"));
         }
         if requests & POLL_COLLECT != 0 {
             self.collect_automatically()?;
+        } else if requests & POLL_FINALIZE != 0 {
+            self.run_finalizers()?;
         }
         Ok(())
     }
@@ -173,34 +192,6 @@ impl Vm {
             handler(piece, more);
         }
     }
-
-    /// No table has the shape any more, if it was a table's own.
-    #[inline]
-    pub fn shape_retired(&mut self, _shape: ShapeId) {}
-
-    /// The table that owns `shape` is about to get another metatable.
-    #[inline]
-    pub fn metatable_changed(&mut self, _shape: ShapeId) {}
-
-    /// Something has changed that any native code may take for granted.
-    #[inline]
-    pub fn discard_native_code(&mut self) {}
-
-    /// The function has been given another environment.
-    #[inline]
-    pub fn environment_changed(&mut self, _closure: Gc<crate::object::Closure>) {}
-
-    /// The debug library is about to change the variable, or to share it with another function.
-    #[inline]
-    pub fn variable_changed(&mut self, _upvalue: Gc<crate::object::Upvalue>) {}
-
-    /// The debug library has changed a slot of the frame.
-    #[inline]
-    pub fn local_changed(&mut self, _frame: crate::exec::Frame, _slot: SlotRef) {}
-
-    /// The field `key` of the table that owns `shape` has been added or first overwritten.
-    #[inline]
-    pub fn field_changed(&mut self, _shape: ShapeId, _key: Gc<Str>) {}
 }
 
 impl Drop for Vm {

@@ -268,12 +268,10 @@ impl SlotRef {
     /// Copies `count` values from `source`, which is not below this slot or does not overlap it.
     #[inline(always)]
     pub fn copy_down(self, source: SlotRef, count: usize) {
-        for (target, source) in self.until(self + count).zip(0..).map(|(slot, i)| (slot, source + i)) {
+        for index in 0..count {
             // SAFETY: the type's invariant. Volatile, as in `clear_until`.
-            target.set(Val {
-                bits: source.read(0),
-                tag: unsafe { source.0.add(8).cast::<Tag>().read_volatile() },
-            });
+            let tag = unsafe { (source + index).0.add(8).cast::<Tag>().read_volatile() };
+            (self + index).set(Val { bits: (source + index).read(0), tag });
         }
     }
 
@@ -309,7 +307,7 @@ impl std::ops::Sub for SlotRef {
     /// The number of slots from `lower` up to this one; 0 if it is not lower.
     #[inline(always)]
     fn sub(self, lower: SlotRef) -> usize {
-        (self.0 as usize).saturating_sub(lower.0 as usize) / SLOT
+        (self.0 as usize).saturating_sub(lower.0 as usize).div_euclid(SLOT)
     }
 }
 

@@ -123,8 +123,7 @@ impl<'a> Function<'a> {
     /// Makes upvalue `n` the same variable as upvalue `other_n` of `other`, if both are Lua functions' upvalues.
     pub fn join_upvalue(self, lua: &'a Lua, n: usize, other: Function<'a>, other_n: usize) -> bool {
         let (Some(shared), Some(cell)) = (other.cell(other_n).copied(), self.cell(n)) else { return false };
-        lua.vm().variable_changed(*cell);
-        lua.vm().variable_changed(shared);
+        lua.vm().upvalues_joined(*cell, shared);
         *cell = shared;
         lua.vm().touch(Gc::<Closure>::at(self.raw().bits));
         true

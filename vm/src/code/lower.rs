@@ -6,7 +6,7 @@ use semantics::number::ArithOp;
 use semantics::rules::runtime::NumericLoop;
 
 use super::flow::{Registers, branch, captures, liveness};
-use super::{Code, Handler, Instr, Note, OPEN, POLL_INTERVAL};
+use super::{Code, Handler, Instr, Note, OPEN};
 use crate::exec::{Result, Unwind};
 use crate::heap::Gc;
 use crate::interp::{Kind, Source, arith, calls, compare, fields, general, index, loops, moves, objects};
@@ -58,8 +58,10 @@ struct Lowering<'a> {
 impl Vm {
     pub fn lower(&mut self, mut proto: Gc<Proto>) -> Result<()> {
         let length = proto.compiled().code.len();
-        let (mut source, mut code) =
-            (Vec::new(), Code { instrs: Vec::new(), notes: Vec::new(), is_trapped: false });
+        let (mut source, mut code) = (
+            Vec::new(),
+            Code { instrs: Vec::new(), notes: Vec::new(), is_trapped: false, heat: Default::default() },
+        );
         let reserved = source.try_reserve_exact(length).and(code.instrs.try_reserve(length + length / 8 + 2));
         reserved.and(code.notes.try_reserve(length + length / 8 + 2)).map_err(|_| Unwind::OUT_OF_MEMORY)?;
         source.extend((0..length).map(|number| proto.decode(number)));
@@ -154,7 +156,7 @@ impl Lowering<'_> {
 
     fn emit_jump(&mut self, instr: Instr, target: usize) {
         self.jumps.push((self.code.instrs.len(), target));
-        self.emit(Instr { y: POLL_INTERVAL as u32, ..instr });
+        self.emit(Instr { y: self.vm.first_loop_countdown(), ..instr });
     }
 
     fn instruction(&mut self, instruction: Instruction) {

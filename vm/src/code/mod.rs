@@ -11,6 +11,7 @@ mod lower;
 use crate::exec::Exit;
 use crate::state::Vm;
 use crate::table::ShapeId;
+use crate::tier::Heat;
 use crate::value::{SlotRef, Tag, Val};
 
 /// Executes the instruction at a `Pc` in the frame with that base, and usually those after it.
@@ -118,6 +119,7 @@ pub struct Code {
     instrs: Vec<Instr>,
     notes: Vec<Note>,
     is_trapped: bool,
+    pub heat: Heat,
 }
 
 impl Code {
@@ -145,6 +147,27 @@ impl Code {
         self.notes[self.index(pc)].plain
     }
 
+    /// The instruction that stands for the release's instruction `number`, or else for the next that has one.
+    pub fn pc_of(&self, number: usize) -> Pc {
+        let first = self.notes.partition_point(|note| (note.origin as usize) < number);
+        self.pc(first + self.notes[first..].iter().take_while(|note| note.is_auxiliary).count())
+    }
+
+    /// Has `pc` run `handler` in place of its own, unless it is trapped.
+    pub fn divert(&mut self, mut pc: Pc, handler: Handler) {
+        if !self.is_trapped && self.contains(pc) {
+            pc.handler = handler;
+        }
+    }
+
+    pub fn divert_all(&mut self, handler: Handler) {
+        for index in 0..self.notes.len() {
+            if !self.notes[index].is_auxiliary {
+                self.divert(self.pc(index), handler);
+            }
+        }
+    }
+
     /// The instruction after `pc` and its auxiliaries.
     pub fn after(&self, pc: Pc) -> Pc {
         let origin = self.origin(pc);
@@ -154,7 +177,8 @@ impl Code {
     pub fn cached_shapes(&self) -> impl Iterator<Item = ShapeId> {
         let caches =
             (0..self.notes.len()).filter(|&index| self.notes[index].has_cache).map(|index| self.pc(index));
-        caches.flat_map(|pc| [ShapeId(pc.x), ShapeId(pc.y)])
+        let profiled = self.heat.sites.iter().flat_map(|site| &site.seen).map(|seen| seen.shape);
+        caches.flat_map(|pc| [ShapeId(pc.x), ShapeId(pc.y)]).chain(profiled)
     }
 
     /// Has every instruction run `trap` in place of its handler.

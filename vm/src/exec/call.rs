@@ -6,7 +6,7 @@
 
 use super::{Header, HookEvent, Link, LinkKind, Purpose, Result, Status, Unwind};
 use crate::Lua;
-use crate::code::{OPEN, POLL_INTERVAL};
+use crate::code::OPEN;
 use crate::heap::Gc;
 use crate::object::{Native, Proto};
 use crate::ops::Event;
@@ -60,10 +60,16 @@ impl Vm {
                 return Err(Unwind::PENDING);
             }
             let function = self.base - 1;
-            if function.return_link().kind() == LinkKind::Host || self.position_of(function) == boundary {
+            if function.return_link().kind() == LinkKind::Host {
+                if Header::read(function - 1).purpose != Purpose::Inlined {
+                    return Ok(());
+                }
+                self.return_to_operator(function - 1)?;
+            } else if self.position_of(function) == boundary {
                 return Ok(());
+            } else {
+                self.return_to_instruction();
             }
-            self.return_to_instruction();
             exit = Exit::Continue;
         }
     }
@@ -77,6 +83,15 @@ impl Vm {
             self.top.clear_until(function + call.c as usize);
         }
         (self.base, self.pc) = (function.minus_bytes(call.a), call + 1);
+    }
+
+    /// Pops a finished metamethod whose header is at `at`, and finishes the instruction that called it.
+    #[inline(never)]
+    pub(super) fn return_to_operator(&mut self, at: SlotRef) -> Result<()> {
+        let header = Header::read(at);
+        (self.base, self.pc, self.top) =
+            (Header::caller_base(at), crate::code::Pc::at(header.saved as usize), at);
+        self.finish_instruction((at + 1).get(), header.context)
     }
 
     /// Calls the value in `function` with the arguments up to the top. `link` lacks only a tag.
@@ -136,6 +151,17 @@ impl Vm {
     /// Starts the pending frame of a Lua function.
     #[inline(always)]
     pub fn enter(&mut self) -> Exit {
+        self.enter_choosing(true)
+    }
+
+    /// As `enter`, for a frame that native code has handed back.
+    #[inline(never)]
+    pub fn enter_interpreted(&mut self) -> Exit {
+        self.enter_choosing(false)
+    }
+
+    #[inline(always)]
+    fn enter_choosing(&mut self, may_be_native: bool) -> Exit {
         let mut proto = self.base.closure().proto;
         if self.base.plus_bytes(proto.frame_bytes) > self.limit
             && self.grow_for_pending(proto.frame_bytes as usize / 16).is_err()
@@ -145,27 +171,32 @@ impl Vm {
         self.top.clear_until(self.base.plus_bytes(proto.param_bytes));
         proto.countdown -= 1;
         if proto.countdown < 0 {
-            return self.enter_slowly(proto);
+            return self.enter_slowly(proto, may_be_native);
         }
         self.pc = proto.start;
         Exit::Continue
     }
 
-    /// The way into a function that is not lowered yet, is due a poll, or may be hooked.
+    /// The way into a function that is not lowered yet, is due a poll, has native code, or may be hooked.
     #[inline(never)]
-    fn enter_slowly(&mut self, mut proto: Gc<Proto>) -> Exit {
-        if proto.code.is_none() && self.lower(proto).is_err() {
+    fn enter_slowly(&mut self, mut proto: Gc<Proto>, may_be_native: bool) -> Exit {
+        let is_first_call = proto.code.is_none();
+        if is_first_call && self.lower(proto).is_err() {
             let caller = self.frame().caller();
             (self.base, self.pc) = (caller.base(), caller.pc);
             return Exit::Unwind;
         }
         self.pc = proto.start;
         self.top = self.top.max(self.base.plus_bytes(proto.param_bytes));
-        proto.countdown = if self.hooked_threads > 0 { 0 } else { POLL_INTERVAL };
+        proto.countdown = 0;
         if self.poll_if_wanted().is_err() {
             return Exit::Unwind;
         }
-        if self.hooked { Exit::Continue.of(self.enter_hooked(proto)) } else { Exit::Continue }
+        match self.hooked_threads {
+            0 => self.enter_counted(proto, is_first_call, may_be_native),
+            _ if self.hooked => Exit::Continue.of(self.enter_hooked(proto)),
+            _ => Exit::Continue,
+        }
     }
 
     /// An overflow is the caller's error, so the pending frame is left while the stack grows.
@@ -342,14 +373,19 @@ impl Vm {
     /// Reuses the frame whose link is in `target` for the Lua function in `source` and its `args`.
     #[inline(always)]
     pub fn replace_frame(&mut self, target: SlotRef, source: SlotRef, args: usize) {
-        let link = target.link();
-        if link.tail_calls() == u8::MAX {
-            self.carry_tail_calls(target);
-        } else {
-            target.set_link(Link(link.0 + Link::ONE_TAIL_CALL));
-        }
+        self.count_tail_call(target);
         target.write(0, source.read::<u64>(0));
         (target + 1).copy_down(source + 1, args);
+    }
+
+    #[inline(always)]
+    pub fn count_tail_call(&mut self, slot: SlotRef) {
+        let link = slot.link();
+        if link.tail_calls() == u8::MAX {
+            self.carry_tail_calls(slot);
+        } else {
+            slot.set_link(Link(link.0 + Link::ONE_TAIL_CALL));
+        }
     }
 
     #[cold]
@@ -357,8 +393,8 @@ impl Vm {
     fn carry_tail_calls(&mut self, slot: SlotRef) {
         if self.rules.runtime.lost_tail_calls {
             self.thread.add_to_note(slot, u8::MAX.into());
-            slot.set_link(Link(slot.link().0 - Link::ONE_TAIL_CALL * u64::from(u8::MAX - 1)));
         }
+        slot.set_link(Link(slot.link().0 - Link::ONE_TAIL_CALL * u64::from(u8::MAX - 1)));
     }
 
     pub(super) fn call_event(&mut self) -> HookEvent {

@@ -180,8 +180,7 @@ impl Vm {
         let header = Header::read(at);
         match header.purpose {
             Purpose::Metamethod => {
-                (self.pc, self.top) = (crate::code::Pc::at(header.saved as usize), at);
-                self.finish_instruction((at + 1).get(), header.context)?;
+                self.return_to_operator(at)?;
                 return Ok(Exit::Continue);
             }
             Purpose::Recovering => {
@@ -303,6 +302,7 @@ impl Vm {
             && self.frame().and_callers().any(|frame| {
                 let instruction = frame.proto().map(|proto| proto.decode(proto.origin(frame.pc)));
                 matches!(instruction, Some(Instruction::IterCall { .. }))
+                    || frame.header().is_some_and(|at| Header::read(at).purpose == Purpose::Inlined)
             });
         self.thread.may_be_iterating
     }

@@ -112,6 +112,8 @@ pub enum Purpose {
     Body,
     /// The caller's instruction is finished.
     Metamethod,
+    /// The same, for a metamethod that native code had inlined, so that there never was such a frame.
+    Inlined,
     /// The caller's continuation runs.
     Continued,
     /// The same, also on an error.
@@ -145,6 +147,14 @@ impl Header {
     pub fn write(mut self, at: SlotRef, caller_base: SlotRef) {
         self.packed |= ((at - caller_base) as u32) << 8;
         at.write(0, self);
+    }
+
+    /// The two words of the header, `distance` slots above its caller's base.
+    pub fn words(self, distance: usize) -> [u64; 2] {
+        let mut words = [0; 2];
+        let at = SlotRef(words.as_mut_ptr().cast());
+        self.write(at, at - distance);
+        words
     }
 
     #[inline(always)]

@@ -17,6 +17,7 @@ impl Vm {
         self.gc.sweeps_shapes |= self.shapes.is_sweep_due();
         if self.gc.sweeps_shapes {
             self.shapes.clear_marks();
+            self.mark_compiled_shapes();
             // A cache may hand its shape to a table that has been scanned, and then forget it.
             for proto in self.gc.chunks.all().iter().flat_map(|chunk| chunk.protos()) {
                 proto.code.iter().flat_map(|code| code.cached_shapes()).for_each(|id| self.shapes.mark(id));
@@ -66,6 +67,7 @@ impl Vm {
 
     fn sweep(&mut self, major: bool) {
         if major {
+            self.sweep_native_code();
             if std::mem::take(&mut self.gc.sweeps_shapes) {
                 self.shapes.sweep();
             }

@@ -43,9 +43,10 @@ impl Vm {
     }
 
     #[inline]
-    pub(super) fn run_finalizers(&mut self) -> Result<()> {
+    pub fn run_finalizers(&mut self) -> Result<()> {
         // With the stack overflowed they could only fail, so they wait.
         while !self.gc.in_finalizer
+            && !self.gc.is_quiet
             && !self.thread.overflowed
             && let Some(object) = self.gc.to_finalize.pop_front()
         {

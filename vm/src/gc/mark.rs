@@ -149,7 +149,7 @@ impl Vm {
 
     fn scan_thread(&mut self, thread: Gc<Thread>) -> usize {
         self.save_registers();
-        if self.gc.is_marking {
+        if self.gc.is_marking && !self.gc.is_quiet {
             self.trim_stack(thread);
         }
         Heap::mark_block(thread.stack.0, thread.stack_bytes());

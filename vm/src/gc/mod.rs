@@ -79,6 +79,10 @@ pub struct Collector {
     /// Unreachable, and waiting for their finalizers.
     to_finalize: VecDeque<Val>,
     pub in_finalizer: bool,
+    /// Native code is in the middle of a loop, so no stack may move and no finalizer run.
+    is_quiet: bool,
+    /// A table with weak values may have lost some since that was last asked.
+    has_cleared: bool,
     /// The state is closing, and finalizers registered from now on do not run.
     is_closing: bool,
     pub pace: pace::Pace,
@@ -96,6 +100,13 @@ impl Collector {
                 Some(string) => string.mark_buffer(),
                 None => self.grey.push(value),
             }
+        }
+    }
+
+    /// Keeps `object` through minor collections, for those who hear of deaths only from major ones.
+    pub fn promote(&mut self, object: Val) {
+        if !self.is_marking {
+            self.mark(object);
         }
     }
 

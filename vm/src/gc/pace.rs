@@ -110,6 +110,14 @@ impl Vm {
         self.run_finalizers()
     }
 
+    /// As `collect_automatically`, leaving out what native code could notice. False if it must stop for that.
+    pub fn collect_quietly(&mut self) -> bool {
+        (self.gc.is_quiet, self.gc.has_cleared) = (true, false);
+        _ = self.collect_automatically();
+        self.gc.is_quiet = false;
+        !self.gc.has_cleared && self.gc.to_finalize.is_empty()
+    }
+
     /// Asks for a full collection at the next poll.
     pub fn note_out_of_memory(&mut self) {
         self.gc.pace.is_pressed = true;

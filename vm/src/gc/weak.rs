@@ -110,6 +110,7 @@ impl Vm {
     }
 
     pub(super) fn clear_weak_values(&mut self) {
+        self.gc.has_cleared |= !self.gc.weak.weak_values.is_empty();
         for table in std::mem::take(&mut self.gc.weak.weak_values) {
             for index in (0..table.extent()).rev().filter(|&index| is_unreached(table.element(index))) {
                 table.store_element(self, index, Val::NIL);

@@ -68,8 +68,9 @@ impl LargeBlocks {
 
     /// Frees the unmarked blocks among the young, or among all, and returns their bytes.
     pub fn sweep(&mut self, major: bool) -> usize {
-        let (mut kept, mut freed) = (if major { 0 } else { self.old }, 0);
-        for index in kept..self.all.len() {
+        let first = if major { 0 } else { self.old };
+        let (mut kept, mut freed) = (first, 0);
+        for index in first..self.all.len() {
             let block = self.all[index];
             if block.is_null() {
                 continue;

@@ -20,7 +20,7 @@ use space::{CELL_SIZES, Pages};
 pub use space::{MAX_CELL, class_of};
 
 use crate::exec::{Result, Unwind};
-use crate::state::{POLL_COLLECT, Vm};
+use crate::state::{POLL_COLLECT, POLL_OUT_OF_MEMORY, Vm};
 
 /// Free cells of one class, side by side.
 #[derive(Clone, Copy, Default)]
@@ -43,7 +43,7 @@ pub struct Heap {
 }
 
 impl Heap {
-    pub fn new() -> Heap {
+    pub(crate) fn new() -> Heap {
         Heap {
             runs: Default::default(),
             bytes: 0,
@@ -109,11 +109,28 @@ impl Heap {
 
     /// Starts a new run of `class`, and takes its first cell.
     #[inline(never)]
-    pub fn refill(&mut self, class: usize) -> Option<NonNull<u8>> {
-        let run = self.pages.next_run(class)?;
-        self.runs[class] = Run { cursor: run.cursor + CELL_SIZES[class] as usize, limit: run.limit };
+    fn refill(&mut self, class: usize) -> Option<NonNull<u8>> {
+        let run = self.start_run(class, false)?;
+        let cell = run.cursor;
+        run.cursor += CELL_SIZES[class] as usize;
+        NonNull::new(cell as *mut u8)
+    }
+
+    fn start_run(&mut self, class: usize, may_use_reserve: bool) -> Option<&mut Run> {
+        let run = self.pages.next_run(class, may_use_reserve)?;
         self.charge(run.limit - run.cursor);
-        NonNull::new(run.cursor as *mut u8)
+        self.runs[class] = run;
+        Some(&mut self.runs[class])
+    }
+
+    /// Starts a new run of `class` for code that cannot raise an error before its next poll.
+    pub fn refill_for_native_code(&mut self, class: usize) {
+        if self.start_run(class, false).is_none() {
+            self.poll.fetch_or(POLL_OUT_OF_MEMORY, Relaxed);
+            if self.start_run(class, true).is_none() {
+                std::alloc::handle_alloc_error(std::alloc::Layout::new::<Run>());
+            }
+        }
     }
 
     /// An uninitialised block. It lasts while its owner marks it in each collection.

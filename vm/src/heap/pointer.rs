@@ -49,6 +49,7 @@ impl<T> Gc<T> {
 
     /// The object, for as long as the caller knows that it lives.
     #[inline(always)]
+    #[allow(clippy::should_implement_trait, reason = "the caller picks the lifetime")]
     pub fn borrow<'a>(self) -> &'a T {
         // SAFETY: the type's invariant.
         unsafe { self.0.as_ref() }

@@ -63,7 +63,7 @@ impl Default for Pages {
 }
 
 impl Pages {
-    pub fn next_run(&mut self, class: usize) -> Option<Run> {
+    pub fn next_run(&mut self, class: usize, may_use_reserve: bool) -> Option<Run> {
         loop {
             if let Some((page, offset)) = &mut self.classes[class].current
                 && let Some(run) = page.take_run(*offset)
@@ -73,15 +73,16 @@ impl Pages {
             }
             let page = match self.classes[class].with_room.pop() {
                 Some(page) => page,
-                None => self.empty_page(class)?,
+                None => self.empty_page(class, may_use_reserve)?,
             };
             self.young.push(page);
             self.classes[class].current = Some((page, 0));
         }
     }
 
-    fn empty_page(&mut self, class: usize) -> Option<Page> {
-        if self.empty.is_empty() {
+    fn empty_page(&mut self, class: usize, may_use_reserve: bool) -> Option<Page> {
+        const RESERVE: usize = 20;
+        if self.empty.len() <= RESERVE && !may_use_reserve {
             self.add_arena()?;
         }
         let page = self.empty.pop()?;

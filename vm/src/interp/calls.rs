@@ -50,9 +50,7 @@ fn enter_slow(vm: &mut Vm, _: Pc, base: SlotRef) -> Exit {
 #[inline(never)]
 fn call_other(vm: &mut Vm, pc: Pc, base: SlotRef, function: SlotRef, end: SlotRef) -> Exit {
     let Some(native) = function.to::<Native>() else { return call_by_metamethod(vm, pc, base, function) };
-    if let Some(fast_path) = native.fast_path.filter(|_| !vm.hooked)
-        && let Some(count) = fast_path(vm, function, end - (function + 1))
-    {
+    if let Some(count) = vm.try_fast_path(native, function, end - (function + 1)) {
         return deliver(vm, pc, function, count);
     }
     function.set_link(Link::new(LinkKind::Interpreted, pc.address(), Tag::Native));

@@ -1,14 +1,14 @@
-//! Jumps and loops. A jump back counts down in `y`, to poll now and then.
+//! Jumps and loops. A jump back counts down in `y`, to poll now and then and to find hot loops.
 
 use semantics::rules::runtime::{GenericLoop, NumericLoop};
 
 use super::{calls, dispatch, slowly};
-use crate::code::{Handler, POLL_INTERVAL, Pc};
+use crate::code::{Handler, Pc};
 use crate::exec::Exit;
 use crate::object::Native;
 use crate::ops::{Event, Intrinsic, counted_iterations};
 use crate::state::Vm;
-use crate::table::{Position, Table};
+use crate::table::Table;
 use crate::value::{SlotRef, Tag, Val, small_whole};
 
 pub fn jump(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
@@ -24,8 +24,9 @@ pub fn jump_back(vm: &mut Vm, mut pc: Pc, base: SlotRef) -> Exit {
 #[cold]
 #[inline(never)]
 fn loop_is_hot(vm: &mut Vm, mut pc: Pc, base: SlotRef) -> Exit {
-    pc.y = POLL_INTERVAL as u32;
-    slowly(vm, pc, base, |vm| vm.poll_if_wanted().map(|()| pc.target()))
+    pc.y = 1;
+    vm.store_frame(pc, base);
+    if vm.poll_if_wanted().is_ok() { vm.enter_loop(pc) } else { Exit::Unwind }
 }
 
 const COMPARED: u8 = NumericLoop::Compared as u8;
@@ -99,14 +100,26 @@ pub fn for_loop_handler(style: NumericLoop, integers: bool) -> Handler {
 
 /// Starts the generic loop at `R[a]`, whose fourth value is to be closed.
 pub fn iter_prepare(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
-    let mut closing = base.plus_bytes(pc.a) + 3;
-    let value = closing.get();
-    if vm.rules.runtime.generic_loop == GenericLoop::ClosingInPlace {
-        closing.set((closing - 1).get());
-        closing = closing - 1;
-        closing.set(value);
+    let closing = vm.arrange_generic_loop(base.plus_bytes(pc.a));
+    if closing.get().is_truthy() {
+        iter_prepare_slow(vm, pc, base, closing)
+    } else {
+        dispatch(vm, pc.target(), base)
     }
-    if value.is_truthy() { iter_prepare_slow(vm, pc, base, closing) } else { dispatch(vm, pc.target(), base) }
+}
+
+impl Vm {
+    /// Puts the four values at `state` in the order that the loop keeps. Returns the slot of the closing one.
+    #[inline(always)]
+    pub fn arrange_generic_loop(&self, state: SlotRef) -> SlotRef {
+        if self.rules.runtime.generic_loop != GenericLoop::ClosingInPlace {
+            return state + 3;
+        }
+        let (control, closing) = ((state + 2).get(), (state + 3).get());
+        (state + 2).set(closing);
+        (state + 3).set(control);
+        state + 2
+    }
 }
 
 #[inline(never)]
@@ -164,15 +177,9 @@ fn iterate(vm: &mut Vm, pc: Pc, base: SlotRef, key: Val, value: Val) -> Exit {
 fn iter_next(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     let (argument, control) = (base.plus_bytes(pc.b) + 1, base.plus_bytes(pc.d).get());
     let table = crate::heap::Gc::<Table>::at(argument.read(0));
-    let mut position = argument.read(TRAVERSAL_HINT);
-    if control.is_nil() {
-        position = Position::START;
-    } else if !table.is_after_field(&vm.shapes, position, control) {
-        match table.position_after(vm, control) {
-            Some(found) => position = found,
-            None => return call_iterator(vm, pc, base),
-        }
-    }
+    let Some(position) = table.position_from_hint(vm, argument.read(TRAVERSAL_HINT), control) else {
+        return call_iterator(vm, pc, base);
+    };
     let Some((position, key, value)) = table.next_from(vm, position) else {
         return dispatch(vm, pc + 2, base);
     };

@@ -67,13 +67,8 @@ pub fn new_table(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
 
 /// `R[a][x + i] = R[a + i]`, for `b` values.
 pub fn set_list(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
-    let list = base.plus_bytes(pc.a);
-    let count = if pc.b == OPEN { vm.top - (list + 1) } else { pc.b.into() };
-    slowly(vm, pc, base, |vm| {
-        let Some(table) = list.to::<Table>() else { return Err(vm.index_error(list.get(), false)) };
-        table.set_list(vm, pc.x, list + 1, count)?;
-        Ok(pc + 1)
-    })
+    let top = vm.top;
+    slowly(vm, pc, base, |vm| vm.store_list(top).map(|()| pc + 1))
 }
 
 /// `R[a] =` a closure of the function at `k`.
@@ -83,6 +78,15 @@ pub fn closure(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
 }
 
 impl Vm {
+    /// Executes the running `set_list` instruction.
+    #[inline(always)]
+    pub fn store_list(&mut self, open_top: SlotRef) -> Result<()> {
+        let (pc, list) = (self.pc, self.base.plus_bytes(self.pc.a));
+        let count = if pc.b == OPEN { open_top - (list + 1) } else { pc.b.into() };
+        let Some(table) = list.to::<Table>() else { return Err(self.index_error(list.get(), false)) };
+        table.set_list(self, pc.x, list + 1, count)
+    }
+
     /// A closure of `proto` made by the frame at `base`.
     #[inline(never)]
     pub fn make_closure(&mut self, mut proto: Gc<Proto>, base: SlotRef) -> Result<Gc<Closure>> {

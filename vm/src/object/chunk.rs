@@ -33,7 +33,11 @@ pub struct Proto {
     pub param_bytes: u16,
     /// The first lowered instruction.
     pub start: Pc,
+    /// Where native code starts a call of the function; 0 if there is none.
+    pub native_entry: usize,
     pub upvalue_count: u8,
+    /// How many closures have been made of it, up to 255.
+    pub closure_count: u8,
     pub chunk: Gc<Chunk>,
     pub index: u32,
     pub code: Option<Box<Code>>,
@@ -136,6 +140,8 @@ impl Vm {
             frame_bytes: compiled.frame_size as u16 * SLOT as u16,
             param_bytes: compiled.params as u16 * SLOT as u16,
             start: Pc::NULL,
+            native_entry: 0,
+            closure_count: 0,
             upvalue_count: compiled.upvalues.len() as u8,
             chunk,
             index,

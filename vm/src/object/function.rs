@@ -58,6 +58,10 @@ impl Gc<Upvalue> {
         (self.storage.bits != 0).then(|| Gc::at(self.storage.bits))
     }
 
+    pub fn is_open(self) -> bool {
+        self.slot.0.cast_const() != (&raw const self.storage).cast()
+    }
+
     #[inline(always)]
     pub fn close(mut self, value: Val) {
         self.slot = SlotRef(self.address() as *mut u8).plus_bytes(std::mem::offset_of!(Upvalue, storage));
@@ -93,7 +97,8 @@ impl Gc<Native> {
 impl Vm {
     /// A closure whose upvalues the caller must fill.
     #[inline(always)]
-    pub fn new_closure(&mut self, proto: Gc<Proto>, environment: Gc<Table>) -> Result<Gc<Closure>> {
+    pub fn new_closure(&mut self, mut proto: Gc<Proto>, environment: Gc<Table>) -> Result<Gc<Closure>> {
+        proto.closure_count = proto.closure_count.saturating_add(1);
         let upvalue_count = proto.upvalue_count;
         self.heap
             .allocate(Closure { flags: 0, upvalue_count, proto, environment }, upvalue_count as usize * 8)

@@ -33,7 +33,7 @@ pub struct Thread {
     pub failure: Status,
     /// The stack has overflowed, and has extra room for the message handler.
     pub overflowed: bool,
-    /// A Lua iterator may be running, which on some versions no yield may cross.
+    /// An iterator or an inlined metamethod may be running, which on some versions no yield may cross.
     pub may_be_iterating: bool,
     /// How many calls are under way that no yield may cross.
     pub barriers: u16,

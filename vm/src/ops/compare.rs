@@ -55,7 +55,7 @@ impl Vm {
 
     fn order_by_metamethod(&mut self, op: Comparison, a: Val, b: Val) -> Result<bool> {
         let rules = &self.rules.runtime;
-        let event = if op == Comparison::Le { Event::Le } else { Event::Lt };
+        let event = Event::of_comparison(op);
         let handler = self.comparison_handler(a, b, event, rules.order_needs_same_handler);
         if !handler.is_nil() {
             return Ok(self.call_metamethod(handler, [a, b], 0)?.is_truthy());

@@ -67,6 +67,14 @@ intrinsics! {
     TableUnpack => Call::unpack,
 }
 
+impl Vm {
+    /// Runs the fast path of `native`, unless a hook or a poll needs it to have a frame.
+    #[inline(always)]
+    pub fn try_fast_path(&mut self, native: Gc<Native>, function: SlotRef, count: usize) -> Option<usize> {
+        native.fast_path.filter(|_| !self.hooked && !self.wants_poll())?(self, function, count)
+    }
+}
+
 struct Call<'a> {
     vm: &'a mut Vm,
     function: SlotRef,
@@ -126,10 +134,10 @@ impl Call<'_> {
         Some(count)
     }
 
-    /// Returns a new string. When the collector is due, the library's function gives it its turn.
+    /// Returns a new string.
     #[inline(always)]
     fn text(self, bytes: &[u8]) -> Option<usize> {
-        let string = (!self.vm.wants_poll()).then(|| self.vm.new_string(bytes))?.ok()?;
+        let string = self.vm.new_string(bytes).ok()?;
         self.one(string)
     }
 

@@ -58,6 +58,11 @@ impl Event {
         1 << self as u32
     }
 
+    /// The event of a comparison.
+    pub fn of_comparison(op: frontends::Comparison) -> Event {
+        [Event::Eq, Event::Lt, Event::Le][op as usize]
+    }
+
     /// The event of an operator.
     pub fn of(op: ArithOp) -> Event {
         Event::from_repr(op as u8).expect("the operators come first")

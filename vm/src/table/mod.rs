@@ -16,7 +16,7 @@ mod store;
 mod traverse;
 
 pub use dictionary::{ENTRY, Key};
-pub use shape::{MAX_FIELDS, NO_OFFSET, ShapeId, Shapes};
+pub use shape::{MAX_FIELDS, NO_OFFSET, Shape, ShapeId, Shapes};
 pub use store::KeyOrigin;
 pub use traverse::Position;
 
@@ -94,6 +94,12 @@ impl Blueprint {
         if self.array_size <= MAX_INLINE_ARRAY { self.array_size } else { 0 }
     }
 
+    /// The `hint` of the new table.
+    #[inline(always)]
+    pub fn hint(self, vm: &Vm) -> u32 {
+        border::first_hint(vm.rules.runtime.border_search, self.array_size)
+    }
+
     /// The bytes that follow the table in its cell.
     #[inline(always)]
     pub fn tail_bytes(self) -> usize {
@@ -133,7 +139,7 @@ impl Table {
 impl Vm {
     #[inline(always)]
     pub fn new_table_from(&mut self, blueprint: Blueprint) -> Result<Gc<Table>> {
-        let hint = border::first_hint(self.rules.runtime.border_search, blueprint.array_size);
+        let hint = blueprint.hint(self);
         Table::allocate(&mut self.heap, blueprint, hint)
     }
 

@@ -95,6 +95,8 @@ impl Shape {
 }
 
 pub struct Shapes {
+    /// The start of `all`, for native code.
+    pub first: *const Shape,
     all: Vec<Shape>,
     transitions: HashMap<(ShapeId, Gc<Str>), ShapeId, foldhash::fast::RandomState>,
     free: Vec<ShapeId>,
@@ -125,9 +127,11 @@ impl std::ops::IndexMut<ShapeId> for Shapes {
 }
 
 impl Shapes {
-    pub fn new() -> Shapes {
+    pub(crate) fn new() -> Shapes {
+        let all = vec![Shape::keyless(0), Shape::keyless(u32::MAX), Shape::keyless(0)];
         Shapes {
-            all: vec![Shape::keyless(0), Shape::keyless(u32::MAX), Shape::keyless(0)],
+            first: all.as_ptr(),
+            all,
             transitions: HashMap::default(),
             free: Vec::new(),
             sweep_at: MIN_SWEEP,
@@ -138,6 +142,7 @@ impl Shapes {
     fn add(&mut self, shape: Shape) -> ShapeId {
         let Some(id) = self.free.pop() else {
             self.all.push(shape);
+            self.first = self.all.as_ptr();
             return ShapeId(self.all.len() as u32 - 1);
         };
         self[id] = shape;

@@ -58,14 +58,18 @@ impl Gc<Table> {
         })
     }
 
-    /// Whether `position` is right after the field of `key`, which spares looking the key up.
+    /// As `position_after`. If `hint` is right after the field of `key`, that spares looking the key up.
     #[inline(always)]
-    pub fn is_after_field(self, shapes: &Shapes, position: Position, key: Val) -> bool {
-        let index = position.0.wrapping_sub(Position::FIELDS + 1) as usize;
-        index < self.field_count(shapes) && {
-            let (known, _) = self.field_at(shapes, index);
-            known.bits == key.bits && known.tag == key.tag
+    pub fn position_from_hint(self, vm: &Vm, hint: Position, key: Val) -> Option<Position> {
+        if key.is_nil() {
+            return Some(Position::START);
         }
+        let index = hint.0.wrapping_sub(Position::FIELDS + 1) as usize;
+        let known = (index < self.field_count(&vm.shapes)).then(|| self.field_at(&vm.shapes, index).0);
+        if known.is_some_and(|known| known.bits == key.bits && known.tag == key.tag) {
+            return Some(hint);
+        }
+        self.position_after(vm, key)
     }
 
     /// The position after `key`, or the start for nil. None if the table never had the key.

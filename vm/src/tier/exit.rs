@@ -1,0 +1,165 @@
+//! Leaving native code in the middle: rebuilding the frames from a record, and learning from it.
+
+use std::cell::Cell;
+
+use super::Unit;
+use crate::code::Pc;
+use crate::exec::{Link, Result};
+use crate::heap::Gc;
+use crate::object::Proto;
+use crate::state::Vm;
+use crate::table::{Blueprint, Table};
+use crate::value::{SlotRef, Tag, Val};
+
+/// How many words an exit can pass.
+pub const SPILL_WORDS: usize = 1024;
+
+/// Where an exit finds a value. The numbers index the spilled words, except that of a table.
+#[derive(Clone, Copy, Debug)]
+pub enum Source {
+    Constant(Val),
+    Tagged(Tag, u16),
+    /// A float that is held as an integer.
+    Whole(u16),
+    Dynamic {
+        tag: u16,
+        bits: u16,
+    },
+    /// One of the record's `tables`.
+    Table(u16),
+}
+
+/// A table that native code has not needed to allocate.
+#[derive(Clone, Debug)]
+pub struct RemovedTable {
+    pub blueprint: Blueprint,
+    pub metatable: Source,
+    pub fields: Vec<Source>,
+    /// None of them is nil.
+    pub elements: Vec<Source>,
+}
+
+/// Where the top is after an exit. Slots count from that of the unit's function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Top {
+    At(u16),
+    /// Where the last call left it.
+    Kept,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExitKind {
+    /// An instruction met something that its profile had not shown.
+    Guard,
+    /// A guard that was moved out of a loop failed.
+    Hoisted,
+    /// A variable did not have the type that a loop expects at its start.
+    LoopEntry,
+    /// A whole float outgrew the integer that a loop keeps it in.
+    Range,
+    /// A closure differs from the one that the code was made for.
+    Closure,
+    /// Nothing went wrong: the loop is over, or the unit has been discarded.
+    Expected,
+    Poll,
+}
+
+/// An instruction, by its function and number.
+pub type SiteRef = (Gc<Proto>, usize);
+
+#[derive(Debug)]
+pub struct ExitRecord {
+    /// The slots that differ from memory. One with a second word gets that in place of a tag: a link or a header.
+    pub slots: Vec<(u16, Source, Option<u64>)>,
+    pub tables: Vec<RemovedTable>,
+    pub base: u16,
+    pub pc: Pc,
+    pub top: Top,
+    pub kind: ExitKind,
+    /// The instructions whose guards lead here.
+    pub sites: Vec<SiteRef>,
+    /// The sum of their profiles' revisions when the code was made.
+    pub revision: u32,
+    pub count: Cell<u32>,
+}
+
+impl ExitRecord {
+    pub fn current_revision(&self) -> u32 {
+        self.sites.iter().map(|&(proto, number)| proto.lowered().heat.sites[number].revision).sum()
+    }
+}
+
+impl Vm {
+    /// Makes the frames above `function` what the interpreter would have at the exit.
+    pub(super) fn restore(&mut self, function: SlotRef, exit: &ExitRecord) -> Result<()> {
+        let made: Result<Vec<_>> =
+            exit.tables.iter().map(|table| self.new_table_from(table.blueprint)).collect();
+        let tables = made.as_deref().unwrap_or_default();
+        let word = |index: u16| self.tier.spill_storage[index as usize];
+        let value = |source: Source| match source {
+            Source::Constant(value) => value,
+            Source::Tagged(tag, bits) => Val { tag, bits: word(bits) },
+            Source::Whole(index) => Val::float(word(index) as i64 as f64),
+            Source::Dynamic { tag, bits } => {
+                Val { tag: Tag::from_repr(word(tag) as u8).expect("a tag"), bits: word(bits) }
+            }
+            Source::Table(index) => tables.get(index as usize).map_or(Val::NIL, |&table| table.into()),
+        };
+        for (&(mut table), removed) in tables.iter().zip(&exit.tables) {
+            table.metatable = value(removed.metatable).to::<Table>();
+            removed
+                .fields
+                .iter()
+                .zip(0..)
+                .for_each(|(&field, index)| (table.fields + index).set(value(field)));
+            removed
+                .elements
+                .iter()
+                .zip(1..)
+                .for_each(|(&element, key)| _ = table.try_append(key, value(element)));
+        }
+        for &(slot, source, second_word) in &exit.slots {
+            (function + slot.into()).set(value(source));
+            second_word.inspect(|&word| (function + slot.into()).set_link(Link(word)));
+        }
+        (self.base, self.pc) = (function + exit.base.into(), exit.pc);
+        if let Top::At(top) = exit.top {
+            self.top = function + top.into();
+        }
+        made.map(drop)
+    }
+
+    /// Profiles the instructions that led to an exit, and asks for new code when the exit proves common.
+    pub(super) fn learn(&mut self, unit: &Unit, exit: &ExitRecord) {
+        if matches!(exit.kind, ExitKind::Expected | ExitKind::Poll) || !unit.is_valid.get() {
+            return;
+        }
+        let count = exit.count.get().saturating_add(1);
+        exit.count.set(count);
+        // Code that keeps changing is compiled ever more reluctantly.
+        let patience = self.tier.thresholds.map_or(0, |thresholds| thresholds.exits) << (unit.generation / 2);
+        if count <= patience && exit.kind == ExitKind::Guard {
+            exit.sites.iter().for_each(|&(proto, number)| proto.profile_again(number));
+        }
+        if count != patience + 1 {
+            return;
+        }
+        let has_learned = exit.current_revision() != exit.revision;
+        for &(proto, number) in &exit.sites {
+            let heat = &mut proto.lowered().heat;
+            let site = &mut heat.sites[number];
+            match exit.kind {
+                ExitKind::Hoisted => site.forbids_hoisting = true,
+                ExitKind::LoopEntry => site.forbids_entry_guards = true,
+                ExitKind::Range => site.forbids_wide_wholes = true,
+                ExitKind::Closure => heat.closures_vary = true,
+                _ => site.is_unpredictable |= !has_learned,
+            }
+        }
+        let door = unit.door();
+        if door.unit.as_deref().is_some_and(|installed| std::ptr::eq(installed, unit)) {
+            door.is_stale = true;
+            unit.close_entry();
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! Where native code finds things: offsets in bytes.
+
+use std::mem::offset_of;
+
+use super::{Closure, Native, Proto, Str, Table, Tier, Unit, Upvalue, Vm};
+use crate::heap::{Heap, Run};
+use crate::object::Thread;
+use crate::table::{Shape, Shapes};
+
+macro_rules! offsets {
+    ($($name:ident = $offset:expr;)*) => { $(pub const $name: i32 = $offset as i32;)* };
+}
+
+offsets! {
+    TAG = 8;
+    VM_BASE = offset_of!(Vm, base);
+    VM_TOP = offset_of!(Vm, top);
+    VM_LIMIT = offset_of!(Vm, limit);
+    VM_THREAD = offset_of!(Vm, thread);
+    VM_SHAPES = offset_of!(Vm, shapes) + offset_of!(Shapes, first);
+    VM_RUNS = offset_of!(Vm, heap) + offset_of!(Heap, runs);
+    VM_CHARACTERS = offset_of!(Vm, characters);
+    VM_STACK_FLOOR = offset_of!(Vm, tier) + offset_of!(Tier, stack_floor);
+    VM_RESULT = offset_of!(Vm, tier) + offset_of!(Tier, result);
+    VM_REMOVED_COUNTDOWN = offset_of!(Vm, tier) + offset_of!(Tier, removed_countdown);
+    VM_TYPE_NAMES = offset_of!(Vm, tier) + offset_of!(Tier, type_names);
+    RUN_SIZE = size_of::<Run>();
+    RUN_CURSOR = offset_of!(Run, cursor);
+    RUN_LIMIT = offset_of!(Run, limit);
+    SHAPE_SIZE = size_of::<Shape>();
+    SHAPE_EVENTS = offset_of!(Shape, events);
+    FLAGS = 0;
+    TABLE_SIZE = size_of::<Table>();
+    TABLE_FIELD_CAPACITY = offset_of!(Table, field_capacity);
+    TABLE_HASH_BITS = offset_of!(Table, hash_bits);
+    TABLE_GUESTS = offset_of!(Table, guests);
+    TABLE_SHAPE = offset_of!(Table, shape);
+    TABLE_METATABLE = offset_of!(Table, metatable);
+    TABLE_FIELDS = offset_of!(Table, fields);
+    TABLE_ARRAY = offset_of!(Table, array);
+    TABLE_BOUND = offset_of!(Table, bound);
+    TABLE_ARRAY_SIZE = offset_of!(Table, size);
+    TABLE_CAPACITY = offset_of!(Table, capacity);
+    TABLE_HINT = offset_of!(Table, hint);
+    STRING_HASH = offset_of!(Str, hash);
+    STRING_LEN = offset_of!(Str, len);
+    STRING_DATA = offset_of!(Str, data);
+    CLOSURE_PROTO = offset_of!(Closure, proto);
+    CLOSURE_ENVIRONMENT = offset_of!(Closure, environment);
+    CLOSURE_UPVALUES = size_of::<Closure>();
+    NATIVE_BODY = offset_of!(Native, body);
+    UPVALUE_SLOT = offset_of!(Upvalue, slot);
+    PROTO_NATIVE_ENTRY = offset_of!(Proto, native_entry);
+    THREAD_OPEN = offset_of!(Thread, open);
+    THREAD_LAST_TO_CLOSE = offset_of!(Thread, last_to_close);
+    THREAD_MAY_BE_ITERATING = offset_of!(Thread, may_be_iterating);
+    UNIT_IS_VALID = offset_of!(Unit, is_valid);
+}

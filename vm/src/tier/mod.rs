@@ -1,0 +1,156 @@
+//! The way from the interpreter to native code and back, and all that a compiler may know of the VM.
+//!
+//! A function that gets warm is profiled (`profile`), and one that gets hot is handed to the `Compiler`, whole
+//! or one loop at a time (`heat`). Native code keeps the interpreter's frames: before anything that can look at
+//! them it stores what they would hold. So whatever it cannot go on with, it returns, and the interpreter takes
+//! over (`exit`). What it takes for granted is watched (`watch`), and what it does not do inline it asks of
+//! `runtime`.
+//!
+//! This module is an unchecked interface for the `jit` crate alone.
+
+mod exit;
+mod heat;
+pub mod layout;
+mod profile;
+pub mod runtime;
+mod watch;
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
+
+pub use exit::{ExitKind, ExitRecord, RemovedTable, SPILL_WORDS, SiteRef, Source, Top};
+pub use heat::Heat;
+pub use profile::{Access, Seen, Site, Types};
+pub use watch::Watched;
+
+pub use crate::code::flow::{self, Registers};
+pub use crate::code::{OPEN, Pc};
+pub use crate::exec::{Header, Link, LinkKind, Purpose};
+pub use crate::heap::{BLACK, Gc, class_of};
+pub use crate::object::{Closure, MAX_SHORT, Native, Proto, Str, Upvalue};
+pub use crate::ops::Event;
+pub use crate::state::Vm;
+pub use crate::table::{Blueprint, DICTIONARY, HOLEY, INT_KEYS, MAX_FIELDS, ShapeId, Table};
+pub use crate::value::{SLOT, SlotRef, Tag, Val, small_whole};
+
+/// Turns hot code into machine code.
+pub trait Compiler {
+    /// Fills in `unit` for the function that is running, and starts making its code. False if it cannot.
+    fn compile(&mut self, vm: &mut Vm, unit: &Rc<Unit>) -> bool;
+
+    /// A unit whose compilation has ended, with its code unless that failed. A compiler that works on another
+    /// thread sets `POLL_INSTALL` in the state's poll flag when there is one.
+    fn take_finished(&mut self) -> Option<(Rc<Unit>, Option<MachineCode>)>;
+}
+
+pub use crate::state::POLL_INSTALL;
+
+/// Calls the native code at `entry` for the frame at a base with a count of arguments. It gives the slot of the
+/// function once the frame is finished, or else a `runtime::Outcome`.
+pub type Trampoline = unsafe extern "C" fn(*mut Vm, SlotRef, usize, /* entry: */ usize) -> usize;
+
+pub struct MachineCode {
+    pub entry: usize,
+    pub trampoline: Trampoline,
+    /// Keeps the code mapped.
+    pub memory: Box<dyn Send>,
+}
+
+/// When code counts as warm, and as hot.
+#[derive(Clone, Copy)]
+pub struct Thresholds {
+    /// Calls before a function is profiled, and calls after that before it is compiled.
+    pub warm_calls: i32,
+    pub hot_calls: i32,
+    /// A loop is looked at after this many turns. The first look starts the profile.
+    pub turns_per_look: u32,
+    /// Looks before a loop is compiled.
+    pub hot_looks: u8,
+    /// How often an exit is taken before its code is compiled anew.
+    pub exits: u32,
+}
+
+/// The native code of a function, or of one of its loops.
+pub struct Unit {
+    /// Cleared when something it takes for granted stops being true. It checks after each call.
+    pub is_valid: Cell<bool>,
+    pub proto: Gc<Proto>,
+    /// The number of the instruction that starts its loop.
+    pub loop_start: Option<usize>,
+    /// How many units there have been for the same code.
+    pub generation: u8,
+    pub details: OnceCell<Details>,
+    code: RefCell<Option<MachineCode>>,
+}
+
+/// What the compiler tells of a unit.
+#[derive(Default)]
+pub struct Details {
+    pub exits: Vec<ExitRecord>,
+    /// How many slots from its base it may use.
+    pub slots: usize,
+    /// The objects whose addresses are in the code. It does not keep them alive, but dies with any of them.
+    pub objects: Vec<Val>,
+    pub shapes: Vec<ShapeId>,
+    /// It may go on running after its own function has been replaced by a tail call, and been collected.
+    pub outlives_function: bool,
+}
+
+#[repr(C)]
+pub struct Tier {
+    /// Native code does not call when the native stack is below this address.
+    pub stack_floor: usize,
+    /// What the last call that preserved all registers returned.
+    pub result: u64,
+    /// Counts down the turns of loops whose allocations were removed. The collector still hears of those.
+    pub removed_countdown: i64,
+    /// The name of each tag's type.
+    pub type_names: [Option<Gc<Str>>; 16],
+    /// Where an exit leaves the values that it has in registers.
+    pub spill: *mut u64,
+    spill_storage: Vec<u64>,
+    /// `debug.upvaluejoin` has been used, so any two upvalues may be one variable.
+    pub has_joined_upvalues: bool,
+    pub thresholds: Option<Thresholds>,
+    compiler: Option<Box<dyn Compiler>>,
+    /// How many entries to native code are on the native stack.
+    nesting: u32,
+    units: Vec<Rc<Unit>>,
+    /// Units of dead functions that may still be running.
+    orphans: Vec<Rc<Unit>>,
+    watchers: watch::Watchers,
+}
+
+impl Tier {
+    pub(crate) fn new() -> Tier {
+        Tier {
+            stack_floor: 0,
+            result: 0,
+            removed_countdown: 0,
+            type_names: [None; 16],
+            spill: std::ptr::null_mut(),
+            spill_storage: Vec::new(),
+            has_joined_upvalues: false,
+            thresholds: None,
+            compiler: None,
+            nesting: 0,
+            units: Vec::new(),
+            orphans: Vec::new(),
+            watchers: Default::default(),
+        }
+    }
+}
+
+impl crate::Lua {
+    /// Has code that gets hot from now on compiled.
+    #[doc(hidden)]
+    pub fn set_compiler(&mut self, compiler: Box<dyn Compiler>, thresholds: Thresholds) {
+        let vm = self.vm();
+        for tag in (0..16).filter_map(Tag::from_repr) {
+            vm.tier.type_names[tag as usize] = Some(vm.names.types[tag.basic_type()]);
+        }
+        vm.tier.spill_storage = vec![0; SPILL_WORDS];
+        vm.tier.spill = vm.tier.spill_storage.as_mut_ptr();
+        (vm.tier.compiler, vm.tier.thresholds) = (Some(compiler), Some(thresholds));
+    }
+}

@@ -1,0 +1,191 @@
+//! What native code takes for granted, and discarding it when that stops being true.
+
+use std::collections::HashMap;
+use std::rc::{Rc, Weak};
+
+use super::Unit;
+use crate::exec::Frame;
+use crate::heap::{Gc, Heap};
+use crate::object::{Closure, Str, Upvalue};
+use crate::state::Vm;
+use crate::table::{ShapeId, Table};
+use crate::value::{SlotRef, Val};
+
+/// In the flags of a closure or an upvalue: native code depends on its environment, or on its value or identity.
+const RELIED_ON: u8 = 4;
+/// In the same flags: that has been changed from outside, and is not to be relied on again.
+const TAMPERED: u8 = 8;
+
+/// A fact about a table with a shape of its own. Each includes that the table keeps that shape.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Watched {
+    /// The field stays absent, or keeps its value.
+    Field(Gc<Str>),
+    Metatable,
+    /// Nothing more.
+    Layout,
+}
+
+pub(super) type Watchers = HashMap<ShapeId, Vec<(Watched, Weak<Unit>)>, foldhash::fast::RandomState>;
+
+fn rely_on(flags: &mut u8) -> bool {
+    *flags |= RELIED_ON;
+    *flags & TAMPERED == 0
+}
+
+impl Gc<Closure> {
+    /// Whether native code may take the environment for granted, which it then does.
+    pub fn rely_on_environment(mut self) -> bool {
+        rely_on(&mut self.flags)
+    }
+}
+
+impl Gc<Upvalue> {
+    /// Whether native code may take it that only Lua code changes the variable, which it then does.
+    pub fn rely_on(mut self) -> bool {
+        rely_on(&mut self.flags)
+    }
+}
+
+impl Unit {
+    pub(super) fn invalidate(&self) {
+        if self.is_valid.replace(false)
+            && self.door().unit.take_if(|unit| std::ptr::eq(&**unit, self)).is_some()
+        {
+            self.close_entry();
+        }
+    }
+
+    /// Sends calls back through the interpreter, which decides what to compile.
+    pub(super) fn close_entry(&self) {
+        let mut proto = self.proto;
+        if self.loop_start.is_none() {
+            (proto.native_entry, proto.countdown) = (0, 0);
+        }
+    }
+}
+
+impl Vm {
+    /// Has `unit` discarded when `fact` about `table` changes.
+    pub fn watch(&mut self, table: Gc<Table>, fact: Watched, unit: &Rc<Unit>) {
+        debug_assert!(table.has_own_shape());
+        let watchers = self.tier.watchers.entry(table.shape).or_default();
+        watchers.push((fact, Rc::downgrade(unit)));
+    }
+
+    #[inline]
+    pub(super) fn is_watched(&self, table: Gc<Table>) -> bool {
+        table.has_own_shape() && self.tier.watchers.contains_key(&table.shape)
+    }
+
+    fn notify(&mut self, shape: ShapeId, has_changed: impl Fn(Watched) -> bool) {
+        let Some(watchers) = self.tier.watchers.get_mut(&shape) else { return };
+        let changed = watchers.extract_if(.., |&mut (fact, _)| has_changed(fact));
+        changed.filter_map(|(_, unit)| unit.upgrade()).for_each(|unit| unit.invalidate());
+        if watchers.is_empty() {
+            self.tier.watchers.remove(&shape);
+        }
+    }
+
+    /// No table has the shape any more, if it was a table's own.
+    #[inline]
+    pub(crate) fn shape_retired(&mut self, shape: ShapeId) {
+        if shape != ShapeId::DICTIONARY {
+            self.notify(shape, |_| true);
+        }
+    }
+
+    /// The field `key` of the table that owns `shape` has been added, or overwritten for the first time.
+    pub(crate) fn field_changed(&mut self, shape: ShapeId, key: Gc<Str>) {
+        self.notify(shape, |fact| fact == Watched::Field(key));
+    }
+
+    pub(crate) fn metatable_changed(&mut self, shape: ShapeId) {
+        self.notify(shape, |fact| fact == Watched::Metatable);
+    }
+
+    /// Something has changed that any native code may take for granted.
+    pub(crate) fn discard_native_code(&mut self) {
+        self.tier.units.iter().chain(&self.tier.orphans).for_each(|unit| unit.invalidate());
+    }
+
+    fn tamper(&mut self, flags: &mut u8) {
+        // Setting up a function that has never run is no sign that it will change later.
+        if *flags & (RELIED_ON | TAMPERED) == RELIED_ON {
+            *flags |= TAMPERED;
+            self.discard_native_code();
+        }
+    }
+
+    pub(crate) fn environment_changed(&mut self, mut closure: Gc<Closure>) {
+        self.tamper(&mut closure.flags);
+    }
+
+    /// The debug library changes a variable.
+    pub(crate) fn variable_changed(&mut self, mut upvalue: Gc<Upvalue>) {
+        self.tamper(&mut upvalue.flags);
+        // The function that declares it may have its value in a machine register.
+        if upvalue.is_open() {
+            self.discard_native_code();
+        }
+    }
+
+    /// The debug library gives a function the variable `shared` in place of `replaced`. Other code may assign it.
+    pub(crate) fn upvalues_joined(&mut self, mut replaced: Gc<Upvalue>, mut shared: Gc<Upvalue>) {
+        self.tamper(&mut replaced.flags);
+        self.tamper(&mut shared.flags);
+        shared.flags |= TAMPERED;
+        if !std::mem::replace(&mut self.tier.has_joined_upvalues, true) {
+            self.discard_native_code();
+        }
+    }
+
+    /// The debug library has changed a slot of `frame`.
+    pub(crate) fn local_changed(&mut self, frame: Frame, slot: SlotRef) {
+        frame
+            .thread
+            .open_upvalues()
+            .filter(|upvalue| upvalue.slot == slot)
+            .for_each(|mut upvalue| self.tamper(&mut upvalue.flags));
+        self.discard_native_code();
+    }
+
+    /// Keeps the shapes that profiles and native code know from being swept.
+    pub(crate) fn mark_compiled_shapes(&mut self) {
+        let units =
+            self.tier.units.iter().filter(|unit| unit.is_valid.get()).filter_map(|unit| unit.details.get());
+        units.flat_map(|details| &details.shapes).for_each(|&shape| self.shapes.mark(shape));
+    }
+
+    /// After a major collection's marking: forgets what profiles and native code know of dead objects.
+    pub(crate) fn sweep_native_code(&mut self) {
+        let is_dead = |object: Val| !Heap::is_marked(object.bits);
+        for chunk in self.gc.chunks.all().iter().filter(|&&chunk| !is_dead(chunk.into())) {
+            let sites = chunk
+                .protos()
+                .filter(|proto| proto.code.is_some())
+                .flat_map(|proto| &mut proto.lowered().heat.sites);
+            sites.for_each(|site| site.seen.retain(|seen| !seen.objects().any(is_dead)));
+        }
+        let tier = &mut self.tier;
+        for unit in &tier.units {
+            let mut objects =
+                unit.details.get().into_iter().flat_map(|details| details.objects.iter().copied());
+            if is_dead(unit.proto.chunk.into()) || objects.any(is_dead) {
+                unit.invalidate();
+            }
+        }
+        let dead = tier.units.extract_if(.., |unit| is_dead(unit.proto.chunk.into()));
+        tier.orphans
+            .extend(dead.filter(|unit| unit.details.get().is_some_and(|details| details.outlives_function)));
+        if tier.nesting == 0 {
+            tier.orphans.clear();
+            // Its door and the compiler hold a unit that is still of use.
+            tier.units.retain(|unit| Rc::strong_count(unit) > 1);
+        }
+        tier.watchers.retain(|_, watchers| {
+            watchers.retain(|(_, unit)| unit.upgrade().is_some_and(|unit| unit.is_valid.get()));
+            !watchers.is_empty()
+        });
+    }
+}
