@@ -154,6 +154,8 @@ rules! {
         lost_tail_calls: bool = [true, false, false, false, false];
         /// After a count hook, the line counts as new.
         count_hook_repeats_line: bool = [false, true, true, true, true];
+        /// Hooks see the call of a binary operator's metamethod as an instruction of its own.
+        metamethod_is_own_step: bool = [false, false, false, true, true];
         /// Hooks do not see the return instruction that follows a tail call to a native function.
         native_tail_call_is_one_step: bool = [false, false, false, true, true];
         /// A function called by a hook is named "hook '?'".

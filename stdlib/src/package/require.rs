@@ -12,7 +12,6 @@ static LOADING: u8 = 0;
 #[lua_fn("require", versions = V51.., upvalue = package_table)]
 pub(super) fn require(lua: &mut Lua) -> Result<usize> {
     const LOADED_SLOT: usize = 2;
-    let rules = lua.rules().library;
     let loading = Value::LightUserdata(&raw const LOADING as usize);
     let name = module_name(lua)?;
     lua.set_top(1);
@@ -25,6 +24,7 @@ pub(super) fn require(lua: &mut Lua) -> Result<usize> {
         return Ok(1);
     }
 
+    let rules = lua.rules().library;
     find_loader(lua, &name)?;
     let data = lua.top();
     if rules.require_detects_loops {

@@ -139,10 +139,6 @@ impl Code {
         self.notes[self.index(pc)].origin as usize
     }
 
-    pub fn is_auxiliary(&self, pc: Pc) -> bool {
-        self.notes[self.index(pc)].is_auxiliary
-    }
-
     pub fn plain_handler(&self, pc: Pc) -> Handler {
         self.notes[self.index(pc)].plain
     }
@@ -181,10 +177,12 @@ impl Code {
         caches.flat_map(|pc| [ShapeId(pc.x), ShapeId(pc.y)]).chain(profiled)
     }
 
-    /// Has every instruction run `trap` in place of its handler.
-    pub fn set_traps(&mut self, trap: Handler) {
+    /// Replaces every handler by the trap chosen for its origin and for whether it is auxiliary.
+    pub fn set_traps(&mut self, choose: impl Fn(usize, bool) -> Handler) {
         if !std::mem::replace(&mut self.is_trapped, true) {
-            (0..self.notes.len()).for_each(|index| self.pc(index).handler = trap);
+            for (index, note) in self.notes.iter().enumerate() {
+                self.pc(index).handler = choose(note.origin as usize, note.is_auxiliary);
+            }
         }
     }
 

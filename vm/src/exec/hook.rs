@@ -1,10 +1,10 @@
-//! Debug hooks. Code that a hooked thread runs has its handlers swapped for `trap`, so other code pays nothing.
+//! Debug hooks, and the events of calls and returns.
 
-use frontends::{Count, Instruction, Name};
+use frontends::Name;
 
-use super::{Exit, Frame, Link, Result};
+use super::{Frame, Link, Result};
 use crate::Lua;
-use crate::code::{Handler, Pc};
+use crate::code::Pc;
 use crate::heap::Gc;
 use crate::object::{Proto, Thread};
 use crate::state::Vm;
@@ -41,18 +41,18 @@ pub enum HookEvent {
 
 #[derive(Default)]
 pub struct HookState {
-    hook: Option<Hook>,
-    countdown: u32,
+    pub(super) hook: Option<Hook>,
+    pub(super) countdown: u32,
     /// The position of the base of the frame for which the hook is running.
-    running_for: Option<usize>,
-    /// The last instruction of the innermost Lua frame; none at its start.
-    last: Option<Pc>,
+    pub(super) running_for: Option<usize>,
+    /// The last instruction of the innermost Lua frame, and its line; none at its start.
+    pub(super) last: Option<(Pc, Option<u32>)>,
     /// The first argument or result of a call or return event, counted from 1, and how many there are.
     transfer: (usize, usize),
     /// The instruction before has started a generic loop, and so has done the step of its first call.
-    has_prepared_loop: bool,
+    pub(super) has_prepared_loop: bool,
     /// The name in the tail call under way, on the version that runs the call hook before the caller is lost.
-    tail_callee: Option<Name>,
+    pub(super) tail_callee: Option<Name>,
 }
 
 impl Thread {
@@ -99,7 +99,7 @@ impl Vm {
         self.hooked = self.thread.hook().is_some();
         if hook.is_some() {
             let protos = self.levels(thread).flatten().filter_map(Frame::proto);
-            protos.for_each(|proto| proto.lowered().set_traps(trap));
+            protos.for_each(Gc::set_traps);
         }
     }
 
@@ -111,12 +111,12 @@ impl Vm {
     }
 
     /// The hook of the running thread, unless it or a finalizer is running.
-    fn ready_hook(&self) -> Option<Hook> {
+    pub(super) fn ready_hook(&self) -> Option<Hook> {
         let state = &self.thread.extras.as_ref()?.hook;
         state.hook.filter(|_| state.running_for.is_none() && !self.gc.in_finalizer)
     }
 
-    fn run_hook(&mut self, hook: Hook, event: HookEvent, transfer: (usize, usize)) -> Result<()> {
+    pub(super) fn run_hook(&mut self, hook: Hook, event: HookEvent, transfer: (usize, usize)) -> Result<()> {
         let (top, pc) = (self.position_of(self.top), self.pc);
         if let Some(proto) = self.frame().proto() {
             self.top = self.top.max(self.base.plus_bytes(proto.frame_bytes));
@@ -133,7 +133,7 @@ impl Vm {
 
     /// Starts a Lua function on a hooked thread. Its missing parameters are filled.
     pub fn enter_hooked(&mut self, proto: Gc<Proto>) -> Result<()> {
-        proto.lowered().set_traps(trap);
+        proto.set_traps();
         if proto.is_vararg() {
             self.prepare_varargs()?;
             self.pc = self.pc + 1;
@@ -171,7 +171,7 @@ impl Vm {
             }
         }
         let caller = self.frame().caller();
-        self.thread.extras().hook.last = caller.proto().map(|_| caller.pc);
+        self.thread.extras().hook.last = caller.proto().map(|proto| (caller.pc, proto.line(caller.pc)));
         Ok(())
     }
 
@@ -180,111 +180,4 @@ impl Vm {
         let forgotten = usize::from(slot.link().tail_calls()).saturating_sub(kept);
         slot.set_link(Link(slot.link().0 - forgotten as u64 * Link::ONE_TAIL_CALL));
     }
-
-    /// Whether the release fetches the current instruction, rather than doing it as part of the one before.
-    fn is_own_step(&mut self, proto: Gc<Proto>, instruction: Instruction) -> bool {
-        use Instruction::*;
-        let prepares_loop = matches!(instruction, IterPrepare { .. });
-        let was_prepared = std::mem::replace(&mut self.thread.extras().hook.has_prepared_loop, prepares_loop);
-        let previous = || proto.origin(self.pc).checked_sub(1).map(|number| proto.decode(number));
-        match instruction {
-            _ if proto.lowered().is_auxiliary(self.pc) => false,
-            IterLoop { .. } => false,
-            IterCall { .. } => !was_prepared,
-            Jump { .. } => !matches!(previous(), Some(Compare { .. } | Test { .. } | TestSet { .. })),
-            Return { count: Count::Open, .. } if self.rules.runtime.native_tail_call_is_one_step => {
-                !matches!(previous(), Some(TailCall { .. }))
-            }
-            _ => true,
-        }
-    }
-
-    /// Runs the hooks that are due before the current instruction.
-    fn trace(&mut self, proto: Gc<Proto>) -> Result<()> {
-        let (pc, code) = (self.pc, proto.lowered());
-        let instruction = proto.decode(code.origin(pc));
-        if !takes_open_count(instruction) {
-            self.top = self.base.plus_bytes(proto.frame_bytes);
-        }
-        if self.is_own_step(proto, instruction) {
-            self.count_instruction()?;
-            self.note_line(proto)?;
-        }
-        if matches!(instruction, Instruction::TailCall { .. })
-            && self.rules.runtime.lost_tail_calls
-            && self.ready_hook().is_some()
-        {
-            let name = proto.chunk.compiled.callee_name(proto.compiled(), code.origin(pc), &self.rules);
-            self.thread.extras().hook.tail_callee = name;
-        }
-        if let Instruction::Return { first, count } = instruction
-            && !code.is_auxiliary(pc)
-        {
-            self.close_scope(self.base)?;
-            let first = self.base + first.into();
-            self.return_hook(
-                first,
-                if let Count::Fixed(count) = count { count.into() } else { self.top - first },
-            )?;
-        }
-        Ok(())
-    }
-
-    /// The instructions of a hook or a finalizer count too, though no event comes of them.
-    fn count_instruction(&mut self) -> Result<()> {
-        let Some(&hook) = self.thread.hook().filter(|hook| hook.count > 0) else { return Ok(()) };
-        let countdown = &mut self.thread.extras().hook.countdown;
-        *countdown -= 1;
-        if *countdown > 0 {
-            return Ok(());
-        }
-        *countdown = hook.count;
-        if self.ready_hook().is_none() {
-            return Ok(());
-        }
-        if self.rules.runtime.count_hook_repeats_line {
-            self.thread.extras().hook.last = None;
-        }
-        self.run_hook(hook, HookEvent::Count, (0, 0))
-    }
-
-    fn note_line(&mut self, proto: Gc<Proto>) -> Result<()> {
-        let Some(hook) = self.ready_hook() else { return Ok(()) };
-        let (pc, line) = (self.pc, proto.line(self.pc));
-        let last = self.thread.extras().hook.last.replace(pc).filter(|&last| proto.lowered().contains(last));
-        if hook.lines && last.is_none_or(|last| pc <= last || proto.line(last) != line) {
-            self.run_hook(hook, HookEvent::Line(line), (0, 0))?;
-        }
-        Ok(())
-    }
-}
-
-fn takes_open_count(instruction: Instruction) -> bool {
-    matches!(
-        instruction,
-        Instruction::Call { args: Count::Open, .. }
-            | Instruction::TailCall { args: Count::Open, .. }
-            | Instruction::Return { count: Count::Open, .. }
-            | Instruction::SetList { count: Count::Open, .. }
-    )
-}
-
-/// The handler of every instruction of trapped code.
-fn trap(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
-    (vm.base, vm.pc) = (base, pc);
-    match handler_after_hooks(vm) {
-        Some(handler) => handler(vm, pc, vm.base),
-        None => Exit::Unwind,
-    }
-}
-
-#[inline(never)]
-fn handler_after_hooks(vm: &mut Vm) -> Option<Handler> {
-    let (proto, pc) = (vm.base.closure().proto, vm.pc);
-    if vm.hooked_threads == 0 {
-        proto.lowered().clear_traps();
-    } else if vm.hooked {
-        vm.trace(proto).ok()?;
-    }
-    Some(proto.lowered().plain_handler(pc))
 }

@@ -13,6 +13,7 @@ mod frame;
 mod hook;
 mod protect;
 mod stack;
+mod trace;
 mod varargs;
 
 pub use call::{Continuation, Exit, Results};

@@ -83,10 +83,8 @@ impl Vm {
     pub fn catch(&mut self, catch: Catch) -> Result<Status> {
         loop {
             match self.unwinding {
-                Some(Unwinding::Closing) if !catch.yieldable => {
-                    _ = self.runtime_error("cannot close a running coroutine");
-                }
-                Some(Unwinding::Yield(_) | Unwinding::Closing) => return Err(Unwind::PENDING),
+                Some(Unwinding::Closing) if catch.yieldable => return Err(Unwind::PENDING),
+                Some(Unwinding::Yield(_)) => return Err(Unwind::PENDING),
                 _ => {}
             }
             let (status, error) = self.take_handled_error(catch.handler);
@@ -152,6 +150,9 @@ impl Vm {
     }
 
     fn take_error(&mut self) -> (Status, Val) {
+        if let Some(Unwinding::Closing) = self.unwinding {
+            _ = self.runtime_error("cannot close a running coroutine");
+        }
         match self.unwinding.take() {
             Some(Unwinding::Error(status, value)) => (status, value),
             _ => {

@@ -59,6 +59,9 @@ impl Vm {
                 Err(ArithError::NoIntegerRepresentation) => {}
             }
         }
+        if self.hooked {
+            self.trace_metamethod()?;
+        }
         let handler = self.either_metamethod(a, b, Event::of(op));
         if handler.is_nil() {
             return Err(self.arith_error(op, a, b));
