@@ -178,6 +178,8 @@ rules! {
         ephemerons: bool = [false, true, true, true, true];
         /// Only userdata have finalizers, and `__gc` need not be there when the metatable is set.
         finalizers_only_on_userdata: bool = [true, false, false, false, false];
+        /// An explicit collection or step also restarts a collector that was stopped.
+        collecting_restarts_collector: bool = [true, false, false, false, false];
         /// What an unreachable coroutine's captured variables hold survives one more collection.
         variables_of_dead_threads_linger: bool = [false, false, true, false, false];
         /// What becomes of an error in a finalizer.

@@ -7,12 +7,18 @@ use crate::gc::{GcMode, GcParameter};
 impl Lua {
     /// A full collection.
     pub fn gc_collect(&mut self) -> Result<()> {
+        self.note_explicit_collection();
         self.vm().collect_fully()
     }
 
     /// Works as if `bytes` had been allocated, or for one small step, and says whether a collection ended.
     pub fn gc_step(&mut self, bytes: usize) -> Result<bool> {
+        self.note_explicit_collection();
         self.vm().collect_step(bytes)
+    }
+
+    fn note_explicit_collection(&self) {
+        self.vm().gc.pace.is_stopped &= !self.rules().runtime.collecting_restarts_collector;
     }
 
     /// Brings the next collection nearer, for `bytes` that a new object holds outside the heap.
