@@ -1,0 +1,10 @@
+//! The `lua` command, run as a user would run it.
+#![cfg(unix)]
+
+mod errors;
+mod options;
+mod process;
+mod prompt;
+mod sandbox;
+mod terminal;
+mod versions;

@@ -1,0 +1,38 @@
+//! Signals, pipes and limits.
+
+use crate::sandbox::Sandbox;
+
+#[test]
+fn ctrl_c_is_an_error_that_can_be_caught() {
+    let code = "print(pcall(function() io.popen 'kill -INT $PPID' while true do end end) == false)";
+    Sandbox::new().with_file("s.lua", code).check_first_lines("$lua s.lua", ["true"; 5]);
+}
+
+#[test]
+fn a_second_ctrl_c_ends_the_process() {
+    let code = "for _ = 1, 2 do pcall(function() io.popen 'kill -INT $PPID' while true do end end) end";
+    assert_eq!(Sandbox::new().with_file("s.lua", code).run("lua s.lua; exit $?").code, 130);
+}
+
+#[test]
+fn a_closed_pipe_ends_the_process_quietly() {
+    let outcome = Sandbox::new().run("(lua -e 'while true do print(1) end'; echo $? >&2) | head -n 1");
+    assert_eq!((&*outcome.stdout, &*outcome.stderr), ("1\n", "141\n"));
+}
+
+#[test]
+fn a_closed_standard_stream_stays_closed() {
+    assert_eq!(Sandbox::new().output("lua -e 'print(io.read())' <&-"), "nil\tBad file descriptor\t9\n");
+}
+
+#[test]
+fn open_files_are_flushed_at_exit() {
+    Sandbox::new().check_first_lines(r#"$lua -e 'io.open("f", "w"):write "x" os.exit()'; cat f"#, ["x"; 5]);
+}
+
+#[test]
+fn a_small_native_stack_is_no_danger() {
+    let code = r#"local function f() ("x"):gsub(".", f) end print(select(2, pcall(f)))"#;
+    let output = Sandbox::new().with_file("s.lua", code).output("ulimit -s 128; lua s.lua");
+    assert!(output.contains("stack overflow"), "{output}");
+}
