@@ -5,9 +5,7 @@ use std::mem;
 use std::ops::Deref;
 
 use semantics::number::to_text;
-use vm::{Lua, Result, Value};
-
-use crate::returns::IntoValue;
+use vm::{Lua, Result, Str, Value};
 
 /// A larger allocation goes back to the system when its buffer is dropped.
 const MAX_POOLED_CAPACITY: usize = 1 << 20;
@@ -64,6 +62,12 @@ impl Buffer {
         Ok(true)
     }
 
+    /// The bytes so far, as a Lua string.
+    #[inline]
+    pub fn to_str<'a>(&self, lua: &'a Lua) -> Result<Str<'a>> {
+        lua.string(&self.0)
+    }
+
     #[inline]
     pub fn zeros(&mut self, lua: &Lua, count: usize) -> Result<()> {
         self.room(lua, count).map(|bytes| bytes.resize(bytes.len() + count, 0))
@@ -76,13 +80,6 @@ impl Deref for Buffer {
     #[inline]
     fn deref(&self) -> &[u8] {
         &self.0
-    }
-}
-
-impl<'a> IntoValue<'a> for Buffer {
-    #[inline]
-    fn into_value(self, lua: &'a Lua) -> Result<Value<'a>> {
-        lua.string(&*self).map(Into::into)
     }
 }
 

@@ -89,6 +89,19 @@ pub fn floor(x: f64) -> f64 {
     }
 }
 
+/// The largest integer that is not above `x`, if there is one.
+#[inline]
+pub fn floor_to_int(x: f64) -> Option<i64> {
+    /// Adding this to a smaller float leaves the nearest integer in the low bits.
+    const ALIGNER: f64 = 1.5 * ALL_WHOLE;
+    if x.abs() < ALL_WHOLE / 2.0 {
+        let sum = x + ALIGNER;
+        Some(sum.to_bits() as i64 - ALIGNER.to_bits() as i64 - i64::from(sum - ALIGNER > x))
+    } else {
+        super::float_to_int(floor(x))
+    }
+}
+
 /// `a % b` as `a - floor(a/b)*b`.
 #[inline]
 pub fn float_mod_floored(a: f64, b: f64) -> f64 {

@@ -7,8 +7,8 @@ mod parse;
 mod text;
 
 pub use arith::{
-    ArithError, arith, float_mod, float_mod_floored, float_pow, floor, int_floor_div, int_mod, shift_left,
-    shift_right, truncated_remainder,
+    ArithError, arith, float_mod, float_mod_floored, float_pow, floor, floor_to_int, int_floor_div, int_mod,
+    shift_left, shift_right, truncated_remainder,
 };
 pub use compare::float_to_int;
 pub use parse::{is_space, parse};

@@ -119,5 +119,6 @@ fn division_rounds_down() {
     assert_eq!(arith(ArithOp::Mod, Int(1), Int(0), &rules(V54)), Err(ArithError::ModuloByZero));
     for x in samples() {
         assert_eq!(floor(x).to_bits(), x.floor().to_bits());
+        assert_eq!(floor_to_int(x), float_to_int(x.floor()));
     }
 }

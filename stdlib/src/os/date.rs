@@ -22,7 +22,7 @@ pub(super) fn date(lua: &mut Lua) -> Result<usize> {
         return unrepresentable(lua, rules.date_result_noun).push_all(lua);
     };
     if until_nul(format) != b"*t" {
-        return expand(lua, &date, format).push_all(lua);
+        return expand(lua, &date, format)?.to_str(lua).push_all(lua);
     }
     lua.push(lua.table(0, 9)?);
     write_fields(lua, lua.top(), &date.fields())?;

@@ -34,10 +34,10 @@ pub(super) fn gsub(lua: &mut Lua) -> Result<usize> {
         }
         _ => return Err(lua.arg_error(REPLACEMENT, "string/function/table expected")),
     }
-    match job.result {
-        Some(mut result) => {
+    match &mut job.result {
+        Some(result) => {
             result.extend(lua, part(lua.arg(SUBJECT)?, job.copied..usize::MAX))?;
-            (result, job.count as i64).push_all(lua)
+            (result.to_str(lua)?, job.count as i64).push_all(lua)
         }
         None => (lua.get(SUBJECT), job.count as i64).push_all(lua),
     }

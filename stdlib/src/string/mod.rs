@@ -105,13 +105,13 @@ fn byte(lua: &Lua, s: &[u8], first: Option<i64>, last: Option<i64>) -> Result<Pu
 
 /// `string.char(...)`: the string of the bytes with these codes.
 #[lua_fn("string.char", versions = V51.., intrinsic = StringChar)]
-fn char(lua: &Lua) -> Result<Buffer> {
+fn char(lua: &Lua) -> Result<Str<'_>> {
     let mut text = Buffer::new();
     for slot in 1..=lua.top() {
         let Int(code) = lua.arg(slot)?;
         text.push(lua, code.try_into().map_err(|_| lua.arg_error(slot, lua.rules().data.bad_byte_message))?)?;
     }
-    Ok(text)
+    text.to_str(lua)
 }
 
 /// `string.reverse(s)`.

@@ -129,7 +129,7 @@ fn concat(lua: &mut Lua) -> Result<usize> {
             join(lua, &mut text, if index == first { b"" } else { separator(lua)? }, index, element)?;
         }
     }
-    text.push_all(lua)
+    text.to_str(lua).push_all(lua)
 }
 
 #[inline(always)]

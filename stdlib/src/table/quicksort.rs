@@ -145,3 +145,67 @@ impl<S: Sequence> Sorter<S> {
         self.sequence.write(right, Left)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use semantics::{LuaVersion, Rules};
+    use strum::IntoEnumIterator;
+
+    use super::*;
+
+    /// Numbers under an order, with 0 outside them.
+    struct Numbers<'a> {
+        list: &'a mut [u32],
+        hands: [u32; 3],
+        order: fn(&u32, &u32) -> bool,
+    }
+
+    impl Sequence for Numbers<'_> {
+        type Error = ();
+
+        fn read(&mut self, hand: Hand, index: i64) -> Result<(), ()> {
+            self.hands[hand as usize] = self.list.get((index - 1) as usize).copied().unwrap_or(0);
+            Ok(())
+        }
+
+        fn write(&mut self, index: i64, hand: Hand) -> Result<(), ()> {
+            self.list[index as usize - 1] = self.hands[hand as usize];
+            Ok(())
+        }
+
+        fn less(&mut self, a: Hand, b: Hand) -> Result<bool, ()> {
+            Ok((self.order)(&self.hands[a as usize], &self.hands[b as usize]))
+        }
+
+        fn invalid_order(&mut self) {}
+    }
+
+    fn run(version: LuaVersion, list: &mut [u32], order: fn(&u32, &u32) -> bool) -> Result<(), ()> {
+        let len = list.len() as i64;
+        sort(Numbers { list, hands: [0; 3], order }, len, &Rules::new(version, false).data)
+    }
+
+    #[test]
+    fn sorts_scattered_and_organ_pipe_lists() {
+        for (version, len) in
+            LuaVersion::iter().flat_map(|version| (0..12).chain([3000]).map(move |len| (version, len)))
+        {
+            for mut list in [
+                Vec::from_iter((0..len).map(|n| n * 7919 % 101)),
+                Vec::from_iter((0..len).map(|n| n.min(len - n))),
+            ] {
+                let mut expected = list.clone();
+                expected.sort_unstable();
+                assert_eq!(run(version, &mut list, u32::lt), Ok(()));
+                assert_eq!(list, expected);
+            }
+        }
+    }
+
+    #[test]
+    fn notices_an_inconsistent_order() {
+        for version in LuaVersion::iter() {
+            assert_eq!(run(version, &mut [1, 2, 3, 4, 5], |_, _| true), Err(()));
+        }
+    }
+}

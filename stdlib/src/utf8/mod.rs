@@ -46,7 +46,7 @@ fn check_position(lua: &Lua, is_inside: bool, slot: usize, what: &str, old_limit
 
 /// `utf8.char(...)`: the string of the characters with these codes.
 #[lua_fn("utf8.char", versions = V53..)]
-fn char(lua: &Lua) -> Result<Buffer> {
+fn char(lua: &Lua) -> Result<Str<'_>> {
     let max = if lua.rules().data.utf8_lax_mode { MAX_CODE } else { MAX_UNICODE };
     let mut text = Buffer::new();
     for slot in 1..=lua.top() {
@@ -54,7 +54,7 @@ fn char(lua: &Lua) -> Result<Buffer> {
         lua.check((0..=max.into()).contains(&code), slot, "value out of range")?;
         encode(code as u32, text.room(lua, 6)?);
     }
-    Ok(text)
+    text.to_str(lua)
 }
 
 /// `utf8.codepoint(s [, i [, j [, lax]]])`: the codes of the characters that start from `i` to `j`.

@@ -50,8 +50,8 @@ intrinsics! {
     ToNumber => Call::into_number,
     ToString => Call::into_text,
     MathAbs => Call::abs,
-    MathFloor => |call: Call| call.round(number::floor),
-    MathCeil => |call: Call| call.round(|x| -number::floor(-x)),
+    MathFloor => |call: Call| call.round(number::floor, number::floor_to_int),
+    MathCeil => |call: Call| call.round(|x| -number::floor(-x), |x| number::floor_to_int(-x)?.checked_neg()),
     MathSqrt => |call: Call| call.float_function(f64::sqrt),
     MathSin => |call: Call| call.float_function(f64::sin),
     MathCos => |call: Call| call.float_function(f64::cos),
@@ -219,9 +219,9 @@ impl Call<'_> {
     }
 
     #[inline(always)]
-    fn round(self, round: impl Fn(f64) -> f64) -> Option<usize> {
+    fn round(self, round: impl Fn(f64) -> f64, to_int: impl Fn(f64) -> Option<i64>) -> Option<usize> {
         self.one(match self.arg(0)?.as_number()? {
-            Number::Float(n) if self.vm.rules.number.integers => Val::int(number::float_to_int(round(n))?),
+            Number::Float(n) if self.vm.rules.number.integers => Val::int(to_int(n)?),
             Number::Float(n) => Val::float(round(n)),
             whole => whole.into(),
         })

@@ -145,8 +145,10 @@ impl Vm {
 
     /// A table with the sizes that the reference would be asked for.
     pub fn new_table(&mut self, array_size: usize, hash_size: usize) -> Result<Gc<Table>> {
-        if array_size.max(hash_size) > array::MAX_SIZE as usize {
+        if hash_size > array::MAX_SIZE as usize {
             return Err(self.runtime_error("table overflow"));
+        } else if array_size > array::MAX_SIZE as usize {
+            return Err(crate::exec::Unwind::OUT_OF_MEMORY);
         }
         let mut blueprint = Blueprint::new(array_size as u32, hash_size as u32);
         if hash_size <= store::MAX_COMPUTED_FIELDS {

@@ -26,7 +26,7 @@ pub(super) fn format(lua: &mut Lua) -> Result<usize> {
             conversion.string(lua, lua.to_str(lua.pop())?.map(Str::as_bytes), &mut out)?;
         }
     }
-    out.push_all(lua)
+    out.to_str(lua).push_all(lua)
 }
 
 /// How far formatting has got.

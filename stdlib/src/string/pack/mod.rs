@@ -52,7 +52,7 @@ impl Field {
 
 /// `string.pack(format, ...)`: the values in binary form.
 #[lua_fn("string.pack", versions = V53..)]
-pub(super) fn pack(lua: &Lua, format: &[u8]) -> Result<Buffer> {
+pub(super) fn pack<'a>(lua: &'a Lua, format: &[u8]) -> Result<Str<'a>> {
     // The releases report a missing value as a nil one.
     lua.push(Value::Nil);
     let mut layout = Layout::new(lua, format);
@@ -68,7 +68,7 @@ pub(super) fn pack(lua: &Lua, format: &[u8]) -> Result<Buffer> {
         slot += usize::from(field.kind != Kind::Gap);
         pack_field(lua, field, slot, &mut out)?;
     }
-    Ok(out)
+    out.to_str(lua)
 }
 
 #[inline(always)]

@@ -3,7 +3,7 @@
 use semantics::rules::data::DataRules;
 
 use super::set::{ByteSet, Run};
-use super::{CaptureKind, Caret, MAX_CAPTURES, Pattern, PatternError, Step};
+use super::{CaptureKind, Caret, Form, MAX_CAPTURES, Pattern, PatternError, Step};
 use crate::sys::{ctype, until_nul};
 
 /// The sets of `%a`, `%d` and the rest, each worked out for the current locale when first needed.
@@ -15,14 +15,14 @@ impl Classes {
     fn escaped(&mut self, letter: u8, rules: &DataRules) -> ByteSet {
         let name = letter.to_ascii_lowercase();
         let class = match name {
-            b'z' => Some(ByteSet::of(&[0])),
+            b'z' => Some(ByteSet::only(0)),
             b'g' if !rules.graph_class => None,
             _ => ctype::Class::named(name).map(|class| {
                 *self.0[usize::from(name - b'a')]
                     .get_or_insert_with(|| ByteSet::matching(|byte| class.contains(byte)))
             }),
         };
-        class.map_or(ByteSet::of(&[letter]), |set| if name == letter { set } else { !set })
+        class.map_or(ByteSet::only(letter), |set| if name == letter { set } else { !set })
     }
 }
 
@@ -36,6 +36,7 @@ pub fn compile(
 ) -> Result<(), PatternError> {
     let text = if rules.pattern_ends_at_nul { until_nul(text) } else { text };
     let anchored = caret == Caret::Anchor && text.starts_with(b"^");
+    pattern.form = Form::General;
     pattern.steps.clear();
     pattern.literals.clear();
     pattern.captures.clear();
@@ -53,6 +54,7 @@ pub fn compile(
     // The depth of a match is read off its open choices, so a pattern that may get too deep keeps them all.
     if !compiler.may_be_too_deep() {
         prune_choices(compiler.pattern);
+        simplify(compiler.pattern);
     }
     Ok(())
 }
@@ -136,7 +138,7 @@ impl Compiler<'_> {
 
     fn back_reference(&self, number: u8) -> Result<Step, PatternError> {
         match self.pattern.captures.get(usize::from(number).wrapping_sub(1)) {
-            Some(CaptureKind::Text) => Ok(Step::Again(number - 1)),
+            Some(CaptureKind::Text | CaptureKind::Whole) => Ok(Step::Again(number - 1)),
             // No text equals a position.
             Some(CaptureKind::Position) => Ok(Step::Exactly(1, ByteSet::EMPTY)),
             Some(CaptureKind::Unfinished) | None => Err(PatternError::BadBackReference(number)),
@@ -173,7 +175,7 @@ impl Compiler<'_> {
                 let set = self.members(members);
                 (if negated { !set } else { set }, rest)
             }
-            [byte, rest @ ..] => (ByteSet::of(&[*byte]), rest),
+            [byte, rest @ ..] => (ByteSet::only(*byte), rest),
         };
         self.rest = rest;
         Ok(set)
@@ -186,9 +188,9 @@ impl Compiler<'_> {
                 [] => return set,
                 [b'%', letter, rest @ ..] => (self.classes.escaped(*letter, self.rules), rest),
                 // Left over when a range ends in `%`; it escapes the closing bracket.
-                [b'%'] => (ByteSet::of(b"]"), &[][..]),
+                [b'%'] => (ByteSet::only(b']'), &[][..]),
                 [first, b'-', last, rest @ ..] => (ByteSet::range(*first, *last), rest),
-                [byte, rest @ ..] => (ByteSet::of(&[*byte]), rest),
+                [byte, rest @ ..] => (ByteSet::only(*byte), rest),
             };
             (set, text) = (set | more, rest);
         }
@@ -218,6 +220,21 @@ fn repetition(set: ByteSet, suffix: u8) -> Option<Step> {
     }
 }
 
+fn simplify(pattern: &mut Pattern) {
+    if let [Step::Open(0), .., Step::Close(0)] = pattern.steps[..] {
+        pattern.steps.pop();
+        pattern.steps.remove(0);
+        pattern.captures[0] = CaptureKind::Whole;
+    }
+    pattern.form = match &pattern.steps[..] {
+        _ if pattern.anchored => Form::General,
+        [Step::Exactly(1, _)] => Form::OneByte,
+        [Step::Literal(text)] if text.len() == 1 => Form::OneByte,
+        [Step::Whole { min: 1, run }] => Form::OneRun(*run),
+        _ => Form::General,
+    };
+}
+
 /// Works out, from last to first, at which bytes the rest of the pattern can begin. Repetitions then try only
 /// those lengths, and the search only those starts.
 fn prune_choices(pattern: &mut Pattern) {
@@ -229,7 +246,7 @@ fn prune_choices(pattern: &mut Pattern) {
         let next = starters;
         (starters, cannot_fail, leading_run) = match *step {
             Step::Open(_) | Step::Close(_) => continue,
-            Step::Literal(ref text) => (ByteSet::of(&[pattern.literals[text.start]]), false, None),
+            Step::Literal(ref text) => (ByteSet::only(pattern.literals[text.start]), false, None),
             Step::Exactly(_, set) => (set, false, None),
             Step::Optional(set) => (set | next, cannot_fail, None),
             Step::Longest { min, run, .. } | Step::Whole { min, run } => {
@@ -247,7 +264,7 @@ fn prune_choices(pattern: &mut Pattern) {
                 };
                 (set | next, cannot_fail, Some(Run::new(set)))
             }
-            Step::Balanced(open, _) => (ByteSet::of(&[open]), false, None),
+            Step::Balanced(open, _) => (ByteSet::only(open), false, None),
             Step::Frontier(set) => (set & next, false, None),
             Step::End => (ByteSet::EMPTY, false, None),
             Step::Again(_) | Step::DepthLimit(_) | Step::Flaw(_) => (ByteSet::ALL, false, None),

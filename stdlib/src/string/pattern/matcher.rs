@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{CaptureKind, MAX_CAPTURES, Pattern, PatternError, Step};
+use super::{CaptureKind, Form, MAX_CAPTURES, Pattern, PatternError, Step};
 
 /// A repetition that has other lengths to try.
 #[derive(Clone, Copy, Debug)]
@@ -33,8 +33,23 @@ pub struct Matcher {
 
 impl Matcher {
     /// The first match that begins at `start` or later. `start` is at most the subject's length.
-    #[inline]
+    #[inline(always)]
     pub fn find(
+        &mut self,
+        pattern: &Pattern,
+        subject: &[u8],
+        start: usize,
+    ) -> Result<Option<Range<usize>>, PatternError> {
+        let run = match &pattern.form {
+            Form::General => return self.search(pattern, subject, start),
+            Form::OneByte => None,
+            Form::OneRun(run) => Some(run),
+        };
+        let start = pattern.non_starters.end(subject, start);
+        Ok((start < subject.len()).then(|| start..run.map_or(start + 1, |run| run.end(subject, start + 1))))
+    }
+
+    fn search(
         &mut self,
         pattern: &Pattern,
         subject: &[u8],
@@ -67,6 +82,7 @@ impl Matcher {
     ) -> Result<Capture, PatternError> {
         match pattern.captures.get(index) {
             Some(CaptureKind::Text) => Ok(Capture::Text(self.spans[index].clone())),
+            Some(CaptureKind::Whole) => Ok(Capture::Text(whole.clone())),
             Some(CaptureKind::Position) => Ok(Capture::Position(self.spans[index].start + 1)),
             Some(CaptureKind::Unfinished) => Err(PatternError::UnfinishedCapture),
             None if index == 0 => Ok(Capture::Text(whole.clone())),

@@ -44,6 +44,7 @@ pub struct Pattern {
     literals: Vec<u8>,
     captures: Vec<CaptureKind>,
     anchored: bool,
+    form: Form,
     /// The bytes at which no match begins.
     non_starters: Run,
     /// A repetition that opens the pattern. A match that fails at the start of such a run fails all along it.
@@ -62,9 +63,22 @@ impl Pattern {
     }
 }
 
+/// The commonest patterns are found by a scan alone, without running their steps.
+#[derive(Clone, Copy, Debug, Default)]
+enum Form {
+    #[default]
+    General,
+    /// Any byte that can start a match is one.
+    OneByte,
+    /// A match is a whole run of the bytes that can start one.
+    OneRun(Run),
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum CaptureKind {
     Text,
+    /// The text of the whole match, for which no steps are needed.
+    Whole,
     Position,
     Unfinished,
 }

@@ -20,6 +20,10 @@ impl ByteSet {
         Self(words)
     }
 
+    pub fn only(byte: u8) -> Self {
+        Self(array::from_fn(|word| u64::from(word == usize::from(byte / 64)) << (byte % 64)))
+    }
+
     /// From `first` to `last`, both included.
     pub fn range(first: u8, last: u8) -> Self {
         let below = |limit: u32| {
@@ -29,7 +33,7 @@ impl ByteSet {
     }
 
     pub fn matching(is_member: impl Fn(u8) -> bool) -> Self {
-        (0..=u8::MAX).filter(|&byte| is_member(byte)).fold(Self::EMPTY, |set, byte| set | Self::of(&[byte]))
+        (0..=u8::MAX).filter(|&byte| is_member(byte)).fold(Self::EMPTY, |set, byte| set | Self::only(byte))
     }
 
     #[inline(always)]
