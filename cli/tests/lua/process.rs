@@ -31,6 +31,20 @@ fn open_files_are_flushed_at_exit() {
 }
 
 #[test]
+fn forgotten_files_are_closed_before_descriptors_run_out() {
+    let script = r#"ulimit -n 256; $lua -e 'for _ = 1, 5000 do assert(io.open "/dev/null") end print "ok"'"#;
+    Sandbox::new().check_first_lines(script, ["ok"; 5]);
+}
+
+#[test]
+fn memory_comes_back_after_it_runs_out() {
+    let code = "print(pcall(function() local list while true do list = {list} end end))
+                print(#string.rep('x', 50e6))";
+    let output = Sandbox::new().with_file("s.lua", code).output("ulimit -d 200000; lua s.lua");
+    assert_eq!(output, "false\tnot enough memory\n50000000\n");
+}
+
+#[test]
 fn a_small_native_stack_is_no_danger() {
     let code = r#"local function f() ("x"):gsub(".", f) end print(select(2, pcall(f)))"#;
     let output = Sandbox::new().with_file("s.lua", code).output("ulimit -s 128; lua s.lua");

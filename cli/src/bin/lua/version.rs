@@ -2,8 +2,9 @@
 
 use std::io::{self, IsTerminal};
 
+use frontends::ScriptStart;
 use moonphase_cli::target::{self, UnknownVersion};
-use semantics::LuaVersion;
+use semantics::{LuaVersion, Rules};
 use stdlib::sys::{self, File};
 
 use crate::options::{Action, CommandLine, Script};
@@ -29,7 +30,13 @@ fn of_script(line: &CommandLine) -> Option<LuaVersion> {
             in_header(&File::open(path, b"r").ok()?)
         }
         Some((Script::File(_), _)) => None,
-        None if !line.defaults_to_stdin() => None,
+        // Options act before standard input is read, and its writer may be waiting for them.
+        _ if line
+            .actions()
+            .any(|action| !matches!(action, Action::IgnoreEnvironment | Action::EnableWarnings)) =>
+        {
+            None
+        }
         _ if io::stdin().is_terminal() => None,
         _ => in_header(&File::stdin()),
     }
@@ -38,12 +45,12 @@ fn of_script(line: &CommandLine) -> Option<LuaVersion> {
 /// Looks at the start of a file without consuming it. A `#!` line may come before the header.
 fn in_header(file: &File) -> Option<LuaVersion> {
     let stream = file.lock()?;
-    let first = stream.peek();
+    stream.peek();
     stream.clear_error();
     let mut window = [0; 1024];
-    let mut start = stream.peek_buffered(&mut window);
-    if first? == b'#' {
-        start = start.splitn(2, |&byte| byte == b'\n').nth(1)?;
+    let head = stream.peek_buffered(&mut window);
+    match frontends::script_start(head, true, &Rules::new(LuaVersion::default(), false)) {
+        ScriptStart::At(start) => frontends::binary_version(&head[start..]),
+        ScriptStart::NeedsMore | ScriptStart::Utf16 => None,
     }
-    frontends::binary_version(start)
 }
