@@ -140,21 +140,35 @@ pub(super) fn find(
             None => results(lua, Value::Nil),
         };
     }
-    let pattern = compile(lua, text, Caret::Anchor)?;
-    let mut search = Search::new(lua, subject, &pattern);
-    let Some(found) = search.first(start)? else { return results(lua, Value::Nil) };
-    let bounds = (found.start + 1, found.end).push_all(lua)?;
-    Ok(Pushed(bounds + search.push_captures(pattern.capture_count(), &found)?))
+    first_match(lua, subject, text, start, |search, found| {
+        let bounds = (found.start + 1, found.end).push_all(lua)?;
+        Ok(bounds + search.push_captures(search.pattern.capture_count(), found)?)
+    })
 }
 
 /// `string.match(s, pattern [, start])`: the captures of the first match.
 #[lua_fn("string.match", versions = V51..)]
 pub(super) fn r#match(lua: &Lua, subject: &[u8], text: &[u8], start: Option<i64>) -> Result<Pushed> {
     let Some(start) = search_start(lua, start, subject.len()) else { return results(lua, Value::Nil) };
+    first_match(lua, subject, text, start, |search, found| search.push_captures_or_whole(found))
+}
+
+/// Has `report` push the results for the first match, or pushes nil.
+#[inline(always)]
+fn first_match(
+    lua: &Lua,
+    subject: &[u8],
+    text: &[u8],
+    start: usize,
+    report: impl FnOnce(&Search, &Range<usize>) -> Result<usize>,
+) -> Result<Pushed> {
+    if pattern::prefix_differs(text, &subject[start..]) {
+        return results(lua, Value::Nil);
+    }
     let pattern = compile(lua, text, Caret::Anchor)?;
     let mut search = Search::new(lua, subject, &pattern);
     match search.first(start)? {
-        Some(found) => search.push_captures_or_whole(&found).map(Pushed),
+        Some(found) => report(&search, &found).map(Pushed),
         None => results(lua, Value::Nil),
     }
 }

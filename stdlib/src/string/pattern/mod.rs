@@ -19,10 +19,21 @@ use set::{ByteSet, Run};
 
 const MAX_CAPTURES: usize = 32;
 
+const SPECIALS: ByteSet = ByteSet::of(b"^$*+?.([%-");
+
+/// Whether the pattern `text` opens with `^` and plain bytes that `subject` does not start with. Tests for a prefix
+/// often build their pattern afresh and mostly fail, and this spares them its compilation.
+#[inline]
+pub fn prefix_differs(text: &[u8], subject: &[u8]) -> bool {
+    let Some(text) = text.strip_prefix(b"^") else { return false };
+    let is_plain = |byte: u8| !SPECIALS.contains(byte) && byte != b')' && byte != 0;
+    let common = text.iter().zip(subject).take_while(|&(&a, &b)| is_plain(a) && a == b).count();
+    matches!(&text[common..], [byte, rest @ ..] if is_plain(*byte) && !matches!(rest, [b'?' | b'*' | b'-', ..]))
+}
+
 /// Whether `string.find` must treat `text` as a pattern rather than as plain text.
 #[inline]
 pub fn has_specials(text: &[u8], rules: &DataRules) -> bool {
-    const SPECIALS: ByteSet = ByteSet::of(b"^$*+?.([%-");
     let end = |byte| byte == 0 && rules.pattern_ends_at_nul;
     text.iter().take_while(|&&byte| !end(byte)).any(|&byte| SPECIALS.contains(byte))
 }

@@ -58,6 +58,21 @@ fn depth_is_limited_as_the_release_limits_it() {
 }
 
 #[test]
+fn only_a_required_byte_rules_out_a_prefix() {
+    for (text, differs) in [
+        ("^ac", true),
+        ("^ac+", true),
+        ("^abc", true),
+        ("^ac?", false),
+        ("^a%d", false),
+        ("^a)", false),
+        ("c", false),
+    ] {
+        assert_eq!(prefix_differs(text.as_bytes(), b"ab"), differs, "{text}");
+    }
+}
+
+#[test]
 fn plain_search_agrees_with_a_naive_one() {
     let text = b"abaabaaabaaaabaaaaabaaaaaac";
     for start in 0..text.len() {
