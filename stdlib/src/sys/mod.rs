@@ -15,7 +15,7 @@ pub mod time;
 use std::ffi::{CStr, CString, c_char, c_int};
 
 pub use file::{Closed, File};
-pub use stream::{Buffering, Stream, Whence};
+pub use stream::{Buffering, Stream, Whence, stop_locking};
 
 /// The result of a call into the C library.
 pub type Result<T> = std::result::Result<T, Error>;

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::ffi::c_int;
 use std::ptr::{self, NonNull};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use libc::FILE;
 use strum::EnumString;
@@ -17,6 +18,16 @@ unsafe extern "C" {
 
 /// The least by which a buffer grows for a read of unknown size.
 const READ_STEP: usize = 4096;
+
+static NEEDS_LOCKS: AtomicBool = AtomicBool::new(true);
+
+/// Stops locking streams, which is a quarter of the cost of a short read or write.
+///
+/// # Safety
+/// No [`Stream`] exists, and from now on no other thread uses C's streams.
+pub unsafe fn stop_locking() {
+    NEEDS_LOCKS.store(false, Relaxed);
+}
 
 /// What an offset counts from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString)]
@@ -63,8 +74,10 @@ impl<'f> Stream<'f> {
     #[inline]
     pub(super) unsafe fn lock(stream: NonNull<FILE>, borrows: &'f Cell<usize>) -> Self {
         borrows.set(borrows.get() + 1);
-        // SAFETY: the stream is open.
-        unsafe { flockfile(stream.as_ptr()) };
+        if NEEDS_LOCKS.load(Relaxed) {
+            // SAFETY: the stream is open.
+            unsafe { flockfile(stream.as_ptr()) };
+        }
         Self { stream, borrows }
     }
 
@@ -227,8 +240,10 @@ impl<'f> Stream<'f> {
 impl Drop for Stream<'_> {
     #[inline]
     fn drop(&mut self) {
-        // SAFETY: the stream is open, and `lock` locked it on this thread.
-        unsafe { funlockfile(self.raw()) };
+        if NEEDS_LOCKS.load(Relaxed) {
+            // SAFETY: the stream is open, and `lock` locked it on this thread.
+            unsafe { funlockfile(self.raw()) };
+        }
         self.borrows.set(self.borrows.get() - 1);
     }
 }

@@ -39,6 +39,8 @@ extern "C" fn start(count: c_int, arguments: *const *const c_char) -> c_int {
 }
 
 fn run(command_line: CommandLine) -> bool {
+    // SAFETY: nothing has used a stream yet, and all Lua code runs on this thread.
+    unsafe { stdlib::sys::stop_locking() };
     let version = match version::choose(&command_line) {
         Ok(version) => version,
         Err(error) => {
