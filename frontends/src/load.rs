@@ -51,14 +51,12 @@ pub struct LoadOptions<'a> {
     pub mode: Option<&'a [u8]>,
     /// The C calls already nested, which count against the parser's depth.
     pub depth: u32,
-    /// The decimal point of the current locale.
-    pub decimal_point: u8,
 }
 
 impl<'a> LoadOptions<'a> {
-    /// Options that accept any chunk, at depth 0 and in the C locale.
+    /// Options that accept any chunk, at depth 0.
     pub fn new(rules: &'a Rules, chunk_name: &'a [u8]) -> Self {
-        Self { rules, chunk_name, mode: None, depth: 0, decimal_point: b'.' }
+        Self { rules, chunk_name, mode: None, depth: 0 }
     }
 }
 
