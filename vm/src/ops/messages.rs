@@ -132,7 +132,11 @@ impl Vm {
             Some((proto, number, _)) if self.rules.runtime.call_error_names_callee => {
                 proto.chunk.compiled.callee_name(proto.compiled(), number, &self.rules)
             }
-            Some((_, _, Instruction::Call { .. } | Instruction::TailCall { .. })) => self.slot_name(function),
+            Some((
+                _,
+                _,
+                Instruction::Call { .. } | Instruction::TailCall { .. } | Instruction::IterCall { .. },
+            )) => self.slot_name(function),
             _ => None,
         };
         self.type_error("call", function.get(), name)
