@@ -10,7 +10,15 @@ use crate::opcodes::Op;
 use crate::syntax::Fault;
 use crate::{Constant, StringId};
 
-const UNKNOWN: u32 = u32::MAX;
+/// Where a constant was last put.
+#[derive(Clone, Copy, PartialEq)]
+struct Hint {
+    index: u32,
+    /// The function for which this is sure to be right, which spares it a look at its constants.
+    owner: u32,
+}
+
+const UNKNOWN: Hint = Hint { index: u32::MAX, owner: u32::MAX };
 
 #[derive(Clone, Copy, PartialEq)]
 enum CacheKey {
@@ -26,20 +34,20 @@ impl CacheKey {
     }
 }
 
-/// Where each constant was last put, in whichever function. An answer is only a hint, to be checked.
+/// The hints of all the functions of a chunk.
 #[derive(Default)]
 pub(super) struct ConstantCache {
-    dense: Vec<u32>,
-    ints: HashMap<i64, u32, RandomState>,
-    floats: HashMap<u64, u32, RandomState>,
+    dense: Vec<Hint>,
+    ints: HashMap<i64, Hint, RandomState>,
+    floats: HashMap<u64, Hint, RandomState>,
     /// The hints that inner functions have overwritten, where those are to be restored.
-    displaced: Vec<(CacheKey, u32)>,
+    displaced: Vec<(CacheKey, Hint)>,
 }
 
 impl ConstantCache {
     /// The hint for `key`, or `None` if memory has run out.
     #[inline]
-    fn hint(&mut self, key: CacheKey) -> Option<&mut u32> {
+    fn hint(&mut self, key: CacheKey) -> Option<&mut Hint> {
         Some(match key {
             CacheKey::Dense(index) => {
                 if index >= self.dense.len() {
@@ -66,10 +74,10 @@ impl ConstantCache {
 
     pub fn restore(&mut self, checkpoint: usize) {
         while self.displaced.len() > checkpoint {
-            if let Some((key, index)) = self.displaced.pop()
+            if let Some((key, old)) = self.displaced.pop()
                 && let Some(hint) = self.hint(key)
             {
-                *hint = index;
+                *hint = old;
             }
         }
     }
@@ -102,20 +110,26 @@ impl<F: Family> Generator<'_, F> {
             },
         };
         let hint = self.cache.hint(key)?;
+        // A float under a key other than its own bits may share that key with another value.
+        let owns_key = !matches!(value, Constant::Float(float) if key != CacheKey::Float(float.to_bits()));
+        if owns_key && hint.owner == self.f.serial {
+            return Some(hint.index);
+        }
         let constants = &self.f.proto.constants;
-        let is_taken = match (constants.get(*hint as usize), value) {
+        let is_taken = match (constants.get(hint.index as usize), value) {
             (Some(&Constant::Float(found)), Constant::Float(value)) => {
                 let signs_matter = self.syntax.float_key == FloatKey::ZeroAsString;
                 if found == value && (!signs_matter || found.to_bits() == value.to_bits()) {
-                    return Some(*hint);
+                    return Some(hint.index);
                 }
                 self.syntax.float_key == FloatKey::AlwaysNudged && nudge(found) == nudge(value)
             }
-            (Some(&found), _) if found == value => return Some(*hint),
+            (Some(&found), _) if found == value => return Some(hint.index),
             _ => false,
         };
         if !is_taken {
-            let old = std::mem::replace(hint, constants.len() as u32);
+            let owner = if owns_key { self.f.serial } else { UNKNOWN.owner };
+            let old = std::mem::replace(hint, Hint { index: constants.len() as u32, owner });
             if old != UNKNOWN && !self.syntax.shared_constant_cache && !self.outer.is_empty() {
                 self.cache.displaced.try_reserve(1).ok()?;
                 self.cache.displaced.push((key, old));

@@ -13,6 +13,8 @@ use crate::{Proto, StringId, Upvalue, Varargs};
 
 /// A function being compiled.
 pub(super) struct Function {
+    /// The number of functions that were begun before it.
+    pub serial: u32,
     pub proto: Proto,
     pub lines: LineWriter,
     /// The first register that is not in use.
@@ -37,6 +39,7 @@ impl Function {
         let mut lines = LineWriter::new(line);
         lines.lines.deltas.reserve(32);
         Self {
+            serial: 0,
             proto: Proto {
                 line_defined: line,
                 frame_size: 2,
@@ -79,7 +82,8 @@ impl<F: Family> Generator<'_, F> {
         if self.finished.try_reserve(self.outer.len() + 2).is_err() {
             self.fail(Fault::Memory);
         }
-        let inner = Function::new(line, self.variables.len(), self.blocks.len(), self.cache.checkpoint());
+        let mut inner = Function::new(line, self.variables.len(), self.blocks.len(), self.cache.checkpoint());
+        inner.serial = (self.finished.len() + self.outer.len() + 1) as u32;
         self.outer.push(std::mem::replace(&mut self.f, inner));
         self.open_block(false);
     }
