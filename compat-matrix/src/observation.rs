@@ -1,8 +1,10 @@
 //! What a user sees of one run of a script, in a form that compares across interpreters.
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
+use regex::Regex;
 use similar::TextDiff;
 
 use crate::process::{Ending, Output};
@@ -25,11 +27,19 @@ impl Observation {
         Self { output: output.stdout, errors, ending: output.ending }
     }
 
-    /// The first line of the error that ended the script.
+    /// The error that ended the script, with its traceback.
+    pub fn error_report(&self) -> Option<&str> {
+        // The last report counts, since child interpreters write theirs to the same stream. It need not
+        // start a line, but `name.lua: ` is part of a message.
+        static PREFIX: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?<file>\w\.)?lua: ").unwrap());
+        let last =
+            PREFIX.captures_iter(&self.errors).filter(|prefix| prefix.name("file").is_none()).last()?;
+        (!self.ending.is_success()).then(|| &self.errors[last.get_match().end()..])
+    }
+
+    /// The first line of that error.
     pub fn error_message(&self) -> Option<&str> {
-        // The report need not start a line: the script may have left one unfinished.
-        let (_, report) = self.errors.split_once("lua: ").filter(|_| !self.ending.is_success())?;
-        report.lines().next()
+        self.error_report()?.lines().next()
     }
 
     /// Fails, showing the difference, unless the run succeeded and printed exactly `expected`.
@@ -55,4 +65,17 @@ pub(crate) fn readable(bytes: &[u8]) -> String {
         text.extend(chunk.invalid().iter().map(|byte| format!("\\{byte}")));
     }
     text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_message_is_that_of_the_last_report() {
+        let errors = "lua: from a child\n..lua: cannot open a.lua: missing\nstack traceback:\n".into();
+        let failed = Observation { output: Vec::new(), errors, ending: Ending::Exit(1) };
+        assert_eq!(failed.error_message(), Some("cannot open a.lua: missing"));
+        assert_eq!(Observation { ending: Ending::Exit(0), ..failed }.error_message(), None);
+    }
 }

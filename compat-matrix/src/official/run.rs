@@ -84,13 +84,13 @@ fn judge(script: &str, seen: &Observation) -> Result<(), Failure> {
         ending => ending.to_string(),
     };
     let log = format!("{}\n{}", last_lines(&output, 8), last_lines(&seen.errors, 25));
-    Err(Failure { line: failing_line(script, &seen.errors), message, log })
+    Err(Failure { line: seen.error_report().and_then(|report| failing_line(script, report)), message, log })
 }
 
 /// The first position in `script` that the error report names, in its message or else in its traceback.
-fn failing_line(script: &str, errors: &str) -> Option<u32> {
+fn failing_line(script: &str, report: &str) -> Option<u32> {
     static POSITION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(\w+\.lua):(\d+):").unwrap());
-    POSITION.captures_iter(errors).find(|position| &position[1] == script)?[2].parse().ok()
+    POSITION.captures_iter(report).find(|position| &position[1] == script)?[2].parse().ok()
 }
 
 fn last_lines(text: &str, count: usize) -> &str {
