@@ -1,5 +1,6 @@
 //! Runs one program on every contestant in turn, round after round, so that drift affects all alike.
 
+use std::ffi::OsString;
 use std::io::Read;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
@@ -10,12 +11,16 @@ use compat_matrix::{Interpreter, Moonphase};
 use semantics::LuaVersion;
 use wait4::Wait4;
 
-use super::programs::{Group, Program};
+use super::Operation;
+use super::programs::{Group, Program, Work};
 use crate::libraries;
 use crate::mode::Mode;
 
 /// A program too quick for a few runs to be telling, such as an empty one, gets rounds for this long.
 const LEAST_DURATION: Duration = Duration::from_secs(1);
+
+/// How long an operation is made to take on the reference.
+const OPERATION_SECONDS: f64 = 0.06;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Clock {
@@ -53,7 +58,7 @@ pub struct Contest<'a> {
 impl Contest<'_> {
     /// A row for each version that runs `program`.
     pub fn measure(&self, program: &Program) -> Result<Vec<Row>> {
-        let runs_on = program.case.versions();
+        let runs_on = program.work.versions();
         let references: Vec<_> =
             self.references.iter().filter(|(version, _)| runs_on.contains(*version)).collect();
         if references.is_empty() {
@@ -64,10 +69,13 @@ impl Contest<'_> {
             contestants.push(reference.clone());
             contestants.extend(self.modes.iter().map(|mode| mode.apply(self.moonphase.target(*version))));
         }
-        contestants.extend(self.luajit.clone());
+        // The operations that 5.1 lacks are not LuaJIT's either.
+        let is_for_luajit = program.group != Group::Operations || runs_on.contains(LuaVersion::V51);
+        let luajit = self.luajit.as_ref().filter(|_| is_for_luajit);
+        contestants.extend(luajit.cloned());
 
         let mut costs = self.race(program, &contestants)?;
-        let luajit = self.luajit.as_ref().and_then(|_| costs.pop());
+        let luajit = luajit.and_then(|_| costs.pop());
         let rows = references.iter().zip(costs.chunks(1 + self.modes.len()));
         Ok(rows
             .map(|(&&(version, _), costs)| Row {
@@ -83,13 +91,24 @@ impl Contest<'_> {
     fn race(&self, program: &Program, contestants: &[Interpreter]) -> Result<Vec<Cost>> {
         let mut samples = vec![Vec::new(); contestants.len()];
         let mut first_output = None;
+        let (arguments, least_duration) = match &program.work {
+            Work::Script(case) => (vec![case.path.clone().into()], LEAST_DURATION),
+            Work::SelfTimed(path) => (vec![path.into()], Duration::ZERO),
+            Work::Operation(operation) => {
+                (self.calibrate(program, operation, &contestants[0])?, Duration::ZERO)
+            }
+        };
         let start = Instant::now();
-        while samples[0].len() < self.runs || start.elapsed() < LEAST_DURATION {
+        while samples[0].len() < self.runs || start.elapsed() < least_duration {
             for (contestant, samples) in contestants.iter().zip(&mut samples) {
                 let who = || format!("{} {}", contestant.program.display(), contestant.flags.join(" "));
-                let (cost, output) = self.run(program, contestant).with_context(who)?;
-                let expected = first_output.get_or_insert_with(|| output.clone());
-                ensure!(output == *expected, "{} printed {output:?} instead of {expected:?}", who());
+                let (mut cost, output) = self.run(program, &arguments, contestant).with_context(who)?;
+                if let Work::SelfTimed(_) = program.work {
+                    cost.seconds = output.trim().parse().with_context(who)?;
+                } else {
+                    let expected = first_output.get_or_insert_with(|| output.clone());
+                    ensure!(output == *expected, "{} printed {output:?} instead of {expected:?}", who());
+                }
                 samples.push(cost);
             }
         }
@@ -100,10 +119,34 @@ impl Contest<'_> {
         Ok(medians.collect())
     }
 
+    /// The arguments that have `reference` repeat `operation` for about `OPERATION_SECONDS`.
+    fn calibrate(
+        &self,
+        program: &Program,
+        operation: &Operation,
+        reference: &Interpreter,
+    ) -> Result<Vec<OsString>> {
+        let arguments = |rounds| vec!["-e".into(), operation.source(rounds).into()];
+        let seconds = |rounds| self.run(program, &arguments(rounds), reference).map(|(cost, _)| cost.seconds);
+        let (idle, mut rounds) = (seconds(0)?, 1);
+        loop {
+            let spent = seconds(rounds)? - idle;
+            if spent > OPERATION_SECONDS / 4.0 {
+                return Ok(arguments((rounds as f64 * OPERATION_SECONDS / spent).ceil() as u64));
+            }
+            rounds *= 4;
+        }
+    }
+
     /// Starts the interpreter directly: a shell in between would swamp the start-up time.
-    fn run(&self, program: &Program, interpreter: &Interpreter) -> Result<(Cost, String)> {
+    fn run(
+        &self,
+        program: &Program,
+        arguments: &[OsString],
+        interpreter: &Interpreter,
+    ) -> Result<(Cost, String)> {
         let mut command = Command::new(&interpreter.program);
-        command.args(&interpreter.flags).arg(&program.case.path).stdin(Stdio::null()).stdout(Stdio::piped());
+        command.args(&interpreter.flags).args(arguments).stdin(Stdio::null()).stdout(Stdio::piped());
         Interpreter::isolate(&mut command);
         // A child that shares this process's memory until it starts, as by default, inherits its peak.
         // Setting the group, even to what it is, makes it a true fork.
@@ -115,15 +158,18 @@ impl Contest<'_> {
 
         let start = Instant::now();
         let mut child = command.spawn()?;
-        let mut output = String::new();
-        child.stdout.take().expect("piped above").read_to_string(&mut output)?;
+        let mut output = Vec::new();
+        child.stdout.take().expect("piped above").read_to_end(&mut output)?;
         let end = child.wait4()?;
         let time = match self.clock {
             Clock::Wall => start.elapsed(),
             Clock::Cpu => end.rusage.utime + end.rusage.stime,
         };
         ensure!(end.status.success(), "{}", end.status);
-        Ok((Cost { seconds: time.as_secs_f64(), peak_bytes: end.rusage.maxrss as f64 }, output))
+        Ok((
+            Cost { seconds: time.as_secs_f64(), peak_bytes: end.rusage.maxrss as f64 },
+            String::from_utf8_lossy(&output).into(),
+        ))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Measures Moonphase against PUC-Lua and LuaJIT, in one interleaved run.
 
 mod measure;
+mod operations;
 mod programs;
 mod report;
 
@@ -15,7 +16,8 @@ use semantics::LuaVersion;
 
 use crate::mode::Mode;
 use measure::{Clock, Contest};
-pub(crate) use programs::{Group, programs};
+pub(crate) use operations::Operation;
+pub(crate) use programs::{Group, Work, programs};
 use report::Report;
 
 /// The versions measured unless others are asked for.

@@ -1,9 +1,12 @@
-//! The benchmark programs: `benchmarks/GROUP/NAME.lua`, and `benchmarks/GROUP/held-out/NAME.lua`.
+//! The benchmarks: `benchmarks/GROUP/NAME.lua`, `benchmarks/GROUP/held-out/NAME.lua`, and the operations.
+
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use compat_matrix::Case;
+use compat_matrix::{Case, VersionSet};
 use strum::{Display, EnumString};
 
+use super::operations::{self, Operation};
 use crate::scripts;
 
 /// What kind of work a program does.
@@ -18,15 +21,37 @@ pub enum Group {
     Features,
     /// Third-party libraries.
     Libraries,
-    /// Start-up time and the size of objects. These stay out of the means.
+    /// Start-up time and the size of objects.
     Footprint,
+    /// The collector's longest pause.
+    Pauses,
+    /// One library function or feature of the language at a time.
+    Operations,
 }
 
 pub struct Program {
     pub name: String,
     pub group: Group,
     pub held_out: bool,
-    pub case: Case,
+    pub work: Work,
+}
+
+pub enum Work {
+    /// A script with a recorded output.
+    Script(Case),
+    /// A script that prints the time to report, in seconds.
+    SelfTimed(PathBuf),
+    Operation(Operation),
+}
+
+impl Work {
+    pub fn versions(&self) -> VersionSet {
+        match self {
+            Self::Script(case) => case.versions(),
+            Self::SelfTimed(_) => VersionSet::all(),
+            Self::Operation(operation) => operation.versions(),
+        }
+    }
 }
 
 /// Every program, by group, with the held-out ones last in each.
@@ -34,13 +59,25 @@ pub fn programs() -> Result<Vec<Program>> {
     let mut programs = Vec::new();
     for script in scripts::under("benchmarks")? {
         let group = script.name.split_once('/').and_then(|(folder, _)| folder.parse().ok());
+        let group = group.with_context(|| format!("the benchmark {} is in no group", script.name))?;
+        let work = match group {
+            Group::Operations => continue,
+            Group::Pauses => Work::SelfTimed(script.path),
+            _ => Work::Script(Case::load(&script.path)?),
+        };
         programs.push(Program {
-            group: group.with_context(|| format!("the benchmark {} is in no group", script.name))?,
+            group,
             held_out: script.name.contains("/held-out/"),
-            case: Case::load(&script.path)?,
             name: script.name,
+            work,
         });
     }
+    programs.extend(operations::all()?.into_iter().map(|operation| Program {
+        name: format!("operations/{}{}", if operation.held_out { "held-out/" } else { "" }, operation.name),
+        group: Group::Operations,
+        held_out: operation.held_out,
+        work: Work::Operation(operation),
+    }));
     programs.sort_by_key(|program| (program.group, program.held_out));
     Ok(programs)
 }

@@ -8,16 +8,17 @@ use super::measure::Row;
 use super::programs::{Group, Program};
 use crate::mode::Mode;
 
-const NAME_WIDTH: usize = 40;
+const NAME_WIDTH: usize = 52;
 const MIB: f64 = (1 << 20) as f64;
 
-/// Which programs a mean covers. `None` is every group; the flag is set for the held-out ones.
+/// Which programs a mean covers. `None` is the four groups of whole programs; the flag is set for the held-out ones.
 type Scope = (LuaVersion, Option<Group>, bool);
 
 pub struct Report {
     /// The headings of the ratios, in the order of [`ratios`].
     headings: Vec<String>,
-    scopes: BTreeMap<Scope, Vec<Vec<f64>>>,
+    has_luajit: bool,
+    scopes: BTreeMap<Scope, Vec<Vec<Option<f64>>>>,
 }
 
 impl Report {
@@ -31,13 +32,13 @@ impl Report {
         println!(
             "Speed as a multiple of PUC-Lua's (more is better), then peak memory likewise (less is better).\n"
         );
-        let report = Self { headings, scopes: BTreeMap::new() };
+        let report = Self { headings, has_luajit, scopes: BTreeMap::new() };
         report.print_header("program", &["PUC-Lua ms", "PUC-Lua MiB"]);
         report
     }
 
     pub fn add(&mut self, program: &Program, row: Row) {
-        let ratios = ratios(&row);
+        let ratios = ratios(&row, self.has_luajit);
         let (milliseconds, mebibytes) = (row.reference.seconds * 1e3, row.reference.peak_bytes / MIB);
         self.print_row(
             &program.name,
@@ -45,10 +46,13 @@ impl Report {
             &format!("{milliseconds:10.2} | {mebibytes:11.1}"),
             &ratios,
         );
-        if program.group != Group::Footprint {
-            for group in [Some(program.group), None] {
-                self.scopes.entry((row.version, group, program.held_out)).or_default().push(ratios.clone());
-            }
+        let groups: &[_] = match program.group {
+            Group::Footprint | Group::Pauses => &[],
+            Group::Operations => &[Some(program.group)],
+            _ => &[Some(program.group), None],
+        };
+        for &group in groups {
+            self.scopes.entry((row.version, group, program.held_out)).or_default().push(ratios.clone());
         }
     }
 
@@ -73,27 +77,30 @@ impl Report {
         println!("|{}|-----|{rules}", "-".repeat(NAME_WIDTH + 2));
     }
 
-    fn print_row(&self, name: &str, version: LuaVersion, facts: &str, ratios: &[f64]) {
-        let cells = ratios
-            .iter()
-            .zip(&self.headings)
-            .map(|(ratio, heading)| format!(" {ratio:0$.2} |", heading.len()));
+    fn print_row(&self, name: &str, version: LuaVersion, facts: &str, ratios: &[Option<f64>]) {
+        let cells = ratios.iter().zip(&self.headings).map(|(ratio, heading)| {
+            format!(" {:>1$} |", ratio.map_or("-".into(), |ratio| format!("{ratio:.2}")), heading.len())
+        });
         println!("| {name:NAME_WIDTH$} | {version} | {facts} |{}", cells.collect::<String>());
     }
 }
 
-fn ratios(row: &Row) -> Vec<f64> {
-    let contestants = || row.moonphase.iter().chain(&row.luajit);
-    let speeds = contestants().map(|cost| row.reference.seconds / cost.seconds);
-    let over_luajit = row.luajit.map(|luajit| luajit.seconds / row.moonphase[0].seconds);
-    let sizes = contestants().map(|cost| cost.peak_bytes / row.reference.peak_bytes);
+/// LuaJIT's are `None` for a program that it cannot run.
+fn ratios(row: &Row, has_luajit: bool) -> Vec<Option<f64>> {
+    let luajit = has_luajit.then_some(row.luajit);
+    let contestants = || row.moonphase.iter().copied().map(Some).chain(luajit);
+    let speeds = contestants().map(|cost| Some(row.reference.seconds / cost?.seconds));
+    let over_luajit = luajit.map(|cost| Some(cost?.seconds / row.moonphase[0].seconds));
+    let sizes = contestants().map(|cost| Some(cost?.peak_bytes / row.reference.peak_bytes));
     speeds.chain(over_luajit).chain(sizes).collect()
 }
 
-/// The geometric mean of each column.
-fn geometric_means(rows: &[Vec<f64>]) -> Vec<f64> {
-    let mean =
-        |column: usize| (rows.iter().map(|row| row[column].ln()).sum::<f64>() / rows.len() as f64).exp();
+/// The geometric mean of what each column has.
+fn geometric_means(rows: &[Vec<Option<f64>>]) -> Vec<Option<f64>> {
+    let mean = |column: usize| {
+        let logarithms: Vec<_> = rows.iter().filter_map(|row| Some(row[column]?.ln())).collect();
+        (!logarithms.is_empty()).then(|| (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp())
+    };
     (0..rows[0].len()).map(mean).collect()
 }
 
@@ -107,13 +114,16 @@ mod tests {
         let cost = |seconds, peak_bytes| Cost { seconds, peak_bytes };
         let (reference, moonphase, luajit) = (cost(8.0, 10.0), vec![cost(1.0, 5.0)], Some(cost(2.0, 20.0)));
         assert_eq!(
-            ratios(&Row { version: LuaVersion::V54, reference, moonphase, luajit }),
-            [8.0, 4.0, 2.0, 0.5, 2.0]
+            ratios(&Row { version: LuaVersion::V54, reference, moonphase, luajit }, true),
+            [8.0, 4.0, 2.0, 0.5, 2.0].map(Some)
         );
     }
 
     #[test]
     fn a_gain_and_an_equal_loss_cancel() {
-        assert!((geometric_means(&[vec![4.0], vec![0.25]])[0] - 1.0).abs() < 1e-12);
+        assert!(
+            (geometric_means(&[vec![Some(4.0)], vec![None], vec![Some(0.25)]])[0].unwrap() - 1.0).abs()
+                < 1e-12
+        );
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use compat_matrix::official::{self, Kind, Manifest};
 use compat_matrix::process::Limits;
 use compat_matrix::{Case, Interpreter, Observation, catalogue};
@@ -11,7 +11,7 @@ use semantics::LuaVersion;
 use strum::IntoEnumIterator;
 
 use super::{Check, Subject, needs};
-use crate::bench::{self, Group};
+use crate::bench::{self, Group, Operation, Work};
 use crate::mode::Mode;
 use crate::scripts;
 
@@ -99,16 +99,39 @@ fn differences() -> Vec<Check> {
 
 /// The programs that need no library are cases too, and the only ones with long-running hot loops.
 fn benchmarks() -> Result<Vec<Check>> {
-    let mut checks = Vec::new();
+    let (mut checks, mut operations) = (Vec::new(), Vec::new());
     for program in bench::programs()? {
-        if !matches!(program.group, Group::Libraries | Group::Footprint) {
-            checks.extend(on_each_version("benchmark", &program.name, program.case).map(|check| {
-                let is_measured = bench::MEASURED_VERSIONS.contains(&check.version);
-                check.long_when(move |subject| !(is_measured && subject == Subject::Moonphase(Mode::Default)))
-            }));
+        match program.work {
+            Work::Script(case) if !matches!(program.group, Group::Libraries | Group::Footprint) => {
+                checks.extend(on_each_version("benchmark", &program.name, case));
+            }
+            Work::Operation(operation) => operations.push(operation),
+            _ => {}
         }
     }
-    Ok(checks)
+    let operations = Arc::new(operations);
+    checks.extend(LuaVersion::iter().map(|version| {
+        let operations = operations.clone();
+        let check = Check::new("benchmark", version, "operations", move |lua| {
+            let mut available = operations.iter().filter(|operation| operation.versions().contains(version));
+            available.try_for_each(|operation| {
+                operates_as_reference(operation, lua, version).with_context(|| operation.name.clone())
+            })
+        });
+        Check { also_on_reference: false, ..check }
+    }));
+    let checks = checks.into_iter().map(|check| {
+        let is_measured = bench::MEASURED_VERSIONS.contains(&check.version);
+        check.long_when(move |subject| !(is_measured && subject == Subject::Moonphase(Mode::Default)))
+    });
+    Ok(checks.collect())
+}
+
+fn operates_as_reference(operation: &Operation, lua: &Interpreter, version: LuaVersion) -> Result<()> {
+    let source = operation.source(2);
+    let run =
+        |lua: &Interpreter| lua.run_source("operation.lua".as_ref(), source.as_bytes(), Limits::default());
+    run(lua)?.expect_output(&run(&needs::reference(version)?)?.output)
 }
 
 /// The results depend on the installed release of each library, so the reference gives them afresh.

@@ -249,7 +249,8 @@ pub extern "C" fn fast_path(vm: &mut Vm, function: SlotRef, args: usize) -> i64 
 /// slot that keeps the position. Returns 1, or 0 at the end, or 2 if the table never had the key.
 pub extern "C" fn next(vm: &mut Vm, hint: SlotRef, variables: SlotRef, bits: u64, tag: u64) -> u64 {
     let table = Gc::<Table>::at(hint.read(0));
-    let Some(position) = table.position_from_hint(vm,
+    let Some(position) = table.position_from_hint(
+        vm,
         hint.read::<Position>(crate::interp::loops::TRAVERSAL_HINT),
         value(bits, tag),
     ) else {
