@@ -5,12 +5,18 @@
 #![forbid(unsafe_code)]
 
 pub mod bench;
+pub mod generated;
 mod libraries;
 mod mode;
+mod random;
 mod scripts;
 pub mod trials;
 
-use std::path::Path;
+use std::env;
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
 
 /// This crate's folder, which holds the scripts.
 fn home() -> &'static Path {
@@ -20,4 +26,16 @@ fn home() -> &'static Path {
 /// The root of the project.
 pub fn project_root() -> &'static Path {
     home().parent().expect("the crate is in a workspace")
+}
+
+/// Builds `lua` in release mode, and gives its path.
+fn build_lua() -> Result<PathBuf> {
+    let root = project_root();
+    let target = path::absolute(env::var_os("CARGO_TARGET_DIR").map_or(root.join("target"), PathBuf::from))?;
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo
+        .args(["build", "--release", "--package", "moonphase-cli", "--bin", "lua", "--target-dir"])
+        .arg(&target);
+    ensure!(cargo.current_dir(root).status()?.success(), "cannot build lua");
+    Ok(target.join("release").join(format!("lua{}", env::consts::EXE_SUFFIX)))
 }

@@ -6,8 +6,6 @@ mod programs;
 mod report;
 
 use std::path::PathBuf;
-use std::process::Command;
-use std::{env, path};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
@@ -78,7 +76,7 @@ pub fn run(options: &Options) -> Result<()> {
     let contest = Contest {
         references: references.collect::<Result<_>>()?,
         luajit: (!options.no_luajit).then(reference::luajit).transpose().context("try --no-luajit")?,
-        moonphase: Moonphase::new(&options.lua.clone().map_or_else(build_lua, Ok)?)?,
+        moonphase: Moonphase::new(&options.lua.clone().map_or_else(crate::build_lua, Ok)?)?,
         modes: &options.modes,
         runs: options.runs.into(),
         clock: options.clock,
@@ -95,15 +93,4 @@ pub fn run(options: &Options) -> Result<()> {
     report.finish();
     ensure!(failures.is_empty(), "the means leave out these programs:\n{}", failures.join("\n"));
     Ok(())
-}
-
-fn build_lua() -> Result<PathBuf> {
-    let root = crate::project_root();
-    let target = path::absolute(env::var_os("CARGO_TARGET_DIR").map_or(root.join("target"), PathBuf::from))?;
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo
-        .args(["build", "--release", "--package", "moonphase-cli", "--bin", "lua", "--target-dir"])
-        .arg(&target);
-    ensure!(cargo.current_dir(root).status()?.success(), "cannot build lua");
-    Ok(target.join("release").join(format!("lua{}", env::consts::EXE_SUFFIX)))
 }

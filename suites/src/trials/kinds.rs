@@ -1,4 +1,5 @@
-//! The kinds of test: official files, cases, catalogued differences, real libraries and benchmark programs.
+//! The kinds of test: official files, cases, catalogued differences, real libraries, benchmark programs
+//! and generated ones.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -12,11 +13,12 @@ use strum::IntoEnumIterator;
 
 use super::{Check, Subject, needs};
 use crate::bench::{self, Group, Operation, Work};
+use crate::generated::{Campaign, Family, Handling};
 use crate::mode::Mode;
 use crate::scripts;
 
 pub(super) fn all() -> Result<Vec<Check>> {
-    Ok([official_files(), cases()?, differences(), libraries()?, benchmarks()?]
+    Ok([official_files(), cases()?, differences(), libraries()?, benchmarks()?, generated()]
         .into_iter()
         .flatten()
         .collect())
@@ -132,6 +134,21 @@ fn operates_as_reference(operation: &Operation, lua: &Interpreter, version: LuaV
     let run =
         |lua: &Interpreter| lua.run_source("operation.lua".as_ref(), source.as_bytes(), Limits::default());
     run(lua)?.expect_output(&run(&needs::reference(version)?)?.output)
+}
+
+fn generated() -> Vec<Check> {
+    let check = |family: Family, version| {
+        let check = Check::new("generated", version, &family.to_string(), move |lua| {
+            let (campaign, count) =
+                (Campaign::new(family, version, needs::reference(version)?)?, family.quick_count());
+            let tally = campaign.run(std::slice::from_ref(lua), 0..count, &Handling::default())?;
+            ensure!(tally.faults.is_empty(), "{}", tally.faults.join("\n"));
+            ensure!(tally.unsettled <= count / 50, "the reference settles only {} programs", tally.compared);
+            Ok(())
+        });
+        Check { also_on_reference: false, ..check }
+    };
+    Family::iter().flat_map(|family| LuaVersion::iter().map(move |version| check(family, version))).collect()
 }
 
 /// The results depend on the installed release of each library, so the reference gives them afresh.

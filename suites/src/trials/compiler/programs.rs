@@ -3,6 +3,8 @@
 use semantics::rules::syntax::SyntaxRules;
 use semantics::{LuaVersion, Rules};
 
+use crate::random::Random;
+
 const NAMES: &str = "a b c a b c d e self arg _ENV global aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa";
 const NUMERALS: &str = "0 1 2 3 0 1 2 0.0 1.0 2.0 0.5 127 128 129 255 256 127.0 65535 65536 65537 1e308 1e309 0xff \
     1.0000000000000002 2.220446049250313e-16 9007199254740992 9007199254740992.0 9007199254740994 \
@@ -15,21 +17,28 @@ const DEBRIS: &str = r#"end do then until else ( ) { } [ ] = , ; : :: . .. ... <
 
 pub(super) fn generate(version: LuaVersion, seed: u64) -> Vec<u8> {
     let rules = Rules::new(version, false).syntax;
-    let mut writer =
-        Writer { state: seed, rules, words: Vec::new(), in_loop: false, is_vararg: true, labels: Vec::new() };
-    if writer.one_in(8) {
+    let mut writer = Writer {
+        random: Random::new(seed),
+        rules,
+        words: Vec::new(),
+        in_loop: false,
+        is_vararg: true,
+        labels: Vec::new(),
+    };
+    if writer.random.one_in(8) {
         // Crowd the table of constants.
-        let constants: String = (0..245 + writer.below(12)).map(|number| format!("'{number}',")).collect();
+        let constants: String =
+            (0..245 + writer.random.below(12)).map(|number| format!("'{number}',")).collect();
         writer.words.push(format!("e = {{{constants}}}"));
     }
     writer.block(3);
-    if writer.one_in(3) {
+    if writer.random.one_in(3) {
         writer.damage();
     }
     let mut source = Vec::new();
     for word in std::mem::take(&mut writer.words) {
-        let breaks_line =
-            writer.one_in(4) && !(word == "(" && rules.ambiguous_call_is_error && !writer.one_in(30));
+        let breaks_line = writer.random.one_in(4)
+            && !(word == "(" && rules.ambiguous_call_is_error && !writer.random.one_in(30));
         source
             .extend(if breaks_line { writer.pick("\n \n \r\n \n\r \r --\n --[[\n]]") } else { " " }.bytes());
         source.extend(word.bytes());
@@ -38,7 +47,7 @@ pub(super) fn generate(version: LuaVersion, seed: u64) -> Vec<u8> {
 }
 
 struct Writer {
-    state: u64,
+    random: Random,
     rules: SyntaxRules,
     words: Vec<String>,
     in_loop: bool,
@@ -48,21 +57,9 @@ struct Writer {
 }
 
 impl Writer {
-    /// A step of SplitMix64, so that a seed means the same program for ever.
-    fn below(&mut self, bound: usize) -> usize {
-        self.state = self.state.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mixed = (self.state ^ self.state >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-        ((mixed ^ mixed >> 31) % bound as u64) as usize
-    }
-
-    fn one_in(&mut self, odds: usize) -> bool {
-        self.below(odds) == 0
-    }
-
     fn pick(&mut self, choices: &'static str) -> &'static str {
         let choices: Vec<_> = choices.split(' ').filter(|choice| !choice.is_empty()).collect();
-        choices[self.below(choices.len())]
+        *self.random.pick(&choices)
     }
 
     fn any(&mut self, choices: &'static str) {
@@ -76,7 +73,9 @@ impl Writer {
         for word in template.split(' ') {
             match word {
                 "N" => self.any(NAMES),
-                "A" if self.rules.attributes && self.one_in(5) => self.any("<const> <const> <const> <close>"),
+                "A" if self.rules.attributes && self.random.one_in(5) => {
+                    self.any("<const> <const> <const> <close>")
+                }
                 "A" => {}
                 "E" => self.expression(inner),
                 "E*" => self.list("E", depth),
@@ -104,19 +103,19 @@ impl Writer {
     }
 
     fn choose(&mut self, templates: &[&str], depth: u32) {
-        let template = templates[self.below(templates.len())];
+        let template = *self.random.pick(templates);
         self.write(template, depth);
     }
 
     fn list(&mut self, template: &str, depth: u32) {
         self.write(template, depth);
-        while self.below(5) < 2 {
+        while self.random.below(5) < 2 {
             self.write(&format!(", {template}"), depth);
         }
     }
 
     fn function(&mut self, depth: u32) {
-        let is_vararg = self.one_in(3);
+        let is_vararg = self.random.one_in(3);
         let parameters: &[&str] = match is_vararg {
             true if self.rules.named_varargs => &["( ... )", "( ... N )", "( N* , ... N )"],
             true => &["( ... )", "( N* , ... )"],
@@ -131,7 +130,7 @@ impl Writer {
     }
 
     fn expression(&mut self, depth: u32) {
-        match self.below(if depth == 0 { 9 } else { 22 }) {
+        match self.random.below(if depth == 0 { 9 } else { 22 }) {
             0..=2 => self.any(NUMERALS),
             3 => self.any(STRINGS),
             4 => self.any("nil true false"),
@@ -158,10 +157,10 @@ impl Writer {
     }
 
     fn block(&mut self, depth: u32) {
-        let count = self.below(depth as usize + 3);
-        let label = (self.rules.goto && self.one_in(3))
-            .then(|| format!("l{}", self.labels.len() + self.below(40) / 39));
-        let label_place = if self.one_in(2) { count } else { self.below(count + 1) };
+        let count = self.random.below(depth as usize + 3);
+        let label = (self.rules.goto && self.random.one_in(3))
+            .then(|| format!("l{}", self.labels.len() + self.random.below(40) / 39));
+        let label_place = if self.random.one_in(2) { count } else { self.random.below(count + 1) };
         self.labels.extend(label.clone());
         for place in 0..=count {
             if let Some(label) = label.as_ref().filter(|_| place == label_place) {
@@ -172,7 +171,7 @@ impl Writer {
             }
         }
         self.labels.truncate(self.labels.len() - usize::from(label.is_some()));
-        match self.below(12) {
+        match self.random.below(12) {
             0 => self.choose(&["return", "return E* ;", "return C"], 2),
             1 | 2 if self.in_loop => self.write("break", 0),
             _ => {}
@@ -199,27 +198,29 @@ impl Writer {
         ];
         let globals =
             ["global *", "global L* global *", "global N* = E* global *", "global function N F global *"];
-        match self.below(16) {
+        match self.random.below(16) {
             0 | 1 if !self.labels.is_empty() => {
-                let index = self.below(self.labels.len());
+                let index = self.random.below(self.labels.len());
                 self.write(&format!("goto {}", self.labels[index]), 0);
             }
             2 if self.in_loop && !self.rules.break_ends_block => self.write("break", 0),
-            3 if self.rules.global_declarations && self.one_in(2) => self.choose(&globals, depth.min(2)),
+            3 if self.rules.global_declarations && self.random.one_in(2) => {
+                self.choose(&globals, depth.min(2))
+            }
             4..=9 if depth > 0 => self.choose(&compound, depth),
             _ => {
-                let depth = self.below(5) as u32;
+                let depth = self.random.below(5) as u32;
                 self.choose(&simple, depth);
             }
         }
-        if self.one_in(2) {
+        if self.random.one_in(2) {
             self.write(";", 0);
         }
     }
 
     fn damage(&mut self) {
-        let place = self.below(self.words.len() + 1);
-        match self.below(8) {
+        let place = self.random.below(self.words.len() + 1);
+        match self.random.below(8) {
             0 => self.words.truncate(place),
             1 if place < self.words.len() => _ = self.words.remove(place),
             2 => {
