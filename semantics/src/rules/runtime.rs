@@ -90,6 +90,8 @@ rules! {
         compat_le_falls_back_to_lt: bool = [false, false, false, true, false], strict false;
         /// Operators convert strings themselves (to floats, except bitwise ones), not by string metamethods.
         operators_coerce_strings: bool = [true, true, true, false, false];
+        /// A table refuses a nil or NaN key before `__newindex` is consulted.
+        key_checked_before_newindex: bool = [true, false, false, false, false];
         /// How many `__index` or `__newindex` values one access may follow.
         index_chain_limit: u32 = [100, 100, 2000, 2000, 2000];
         /// Passing that limit is reported as "loop in gettable" or "loop in settable".

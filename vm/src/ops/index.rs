@@ -3,7 +3,7 @@
 use super::Event;
 use crate::exec::{Result, Unwind};
 use crate::state::Vm;
-use crate::table::Table;
+use crate::table::{Key, Table};
 use crate::value::Val;
 
 impl Vm {
@@ -41,10 +41,11 @@ impl Vm {
     }
 
     fn assign_through_chain(&mut self, mut object: Val, key: Val, value: Val) -> Result<()> {
+        let is_refused = self.rules.runtime.key_checked_before_newindex && Key::new(key).is_none();
         for depth in 0..self.rules.runtime.index_chain_limit {
             let handler = self.metamethod(object, Event::NewIndex);
             match object.to::<Table>() {
-                Some(table) if handler.is_nil() || !table.get(&self.shapes, key).is_nil() => {
+                Some(table) if handler.is_nil() || is_refused || !table.get(&self.shapes, key).is_nil() => {
                     return table.set(self, key, value);
                 }
                 None if handler.is_nil() => return Err(self.index_error(object, depth == 0)),
