@@ -59,7 +59,7 @@ struct Writer {
 impl Writer {
     fn pick(&mut self, choices: &'static str) -> &'static str {
         let choices: Vec<_> = choices.split(' ').filter(|choice| !choice.is_empty()).collect();
-        *self.random.pick(&choices)
+        self.random.pick::<&str>(&choices)
     }
 
     fn any(&mut self, choices: &'static str) {
