@@ -75,6 +75,15 @@ impl Vm {
     }
 }
 
+impl Gc<Str> {
+    /// The bytes that `string.sub` picks.
+    #[inline(always)]
+    pub fn part<'a>(self, first: i64, last: i64) -> &'a [u8] {
+        let resolve = |at: i64| if at < 0 { (self.len as i64 + at + 1).max(0) } else { at } as usize;
+        self.bytes().get(resolve(first).max(1) - 1..resolve(last).min(self.len)).unwrap_or_default()
+    }
+}
+
 struct Call<'a> {
     vm: &'a mut Vm,
     function: SlotRef,
@@ -259,11 +268,8 @@ impl Call<'_> {
     }
 
     fn substring(self) -> Option<usize> {
-        let bytes = self.object::<Str>(0)?.bytes();
-        let resolve = |at: i64| if at < 0 { (bytes.len() as i64 + at + 1).max(0) } else { at } as usize;
-        let (first, last) =
-            (resolve(self.small_int(1)?).max(1), resolve(self.small_int_or(2, -1)?).min(bytes.len()));
-        self.text(bytes.get(first - 1..last).unwrap_or_default())
+        let part = self.object::<Str>(0)?.part(self.small_int(1)?, self.small_int_or(2, -1)?);
+        self.text(part)
     }
 
     fn insert(self) -> Option<usize> {

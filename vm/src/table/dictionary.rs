@@ -110,7 +110,7 @@ impl SlotRef {
         self.read(VOLATILE)
     }
 
-    pub(super) fn set_volatile(self) {
+    pub fn set_volatile(self) {
         self.write(VOLATILE, true);
     }
 }

@@ -71,7 +71,7 @@ impl Object for Table {
 }
 
 /// How a new table starts.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Blueprint {
     /// The keys that it will get, each holding nil for now.
     pub shape: ShapeId,

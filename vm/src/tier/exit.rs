@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::Unit;
+use super::{Site, Unit};
 use crate::code::Pc;
 use crate::exec::{Link, Result};
 use crate::heap::Gc;
@@ -57,7 +57,9 @@ pub enum ExitKind {
     LoopEntry,
     /// A whole float outgrew the integer that a loop keeps it in.
     Range,
-    /// A closure differs from the one that the code was made for.
+    /// A value that is expected to change seldom has changed.
+    Pinned,
+    /// A closure has other variables than the one that the code was made for.
     Closure,
     /// Nothing went wrong: the loop is over, or the unit has been discarded.
     Expected,
@@ -123,6 +125,7 @@ impl Vm {
             second_word.inspect(|&word| (function + slot.into()).set_link(Link(word)));
         }
         (self.base, self.pc) = (function + exit.base.into(), exit.pc);
+        self.thread.may_be_iterating |= exit.base > 1;
         if let Top::At(top) = exit.top {
             self.top = function + top.into();
         }
@@ -153,8 +156,14 @@ impl Vm {
                 ExitKind::LoopEntry => site.forbids_entry_guards = true,
                 ExitKind::Range => site.forbids_wide_wholes = true,
                 ExitKind::Closure => heat.closures_vary = true,
-                _ => site.is_unpredictable |= !has_learned,
+                ExitKind::Guard if has_learned => {}
+                ExitKind::Guard if exit.sites.len() == 1 => site.strikes = Site::UNPREDICTABLE,
+                _ => site.strikes = site.strikes.saturating_add(1),
             }
+        }
+        if let Some(mut compiler) = self.tier.compiler.take() {
+            compiler.left_often(self, unit, exit);
+            self.tier.compiler = Some(compiler);
         }
         let door = unit.door();
         if door.unit.as_deref().is_some_and(|installed| std::ptr::eq(installed, unit)) {

@@ -35,6 +35,8 @@ pub struct Heat {
     pub sites: Vec<Site>,
     /// Its closures have turned out to differ in what they share with the main function.
     pub closures_vary: bool,
+    /// What the compiler has worked out from the bytecode.
+    pub analysis: Option<Rc<dyn std::any::Any>>,
     function: Door,
     loops: Vec<(usize, Door)>,
 }
@@ -172,8 +174,11 @@ impl Vm {
         else {
             return Exit::Continue;
         };
+        let native_stack = &raw const args as usize;
         if self.tier.nesting == 0 {
-            self.tier.stack_floor = (&raw const args as usize).saturating_sub(NATIVE_STACK);
+            self.tier.stack_floor = native_stack.saturating_sub(NATIVE_STACK);
+        } else if native_stack < self.tier.stack_floor {
+            return Exit::Continue;
         }
         self.tier.nesting += 1;
         // SAFETY: the compiler made the code for this frame's function and place, and it is valid.

@@ -13,6 +13,7 @@ macro_rules! offsets {
 
 offsets! {
     TAG = 8;
+    LINK_TAIL_CALLS = 9;
     VM_BASE = offset_of!(Vm, base);
     VM_TOP = offset_of!(Vm, top);
     VM_LIMIT = offset_of!(Vm, limit);

@@ -31,7 +31,7 @@ pub use crate::object::{Closure, MAX_SHORT, Native, Proto, Str, Upvalue};
 pub use crate::ops::Event;
 pub use crate::state::Vm;
 pub use crate::table::{Blueprint, DICTIONARY, HOLEY, INT_KEYS, MAX_FIELDS, ShapeId, Table};
-pub use crate::value::{SLOT, SlotRef, Tag, Val, small_whole};
+pub use crate::value::{SLOT, SlotRef, TYPE_NAMES, Tag, Val, small_whole};
 
 /// Turns hot code into machine code.
 pub trait Compiler {
@@ -41,6 +41,9 @@ pub trait Compiler {
     /// A unit whose compilation has ended, with its code unless that failed. A compiler that works on another
     /// thread sets `POLL_INSTALL` in the state's poll flag when there is one.
     fn take_finished(&mut self) -> Option<(Rc<Unit>, Option<MachineCode>)>;
+
+    /// `exit` has been taken so often that the unit will be replaced.
+    fn left_often(&mut self, vm: &Vm, unit: &Unit, exit: &ExitRecord);
 }
 
 pub use crate::state::POLL_INSTALL;
@@ -92,8 +95,6 @@ pub struct Details {
     /// The objects whose addresses are in the code. It does not keep them alive, but dies with any of them.
     pub objects: Vec<Val>,
     pub shapes: Vec<ShapeId>,
-    /// It may go on running after its own function has been replaced by a tail call, and been collected.
-    pub outlives_function: bool,
 }
 
 #[repr(C)]
@@ -116,8 +117,8 @@ pub struct Tier {
     /// How many entries to native code are on the native stack.
     nesting: u32,
     units: Vec<Rc<Unit>>,
-    /// Units of dead functions that may still be running.
-    orphans: Vec<Rc<Unit>>,
+    /// How many units have been discarded.
+    invalidations: u64,
     watchers: watch::Watchers,
 }
 
@@ -135,7 +136,7 @@ impl Tier {
             compiler: None,
             nesting: 0,
             units: Vec::new(),
-            orphans: Vec::new(),
+            invalidations: 0,
             watchers: Default::default(),
         }
     }

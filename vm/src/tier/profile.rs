@@ -27,6 +27,30 @@ impl Types {
     const LONG_STRING: u16 = 1 << 15;
     const TAGS: u16 = Types::FRACTION - 1;
 
+    pub fn of(value: Val) -> Types {
+        let mut types = Types::default();
+        types.add(value);
+        types
+    }
+
+    /// What is to be expected of a value that is known to have `tag`.
+    pub fn narrowed_to(self, tag: Tag) -> Types {
+        let details = match tag {
+            Tag::Float => Types::FRACTION,
+            Tag::Str => Types::LONG_STRING,
+            _ => 0,
+        };
+        Types(self.0 & details | 1 << tag as u16)
+    }
+
+    pub fn without(self, tag: Tag) -> Types {
+        Types(self.0 & !(1 << tag as u16))
+    }
+
+    pub fn tags(self) -> impl Iterator<Item = Tag> {
+        (0..=Tag::Thread as u8).filter_map(Tag::from_repr).filter(move |&tag| self.has(tag))
+    }
+
     fn add(&mut self, value: Val) {
         self.0 |= 1 << value.tag as u16;
         let is_whole = |bits| small_whole(f64::from_bits(bits)).is_some_and(|n| (n as f64).to_bits() == bits);
@@ -62,6 +86,14 @@ impl Types {
     }
 }
 
+impl std::ops::BitOr for Types {
+    type Output = Types;
+
+    fn bitor(self, other: Types) -> Types {
+        Types(self.0 | other.0)
+    }
+}
+
 /// Where accesses to tables have led.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Access {
@@ -79,17 +111,15 @@ pub struct Access {
     pub handler: bool,
     /// To a function, or more than a short chain of tables, for a field.
     pub calls: bool,
-    /// To a table with holes, or with positive keys in its dictionary.
+    /// To a table with holes, or with positive keys in its dictionary; for a new field, with any such keys.
     pub irregular: bool,
-    /// To a table that native code watches.
-    pub watched: bool,
 }
 
 /// A kind of receiver, or a callee.
 #[derive(Clone, Copy, Debug)]
 pub struct Seen {
     pub shape: ShapeId,
-    /// The callee, or a receiver with a shape of its own; otherwise nil.
+    /// The callee, or the receiver if there has been only one; otherwise nil.
     pub object: Val,
     /// The receiver's metatable, if that came into play.
     pub metatable: Option<Gc<Table>>,
@@ -97,11 +127,23 @@ pub struct Seen {
     pub missed: bool,
     /// Other functions with the callee's code have been called too.
     pub has_siblings: bool,
+    had_own_shape: bool,
 }
 
 impl Seen {
-    const NOTHING: Seen =
-        Seen { shape: ShapeId::NONE, object: Val::NIL, metatable: None, missed: false, has_siblings: false };
+    /// Whether the shape tells where the receiver's fields are.
+    pub fn has_shared_shape(&self) -> bool {
+        !self.had_own_shape && self.shape != ShapeId::DICTIONARY
+    }
+
+    const NOTHING: Seen = Seen {
+        shape: ShapeId::NONE,
+        object: Val::NIL,
+        metatable: None,
+        missed: false,
+        has_siblings: false,
+        had_own_shape: false,
+    };
 
     pub(super) fn objects(&self) -> impl Iterator<Item = Val> {
         [self.object, self.metatable.map_or(Val::NIL, Val::from)]
@@ -125,12 +167,39 @@ pub struct Site {
     pub is_megamorphic: bool,
     /// For an instruction that takes values up to the top: the fewest and the most.
     pub counts: Option<(u16, u16)>,
-    /// Its guards fail for reasons that a profile does not show.
-    pub is_unpredictable: bool,
+    /// How often it has been suspected of failing a guard for a reason that a profile does not show.
+    pub strikes: u8,
     /// These three are for the loop that starts here: see `ExitKind`.
     pub forbids_hoisting: bool,
     pub forbids_entry_guards: bool,
     pub forbids_wide_wholes: bool,
+}
+
+impl Site {
+    pub(super) const UNPREDICTABLE: u8 = 3;
+
+    /// Whether guards are of no use here.
+    pub fn is_unpredictable(&self) -> bool {
+        self.strikes >= Site::UNPREDICTABLE
+    }
+
+    /// Whether it has run more than a few times.
+    pub fn is_frequent(&self) -> bool {
+        self.samples_left <= FIRST_SAMPLES / 2
+    }
+
+    pub(super) fn forget(&mut self, is_dead: impl Fn(Val) -> bool) {
+        self.seen.retain_mut(|seen| {
+            if seen.shape != ShapeId::NONE
+                && !seen.had_own_shape
+                && seen.object.is_object()
+                && is_dead(seen.object)
+            {
+                seen.object = Val::NIL;
+            }
+            !seen.objects().any(&is_dead)
+        });
+    }
 }
 
 impl Gc<Proto> {
@@ -213,20 +282,16 @@ impl Observer<'_> {
         let environment = vm.base.closure().environment.into();
         match instruction {
             GetUpvalue { upvalue, .. } => self.types([self.upvalue(upvalue)]),
-            GetGlobal { name, .. } => self.get(environment, vm.operand(Operand::Constant(name))),
-            GetUpvalueIndex { upvalue, key, .. } => self.get(self.upvalue(upvalue), vm.operand(key)),
+            GetGlobal { name, .. } => self.get(environment, Operand::Constant(name)),
+            GetUpvalueIndex { upvalue, key, .. } => self.get(self.upvalue(upvalue), key),
             GetIndex { table, key, .. } | Method { object: table, key, .. } => {
-                self.get(self.register(table), vm.operand(key))
+                self.get(self.register(table), key)
             }
-            SetGlobal { name, src } => {
-                self.set(environment, vm.operand(Operand::Constant(name)), self.register(src))
-            }
+            SetGlobal { name, src } => self.set(environment, Operand::Constant(name), self.register(src)),
             SetUpvalueIndex { upvalue, key, value } => {
-                self.set(self.upvalue(upvalue), vm.operand(key), vm.operand(value))
+                self.set(self.upvalue(upvalue), key, vm.operand(value))
             }
-            SetIndex { table, key, value } => {
-                self.set(self.register(table), vm.operand(key), vm.operand(value))
-            }
+            SetIndex { table, key, value } => self.set(self.register(table), key, vm.operand(value)),
             Arith { op, lhs, rhs, .. } => self.operands(vm.operand(lhs), vm.operand(rhs), Event::of(op)),
             Compare { op, lhs, rhs, .. } => {
                 self.operands(vm.operand(lhs), vm.operand(rhs), Event::of_comparison(op))
@@ -274,19 +339,26 @@ impl Observer<'_> {
     }
 
     fn receiver(&mut self, table: Gc<Table>, missed: bool) {
-        let object = if table.has_own_shape() { table.into() } else { Val::NIL };
         let new = Seen {
             shape: table.shape,
-            object,
+            object: if table.shape == ShapeId::DICTIONARY { Val::NIL } else { table.into() },
             metatable: table.metatable.filter(|_| missed),
             missed,
+            had_own_shape: table.has_own_shape(),
             ..Seen::NOTHING
         };
+        for seen in self.site.seen.iter_mut().filter(|seen| seen.shape == new.shape) {
+            if seen.object.is_object() && seen.object.bits != table.address() {
+                seen.object = Val::NIL;
+                self.site.revision += u32::from(seen.had_own_shape);
+            }
+        }
         self.see(new, |seen| (seen.shape, seen.metatable, seen.missed) == (new.shape, new.metatable, missed));
     }
 
     /// Notes where `key` leads in `table`, and returns the raw value there.
-    fn lookup(&mut self, table: Gc<Table>, key: Val, event: Event) -> Val {
+    fn lookup(&mut self, table: Gc<Table>, operand: Operand, event: Event) -> Val {
+        let key = self.vm.operand(operand);
         let index = key.as_index();
         // Reading beyond the bound would move the reference's limit before its time.
         let direct = index.and_then(|key| table.direct_index(key));
@@ -295,9 +367,8 @@ impl Observer<'_> {
         let access = &mut self.site.access;
         access.metatable |= table.metatable.is_some();
         access.handler |= value.is_nil() && !self.vm.lacks(table.metatable, event);
-        access.watched |= self.vm.is_watched(table);
-        if key.to::<Str>().is_some_and(Gc::is_short) {
-            access.elsewhere = true;
+        if key.to::<Str>().is_some_and(Gc::is_short) && !matches!(operand, Operand::Register(_)) {
+            access.irregular |= event == Event::NewIndex && value.is_nil() && table.has_integer_keys();
             self.receiver(table, value.is_nil());
         } else if direct.is_some() {
             access.element = true;
@@ -310,18 +381,21 @@ impl Observer<'_> {
         value
     }
 
-    fn get(&mut self, object: Val, key: Val) {
-        let value = object.to::<Table>().map(|table| self.lookup(table, key, Event::Index));
+    fn get(&mut self, object: Val, operand: Operand) {
+        let key = self.vm.operand(operand);
+        let value = object.to::<Table>().map(|table| self.lookup(table, operand, Event::Index));
         self.types([object, key].into_iter().chain(value));
         if let Some(name) = key.to::<Str>().filter(|name| name.is_short() && value.is_none_or(Val::is_nil)) {
             let inherited = self.vm.inherited_field(self.vm.metatable(object), name);
             self.site.access.calls |= inherited.is_none();
+        } else if value.is_none_or(Val::is_nil) {
+            self.site.access.calls |= !self.vm.lacks(self.vm.metatable(object), Event::Index);
         }
     }
 
-    fn set(&mut self, object: Val, key: Val, value: Val) {
+    fn set(&mut self, object: Val, key: Operand, value: Val) {
         object.to::<Table>().map(|table| self.lookup(table, key, Event::NewIndex));
-        self.types([object, key, value]);
+        self.types([object, self.vm.operand(key), value]);
     }
 
     fn operands(&mut self, a: Val, b: Val, event: Event) {

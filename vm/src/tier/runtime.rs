@@ -9,12 +9,12 @@ use semantics::number::{self, ArithOp, Number};
 
 use super::{ExitKind, Unit};
 use crate::code::Pc;
-use crate::exec::{Exit, Link, LinkKind};
+use crate::exec::{Exit, Link, LinkKind, Result};
 use crate::heap::Gc;
 use crate::object::{Native, Proto, Str};
 use crate::ops::Event;
 use crate::state::Vm;
-use crate::table::{Position, Table};
+use crate::table::{KeyOrigin, Position, Table};
 use crate::value::{SlotRef, Tag, Val};
 
 /// Why native code returns without having finished its frame. No slot has such an address.
@@ -89,6 +89,18 @@ pub extern "C" fn finish_call(vm: &mut Vm, outcome: usize) -> usize {
     vm.finish_for_native(exit, boundary)
 }
 
+/// Leaves the frame at `base` pending, for the interpreter to start.
+pub extern "C" fn hold_pending(vm: &mut Vm, base: SlotRef, args: usize) -> usize {
+    (vm.base, vm.top) = (base, base + args);
+    Outcome::Pending as usize
+}
+
+/// Sets aside the extra arguments of the frame at `base` in a table. Returns the frame's new base.
+pub extern "C" fn prepare_varargs(vm: &mut Vm, base: SlotRef, args: usize) -> usize {
+    (vm.base, vm.top, vm.pc) = (base, base + args, base.closure().proto.start);
+    vm.prepare_varargs().map_or(Outcome::Unwind as usize, |()| vm.base.0 as usize)
+}
+
 /// Calls any value. `link` lacks only a tag.
 pub extern "C" fn call(vm: &mut Vm, function: SlotRef, args: usize, link: Link) -> usize {
     vm.top = function + 1 + args;
@@ -136,7 +148,7 @@ pub extern "C" fn refill(vm: &mut Vm, class: usize) {
 pub extern "C" fn charge_removed(vm: &mut Vm) {
     const TURNS: i64 = 1 << 14;
     vm.tier.removed_countdown = TURNS;
-    vm.heap.hasten(TURNS as usize * 4);
+    vm.add_pressure(TURNS as usize * 4);
 }
 
 pub extern "C" fn barrier(vm: &mut Vm, object: u64, object_tag: u64, bits: u64, tag: u64) {
@@ -167,19 +179,57 @@ pub extern "C" fn get(vm: &mut Vm, table: Gc<Table>, bits: u64, tag: u64) -> Pai
     name.and_then(|name| vm.inherited_field(table.metatable, name)).unwrap_or(DECLINED).into()
 }
 
+/// What became of a store. Doing it again is harmless, so native code may leave after any of these.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stored {
+    /// It may not have been done, or has had native code discarded.
+    Declined,
+    /// The table's fields have moved, or it has new ones.
+    Reshaped,
+    InPlace,
+}
+
+impl Vm {
+    #[inline(always)]
+    fn store_raw(
+        &mut self,
+        table: Gc<Table>,
+        key: Val,
+        new: Val,
+        store: impl FnOnce(&mut Vm) -> Result<()>,
+    ) -> u64 {
+        let is_raw = self.lacks(table.metatable, Event::NewIndex)
+            || !(new.is_nil() || table.get(&self.shapes, key).is_nil());
+        let (layout, invalidations) = ((table.shape, table.fields), self.tier.invalidations);
+        (if !is_raw || store(self).is_err() || invalidations != self.tier.invalidations {
+            Stored::Declined
+        } else if layout == (table.shape, table.fields) {
+            Stored::InPlace
+        } else {
+            Stored::Reshaped
+        }) as u64
+    }
+}
+
 /// `table[key] = value`. `tags` has the key's in its low byte, and the value's in the next.
 pub extern "C" fn set(vm: &mut Vm, table: Gc<Table>, key: u64, bits: u64, tags: u64) -> u64 {
     let (key, new) = (value(key, tags), value(bits, tags >> 8));
-    let is_raw = vm.lacks(table.metatable, Event::NewIndex) || !table.get(&vm.shapes, key).is_nil();
-    let is_valid = !key.is_nil() && key.raw_equals(key);
-    (is_raw && is_valid && !vm.is_watched(table) && table.set(vm, key, new).is_ok()).into()
+    if key.is_nil() || (key.tag == Tag::Float && f64::from_bits(key.bits).is_nan()) {
+        return Stored::Declined as u64;
+    }
+    vm.store_raw(table, key, new, |vm| table.set(vm, key, new))
+}
+
+/// As `set`, for an integer key.
+pub extern "C" fn set_int(vm: &mut Vm, table: Gc<Table>, key: i64, bits: u64, tag: u64) -> u64 {
+    let new = value(bits, tag);
+    vm.store_raw(table, Val::int(key), new, |vm| table.set_int(vm, key, new))
 }
 
 /// As `set`, for a key that is a constant of the code.
 pub extern "C" fn set_field(vm: &mut Vm, table: Gc<Table>, name: Gc<Str>, bits: u64, tag: u64) -> u64 {
-    let is_raw = vm.lacks(table.metatable, Event::NewIndex) || !table.get_field(&vm.shapes, name).is_nil();
-    let origin = crate::table::KeyOrigin::Constant;
-    (is_raw && !vm.is_watched(table) && table.set_field(vm, name, value(bits, tag), origin).is_ok()).into()
+    let new = value(bits, tag);
+    vm.store_raw(table, name.into(), new, |vm| table.set_field(vm, name, new, KeyOrigin::Constant))
 }
 
 /// Makes room for one more shaped field after `count`, if memory allows.
@@ -235,14 +285,19 @@ pub extern "C" fn new_table(vm: &mut Vm, pc: Pc) -> u64 {
 /// Stores the `count` values after the table in `list`.
 pub extern "C" fn set_list(vm: &mut Vm, list: SlotRef, offset: u64, count: usize) -> u64 {
     let table =
-        list.to::<Table>().filter(|&table| !vm.is_watched(table) && offset + (count as u64) < 1 << 24);
+        list.to::<Table>().filter(|&table| !table.has_own_shape() && offset + (count as u64) < 1 << 24);
     table.is_some_and(|table| table.set_list(vm, offset as u32, list + 1, count).is_ok()).into()
 }
 
 /// Runs the fast path of the native function in `function`. Returns the count of its results, or -1.
+/// There is nil if there are none.
 pub extern "C" fn fast_path(vm: &mut Vm, function: SlotRef, args: usize) -> i64 {
     let native = Gc::<Native>::at(function.read(0));
-    native.fast_path.and_then(|path| path(vm, function, args)).map_or(-1, |count| count as i64)
+    let count = native.fast_path.and_then(|path| path(vm, function, args));
+    if count == Some(0) {
+        function.set_nil();
+    }
+    count.map_or(-1, |count| count as i64)
 }
 
 /// Puts the key and value that follow a control value in `table` in two slots from `variables`. `hint` is the
@@ -290,9 +345,21 @@ pub extern "C" fn copy_varargs(vm: &mut Vm, base: SlotRef, target: SlotRef) -> u
     fits.into()
 }
 
-/// Counts one more tail call in the link in `slot`.
-pub extern "C" fn count_tail_call(vm: &mut Vm, slot: SlotRef) {
+/// Makes room in the link in `slot` to count one more tail call.
+pub extern "C" fn carry_tail_calls(vm: &mut Vm, slot: SlotRef) {
     vm.count_tail_call(slot);
+    slot.set_link(Link(slot.link().0 - Link::ONE_TAIL_CALL));
+}
+
+/// Adds the string of one byte to the state's list of them, if memory allows.
+pub extern "C" fn make_character(vm: &mut Vm, byte: u8) {
+    _ = vm.character(byte);
+}
+
+/// `string.sub`, or 0. The older versions would take wider positions modulo 2^32.
+pub extern "C" fn substring(vm: &mut Vm, text: Gc<Str>, first: i64, last: i64) -> u64 {
+    let is_plain = vm.rules.number.integers || [first, last].iter().all(|&end| i32::try_from(end).is_ok());
+    is_plain.then(|| vm.new_string(text.part(first, last)).ok()).flatten().map_or(0, Gc::address)
 }
 
 impl Vm {

@@ -9,7 +9,7 @@ use crate::heap::{Gc, Heap};
 use crate::object::{Closure, Str, Upvalue};
 use crate::state::Vm;
 use crate::table::{ShapeId, Table};
-use crate::value::{SlotRef, Val};
+use crate::value::{SlotRef, Tag, Val};
 
 /// In the flags of a closure or an upvalue: native code depends on its environment, or on its value or identity.
 const RELIED_ON: u8 = 4;
@@ -73,15 +73,27 @@ impl Vm {
         watchers.push((fact, Rc::downgrade(unit)));
     }
 
-    #[inline]
-    pub(super) fn is_watched(&self, table: Gc<Table>) -> bool {
-        table.has_own_shape() && self.tier.watchers.contains_key(&table.shape)
+    /// Gives `table` a shape of its own, so that it can be watched. False if memory is short.
+    pub fn make_watchable(&mut self, table: Gc<Table>) -> bool {
+        if table.has_own_shape() {
+            return true;
+        }
+        let has_shape = table.take_own_shape(self).is_ok();
+        // Nothing is known of what has been overwritten so far, and data is likely to be.
+        let entries = (0..table.entry_count()).map(|index| table.dictionary().entry(index));
+        entries
+            .filter(|entry| !entry.get().is_function() && entry.tag() != Tag::Table)
+            .for_each(SlotRef::set_volatile);
+        has_shape
     }
 
     fn notify(&mut self, shape: ShapeId, has_changed: impl Fn(Watched) -> bool) {
         let Some(watchers) = self.tier.watchers.get_mut(&shape) else { return };
         let changed = watchers.extract_if(.., |&mut (fact, _)| has_changed(fact));
-        changed.filter_map(|(_, unit)| unit.upgrade()).for_each(|unit| unit.invalidate());
+        for unit in changed.filter_map(|(_, unit)| unit.upgrade()) {
+            self.tier.invalidations += u64::from(unit.is_valid.get());
+            unit.invalidate();
+        }
         if watchers.is_empty() {
             self.tier.watchers.remove(&shape);
         }
@@ -106,7 +118,7 @@ impl Vm {
 
     /// Something has changed that any native code may take for granted.
     pub(crate) fn discard_native_code(&mut self) {
-        self.tier.units.iter().chain(&self.tier.orphans).for_each(|unit| unit.invalidate());
+        self.tier.units.iter().for_each(|unit| unit.invalidate());
     }
 
     fn tamper(&mut self, flags: &mut u8) {
@@ -165,7 +177,7 @@ impl Vm {
                 .protos()
                 .filter(|proto| proto.code.is_some())
                 .flat_map(|proto| &mut proto.lowered().heat.sites);
-            sites.for_each(|site| site.seen.retain(|seen| !seen.objects().any(is_dead)));
+            sites.for_each(|site| site.forget(is_dead));
         }
         let tier = &mut self.tier;
         for unit in &tier.units {
@@ -175,11 +187,8 @@ impl Vm {
                 unit.invalidate();
             }
         }
-        let dead = tier.units.extract_if(.., |unit| is_dead(unit.proto.chunk.into()));
-        tier.orphans
-            .extend(dead.filter(|unit| unit.details.get().is_some_and(|details| details.outlives_function)));
+        tier.units.retain(|unit| !is_dead(unit.proto.chunk.into()));
         if tier.nesting == 0 {
-            tier.orphans.clear();
             // Its door and the compiler hold a unit that is still of use.
             tier.units.retain(|unit| Rc::strong_count(unit) > 1);
         }

@@ -20,7 +20,7 @@ use moonphase_cli::platform;
 use semantics::Rules;
 use vm::Lua;
 
-use options::CommandLine;
+use options::{CommandLine, JitMode};
 
 #[cfg_attr(test, allow(dead_code, reason = "the test harness has its own"))]
 #[cfg_attr(not(test), unsafe(export_name = "main"))]
@@ -50,6 +50,12 @@ fn run(command_line: CommandLine) -> bool {
     };
     // The system takes the heap back faster than a drop would.
     let lua = Box::leak(Lua::new(Rules::new(version, command_line.strict)));
+    let timing = match command_line.jit {
+        JitMode::Off => None,
+        JitMode::Hot => Some(jit::Timing::Background),
+        JitMode::Eager => Some(jit::Timing::Eager),
+    };
+    timing.inspect(|&timing| jit::enable(lua, jit::Options { timing, log: command_line.logs_jit }));
     let interrupter = lua.interrupter();
     // SAFETY: an interrupter may be used in a signal handler.
     unsafe { platform::on_interrupt(move || interrupter.interrupt()) };

@@ -56,6 +56,7 @@ pub struct CommandLine {
     pub target: Option<Word>,
     pub strict: bool,
     pub jit: JitMode,
+    pub logs_jit: bool,
     /// The other options, each with the word that it was written as.
     options: Vec<(Word, Result<Action, BadOption>)>,
 }
@@ -86,6 +87,7 @@ impl CommandLine {
         let action = match (word, word.strip_prefix(target::OPTION.as_bytes())) {
             (b"--strict", _) => return self.strict = true,
             (b"--no-jit", _) => return self.jit = JitMode::Off,
+            (b"--jit-log", _) => return self.logs_jit = true,
             (b"--jit-eager", _) => return self.jit = JitMode::Eager,
             (_, Some([b'=', version @ ..])) => return self.target = Some(version),
             (_, Some([])) => match value(b"") {

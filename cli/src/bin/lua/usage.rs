@@ -15,6 +15,7 @@ Moonphase adds:
   --strict              turn off the version's deprecated compatibility options
   --no-jit              never compile to native code
   --jit-eager           compile to native code early and synchronously
+  --jit-log             report what is compiled, and why it is left
 ";
 
 /// Refuses an option, and says which there are.

@@ -1,0 +1,66 @@
+//! What can be known of a function from its bytecode alone. It is worked out once, and kept with the function.
+
+mod cfg;
+mod variables;
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+pub use cfg::{Cfg, NaturalLoop};
+use frontends::Instruction;
+use semantics::rules::runtime::RuntimeRules;
+pub use variables::Variable;
+use vm::tier::{Gc, Proto, Registers, flow};
+
+pub struct Function {
+    pub proto: Gc<Proto>,
+    pub code: Vec<Instruction>,
+    rules: RuntimeRules,
+    scopes: variables::Scopes,
+    live: OnceCell<Vec<Registers>>,
+    upvalues: OnceCell<Vec<Variable>>,
+    whole: OnceCell<Rc<Cfg>>,
+}
+
+impl Function {
+    /// The analysis of a function that has run.
+    pub fn of(proto: Gc<Proto>, rules: &RuntimeRules) -> Rc<Function> {
+        let memo = proto.lowered().heat.analysis.get_or_insert_with(|| {
+            let code: Vec<_> = (0..proto.compiled().code.len()).map(|number| proto.decode(number)).collect();
+            let (scopes, (live, upvalues, whole)) =
+                (variables::Scopes::new(proto, &code, rules), Default::default());
+            Rc::new(Function { proto, code, rules: *rules, scopes, live, upvalues, whole })
+        });
+        memo.clone().downcast().expect("one compiler serves a state")
+    }
+
+    /// The registers whose values matter before instruction `number`.
+    pub fn live(&self, number: usize) -> Registers {
+        self.live.get_or_init(|| flow::liveness(self.proto, &self.code, &self.rules))[number]
+            | self.captured(number)
+    }
+
+    /// The control flow of the function, or of its loop that starts at `loop_start`.
+    pub fn cfg(&self, loop_start: Option<usize>) -> Rc<Cfg> {
+        let Some(start) = loop_start else {
+            return self.whole.get_or_init(|| Rc::new(Cfg::new(self, 0..self.code.len()))).clone();
+        };
+        let jumps_back =
+            |&number: &usize| flow::branch(number, self.code[number], &self.rules).0 == Some(start);
+        Rc::new(Cfg::new(self, start..(start..self.code.len()).rfind(jumps_back).unwrap_or(start) + 1))
+    }
+
+    /// The instructions that may follow instruction `number`.
+    fn successors(&self, number: usize) -> impl Iterator<Item = usize> + use<> {
+        successors(number, self.code[number], &self.rules)
+    }
+}
+
+fn successors(
+    number: usize,
+    instruction: Instruction,
+    rules: &RuntimeRules,
+) -> impl Iterator<Item = usize> + use<> {
+    let (target, falls_through) = flow::branch(number, instruction, rules);
+    target.into_iter().chain(falls_through.then_some(number + 1))
+}

@@ -1,0 +1,174 @@
+//! Walking a function's blocks, and the edges between them.
+
+use std::rc::Rc;
+
+use frontends::Instruction;
+use vm::tier::ExitKind;
+
+use super::loops::LoopId;
+use super::slots::State;
+use super::{Builder, Ended, Flow, MAX_OPS, WARY_OF_COLD_CODE};
+use crate::analysis::Cfg;
+use crate::ir::V;
+
+/// The progress through one function.
+pub struct Walk {
+    cfg: Rc<Cfg>,
+    /// The states in which each block has been reached so far.
+    arrivals: Vec<Vec<State>>,
+    /// What each of the function's loops has become.
+    loops: Vec<Option<LoopId>>,
+    /// The loop around the call that this function is inlined at.
+    outer_loop: Option<LoopId>,
+    block: usize,
+}
+
+impl Builder<'_> {
+    /// Builds the current frame's function from the current state. All paths end.
+    pub(super) fn walk(&mut self, loop_start: Option<usize>) {
+        let cfg = self.frame.function.cfg(loop_start);
+        self.reach(self.frame.end());
+        self.arrive_at(loop_start.unwrap_or(0));
+        let (mut arrivals, outer_loop) = (vec![Vec::new(); cfg.blocks.len()], self.current_loop());
+        arrivals[0].push(std::mem::take(&mut self.state));
+        self.walks.push(Walk {
+            cfg: cfg.clone(),
+            arrivals,
+            loops: vec![None; cfg.loops.len()],
+            outer_loop,
+            block: 0,
+        });
+        for block in 0..cfg.blocks.len() {
+            if self.graph.ops.len() <= MAX_OPS {
+                _ = self.build_block(&cfg, block);
+            }
+        }
+        self.walks.pop();
+    }
+
+    fn walk_mut(&mut self) -> &mut Walk {
+        self.walks.last_mut().expect("a function is being walked")
+    }
+
+    /// The innermost loop that has been opened around the block being built.
+    pub(super) fn current_loop(&self) -> Option<LoopId> {
+        let walk = self.walks.last()?;
+        let mut within = walk.cfg.blocks[walk.block].within;
+        while let Some(index) = within {
+            if walk.loops[index].is_some() {
+                return walk.loops[index];
+            }
+            within = walk.cfg.loops[index].parent;
+        }
+        walk.outer_loop
+    }
+
+    fn build_block(&mut self, cfg: &Cfg, block: usize) -> Flow {
+        let (walk, numbers) = (self.walk_mut(), cfg.blocks[block].numbers.clone());
+        walk.block = block;
+        let arrivals = std::mem::take(&mut walk.arrivals[block]);
+        self.frame.number = numbers.start;
+        self.merge(arrivals)?;
+        self.state.within = self.current_loop();
+        if let Some(index) = cfg.loop_headed_by(block) {
+            self.walk_mut().loops[index] = Some(self.open_loop(&cfg.loops[index])?);
+        }
+        for number in numbers.clone() {
+            let instruction = self.frame.function.code[number];
+            if matches!(instruction, Instruction::Extra | Instruction::VarargPrepare) {
+                continue;
+            }
+            self.arrive_at(number);
+            // The interpreter may have made a jump part of the test before it, so nothing can leave to one.
+            if !matches!(instruction, Instruction::Jump { close: None, .. }) {
+                self.recheck()?;
+                if self.is_cold(number) {
+                    return self.leave(None);
+                }
+            }
+            self.instruction(instruction)?;
+        }
+        self.go_to(numbers.end)
+    }
+
+    /// The first instruction from `number` that does more than jump forwards.
+    fn landing(&self, mut number: usize) -> usize {
+        loop {
+            number = match self.frame.function.code[number] {
+                Instruction::Jump { target, close: None } if target as usize > number => target as usize,
+                Instruction::Extra | Instruction::VarargPrepare => number + 1,
+                _ => return number,
+            };
+        }
+    }
+
+    /// Whether control has never gone to instruction `number`, so that nothing is known of what it meets.
+    fn is_cold(&self, number: usize) -> bool {
+        let number = self.landing(number);
+        // The fast iterators do the second half of a turn too.
+        let is_profiled = !matches!(self.frame.function.code[number], Instruction::IterLoop { .. });
+        is_profiled && !self.site_at(number).has_run && self.unit.generation < WARY_OF_COLD_CODE
+    }
+
+    /// Ends the path with a jump to instruction `target`.
+    pub(super) fn go_to<T>(&mut self, target: usize) -> Flow<T> {
+        let walk = self.walk_mut();
+        let (from, to) = (walk.block, walk.cfg.block_at(target));
+        match to {
+            Some(to) if to > from => {
+                self.arrive_at(target);
+                let state = std::mem::take(&mut self.state);
+                self.walk_mut().arrivals[to].push(state);
+                Err(Ended)
+            }
+            Some(to) if walk.cfg.is_back_edge(from, to) => {
+                let id = walk.cfg.loop_headed_by(to).and_then(|index| walk.loops[index]);
+                self.arrive_at(target);
+                self.close_loop(id.expect("a header is built before its loop"))
+            }
+            // It leaves the unit's loop, or enters a loop from the side.
+            _ => {
+                self.arrive_at(self.landing(target));
+                self.leave(Some(ExitKind::Expected))
+            }
+        }
+    }
+
+    /// Goes to `yes`, after `on_yes`, if `condition` holds, and to `no` otherwise. If one way has never been
+    /// taken and the instruction has done nothing so far, a guard stands for it.
+    pub(super) fn branch<T>(
+        &mut self,
+        condition: V,
+        [yes, no]: [usize; 2],
+        on_yes: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow<T> {
+        let is_inside = |this: &mut Self, target| this.walk_mut().cfg.block_at(target).is_some();
+        let cold = [yes, no].into_iter().find(|&target| self.is_cold(target) && is_inside(self, target));
+        if let Some(cold) = cold.filter(|_| self.outcome(condition).is_none() && !self.state.must_recheck) {
+            let exit = self.checkpoint();
+            self.blame(exit, (self.frame.function.proto, self.landing(cold)));
+            self.guard(condition, cold == no, None)?;
+        }
+        self.fork(condition, [yes, no], on_yes)
+    }
+
+    /// As `branch`, for an instruction that cannot be done again.
+    pub(super) fn fork<T>(
+        &mut self,
+        condition: V,
+        [yes, no]: [usize; 2],
+        on_yes: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow<T> {
+        self.when(condition, &mut Vec::new(), |this| {
+            on_yes(this)?;
+            this.go_to(yes)
+        })?;
+        self.go_to(no)
+    }
+
+    /// Where a test goes when its outcome is true, and when it is false.
+    pub(super) fn test_targets(&self, expect: bool) -> [usize; 2] {
+        let (jump, skip) = (self.frame.number + 1, self.frame.number + 2);
+        if expect { [jump, skip] } else { [skip, jump] }
+    }
+}

@@ -1,0 +1,130 @@
+//! Exits: records from which the runtime rebuilds the interpreter's frames.
+
+use std::cell::Cell;
+
+use vm::tier::{ExitKind, ExitRecord, RemovedTable, SiteRef, Source, Tag, Top, Val, layout};
+
+use super::slots::Content;
+use super::value::Value;
+use super::{Builder, Ended, Flow};
+use crate::ir::{End, Exit, ExitId, IntCC, V, Width};
+
+/// The values that an exit passes on, and the removed tables among them.
+#[derive(Default)]
+struct Baggage {
+    spills: Vec<V>,
+    tables: Vec<(u32, RemovedTable)>,
+}
+
+impl Baggage {
+    fn spill(&mut self, value: V) -> u16 {
+        let index = self.spills.iter().position(|&known| known == value).unwrap_or_else(|| {
+            self.spills.push(value);
+            self.spills.len() - 1
+        });
+        index as u16
+    }
+}
+
+impl Builder<'_> {
+    fn source(&self, value: Value, baggage: &mut Baggage) -> Source {
+        match value {
+            Value::Const(tag, bits) => Source::Constant(Val { bits, tag }),
+            Value::Typed(tag, payload) => Source::Tagged(tag, baggage.spill(payload)),
+            Value::Whole(n, _) => Source::Whole(baggage.spill(n)),
+            Value::Dynamic { tag, bits } => {
+                Source::Dynamic { tag: baggage.spill(tag), bits: baggage.spill(bits) }
+            }
+            Value::Removed(number) => {
+                if let Some(table) = self.allocated(number) {
+                    return Source::Tagged(Tag::Table, baggage.spill(table));
+                }
+                let index = baggage.tables.iter().position(|known| known.0 == number).unwrap_or_else(|| {
+                    let table = self.removed(value).expect("it is not allocated");
+                    let mut sources =
+                        |values: &[Value]| values.iter().map(|&value| self.source(value, baggage)).collect();
+                    let (fields, elements) = (sources(&table.fields), sources(&table.elements));
+                    let metatable = self.source(table.metatable, baggage);
+                    baggage.tables.push((
+                        number,
+                        RemovedTable { blueprint: table.blueprint, metatable, fields, elements },
+                    ));
+                    baggage.tables.len() - 1
+                });
+                Source::Table(index as u16)
+            }
+        }
+    }
+
+    /// An exit to the start of the current instruction.
+    pub(super) fn new_exit(&mut self, kind: ExitKind) -> ExitId {
+        let mut baggage = Baggage::default();
+        let dirty = self.state.slots.iter().zip(0..).filter_map(|(slot, index)| match slot.content {
+            Content::Dirty(value) => Some((index, self.source(value, &mut baggage), slot.link)),
+            _ => None,
+        });
+        let slots = dirty.collect();
+        let (frame, number) = (&self.frame, self.frame.number);
+        let end =
+            if kind == ExitKind::Poll { frame.base + frame.function.live(number).end() } else { frame.end() };
+        self.details.exits.push(ExitRecord {
+            slots,
+            tables: baggage.tables.into_iter().map(|(_, table)| table).collect(),
+            base: frame.base as u16,
+            pc: frame.function.proto.lowered().pc_of(number),
+            top: self.state.top.unwrap_or(Top::At(end as u16)),
+            kind,
+            sites: vec![(frame.function.proto, number)],
+            revision: 0,
+            count: Cell::new(0),
+        });
+        self.graph.exits.push(Exit { function: self.state.origin, spills: baggage.spills });
+        ExitId(self.graph.exits.len() as u32 - 1)
+    }
+
+    /// The exit that guards share until something is written. Take it before an instruction changes a register
+    /// that it reads.
+    pub(super) fn checkpoint(&mut self) -> ExitId {
+        let exit = self.state.checkpoint.unwrap_or_else(|| self.new_exit(ExitKind::Guard));
+        *self.state.checkpoint.insert(exit)
+    }
+
+    /// Has the instruction profiled again when `exit` is taken.
+    pub(super) fn blame(&mut self, exit: ExitId, site: SiteRef) {
+        let sites = &mut self.details.exits[exit.0 as usize].sites;
+        if !sites.contains(&site) {
+            sites.push(site);
+        }
+    }
+
+    pub(super) fn exit_for_guard(&mut self, own_exit: Option<ExitKind>) -> ExitId {
+        if let Some(kind) = own_exit {
+            return self.new_exit(kind);
+        }
+        let exit = self.checkpoint();
+        self.blame(exit, (self.frame.function.proto, self.frame.number));
+        exit
+    }
+
+    /// Ends the path with an exit.
+    pub(super) fn leave<T>(&mut self, own_exit: Option<ExitKind>) -> Flow<T> {
+        let exit = self.exit_for_guard(own_exit);
+        self.end_block(End::Exit(exit))
+    }
+
+    pub(super) fn end_block<T>(&mut self, end: End) -> Flow<T> {
+        self.graph.block(self.state.block).end = end;
+        Err(Ended)
+    }
+
+    /// After other code has run, leaves if the unit has been discarded meanwhile.
+    pub(super) fn recheck(&mut self) -> Flow {
+        if !std::mem::take(&mut self.state.must_recheck) {
+            return Ok(());
+        }
+        let unit = self.address(self.graph.unit as u64);
+        let is_valid = self.load_afresh(Width::Byte, unit, layout::UNIT_IS_VALID);
+        let is_valid = self.compare_imm(IntCC::NotEqual, is_valid, 0);
+        self.guard(is_valid, true, Some(ExitKind::Expected))
+    }
+}

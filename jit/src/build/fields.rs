@@ -1,0 +1,338 @@
+//! Accesses whose key is a constant short string: a test of the shape, then a load or a store.
+
+use frontends::{Instruction, Register};
+use vm::tier::runtime::Stored;
+use vm::tier::{Event, ExitKind, Gc, MAX_FIELDS, SLOT, Seen, ShapeId, Str, Table, Tag, layout};
+
+use super::constants::Inherited;
+use super::memory::{Memory, Place};
+use super::value::Value;
+use super::{Builder, Flow, runtime};
+use crate::ir::{IntCC, V, Width};
+
+/// Receivers that the same code serves.
+#[derive(Clone, PartialEq)]
+enum Receivers {
+    /// One with a shape of its own.
+    Only(Gc<Table>),
+    /// Those with these shapes, which have the field at this index, or all lack it.
+    Shaped(Vec<ShapeId>, Option<usize>),
+}
+
+/// What the profile has seen of a kind of receiver.
+#[derive(Default)]
+struct Outcomes {
+    has_hit: bool,
+    /// The metatables of those that had no value.
+    misses: Vec<Option<Gc<Table>>>,
+}
+
+impl Outcomes {
+    fn add(&mut self, seen: &Seen) {
+        self.has_hit |= !seen.missed;
+        if seen.missed && !self.misses.contains(&seen.metatable) {
+            self.misses.push(seen.metatable);
+        }
+    }
+}
+
+impl Builder<'_> {
+    /// The kinds of receivers that `table` is likely to be among; none if the runtime had better look.
+    fn receivers(
+        &mut self,
+        table: Value,
+        name: Gc<Str>,
+        groups_absent: bool,
+    ) -> Option<Vec<(Receivers, Outcomes)>> {
+        let (site, shape) = (self.site(), self.shape_of(table));
+        let known = self.known(shape).map(|id| ShapeId(id as u32));
+        let mut kinds: Vec<(Receivers, Outcomes)> = Vec::new();
+        for seen in site.seen.iter().filter(|seen| known.is_none_or(|known| known == seen.shape)) {
+            let only = seen.object.to::<Table>().filter(|only| only.has_own_shape());
+            if only.is_none() && !seen.has_shared_shape() {
+                return None;
+            }
+            let index = self.vm.shapes[seen.shape].find(name);
+            let new = only.map_or(Receivers::Shaped(vec![seen.shape], index), Receivers::Only);
+            let is_alike = |kind: &Receivers| match (kind, &new) {
+                (Receivers::Shaped(shapes, known), Receivers::Shaped(..)) => {
+                    shapes.contains(&seen.shape) || (*known == index && (groups_absent || index.is_some()))
+                }
+                _ => *kind == new,
+            };
+            let position = kinds.iter().position(|kind| is_alike(&kind.0)).unwrap_or(kinds.len());
+            if position == kinds.len() {
+                kinds.push((new, Outcomes::default()));
+            } else if let Receivers::Shaped(shapes, _) = &mut kinds[position].0
+                && !shapes.contains(&seen.shape)
+            {
+                shapes.push(seen.shape);
+            }
+            kinds[position].1.add(seen);
+        }
+        (!site.is_megamorphic).then_some(kinds)
+    }
+
+    fn shape_of(&mut self, table: Value) -> V {
+        let table = self.bits(table);
+        self.load(Width::Half, table, layout::TABLE_SHAPE, Memory::SHAPE)
+    }
+
+    fn is_among(&mut self, table: Value, receivers: &Receivers) -> V {
+        match receivers {
+            Receivers::Only(only) => self.is_object(table, (*only).into()),
+            Receivers::Shaped(shapes, _) => {
+                let (actual, mut is_any) = (self.shape_of(table), self.truth(false));
+                self.details.shapes.extend(shapes);
+                for shape in shapes {
+                    let is_this = self.equals_imm(actual, shape.0.into());
+                    is_any = self.either(is_any, is_this);
+                }
+                is_any
+            }
+        }
+    }
+
+    fn field_place(&mut self, table: Value, index: usize, name: Gc<Str>) -> Place {
+        let table = self.bits(table);
+        let fields = self.load(Width::Word, table, layout::TABLE_FIELDS, Memory::SHAPE);
+        Place::slot(fields, index * SLOT, Memory::field(name))
+    }
+
+    pub(super) fn get_field(&mut self, object: Value, name: Gc<Str>, dst: Register) -> Flow<Value> {
+        let object = self.speculate(object, self.likely(object, 0))?;
+        if object.tag() == Some(Tag::Str) && !self.site().access.calls {
+            let metatable = self.vm.type_metatables[Tag::Str.basic_type()];
+            if let Inherited::Value(value @ Value::Const(Tag::Native | Tag::Closure, _)) =
+                self.inherited(metatable, name)?
+            {
+                return Ok(value);
+            }
+        }
+        if object.tag() != Some(Tag::Table) {
+            return self.get_field_anywhere(object, name, dst);
+        }
+        let mut all = Outcomes::default();
+        self.site().seen.iter().for_each(|seen| all.add(seen));
+        if let Some(table) = object.constant_table() {
+            return self.get_constant_field(table, name, dst);
+        }
+        if let Some(removed) = self.removed(object) {
+            let own = self.vm.shapes[removed.blueprint.shape]
+                .find(name)
+                .map_or(Value::NIL, |index| removed.fields[index]);
+            let is_settled =
+                own.tag().is_some_and(|tag| tag != Tag::Nil) || self.known_metatable(object).is_some();
+            if is_settled || !self.site().is_megamorphic {
+                return self.own_or_inherited(object, own, name, &all, dst);
+            }
+        }
+        let object = self.real(object);
+        let Some(kinds) = self.receivers(object, name, true) else {
+            return self.get_field_anywhere(object, name, dst);
+        };
+        self.switch(
+            &kinds,
+            |this, (receivers, _)| this.is_among(object, receivers),
+            |this, (receivers, outcomes)| match *receivers {
+                Receivers::Only(table) => this.get_constant_field(table, name, dst),
+                Receivers::Shaped(_, index) => {
+                    let place = index.map(|index| this.field_place(object, index, name));
+                    let own = place.map_or(Value::NIL, |place| this.load_value(place, None));
+                    this.own_or_inherited(object, own, name, outcomes, dst)
+                }
+            },
+        )
+    }
+
+    fn get_field_anywhere(&mut self, object: Value, name: Gc<Str>, dst: Register) -> Flow<Value> {
+        if self.site().access.calls {
+            return self.compute_generally(dst);
+        }
+        let args = [self.bits(object), self.tag_word(object), self.address(name.address())];
+        self.ask_runtime(runtime!(get_field), &args)
+    }
+
+    fn get_constant_field(&mut self, table: Gc<Table>, name: Gc<Str>, dst: Register) -> Flow<Value> {
+        let (own, _) = self.constant_field(table, name)?;
+        if own.tag().is_some_and(|tag| tag != Tag::Nil) {
+            return Ok(own);
+        }
+        let (object, metatable) = (self.constant(table), self.constant_metatable(table)?);
+        if self.handler(metatable, Event::Index)?.is_nil() {
+            return Ok(own);
+        }
+        let likely = self.site().types[2];
+        if own.tag().is_none() && !likely.has(Tag::Nil) {
+            return self.present(own, likely);
+        }
+        self.unless_nil(own, |this| this.inherit(object, metatable, name, dst))
+    }
+
+    fn unless_nil(&mut self, own: Value, otherwise: impl FnOnce(&mut Self) -> Flow<Value>) -> Flow<Value> {
+        let is_nil = self.has_tag(own, Tag::Nil);
+        self.choose(is_nil, otherwise, |_| Ok(own))
+    }
+
+    /// The field `name` of `table`, whose raw value is `own`.
+    fn own_or_inherited(
+        &mut self,
+        table: Value,
+        own: Value,
+        name: Gc<Str>,
+        seen: &Outcomes,
+        dst: Register,
+    ) -> Flow<Value> {
+        let (known, likely) = (self.known_metatable(table), self.site().types[2]);
+        if known == Some(None) || own.tag().is_some_and(|tag| tag != Tag::Nil) {
+            return Ok(own);
+        }
+        if seen.misses.is_empty() && (own.tag().is_none() || known.is_none()) {
+            return self.present(own, likely);
+        }
+        let misses = known.map_or_else(|| seen.misses.clone(), |known| vec![known]);
+        // Where nothing is inherited, as with the optional fields of an object, the raw value stands.
+        let inherits_nothing = |&metatable: &Option<Gc<Table>>| {
+            self.vm.inherited_field(metatable, name).is_some_and(|value| value.is_nil())
+        };
+        if own.tag().is_none() && misses.iter().all(inherits_nothing) {
+            let tag = self.tag_word(own);
+            let mut stands = if self.site().access.metatable {
+                self.compare_imm(IntCC::NotEqual, tag, 0)
+            } else {
+                self.truth(false)
+            };
+            for &metatable in &misses {
+                self.inherited(metatable, name)?;
+                let has_it = self.has_metatable(table, metatable);
+                stands = self.either(stands, has_it);
+            }
+            self.require(stands)?;
+            return Ok(own);
+        }
+        self.unless_nil(own, |this| {
+            this.switch(
+                &misses,
+                |this, &metatable| this.has_metatable(table, metatable),
+                |this, &metatable| this.inherit(table, metatable, name, dst),
+            )
+        })
+    }
+
+    fn inherit(
+        &mut self,
+        table: Value,
+        metatable: Option<Gc<Table>>,
+        name: Gc<Str>,
+        dst: Register,
+    ) -> Flow<Value> {
+        let is_method = matches!(self.frame.function.code[self.frame.number], Instruction::Method { .. });
+        match self.inherited(metatable, name)? {
+            Inherited::Value(value) => Ok(value),
+            Inherited::Handler(handler) if !is_method && self.can_inline_handler(handler) => {
+                self.inline_handler(handler, &[table, vm::tier::Val::from(name).into()])
+            }
+            _ => self.compute_generally(dst),
+        }
+    }
+
+    pub(super) fn set_field(&mut self, table: Value, name: Gc<Str>, value: Value) -> Flow {
+        if self.site().access.handler {
+            return self.set_by_handler(table, vm::tier::Val::from(name).into(), value);
+        }
+        if let Some(table) = table.constant_table() {
+            return self.set_constant_field(table, name, value);
+        }
+        if self.removed(table).is_some() {
+            self.require_lacks(table, &[Event::NewIndex])?;
+            if self.set_removed_field(table, name, value) {
+                return Ok(());
+            }
+        }
+        let (table, value) = (self.real(table), self.real(value));
+        let Some(kinds) = self.receivers(table, name, false) else {
+            return self.set_field_anywhere(table, name, value);
+        };
+        let store = |this: &mut Self, (receivers, outcomes): &(Receivers, Outcomes)| match *receivers {
+            Receivers::Only(table) => this.set_constant_field(table, name, value),
+            Receivers::Shaped(ref shapes, None) => this.add_field(table, shapes[0], name, value),
+            Receivers::Shaped(_, Some(index)) => {
+                let place = this.field_place(table, index, name);
+                this.overwrite_field(table, place, value, outcomes.misses.is_empty())
+            }
+        };
+        self.switch(
+            &kinds,
+            |this, kind| this.is_among(table, &kind.0),
+            |this, kind| store(this, kind).map(|()| Value::NIL),
+        )
+        .map(drop)
+    }
+
+    fn set_field_anywhere(&mut self, table: Value, name: Gc<Str>, value: Value) -> Flow {
+        let args = [self.bits(table), self.address(name.address()), self.bits(value), self.tag_word(value)];
+        self.store_by_runtime(runtime!(set_field), &args, Stored::Reshaped)
+    }
+
+    fn set_constant_field(&mut self, table: Gc<Table>, name: Gc<Str>, value: Value) -> Flow {
+        let object = self.constant(table);
+        // Adding a field discards the code that takes it to be absent.
+        let is_present = table.field(&self.vm.shapes, name).is_some();
+        let Some(entry) = is_present.then(|| self.constant_entry(table, name)).transpose()?.flatten() else {
+            return self.set_field_anywhere(object, name, value);
+        };
+        self.make_volatile(table, name, entry);
+        let (place, metatable) = (self.entry_place(table, entry, name), self.constant_metatable(table)?);
+        if !self.handler(metatable, Event::NewIndex)?.is_nil() {
+            let old = self.load_value(place, None);
+            let is_nil = self.has_tag(old, Tag::Nil);
+            self.guard(is_nil, false, Some(ExitKind::Guard))?;
+        }
+        self.store_in(object, place, value);
+        Ok(())
+    }
+
+    fn overwrite_field(&mut self, table: Value, place: Place, value: Value, is_likely_present: bool) -> Flow {
+        if is_likely_present && self.known_metatable(table) != Some(None) {
+            let old = self.load_value(place, None);
+            let is_nil = self.has_tag(old, Tag::Nil);
+            self.forbid(is_nil)?;
+        } else {
+            self.require_lacks(table, &[Event::NewIndex])?;
+        }
+        self.store_in(table, place, value);
+        Ok(())
+    }
+
+    fn add_field(&mut self, table: Value, shape: ShapeId, name: Gc<Str>, value: Value) -> Flow {
+        let (address, index) = (self.bits(table), self.vm.shapes[shape].keys.len());
+        if index == MAX_FIELDS || self.site().access.irregular {
+            return self.set_field_anywhere(table, name, value);
+        }
+        self.require_lacks(table, &[Event::NewIndex])?;
+        let size = self.load(Width::Half, address, layout::TABLE_ARRAY_SIZE, Memory::ARRAY);
+        let guests = self.load(Width::Byte, address, layout::TABLE_GUESTS, Memory::ARRAY);
+        let elements = self.or(size, guests);
+        let has_none = self.equals_imm(elements, 0);
+        self.require(has_none)?;
+
+        let is_full = |this: &mut Self| {
+            let capacity = this.load(Width::Byte, address, layout::TABLE_FIELD_CAPACITY, Memory::SHAPE);
+            this.compare_imm(IntCC::UnsignedLessThanOrEqual, capacity, index as i64)
+        };
+        let (must_grow, count) = (is_full(self), self.int(index as i64));
+        if self.outcome(must_grow) != Some(false) {
+            self.call_rarely(must_grow, runtime!(grow_fields), &[address, count]);
+            self.clobber(Memory::SHAPE);
+            let is_still_full = is_full(self);
+            self.guard(is_still_full, false, Some(ExitKind::Guard))?;
+        }
+        let (place, shape) = (self.field_place(table, index, name), self.shape_with(shape, name));
+        let shape = self.int(shape.0.into());
+        self.clobber(Memory::SHAPE | place.memory);
+        self.store(Width::Half, (address, layout::TABLE_SHAPE), shape, Memory::SHAPE);
+        self.initialise(place, value, false);
+        self.barrier(address, Tag::Table, value);
+        Ok(())
+    }
+}

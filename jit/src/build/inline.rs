@@ -1,0 +1,288 @@
+//! Building a callee's code in place of its call. Its frame is where the interpreter would have it, but is stored
+//! only if other code comes to look.
+
+use frontends::{Count, Instruction, Register, Varargs};
+use vm::tier::{Closure, Event, Gc, Header, Link, LinkKind, Purpose, SLOT, Tag, Val};
+
+use super::calls::Target;
+use super::slots::{Content, Slot};
+use super::value::Value;
+use super::{Builder, Ended, Flow, Frame, MAX_SLOTS, runtime};
+use crate::Timing;
+use crate::analysis::Function;
+
+/// Sizes count the instructions that have run. A tiny function is no larger than its call.
+const TINY: usize = 12;
+const MAX_SIZE: usize = 120;
+const MAX_RECURSIVE_SIZE: usize = 30;
+const MAX_TOTAL_SIZE: usize = 600;
+const MAX_DEPTH: usize = 7;
+
+fn warm_size(closure: Gc<Closure>) -> usize {
+    closure.proto.code.as_ref().map_or(0, |code| code.heat.sites.iter().filter(|site| site.has_run).count())
+}
+
+impl Frame {
+    /// Whether it is a metamethod or is calling an iterator, which on some versions no yield may cross.
+    pub(super) fn bars_yields(&self) -> bool {
+        self.is_metamethod || matches!(self.function.code[self.number], Instruction::IterCall { .. })
+    }
+}
+
+impl Builder<'_> {
+    pub(super) fn frames(&self) -> impl Iterator<Item = &Frame> {
+        self.callers.iter().chain([&self.frame])
+    }
+
+    pub(super) fn is_worth_inlining(&self, closure: Gc<Closure>) -> bool {
+        let (proto, size) = (closure.proto, warm_size(closure));
+        let largest = match self.frames().filter(|frame| frame.function.proto == proto).count() {
+            0 if self.site().is_frequent() || self.timing == Timing::Eager => MAX_SIZE,
+            0 => TINY,
+            1 => MAX_RECURSIVE_SIZE,
+            _ => 0,
+        };
+        (1..=largest).contains(&size)
+            && self.inlined_size + size <= if size <= TINY { MAX_TOTAL_SIZE * 2 } else { MAX_TOTAL_SIZE }
+            && self.callers.len() < MAX_DEPTH
+            && !matches!(proto.compiled().varargs, Varargs::ArgTable | Varargs::Table)
+            && !self.hints.refused.contains(&self.path_here())
+    }
+
+    /// Whether any frame would fit after the slot `last`, with its parameters copied.
+    pub(super) fn has_room_to_inline(&self, last: usize) -> bool {
+        last + 2 * (usize::from(Register::MAX) + 2) < MAX_SLOTS
+    }
+
+    pub(super) fn inline_call(
+        &mut self,
+        sample: Gc<Closure>,
+        function: usize,
+        count: usize,
+        results: Count,
+    ) -> Flow {
+        let link = self.link(LinkKind::Interpreted, Tag::Closure);
+        let frame =
+            Frame { home: function, link, wanted: Some(results), is_metamethod: false, ..self.frame.clone() };
+        self.gather_returns(|this| this.enter_inlined(frame, sample, count))
+    }
+
+    /// Builds `enter`, and goes on where the frame that it starts has returned.
+    fn gather_returns(&mut self, enter: impl FnOnce(&mut Self)) -> Flow {
+        let outer = std::mem::take(&mut self.returned);
+        enter(self);
+        let returned = std::mem::replace(&mut self.returned, outer);
+        self.merge(returned)
+    }
+
+    /// Builds the function that has `count` arguments after the home of `frame`. All paths end.
+    fn enter_inlined(&mut self, frame: Frame, sample: Gc<Closure>, count: usize) {
+        let (home, compiled) = (frame.home, sample.proto.compiled());
+        let (closure, params) = (self.get(home), usize::from(compiled.params));
+        let closure = self.retagged(closure, Tag::Closure);
+        self.state.slots.truncate(home + 1 + count);
+        self.state.top = None;
+        self.set_linked(home, closure, frame.link);
+        (count..params).for_each(|index| self.set(home + 1 + index, Value::NIL));
+
+        let (mut base, mut varargs) = (home + 1, None);
+        if compiled.varargs != Varargs::None {
+            let moved = home + 1 + count.max(params);
+            self.set_linked(
+                moved,
+                closure,
+                Link::new(LinkKind::Vararg, (moved - home) * SLOT, Tag::Closure).0,
+            );
+            for index in 1..=params {
+                let value = self.get(home + index);
+                self.set(moved + index, value);
+                self.set(home + index, Value::NIL);
+            }
+            (base, varargs) = (moved + 1, Some((home + 1 + params, count.saturating_sub(params))));
+        }
+        self.inlined_size += warm_size(sample);
+        self.constant(sample.proto.chunk);
+        let function = Function::of(sample.proto, &self.rules.runtime);
+        let entered = Frame { function, sample, base, varargs, path: self.path_here(), number: 0, ..frame };
+        self.callers.push(std::mem::replace(&mut self.frame, entered));
+        self.start_registers();
+        self.walk(None);
+        self.frame = self.callers.pop().expect("it was pushed");
+    }
+
+    fn set_linked(&mut self, index: usize, value: Value, link: u64) {
+        self.reach(index + 1);
+        *self.state.slot_mut(index) = Slot { content: Content::Dirty(value), link: Some(link) };
+    }
+
+    pub(super) fn return_inlined(&mut self, first: Register, count: Count, wanted: Count) -> Flow {
+        let (first, home) = (self.frame.slot(first), self.frame.home);
+        let values: Vec<_> = match (self.static_count(first, count), wanted) {
+            (Some(given), _) => (first..first + given).map(|slot| self.get(slot)).collect(),
+            (None, Count::Fixed(wanted)) => {
+                // A call leaves nil in place of its function if it has no result.
+                let sure = match self.frame.function.code[self.frame.number - 1] {
+                    Instruction::Call { func, .. } | Instruction::TailCall { func, .. } => {
+                        self.frame.slot(func) + 1
+                    }
+                    _ => first,
+                };
+                self.reach(first + usize::from(wanted));
+                (first..first + usize::from(wanted))
+                    .map(|slot| if slot < sure { self.get(slot) } else { self.below_top(slot) })
+                    .collect()
+            }
+            (None, Count::Open) => {
+                self.flush_from(first);
+                let args = [self.slot_address(home), self.slot_address(first)];
+                self.call_runtime(runtime!(move_values), &args);
+                self.overwritten_from(home);
+                return self.finish_inlined();
+            }
+        };
+        self.put_results(home, &values, wanted);
+        self.finish_inlined()
+    }
+
+    /// Has `values` be the results of a call whose function was in the slot `function`.
+    pub(super) fn put_results(&mut self, function: usize, values: &[Value], wanted: Count) {
+        self.state.slots.truncate(function);
+        self.state.top = None;
+        let count = if let Count::Fixed(count) = wanted { count.into() } else { values.len().max(1) };
+        (0..count)
+            .for_each(|index| self.set(function + index, values.get(index).copied().unwrap_or(Value::NIL)));
+        if wanted == Count::Open {
+            self.set_top(function + values.len());
+        }
+    }
+
+    fn finish_inlined(&mut self) -> Flow {
+        self.returned.push(std::mem::take(&mut self.state));
+        Err(Ended)
+    }
+
+    /// A tail call from an inlined frame.
+    pub(super) fn replace_inlined_frame(&mut self, target: Target, function: usize, args: Count) -> Flow {
+        let (home, link) = (self.frame.home, self.frame.link + Link::ONE_TAIL_CALL);
+        let (count, wanted) =
+            (self.static_count(function + 1, args), self.frame.wanted.expect("it is inlined"));
+        let count_word = self.count_word(function + 1, args);
+        if let Some(count) = count {
+            let values: Vec<_> = (function..=function + count).map(|slot| self.get(slot)).collect();
+            self.put_results(home, &values, Count::Fixed(values.len() as u16));
+        } else {
+            self.flush_from(function);
+            let args = [self.slot_address(home), self.slot_address(function)];
+            self.call_runtime(runtime!(move_values), &args);
+            self.overwritten_from(home);
+        }
+        if let (Target::Inlined(sample), Some(count)) = (target, count)
+            && self.has_room_to_inline(home + count)
+        {
+            self.enter_inlined(Frame { link, ..self.frame.clone() }, sample, count);
+            return Err(Ended);
+        }
+        if self.frame.is_metamethod {
+            // Native code can wait only for a frame that an instruction has called.
+            let operator = self
+                .callers
+                .iter()
+                .chain([&self.frame])
+                .rfind(|frame| frame.home == home && frame.link == self.operator_link());
+            self.hints.refused.insert(operator.expect("the metamethod is among the frames").path);
+            self.must_retry = true;
+            return self.end_block(crate::ir::End::Open);
+        }
+        let finished =
+            self.call_closure(home, count_word, link | Link::new(LinkKind::Compiled, 0, Tag::Nil).0);
+        self.take_results(home, finished, wanted);
+        self.finish_inlined()
+    }
+
+    fn operator_link(&self) -> u64 {
+        Link::new(LinkKind::Host, 0, Tag::Closure).0
+    }
+
+    pub(super) fn can_inline_handler(&self, handler: Val) -> bool {
+        handler.to().is_some_and(|closure| self.is_worth_inlining(closure))
+            && self.has_room_to_inline(self.frame.end() + 4)
+    }
+
+    /// The result of a metamethod of the current instruction.
+    pub(super) fn inline_handler(&mut self, handler: Val, args: &[Value]) -> Flow<Value> {
+        let (at, pc) = (self.frame.end(), self.frame.function.proto.lowered().pc_of(self.frame.number));
+        let [saved, rest] =
+            Header::new(Purpose::Inlined, pc.address() as u64, 0, 0).words(at - self.frame.base);
+        self.set_linked(at, Value::Const(Tag::Nil, saved), rest);
+        let closure = self.constant(handler);
+        [closure].iter().chain(args).zip(at + 1..).for_each(|(&value, slot)| self.set(slot, value));
+        let frame = Frame {
+            home: at + 1,
+            link: self.operator_link(),
+            wanted: Some(Count::Fixed(1)),
+            is_metamethod: true,
+            ..self.frame.clone()
+        };
+        self.gather_returns(|this| this.enter_inlined(frame, Gc::at(handler.bits), args.len()))?;
+        let result = self.get(at + 1);
+        self.state.slots.truncate(at);
+        Ok(result)
+    }
+
+    /// An operator on `values` of which the profile has seen a table with a metamethod. It is left to `generally`
+    /// unless that can be inlined.
+    pub(super) fn operate_by_handler(
+        &mut self,
+        event: Event,
+        values: [Value; 2],
+        generally: impl Fn(&mut Self) -> Flow<Value>,
+    ) -> Flow<Value> {
+        let types = [self.likely(values[0], 0), self.likely(values[1], 1)];
+        let metatables: Vec<_> = self.site().seen.iter().map(|seen| seen.metatable).collect();
+        let is_comparison = matches!(event, Event::Eq | Event::Lt | Event::Le);
+        let is_table = types.map(|types| types.only() == Some(Tag::Table));
+        let is_right_only = is_table[1]
+            && types[0].only().is_some_and(|tag| super::numbers::NUMBERS.contains(&tag))
+            && self.vm.type_metatables[Tag::Int.basic_type()].is_none();
+        if metatables.is_empty()
+            || !(if is_comparison { is_table == [true; 2] } else { is_table[0] || is_right_only })
+        {
+            return generally(self);
+        }
+        let values = [
+            self.speculate(values[0], types[0])?,
+            if is_comparison || is_right_only { self.speculate(values[1], types[1])? } else { values[1] },
+        ];
+        let owner = values[usize::from(is_right_only)];
+        let operate = |this: &mut Self, &metatable: &_| {
+            let handler = this.handler(metatable, event)?;
+            if !this.can_inline_handler(handler) {
+                return generally(this);
+            }
+            if is_comparison {
+                // Then all versions agree on the handler.
+                let is_alike = this.has_metatable(values[1], metatable);
+                this.require(is_alike)?;
+            }
+            if event != Event::Eq {
+                return this.inline_handler(handler, &values);
+            }
+            let is_same = this.is_same_table(values);
+            this.choose(is_same, |_| Ok(Value::bool(true)), |this| this.inline_handler(handler, &values))
+        };
+        self.switch(&metatables, |this, &metatable| this.has_metatable(owner, metatable), operate)
+    }
+
+    fn is_same_table(&mut self, [a, b]: [Value; 2]) -> crate::ir::V {
+        if self.removed(a).is_some() || self.removed(b).is_some() {
+            return self.truth(a == b);
+        }
+        let (a, b) = (self.bits(a), self.bits(b));
+        self.compare(crate::ir::IntCC::Equal, a, b)
+    }
+
+    /// A store for which the profile has seen `__newindex`.
+    pub(super) fn set_by_handler(&mut self, _table: Value, _key: Value, _value: Value) -> Flow {
+        self.generally().map(drop)
+    }
+}

@@ -1,0 +1,62 @@
+//! What `--jit-log` shows.
+
+use std::io::Write;
+
+use vm::tier::{ExitKind, ExitRecord, SiteRef, Unit, Vm};
+
+use crate::build::Refusal;
+use crate::ir::Graph;
+
+fn report(line: std::fmt::Arguments) {
+    _ = writeln!(std::io::stderr(), "jit: {line}");
+}
+
+fn place(vm: &Vm, (proto, number): SiteRef) -> String {
+    let source = frontends::short_source(proto.source(), &vm.rules);
+    format!("{}:{}", String::from_utf8_lossy(&source), proto.compiled().line(number).unwrap_or(0))
+}
+
+fn name(vm: &Vm, unit: &Unit) -> String {
+    let kind = if unit.loop_start.is_some() { "loop" } else { "function" };
+    format!("{kind} at {}", place(vm, (unit.proto, unit.loop_start.unwrap_or(0))))
+}
+
+/// Reports the outcome of building a unit's graph, and returns the unit's name.
+pub fn built(vm: &Vm, unit: &Unit, built: &Result<Graph, Refusal>) -> String {
+    let name = name(vm, unit);
+    match built {
+        Ok(graph) => {
+            report(format_args!("compiling {name}, take {}, {} operations", unit.generation + 1, graph.len()))
+        }
+        Err(refusal) => report(format_args!("interpreting {name}: {}", refusal.0)),
+    }
+    name
+}
+
+pub fn left_often(vm: &Vm, unit: &Unit, exit: &ExitRecord) {
+    let reason = match exit.kind {
+        ExitKind::Guard if exit.current_revision() != exit.revision => "new types, shapes or paths",
+        ExitKind::Hoisted => "a check moved out of the loop fails",
+        ExitKind::LoopEntry => "a variable enters the loop with another type",
+        ExitKind::Range => "a number outgrows an integer",
+        ExitKind::Closure => "another closure runs it",
+        _ => "a case that has no fast path",
+    };
+    let mut places: Vec<_> = exit.sites.iter().map(|&site| place(vm, site)).collect();
+    places.dedup();
+    report(format_args!("leaving {} at {}: {reason}", name(vm, unit), places.join(", ")));
+}
+
+/// Reports finished code, and names it in the file where `perf` looks for such names.
+pub fn compiled(name: &str, outcome: Result<(usize, usize), &str>, time: std::time::Duration) {
+    let (address, size) = match outcome {
+        Ok(code) => code,
+        Err(reason) => return report(format_args!("interpreting {name}: {reason}")),
+    };
+    report(format_args!("compiled {name}, {size} bytes in {:.1} ms", time.as_secs_f64() * 1e3));
+    static PERF_MAP: std::sync::OnceLock<Option<std::fs::File>> = std::sync::OnceLock::new();
+    let create = || std::fs::File::create_new(format!("/tmp/perf-{}.map", std::process::id())).ok();
+    if let Some(mut file) = PERF_MAP.get_or_init(create).as_ref() {
+        _ = file.write_all(format!("{address:x} {size:x} {}\n", name.escape_debug()).as_bytes());
+    }
+}
