@@ -3,6 +3,7 @@
 //! This crate knows nothing of heaps or bytecode. It is the only one that compares version numbers.
 #![forbid(unsafe_code)]
 
+pub mod bytes;
 pub mod number;
 pub mod rules;
 mod version;

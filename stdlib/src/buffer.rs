@@ -4,8 +4,12 @@ use std::cell::RefCell;
 use std::mem;
 use std::ops::Deref;
 
-use semantics::number::to_text;
+use semantics::bytes::{self, Writer};
+use semantics::number::{self, Number};
 use vm::{Lua, Result, Str, Value};
+
+/// Most results are no longer than this, and need no memory but the buffer's own.
+const INLINE_LEN: usize = 160;
 
 /// A larger allocation goes back to the system when its buffer is dropped.
 const MAX_POOLED_CAPACITY: usize = 1 << 20;
@@ -17,36 +21,76 @@ thread_local! {
     static POOL: RefCell<Vec<Vec<u8>>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Bytes under construction. Its memory is reused, and failure to grow is a Lua memory error.
-pub(crate) struct Buffer(Vec<u8>);
+/// Bytes under construction. Its memory is reused, and failure to grow is a Lua memory error that spoils it.
+pub(crate) struct Buffer {
+    len: usize,
+    inline: [u8; INLINE_LEN],
+    /// Takes the place of `inline` unless it is empty. What follows the first `len` bytes is room.
+    spilled: Vec<u8>,
+}
 
 impl Buffer {
-    #[inline]
+    #[inline(always)]
     pub fn new() -> Self {
-        Self(POOL.try_with(|pool| pool.borrow_mut().pop()).ok().flatten().unwrap_or_default())
+        Self { len: 0, inline: [0; INLINE_LEN], spilled: Vec::new() }
     }
 
-    /// The bytes themselves, with room for at least `count` more.
     #[inline(always)]
-    pub fn room(&mut self, lua: &Lua, count: usize) -> Result<&mut Vec<u8>> {
-        match self.0.try_reserve(count) {
-            Ok(()) => Ok(&mut self.0),
-            Err(_) => Err(lua.out_of_memory()),
+    fn memory(&mut self) -> &mut [u8] {
+        if self.spilled.is_empty() { &mut self.inline } else { &mut self.spilled }
+    }
+
+    /// The `count` bytes after the end.
+    #[inline(always)]
+    fn room(&mut self, lua: &Lua, count: usize) -> Result<&mut [u8]> {
+        let len = self.len;
+        if self.memory()[len..].len() < count {
+            return self.grow(count).ok_or_else(|| lua.out_of_memory());
         }
+        Ok(&mut self.memory()[len..][..count])
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grow(&mut self, count: usize) -> Option<&mut [u8]> {
+        /// Room must be cleared, which makes its pages resident, so it is added a little at a time.
+        const STEP: usize = 4096;
+        let (needed, is_inline) = (self.len.checked_add(count)?, self.spilled.is_empty());
+        if is_inline {
+            self.spilled = POOL.try_with(|pool| pool.borrow_mut().pop()).ok().flatten().unwrap_or_default();
+        }
+        if self.spilled.len() < needed {
+            let size = needed.checked_add(STEP)?;
+            self.spilled.try_reserve(size - self.spilled.len()).ok()?;
+            self.spilled.resize(size, 0);
+        }
+        if is_inline {
+            self.spilled[..INLINE_LEN].copy_from_slice(&self.inline);
+        }
+        Some(&mut self.spilled[self.len..needed])
+    }
+
+    /// Appends what `write` writes, which is at most `limit` bytes.
+    #[inline(always)]
+    pub fn write(&mut self, lua: &Lua, limit: usize, write: impl FnOnce(&mut Writer)) -> Result<()> {
+        let mut writer = Writer::new(self.room(lua, limit)?);
+        write(&mut writer);
+        self.len += writer.text().len();
+        Ok(())
     }
 
     #[inline(always)]
     pub fn push(&mut self, lua: &Lua, byte: u8) -> Result<()> {
-        self.room(lua, 1).map(|bytes| bytes.push(byte))
+        self.extend(lua, &[byte])
     }
 
     #[inline(always)]
     pub fn extend(&mut self, lua: &Lua, more: &[u8]) -> Result<()> {
-        match more {
-            [] => Ok(()),
-            [byte] => self.push(lua, *byte),
-            _ => self.room(lua, more.len()).map(|bytes| bytes.extend_from_slice(more)),
+        if !more.is_empty() {
+            bytes::copy(self.room(lua, more.len())?, more);
+            self.len += more.len();
         }
+        Ok(())
     }
 
     /// Appends a string, or a number as text. Returns false for any other value.
@@ -55,46 +99,56 @@ impl Buffer {
         if let Value::Str(string) = value {
             self.extend(lua, string.as_bytes())?;
         } else if let Some(number) = value.as_number() {
-            self.extend(lua, &to_text(number, &lua.rules().number, vm::locale::decimal_point()))?;
+            self.number(lua, number)?;
         } else {
             return Ok(false);
         }
         Ok(true)
     }
 
-    /// The bytes so far, as a Lua string.
-    #[inline]
-    pub fn to_str<'a>(&self, lua: &'a Lua) -> Result<Str<'a>> {
-        lua.string(&self.0)
+    pub fn number(&mut self, lua: &Lua, n: Number) -> Result<()> {
+        self.write(lua, number::MAX_TEXT_LEN, |out| {
+            number::write_text(n, &lua.rules().number, vm::locale::decimal_point(), out)
+        })
     }
 
     #[inline]
     pub fn zeros(&mut self, lua: &Lua, count: usize) -> Result<()> {
-        self.room(lua, count).map(|bytes| bytes.resize(bytes.len() + count, 0))
+        self.write(lua, count, |out| out.repeat(0, count))
+    }
+
+    /// The bytes so far, as a Lua string.
+    #[inline(always)]
+    pub fn to_str<'a>(&self, lua: &'a Lua) -> Result<Str<'a>> {
+        lua.string(&**self)
+    }
+
+    #[inline(never)]
+    fn give_back(&mut self) {
+        // The pool is gone if a state is dropped as its thread ends.
+        let _ = POOL.try_with(|pool| {
+            let mut pool = pool.borrow_mut();
+            if pool.len() < MAX_POOLED_BUFFERS {
+                pool.push(mem::take(&mut self.spilled));
+            }
+        });
     }
 }
 
 impl Deref for Buffer {
     type Target = [u8];
 
-    #[inline]
+    #[inline(always)]
     fn deref(&self) -> &[u8] {
-        &self.0
+        &(if self.spilled.is_empty() { &self.inline[..] } else { &self.spilled })[..self.len]
     }
 }
 
 impl Drop for Buffer {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        if self.0.capacity() <= MAX_POOLED_CAPACITY {
-            self.0.clear();
-            // The pool is gone if a state is dropped as its thread ends.
-            let _ = POOL.try_with(|pool| {
-                let mut pool = pool.borrow_mut();
-                if pool.len() < MAX_POOLED_BUFFERS {
-                    pool.push(mem::take(&mut self.0));
-                }
-            });
+        if (1..=MAX_POOLED_CAPACITY).contains(&self.spilled.capacity()) {
+            self.give_back();
         }
     }
 }

@@ -14,22 +14,17 @@ pub(crate) fn global_name<'a>(lua: &'a Lua, function: Function<'a>) -> Option<Ve
         (NameSearch::LoadedModules, Value::Table(loaded)) => loaded,
         _ => return None,
     };
-    let key_in = |table| {
-        named_fields(lua, table).find(|(_, value)| value.raw_equals(function.into())).map(|(key, _)| key)
-    };
-    key_in(root).map(<[u8]>::to_vec).or_else(|| {
-        named_fields(lua, root).find_map(|(module_name, module)| match module {
-            Value::Table(module) if module_name == b"_G" => key_in(module).map(<[u8]>::to_vec),
-            Value::Table(module) => Some(bytes![module_name, ".", key_in(module)?]),
+    let key_in = |table: Table<'a>| {
+        table.entries(lua).find_map(|entry| match entry {
+            (Value::Str(key), Value::Function(value)) if value == function => Some(until_nul(key.as_bytes())),
             _ => None,
         })
-    })
-}
-
-fn named_fields<'a>(lua: &'a Lua, table: Table<'a>) -> impl Iterator<Item = (&'a [u8], Value<'a>)> {
-    let after = move |key| table.next(lua, key).ok().flatten();
-    std::iter::successors(after(Value::Nil), move |&(key, _)| after(key)).filter_map(|field| match field {
-        (Value::Str(key), value) => Some((until_nul(key.as_bytes()), value)),
-        _ => None,
+    };
+    key_in(root).map(<[u8]>::to_vec).or_else(|| {
+        root.entries(lua).find_map(|entry| {
+            let (Value::Str(module_name), Value::Table(module)) = entry else { return None };
+            let (key, module_name) = (key_in(module)?, until_nul(module_name.as_bytes()));
+            Some(if module_name == b"_G" { key.to_vec() } else { bytes![module_name, ".", key] })
+        })
     })
 }

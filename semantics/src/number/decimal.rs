@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use super::Text;
+use crate::bytes::Writer;
 
 /// The powers of five that fit in 64 bits.
 const POWERS_OF_FIVE: [u64; 28] = {
@@ -73,17 +73,28 @@ pub(super) fn leading_digits(x: f64, count: usize) -> Option<(u64, i32)> {
     }
 }
 
+/// Calls `lay_out` with the digits of `n`.
+#[inline(always)]
+pub(super) fn with_integer(n: u64, lay_out: impl FnOnce(&[u8])) {
+    let mut room = [0; 20];
+    let mut digits = Writer::new(&mut room);
+    digits.decimal(n);
+    lay_out(digits.text());
+}
+
 /// Calls `lay_out` with the first `count` digits of `|x|` and the power of ten of the first.
 #[inline]
 pub(super) fn with_digits(x: f64, count: usize, lay_out: impl FnOnce(&[u8], i32)) {
     if let Some((digits, exponent)) = leading_digits(x, count) {
-        return lay_out(itoa::Buffer::new().format(digits).as_bytes(), exponent);
+        return with_integer(digits, |digits| lay_out(digits, exponent));
     }
-    let mut scientific = Text::<128>::new();
+    let mut room = [0; 128];
+    let mut scientific = Writer::new(&mut room);
     let _ = write!(scientific, "{:.*e}", count - 1, x.abs());
-    let (mantissa, exponent) = scientific.split_at(if count == 1 { 1 } else { count + 1 });
-    let mut digits = Text::<128>::new();
-    mantissa.split(|&byte| byte == b'.').for_each(|run| digits.extend(run));
+    let (mantissa, exponent) = scientific.text().split_at_mut(if count == 1 { 1 } else { count + 1 });
+    // The first digit takes the place of the point.
+    let start = mantissa.len() - count;
+    mantissa[start] = mantissa[0];
     let exponent = str::from_utf8(&exponent[1..]).ok().and_then(|text| text.parse().ok());
-    lay_out(&digits, exponent.unwrap_or(0));
+    lay_out(&mantissa[start..], exponent.unwrap_or(0));
 }

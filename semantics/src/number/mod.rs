@@ -12,7 +12,7 @@ pub use arith::{
 };
 pub use compare::float_to_int;
 pub use parse::{is_space, parse};
-pub use text::{FloatFormat, FloatStyle, FloatText, NumberText, Text, to_text};
+pub use text::{FloatFormat, FloatStyle, MAX_TEXT_LEN, NumberText, to_text, write_text};
 
 /// A Lua number. Versions without integers hold only `Float`.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -13,9 +13,20 @@ pub fn is_space(byte: u8) -> bool {
 }
 
 /// Reads all of `text` as a number, allowing spaces around it and a sign.
-pub fn parse(mut text: &[u8], rules: &NumberRules, decimal_point: u8) -> Option<Number> {
+#[inline]
+pub fn parse(text: &[u8], rules: &NumberRules, decimal_point: u8) -> Option<Number> {
+    let digit = |n: i64, byte: &u8| byte.is_ascii_digit().then(|| n * 10 + i64::from(byte - b'0'));
+    match (1..=18).contains(&text.len()).then(|| text.iter().try_fold(0, digit)).flatten() {
+        Some(n) if rules.integers => Some(Number::Int(n)),
+        Some(n) => Some(Number::Float(n as f64)),
+        None => parse_any(text, rules, decimal_point),
+    }
+}
+
+#[inline(never)]
+fn parse_any(mut text: &[u8], rules: &NumberRules, decimal_point: u8) -> Option<Number> {
     if rules.numeral_ends_at_nul {
-        text = text.split(|&byte| byte == 0).next()?;
+        text = &text[..crate::bytes::find(0, text).unwrap_or(text.len())];
     }
     let takes_dot = rules.dot_in_any_locale && text.len() <= MAX_TRANSLATED_LEN;
     let points = [decimal_point, if takes_dot { b'.' } else { decimal_point }];

@@ -1,49 +1,23 @@
 //! Numbers as text, exactly as the C library's `printf` writes them.
 
-use std::fmt::{self, Write};
-use std::ops::{Deref, DerefMut};
+use std::fmt::Write;
+use std::ops::Deref;
 
 use super::{Number, decimal};
+use crate::bytes::Writer;
 use crate::rules::number::NumberRules;
 
-/// Up to `N` bytes of text on the stack.
+/// The room that [`write_text`] needs.
+pub const MAX_TEXT_LEN: usize = 32;
+
+/// What `tostring` gives for a number.
 #[derive(Clone, Copy, Debug)]
-pub struct Text<const N: usize> {
-    bytes: [u8; N],
+pub struct NumberText {
+    bytes: [u8; MAX_TEXT_LEN],
     len: usize,
 }
 
-/// What `tostring` gives for a number.
-pub type NumberText = Text<32>;
-
-/// Room for any [`FloatFormat`]: the longest is `%.99f` of the largest float.
-pub type FloatText = Text<416>;
-
-impl<const N: usize> Text<N> {
-    pub(super) fn new() -> Self {
-        Self { bytes: [0; N], len: 0 }
-    }
-
-    fn push(&mut self, byte: u8) {
-        self.bytes[self.len] = byte;
-        self.len += 1;
-    }
-
-    pub(super) fn extend(&mut self, bytes: &[u8]) {
-        self.bytes[self.len..][..bytes.len()].copy_from_slice(bytes);
-        self.len += bytes.len();
-    }
-
-    fn zeros(&mut self, count: usize) {
-        (0..count).for_each(|_| self.push(b'0'));
-    }
-
-    fn integer(&mut self, n: i64) {
-        self.extend(itoa::Buffer::new().format(n).as_bytes());
-    }
-}
-
-impl<const N: usize> Deref for Text<N> {
+impl Deref for NumberText {
     type Target = [u8];
 
     #[inline]
@@ -52,57 +26,51 @@ impl<const N: usize> Deref for Text<N> {
     }
 }
 
-impl<const N: usize> DerefMut for Text<N> {
-    fn deref_mut(&mut self) -> &mut [u8] {
-        &mut self.bytes[..self.len]
-    }
-}
-
-impl<const N: usize> AsRef<[u8]> for Text<N> {
-    #[inline]
-    fn as_ref(&self) -> &[u8] {
-        self
-    }
-}
-
-impl<const N: usize> Write for Text<N> {
-    fn write_str(&mut self, text: &str) -> fmt::Result {
-        self.extend(text.as_bytes());
-        Ok(())
-    }
-}
-
 /// The text of `n` for `tostring` and `..`.
+#[inline(always)]
 pub fn to_text(n: Number, rules: &NumberRules, decimal_point: u8) -> NumberText {
-    let mut text = NumberText::new();
-    let x = match n {
-        Number::Int(i) => {
-            text.integer(i);
-            return text;
+    let mut text = NumberText { bytes: [0; MAX_TEXT_LEN], len: 0 };
+    let mut writer = Writer::new(&mut text.bytes);
+    write_text(n, rules, decimal_point, &mut writer);
+    text.len = writer.text().len();
+    text
+}
+
+/// As [`to_text`], to a writer.
+#[inline]
+pub fn write_text(n: Number, rules: &NumberRules, decimal_point: u8, text: &mut Writer) {
+    let (is_negative, whole) = match n {
+        Number::Int(n) => (n < 0, n.unsigned_abs()),
+        Number::Float(x) if x.abs() < 1e14 && x as i64 as f64 == x => {
+            (x.is_sign_negative(), (x as i64).unsigned_abs())
         }
-        Number::Float(x) => x,
+        Number::Float(x) => return write_general(x, rules, decimal_point, text),
     };
+    if is_negative {
+        text.push(b'-');
+    }
+    text.decimal(whole);
+    if rules.integers && matches!(n, Number::Float(_)) {
+        text.extend(&[decimal_point, b'0']);
+    }
+}
+
+#[inline(never)]
+fn write_general(x: f64, rules: &NumberRules, decimal_point: u8, text: &mut Writer) {
     if x.is_sign_negative() {
         text.push(b'-');
     }
-    let whole = x.abs() as i64;
-    let looks_whole = if whole as f64 == x.abs() && x.abs() < 1e14 {
-        text.integer(whole);
-        true
-    } else {
-        let digits = match rules.floats_round_trip {
-            false => 14,
-            true if reads_back_from_15_digits(x) => 15,
-            true => 17,
-        };
-        FloatFormat { style: FloatStyle::General, precision: Some(digits), alternate: false, decimal_point }
-            .write(x, &mut text);
-        text.iter().all(|&byte| byte.is_ascii_digit() || byte == b'-')
+    let digits = match rules.floats_round_trip {
+        false => 14,
+        true if reads_back_from_15_digits(x) => 15,
+        true => 17,
     };
-    if looks_whole && rules.integers {
+    let start = text.text().len();
+    FloatFormat { style: FloatStyle::General, precision: Some(digits), alternate: false, decimal_point }
+        .write(x, text);
+    if rules.integers && text.text()[start..].iter().all(u8::is_ascii_digit) {
         text.extend(&[decimal_point, b'0']);
     }
-    text
 }
 
 fn reads_back_from_15_digits(x: f64) -> bool {
@@ -112,9 +80,7 @@ fn reads_back_from_15_digits(x: f64) -> bool {
     {
         return digits as f64 / scale == x.abs();
     }
-    let mut text = NumberText::new();
-    let _ = write!(text, "{x:.14e}");
-    str::from_utf8(&text).is_ok_and(|text| text.parse() == Ok(x))
+    format!("{x:.14e}").parse() == Ok(x)
 }
 
 /// One of `printf`'s conversions of floats.
@@ -144,15 +110,25 @@ pub struct FloatFormat {
 }
 
 impl FloatFormat {
-    /// The text of `|x|`.
+    /// The room that the text of `x` needs.
     #[inline]
-    pub fn magnitude(self, x: f64) -> FloatText {
-        let mut text = FloatText::new();
-        self.write(x, &mut text);
-        text
+    pub fn max_len(self, x: f64) -> usize {
+        /// For a point, an exponent, and 15 whole or 13 hexadecimal digits.
+        const USUAL: usize = 32;
+        let is_huge = self.style == FloatStyle::Fixed && x.abs() >= 1e15;
+        USUAL + usize::from(self.precision.unwrap_or(6)) + if is_huge { f64::MAX_10_EXP as usize } else { 0 }
     }
 
-    fn write<const N: usize>(self, x: f64, text: &mut Text<N>) {
+    /// The text of `|x|`.
+    pub fn magnitude(self, x: f64) -> Vec<u8> {
+        let mut room = vec![0; self.max_len(x)];
+        let mut text = Writer::new(&mut room);
+        self.write(x, &mut text);
+        text.text().to_vec()
+    }
+
+    /// As `magnitude`, to a writer with room for `max_len` bytes.
+    pub fn write(self, x: f64, text: &mut Writer) {
         if !x.is_finite() {
             return text.extend(if x.is_nan() { b"nan" } else { b"inf" });
         }
@@ -181,42 +157,43 @@ impl FloatFormat {
     }
 
     /// Writes `digits` with the point after `whole` of them, adding the zeros that this calls for.
-    fn positional<const N: usize>(self, digits: &[u8], whole: i32, text: &mut Text<N>) {
+    fn positional(self, digits: &[u8], whole: i32, text: &mut Writer) {
         let (before, after) = digits.split_at(digits.len().min(whole.max(0) as usize));
         text.extend(before);
-        text.zeros(whole.max(1) as usize - before.len());
+        text.repeat(b'0', whole.max(1) as usize - before.len());
         if !after.is_empty() || self.alternate {
             text.push(self.decimal_point);
-            text.zeros(whole.min(0).unsigned_abs() as usize);
+            text.repeat(b'0', whole.min(0).unsigned_abs() as usize);
             text.extend(after);
         }
     }
 
-    fn fixed<const N: usize>(self, x: f64, places: usize, text: &mut Text<N>) {
+    fn fixed(self, x: f64, places: usize, text: &mut Writer) {
         if let Some(scaled) = decimal::scaled(x, places) {
-            let mut buffer = itoa::Buffer::new();
-            let digits = buffer.format(scaled).as_bytes();
-            return self.positional(digits, digits.len() as i32 - places as i32, text);
+            return decimal::with_integer(scaled, |digits| {
+                self.positional(digits, digits.len() as i32 - places as i32, text)
+            });
         }
         let _ = write!(text, "{:.places$}", x.abs());
         if places > 0 {
-            text.bytes[text.len - places - 1] = self.decimal_point;
+            let written = text.text();
+            written[written.len() - places - 1] = self.decimal_point;
         } else if self.alternate {
             text.push(self.decimal_point);
         }
     }
 
-    fn scientific<const N: usize>(self, digits: &[u8], exponent: i32, text: &mut Text<N>) {
+    fn scientific(self, digits: &[u8], exponent: i32, text: &mut Writer) {
         self.positional(digits, 1, text);
         text.extend(if exponent < 0 { b"e-" } else { b"e+" });
-        text.zeros(usize::from(exponent.abs() < 10));
-        text.integer(exponent.abs().into());
+        text.repeat(b'0', usize::from(exponent.abs() < 10));
+        text.decimal(exponent.unsigned_abs().into());
     }
 
-    fn general<const N: usize>(self, mut digits: &[u8], exponent: i32, text: &mut Text<N>) {
+    fn general(self, mut digits: &[u8], exponent: i32, text: &mut Writer) {
         let is_positional = (-4..digits.len() as i32).contains(&exponent);
         while !self.alternate
-            && let [kept @ .., b'0'] = digits
+            && let Some(kept) = digits.strip_suffix(b"0000").or_else(|| digits.strip_suffix(b"0"))
         {
             digits = kept;
         }
@@ -227,7 +204,7 @@ impl FloatFormat {
         }
     }
 
-    fn hexadecimal<const N: usize>(self, x: f64, text: &mut Text<N>) {
+    fn hexadecimal(self, x: f64, text: &mut Writer) {
         const FRACTION_DIGITS: usize = 13;
         let (mantissa, exponent) = decimal::decompose(x);
         let needed = FRACTION_DIGITS.saturating_sub(mantissa.trailing_zeros() as usize / 4);
@@ -235,10 +212,8 @@ impl FloatFormat {
         let kept = places.min(FRACTION_DIGITS);
         let rounded =
             decimal::shift_rounding(u128::from(mantissa) << 1, 4 * (FRACTION_DIGITS - kept) as u32 + 1);
-        let mut digits = NumberText::new();
-        let _ = write!(digits, "{rounded:0width$x}", width = kept + 1);
-        self.positional(&digits, 1, text);
-        text.zeros(places - kept);
+        self.positional(format!("{rounded:0width$x}", width = kept + 1).as_bytes(), 1, text);
+        text.repeat(b'0', places - kept);
         let _ = write!(text, "p{:+}", if mantissa == 0 { 0 } else { exponent + 52 });
     }
 }

@@ -58,8 +58,10 @@ fn step(lua: &Lua) -> Result<Pushed> {
     // The formats go where they were as arguments, so that errors number them the same.
     lua.set_top(1);
     let formats = lua.upvalue(FORMAT_COUNT).as_number().map_or(0, |count| count.to_float() as u8).into();
-    lua.check_stack(formats, "too many arguments")?;
-    (1..formats + 1).for_each(|n| lua.push(lua.upvalue(CLOSES_FILE + n)));
+    if formats > 0 {
+        lua.check_stack(formats, "too many arguments")?;
+        (1..formats + 1).for_each(|n| lua.push(lua.upvalue(CLOSES_FILE + n)));
+    }
 
     let count =
         read_formats(lua, &file.stream, 2..lua.top() + 1)?.map_err(|error| lua.error(error.message()))?;

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
+use semantics::bytes;
 use semantics::rules::system::NegativeRead;
 
 use super::handle::{DefaultFile, Handle};
 use super::numeral;
-use crate::buffer::Buffer;
 use crate::outcome;
 use crate::prelude::*;
 use crate::sys::{self, Stream, until_nul};
@@ -50,6 +50,12 @@ pub(super) fn read_formats(
     slots: Range<usize>,
 ) -> Result<sys::Result<usize>> {
     stream.clear_error();
+    if slots.len() <= 1 {
+        let format = if slots.is_empty() { Format::Line } else { format_in(lua, slots.start)? };
+        if let Some(text) = read_buffered(lua, stream, format) {
+            return text.push_all(lua).map(Ok);
+        }
+    }
     let mut count = 0;
     if slots.is_empty() {
         lua.push(read_text(lua, stream, Format::Line)?);
@@ -71,6 +77,7 @@ pub(super) fn read_formats(
     Ok(stream.read_error().map(|()| count))
 }
 
+#[inline(always)]
 fn format_in(lua: &Lua, slot: usize) -> Result<Format> {
     let rules = &lua.rules().system;
     let name = match lua.get(slot) {
@@ -88,11 +95,30 @@ fn format_in(lua: &Lua, slot: usize) -> Result<Format> {
     }
 }
 
+/// Reads a short text that is wholly in the stream's buffer, which takes no call of the C library.
+#[inline(always)]
+fn read_buffered<'a>(lua: &'a Lua, stream: &Stream<'_>, format: Format) -> Option<Result<Str<'a>>> {
+    let mut window = [0; 192];
+    let input = stream.peek_buffered(&mut window);
+    let (len, used) = match format {
+        Format::Line | Format::LineWithNewline => {
+            let end = bytes::find(b'\n', input)?;
+            if lua.rules().system.lines_lose_text_after_nul && bytes::find(0, &input[..end]).is_some() {
+                return None;
+            }
+            (end + usize::from(matches!(format, Format::LineWithNewline)), end + 1)
+        }
+        Format::Bytes(count) if (1..=input.len() as i64).contains(&count) => (count as usize, count as usize),
+        _ => return None,
+    };
+    stream.skip_buffered(used);
+    Some(lua.string(&input[..len]))
+}
+
 /// A string, or nil at the end of the file.
-#[inline]
+#[inline(never)]
 fn read_text<'a>(lua: &'a Lua, stream: &Stream<'_>, format: Format) -> Result<Value<'a>> {
-    let mut buffer = Buffer::new();
-    let text = buffer.room(lua, 0)?;
+    let text = &mut Vec::new();
     let found = match format {
         Format::Bytes(0) => Ok(stream.peek().is_some()),
         Format::Bytes(count) => {

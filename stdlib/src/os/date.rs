@@ -1,5 +1,7 @@
 //! `os.date`.
 
+use semantics::bytes;
+
 use super::time::{unrepresentable, write_fields};
 use crate::buffer::Buffer;
 use crate::prelude::*;
@@ -22,26 +24,46 @@ pub(super) fn date(lua: &mut Lua) -> Result<usize> {
         return unrepresentable(lua, rules.date_result_noun).push_all(lua);
     };
     if until_nul(format) != b"*t" {
-        return expand(lua, &date, format)?.to_str(lua).push_all(lua);
+        let mut text = Buffer::new();
+        expand(lua, &date, format, &mut text)?;
+        return text.to_str(lua).push_all(lua);
     }
     lua.push(lua.table(0, 9)?);
     write_fields(lua, lua.top(), &date.fields())?;
     Ok(1)
 }
 
-fn expand(lua: &Lua, date: &Date, mut format: &[u8]) -> Result<Buffer> {
-    let mut text = Buffer::new();
+fn expand(lua: &Lua, date: &Date, mut format: &[u8], text: &mut Buffer) -> Result<()> {
     while !format.is_empty() {
-        let (literal, rest) = format.split_at(memchr::memchr(b'%', format).unwrap_or(format.len()));
+        let (literal, rest) = format.split_at(bytes::find(b'%', format).unwrap_or(format.len()));
         text.extend(lua, literal)?;
         if rest.is_empty() {
             break;
         }
         let (conversion, rest) = rest.split_at(conversion_length(lua, rest)?);
-        date.format(conversion, text.room(lua, Date::MAX_CONVERSION)?);
+        convert(lua, date, conversion, text)?;
         format = rest;
     }
-    Ok(text)
+    Ok(())
+}
+
+/// Writes the plain numbers, which are the same in every locale, and leaves the rest to the C library.
+fn convert(lua: &Lua, date: &Date, conversion: &[u8], text: &mut Buffer) -> Result<()> {
+    let two_digits = |n: i32| [b'0' + (n / 10) as u8, b'0' + (n % 10) as u8];
+    let fields = date.fields();
+    let n = match conversion {
+        b"%Y" if (-900..8100).contains(&fields.year) => {
+            text.extend(lua, &two_digits((fields.year + 1900) / 100))?;
+            (fields.year + 1900) % 100
+        }
+        b"%m" => fields.month + 1,
+        b"%d" => fields.day,
+        b"%H" => fields.hour,
+        b"%M" => fields.minute,
+        b"%S" => fields.second,
+        _ => return text.extend(lua, date.format(conversion, &mut [0; Date::MAX_CONVERSION])),
+    };
+    text.extend(lua, &two_digits(n))
 }
 
 /// The length of the conversion that starts `format`, its `%` included.

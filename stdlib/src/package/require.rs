@@ -13,9 +13,16 @@ static LOADING: u8 = 0;
 pub(super) fn require(lua: &mut Lua) -> Result<usize> {
     const LOADED_SLOT: usize = 2;
     let loading = Value::LightUserdata(&raw const LOADING as usize);
+    let loaded = lua.registry().get_field(lua, LOADED);
+    // Functions often require a module each time that they run.
+    if let Value::Table(loaded) = loaded
+        && let module @ Value::Table(_) = loaded.get(lua.string(lua.arg::<CText>(1)?.0)?)
+    {
+        return module.push_all(lua);
+    }
     let name = module_name(lua)?;
     lua.set_top(1);
-    lua.push(lua.registry().get_field(lua, LOADED));
+    lua.push(loaded);
     push_field(lua, LOADED_SLOT, &name)?;
     if lua.peek(0).raw_equals(loading) {
         return Err(lua.error(bytes!["loop or previous error loading module '", name, "'"]));

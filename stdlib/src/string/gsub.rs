@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use semantics::number::Number;
+
 use super::pattern::{Capture, Caret, Pattern};
-use super::search::{Progress, Search, compile};
+use super::search::{Patterns, Progress, Search};
 use crate::buffer::Buffer;
 use crate::prelude::*;
 
@@ -14,7 +16,7 @@ const REPLACEMENT: usize = 3;
 #[lua_fn("string.gsub", versions = V51..)]
 pub(super) fn gsub(lua: &mut Lua) -> Result<usize> {
     lua.arg::<Str>(SUBJECT)?;
-    let pattern = compile(lua, lua.arg(2)?, Caret::Anchor)?;
+    let pattern = Patterns::of(lua).compile(lua, lua.arg(2)?, Caret::Anchor)?;
     let limit = if lua.rules().data.gsub_limit_is_unsigned {
         lua.arg::<Option<i64>>(4)?.map_or(u64::MAX, |limit| limit as u64)
     } else {
@@ -22,7 +24,9 @@ pub(super) fn gsub(lua: &mut Lua) -> Result<usize> {
     };
     let limit = if pattern.is_anchored() { limit.min(1) } else { limit };
 
-    let mut job = Substitution { progress: Progress::default(), limit, count: 0, result: None, copied: 0 };
+    let mut result = Buffer::new();
+    let mut job =
+        Substitution { progress: Progress::default(), limit, count: 0, result: &mut result, copied: None };
     match lua.get(REPLACEMENT) {
         Value::Str(_) | Value::Int(_) | Value::Float(_) => {
             job.by_template(lua, &pattern, lua.arg(REPLACEMENT)?)?
@@ -34,13 +38,10 @@ pub(super) fn gsub(lua: &mut Lua) -> Result<usize> {
         }
         _ => return Err(lua.arg_error(REPLACEMENT, "string/function/table expected")),
     }
-    match &mut job.result {
-        Some(result) => {
-            result.extend(lua, part(lua.arg(SUBJECT)?, job.copied..usize::MAX))?;
-            (result.to_str(lua)?, job.count as i64).push_all(lua)
-        }
-        None => (lua.get(SUBJECT), job.count as i64).push_all(lua),
-    }
+    let Substitution { count, copied, .. } = job;
+    let Some(copied) = copied else { return (lua.get(SUBJECT), count as i64).push_all(lua) };
+    result.extend(lua, part(lua.arg(SUBJECT)?, copied..usize::MAX))?;
+    (result.to_str(lua)?, count as i64).push_all(lua)
 }
 
 /// As much of `range` as `subject` has: a callback can swap the subject through the debug library.
@@ -49,17 +50,16 @@ fn part(subject: &[u8], range: Range<usize>) -> &[u8] {
     subject.get(range.start..range.end.min(subject.len())).unwrap_or_default()
 }
 
-struct Substitution {
+struct Substitution<'r> {
     progress: Progress,
     limit: u64,
     count: u64,
-    /// `None` until something is replaced.
-    result: Option<Buffer>,
-    /// The offset in the subject that the result has reached.
-    copied: usize,
+    result: &'r mut Buffer,
+    /// The offset in the subject that the result has reached; `None` until something is replaced.
+    copied: Option<usize>,
 }
 
-impl Substitution {
+impl Substitution<'_> {
     #[inline(always)]
     fn next(&mut self, search: &mut Search) -> Result<Option<Range<usize>>> {
         if self.count == self.limit {
@@ -73,10 +73,9 @@ impl Substitution {
     /// The result, brought up to the point where the replacement of `found` goes.
     #[inline(always)]
     fn cut(&mut self, lua: &Lua, subject: &[u8], found: &Range<usize>) -> Result<&mut Buffer> {
-        let result = self.result.get_or_insert_with(Buffer::new);
-        result.extend(lua, part(subject, self.copied..found.start))?;
-        self.copied = found.end;
-        Ok(result)
+        let copied = self.copied.replace(found.end).unwrap_or(0);
+        self.result.extend(lua, part(subject, copied..found.start))?;
+        Ok(self.result)
     }
 
     #[inline(always)]
@@ -88,7 +87,8 @@ impl Substitution {
     }
 
     fn by_template(&mut self, lua: &Lua, pattern: &Pattern, template: &[u8]) -> Result<()> {
-        let mut search = Search::new(lua, lua.arg(SUBJECT)?, pattern);
+        let mut patterns = Patterns::of(lua);
+        let mut search = Search::new(lua, lua.arg(SUBJECT)?, pattern, &mut patterns.matcher);
         let is_plain = template.iter().all(|&byte| byte != b'%');
         while let Some(found) = self.next(&mut search)? {
             let result = self.cut(lua, search.subject, &found)?;
@@ -101,8 +101,9 @@ impl Substitution {
         Ok(())
     }
 
-    fn by_plain_table<'a>(&mut self, lua: &'a Lua, pattern: &'a Pattern, table: Table<'a>) -> Result<()> {
-        let mut search = Search::new(lua, lua.arg(SUBJECT)?, pattern);
+    fn by_plain_table(&mut self, lua: &Lua, pattern: &Pattern, table: Table<'_>) -> Result<()> {
+        let mut patterns = Patterns::of(lua);
+        let mut search = Search::new(lua, lua.arg(SUBJECT)?, pattern, &mut patterns.matcher);
         while let Some(found) = self.next(&mut search)? {
             self.replace(lua, search.subject, &found, table.get(search.capture_value(0, &found)?))?;
         }
@@ -111,16 +112,17 @@ impl Substitution {
 
     fn by_running_code(&mut self, lua: &mut Lua, pattern: &Pattern) -> Result<()> {
         loop {
-            let mut search = Search::new(lua, lua.arg(SUBJECT)?, pattern);
+            let mut patterns = Patterns::of(lua);
+            let mut search = Search::new(lua, lua.arg(SUBJECT)?, pattern, &mut patterns.matcher);
             let Some(found) = self.next(&mut search)? else { return Ok(()) };
             lua.push(lua.get(REPLACEMENT));
             if let Value::Function(_) = lua.get(REPLACEMENT) {
                 let count = search.push_captures_or_whole(&found)?;
-                drop(search);
+                drop(patterns);
                 lua.call(count, Results::Exactly(1))?;
             } else {
                 lua.push(search.capture_value(0, &found)?);
-                drop(search);
+                drop(patterns);
                 lua.index()?;
             }
             self.replace(lua, lua.arg(SUBJECT)?, &found, lua.pop())?;
@@ -146,9 +148,7 @@ fn expand(
             b'0' => result.extend(lua, &search.subject[found.clone()])?,
             digit @ b'1'..=b'9' => match search.capture(usize::from(digit - b'1'), found)? {
                 Capture::Text(range) => result.extend(lua, &search.subject[range])?,
-                Capture::Position(position) => {
-                    result.extend(lua, itoa::Buffer::new().format(position).as_bytes())?
-                }
+                Capture::Position(position) => result.number(lua, Number::Int(position as i64))?,
             },
             escaped if escaped == b'%' || lua.rules().data.replacement_escapes_anything => {
                 result.push(lua, escaped)?

@@ -99,7 +99,7 @@ fn byte(lua: &Lua, s: &[u8], first: Option<i64>, last: Option<i64>) -> Result<Pu
     let first = first.unwrap_or(1);
     let bytes = &s[span(first, last.unwrap_or(first), s.len())];
     reserve_for_slice(lua, bytes.len())?;
-    bytes.iter().for_each(|&byte| lua.push(lua.integer(byte.into())));
+    lua.push_bytes(bytes);
     Ok(Pushed(bytes.len()))
 }
 
@@ -107,7 +107,7 @@ fn byte(lua: &Lua, s: &[u8], first: Option<i64>, last: Option<i64>) -> Result<Pu
 #[lua_fn("string.char", versions = V51.., intrinsic = StringChar)]
 fn char(lua: &Lua) -> Result<Str<'_>> {
     let mut text = Buffer::new();
-    for slot in 1..=lua.top() {
+    for slot in 1..lua.top() + 1 {
         let Int(code) = lua.arg(slot)?;
         text.push(lua, code.try_into().map_err(|_| lua.arg_error(slot, lua.rules().data.bad_byte_message))?)?;
     }

@@ -6,21 +6,42 @@ use std::rc::Rc;
 
 use vm::Unwind;
 
-use super::pattern::{self, Cache, Capture, Caret, Matcher, Pattern, PatternError};
+use super::pattern::{self, Cache, Capture, Caret, Key, Matcher, Pattern, PatternError};
 use super::start_offset;
 use crate::prelude::*;
 
 /// What a state keeps between searches. It is never borrowed while Lua code runs.
 #[derive(Default)]
-struct Patterns {
-    cache: RefCell<Cache>,
-    matcher: RefCell<Matcher>,
+pub(super) struct Patterns {
+    cache: Cache,
+    pub matcher: Matcher,
+}
+
+impl Patterns {
+    #[inline(always)]
+    pub fn of(lua: &Lua) -> RefMut<'_, Self> {
+        lua.extension::<RefCell<Self>>().borrow_mut()
+    }
+
+    /// The compiled form of `text`, to keep while Lua code runs.
+    #[inline(always)]
+    pub fn compile(&mut self, lua: &Lua, text: Str<'_>, caret: Caret) -> Result<Rc<Pattern>> {
+        let key = key(text, caret);
+        match self.cache.get(key) {
+            Some(pattern) => Ok(pattern.clone()),
+            None => insert(lua, &mut self.cache, key).cloned(),
+        }
+    }
 }
 
 #[inline(always)]
-pub(super) fn compile(lua: &Lua, text: &[u8], caret: Caret) -> Result<Rc<Pattern>> {
-    let mut cache = lua.extension::<Patterns>().cache.borrow_mut();
-    cache.get(text, caret, &lua.rules().data).map_err(|error| raise(lua, error))
+fn key(text: Str<'_>, caret: Caret) -> Key<'_> {
+    Key { text: text.as_bytes(), hash: text.hash(), caret }
+}
+
+#[inline(always)]
+fn insert<'a>(lua: &Lua, cache: &'a mut Cache, key: Key) -> Result<&'a Rc<Pattern>> {
+    cache.insert(key, &lua.rules().data).map_err(|error| raise(lua, error))
 }
 
 #[cold]
@@ -33,13 +54,13 @@ pub(super) struct Search<'a> {
     lua: &'a Lua,
     pub subject: &'a [u8],
     pattern: &'a Pattern,
-    matcher: RefMut<'a, Matcher>,
+    matcher: &'a mut Matcher,
 }
 
 impl<'a> Search<'a> {
-    #[inline]
-    pub fn new(lua: &'a Lua, subject: &'a [u8], pattern: &'a Pattern) -> Self {
-        Self { lua, subject, pattern, matcher: lua.extension::<Patterns>().matcher.borrow_mut() }
+    #[inline(always)]
+    pub fn new(lua: &'a Lua, subject: &'a [u8], pattern: &'a Pattern, matcher: &'a mut Matcher) -> Self {
+        Self { lua, subject, pattern, matcher }
     }
 
     /// The first match from offset `start`, which is at most the subject's length.
@@ -81,14 +102,16 @@ impl<'a> Search<'a> {
     }
 
     /// Pushes the captures, or the whole match if there are none.
-    #[inline]
+    #[inline(always)]
     pub fn push_captures_or_whole(&self, whole: &Range<usize>) -> Result<usize> {
         self.push_captures(self.pattern.capture_count().max(1), whole)
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_captures(&self, count: usize, whole: &Range<usize>) -> Result<usize> {
-        self.lua.check_stack(count, "too many captures")?;
+        if count > 1 {
+            self.lua.check_stack(count, "too many captures")?;
+        }
         for index in 0..count {
             self.lua.push(self.capture_value(index, whole)?);
         }
@@ -129,28 +152,43 @@ fn search_start(lua: &Lua, position: Option<i64>, len: usize) -> Option<usize> {
 pub(super) fn find(
     lua: &Lua,
     subject: &[u8],
-    text: &[u8],
+    text: Str<'_>,
     start: Option<i64>,
     plain: bool,
 ) -> Result<Pushed> {
     let Some(start) = search_start(lua, start, subject.len()) else { return results(lua, Value::Nil) };
-    if plain || !pattern::has_specials(text, &lua.rules().data) {
-        return match pattern::find_plain(&subject[start..], text) {
-            Some(offset) => results(lua, (start + offset + 1, start + offset + text.len())),
+    let needle = text.as_bytes();
+    if plain || !pattern::has_specials(needle, &lua.rules().data) {
+        return match pattern::find_plain(&subject[start..], needle) {
+            Some(offset) => results(lua, (start + offset + 1, start + offset + needle.len())),
             None => results(lua, Value::Nil),
         };
     }
-    first_match(lua, subject, text, start, |search, found| {
-        let bounds = (found.start + 1, found.end).push_all(lua)?;
-        Ok(bounds + search.push_captures(search.pattern.capture_count(), found)?)
-    })
+    first_match(
+        lua,
+        subject,
+        text,
+        start,
+        #[inline(always)]
+        |search, found| {
+            let bounds = (found.start + 1, found.end).push_all(lua)?;
+            Ok(bounds + search.push_captures(search.pattern.capture_count(), found)?)
+        },
+    )
 }
 
 /// `string.match(s, pattern [, start])`: the captures of the first match.
 #[lua_fn("string.match", versions = V51..)]
-pub(super) fn r#match(lua: &Lua, subject: &[u8], text: &[u8], start: Option<i64>) -> Result<Pushed> {
+pub(super) fn r#match(lua: &Lua, subject: &[u8], text: Str<'_>, start: Option<i64>) -> Result<Pushed> {
     let Some(start) = search_start(lua, start, subject.len()) else { return results(lua, Value::Nil) };
-    first_match(lua, subject, text, start, |search, found| search.push_captures_or_whole(found))
+    first_match(
+        lua,
+        subject,
+        text,
+        start,
+        #[inline(always)]
+        |search, found| search.push_captures_or_whole(found),
+    )
 }
 
 /// Has `report` push the results for the first match, or pushes nil.
@@ -158,15 +196,18 @@ pub(super) fn r#match(lua: &Lua, subject: &[u8], text: &[u8], start: Option<i64>
 fn first_match(
     lua: &Lua,
     subject: &[u8],
-    text: &[u8],
+    text: Str<'_>,
     start: usize,
     report: impl FnOnce(&Search, &Range<usize>) -> Result<usize>,
 ) -> Result<Pushed> {
-    if pattern::prefix_differs(text, &subject[start..]) {
-        return results(lua, Value::Nil);
-    }
-    let pattern = compile(lua, text, Caret::Anchor)?;
-    let mut search = Search::new(lua, subject, &pattern);
+    let Patterns { cache, matcher } = &mut *Patterns::of(lua);
+    let key = key(text, Caret::Anchor);
+    let pattern = match cache.get(key) {
+        Some(pattern) => pattern,
+        None if pattern::prefix_differs(key.text, &subject[start..]) => return results(lua, Value::Nil),
+        None => insert(lua, cache, key)?,
+    };
+    let mut search = Search::new(lua, subject, pattern, matcher);
     match search.first(start)? {
         Some(found) => report(&search, &found).map(Pushed),
         None => results(lua, Value::Nil),
@@ -188,8 +229,9 @@ fn next_match(lua: &Lua) -> Result<Pushed> {
     let (Value::Str(subject), Value::Str(text)) = (lua.upvalue(1), lua.upvalue(2)) else {
         return Ok(Pushed(0));
     };
-    let pattern = compile(lua, text.as_bytes(), Caret::Literal)?;
-    let mut search = Search::new(lua, subject.as_bytes(), &pattern);
+    let mut patterns = Patterns::of(lua);
+    let pattern = patterns.compile(lua, text, Caret::Literal)?;
+    let mut search = Search::new(lua, subject.as_bytes(), &pattern, &mut patterns.matcher);
     let mut progress = Progress::from_value(lua.upvalue(3));
     let Some(found) = search.next(&mut progress)? else { return Ok(Pushed(0)) };
     lua.set_upvalue(3, progress.to_value(lua));

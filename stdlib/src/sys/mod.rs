@@ -47,8 +47,9 @@ impl Error {
 }
 
 /// The part of `bytes` that C would see.
+#[inline]
 pub fn until_nul(bytes: &[u8]) -> &[u8] {
-    &bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())]
+    &bytes[..semantics::bytes::find(0, bytes).unwrap_or(bytes.len())]
 }
 
 fn c_string(bytes: &[u8]) -> CString {

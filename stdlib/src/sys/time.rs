@@ -2,8 +2,6 @@
 
 use std::mem;
 
-use super::c_string;
-
 /// The processor time that the process has used, in seconds, to the microsecond as C's `clock` counts.
 pub fn processor_time() -> f64 {
     let mut used = libc::timespec { tv_sec: 0, tv_nsec: 0 };
@@ -106,14 +104,14 @@ impl Date {
         }
     }
 
-    /// Appends what `strftime` makes of one conversion, such as `%Y`.
-    pub fn format(&self, conversion: &[u8], into: &mut Vec<u8>) {
-        let conversion = c_string(conversion);
-        let mut text = [0u8; Self::MAX_CONVERSION];
-        // SAFETY: the length is the buffer's, the format is a C string, and the C library filled the `tm`.
+    /// What `strftime` makes of one conversion of up to three bytes, such as `%Y`.
+    pub fn format<'a>(&self, conversion: &[u8], room: &'a mut [u8; Self::MAX_CONVERSION]) -> &'a [u8] {
+        let mut format = [0u8; 4];
+        semantics::bytes::copy(&mut format[..3], conversion);
+        // SAFETY: the length is the buffer's, the format ends in a zero, and the C library filled the `tm`.
         let length = unsafe {
-            libc::strftime(text.as_mut_ptr().cast(), text.len(), conversion.as_ptr(), &raw const self.0)
+            libc::strftime(room.as_mut_ptr().cast(), room.len(), format.as_ptr().cast(), &raw const self.0)
         };
-        into.extend_from_slice(&text[..length]);
+        &room[..length]
     }
 }

@@ -1,6 +1,7 @@
 //! A list that a function of `table` works on, reached raw or through metamethods as the version says.
 
 use frontends::Comparison;
+use vm::Elements;
 
 use crate::prelude::*;
 
@@ -39,6 +40,13 @@ impl List {
             }
             _ => None,
         }
+    }
+
+    /// The elements from `first` to `last`, if they are plainly all there, so that no metamethod has a say.
+    #[inline(always)]
+    pub fn elements(self, lua: &Lua, first: i64, last: i64) -> Option<Elements<'_>> {
+        let Value::Table(table) = lua.get(self.0) else { return None };
+        table.elements(first, last)
     }
 
     #[inline(always)]

@@ -7,7 +7,9 @@ mod sort;
 
 use legacy::{FOREACH, FOREACHI, GETN, MAXN, SETN};
 use list::{EDIT, List, Order, READ, READ_ALL, WRITE};
+use semantics::bytes;
 use sort::SORT;
+use vm::Elements;
 
 use crate::buffer::Buffer;
 use crate::prelude::*;
@@ -116,11 +118,15 @@ fn concat(lua: &mut Lua) -> Result<usize> {
     let first = optional_index(lua, 3)?.unwrap_or(1);
     let last = optional_index(lua, 4)?.or(measured).map_or_else(|| list.len(lua), Ok)?;
 
+    let elements = list.elements(lua, first, last);
+    if let Some(text) = elements.and_then(|elements| join_strings(lua, elements, separator(lua).ok()?)) {
+        return text.push_all(lua);
+    }
     let mut text = Buffer::new();
-    if let Some(table) = list.plain(lua) {
+    if let Some(elements) = elements {
         let separator = separator(lua)?;
-        for index in first..=last {
-            join(lua, &mut text, if index == first { b"" } else { separator }, index, table.get_int(index))?;
+        for (element, index) in elements.values().zip(first..) {
+            join(lua, &mut text, if index == first { b"" } else { separator }, index, element)?;
         }
     } else {
         for index in first..=last {
@@ -130,6 +136,26 @@ fn concat(lua: &mut Lua) -> Result<usize> {
         }
     }
     text.to_str(lua).push_all(lua)
+}
+
+/// Measures the elements and copies them straight into the result, if all are strings.
+fn join_strings<'a>(lua: &'a Lua, elements: Elements<'a>, separator: &[u8]) -> Option<Result<Str<'a>>> {
+    let texts = || {
+        elements
+            .values()
+            .map(|element| if let Value::Str(text) = element { Some(text.as_bytes()) } else { None })
+    };
+    let len = texts().try_fold(0usize, |len, text| len.checked_add(text?.len() + separator.len()))?;
+    Some(lua.string_with(len - separator.len(), |mut rest| {
+        for text in texts().flatten() {
+            bytes::copy(rest, text);
+            rest = &mut rest[text.len()..];
+            if !separator.is_empty() && !rest.is_empty() {
+                bytes::copy(rest, separator);
+                rest = &mut rest[separator.len()..];
+            }
+        }
+    }))
 }
 
 #[inline(always)]
@@ -146,8 +172,7 @@ fn join(lua: &Lua, text: &mut Buffer, separator: &[u8], index: i64, element: Val
 #[lua_fn("table.pack", versions = V52..)]
 fn pack(lua: &Lua) -> Result<Table<'_>> {
     let count = lua.top();
-    let list = lua.table(count, 1)?;
-    (1..count + 1).try_for_each(|slot| list.set_int(lua, slot as i64, lua.get(slot)))?;
+    let list = lua.list_of_stack(1)?;
     list.set_field(lua, "n", lua.integer(count as i64))?;
     Ok(list)
 }
@@ -165,10 +190,9 @@ fn unpack(lua: &mut Lua) -> Result<usize> {
     let count = i32::try_from(distance(first, last)).ok().map(|distance| distance as usize + 1);
     let count =
         count.filter(|&count| lua.reserve(count)).ok_or_else(|| lua.error("too many results to unpack"))?;
-    let mut indices = (0..count).map(|offset| first + offset as i64);
-    match list.plain(lua) {
-        Some(table) => indices.for_each(|index| lua.push(table.get_int(index))),
-        None => indices.try_for_each(|index| list.push(lua, index))?,
+    match list.elements(lua, first, last) {
+        Some(elements) => lua.push_elements(elements),
+        None => (0..count).try_for_each(|offset| list.push(lua, first + offset as i64))?,
     }
     Ok(count)
 }

@@ -1,5 +1,7 @@
 //! UTF-8 as first defined, with sequences of up to six bytes.
 
+use semantics::bytes::Writer;
+
 pub const MAX_UNICODE: u32 = 0x10_ffff;
 pub const MAX_CODE: u32 = 0x7fff_ffff;
 
@@ -45,7 +47,7 @@ pub fn decode(text: &[u8], repertoire: Repertoire) -> Option<(u32, usize)> {
 
 /// Appends the sequence for `code`, which is at most `MAX_CODE`.
 #[inline]
-pub fn encode(code: u32, out: &mut Vec<u8>) {
+pub fn encode(code: u32, out: &mut Writer) {
     let more = LEAST_CODES.iter().take_while(|&&least| code >= least).count();
     let marker = if more == 0 { 0 } else { !(0x7f >> more) };
     out.push(marker | (code >> (6 * more)) as u8);
@@ -60,8 +62,10 @@ mod tests {
     fn codes_round_trip() {
         for code in LEAST_CODES.into_iter().flat_map(|least| [least - 1, least]).chain([0, 0xd800, MAX_CODE])
         {
-            let mut text = Vec::new();
-            encode(code, &mut text);
+            let mut room = [0; 6];
+            let mut writer = Writer::new(&mut room);
+            encode(code, &mut writer);
+            let text = writer.text().to_vec();
             assert_eq!(decode(&text, Repertoire::Lax), Some((code, text.len())));
             assert_eq!(decode(&text, Repertoire::Scalars).is_some(), str::from_utf8(&text).is_ok());
         }

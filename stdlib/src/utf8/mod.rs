@@ -52,7 +52,7 @@ fn char(lua: &Lua) -> Result<Str<'_>> {
     for slot in 1..=lua.top() {
         let code: i64 = lua.arg(slot)?;
         lua.check((0..=max.into()).contains(&code), slot, "value out of range")?;
-        encode(code as u32, text.room(lua, 6)?);
+        text.write(lua, 6, |out| encode(code as u32, out))?;
     }
     text.to_str(lua)
 }

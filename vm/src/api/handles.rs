@@ -132,6 +132,24 @@ impl<'a> Table<'a> {
         Ok(self.0.next_from(lua.vm(), position).map(|(_, key, value)| (Value::new(key), Value::new(value))))
     }
 
+    /// Every key and value, in the order of `next`.
+    #[inline]
+    pub fn entries(self, lua: &'a Lua) -> impl Iterator<Item = (Value<'a>, Value<'a>)> {
+        let mut position = table::Position::START;
+        std::iter::from_fn(move || {
+            let (key, value);
+            (position, key, value) = self.0.next_from(lua.vm(), position)?;
+            Some((Value::new(key), Value::new(value)))
+        })
+    }
+
+    /// The values of the keys from `first` to `last`, if all are within `dense_len`.
+    #[inline]
+    pub fn elements(self, first: i64, last: i64) -> Option<Elements<'a>> {
+        let is_inside = 1 <= first && first <= last && last <= self.dense_len() as i64;
+        is_inside.then(|| Elements { table: self, start: first as usize - 1, end: last as usize })
+    }
+
     /// Its metatable.
     #[inline]
     pub fn metatable(self) -> Option<Table<'a>> {
@@ -148,6 +166,29 @@ impl<'a> Table<'a> {
     #[inline]
     pub fn move_dense(self, from: usize, to: usize, count: usize) -> bool {
         self.0.move_dense(from.wrapping_sub(1), to.wrapping_sub(1), count)
+    }
+}
+
+/// A run of a table's elements, for reading without a look-up of each.
+#[derive(Clone, Copy, Debug)]
+pub struct Elements<'a> {
+    table: Table<'a>,
+    start: usize,
+    end: usize,
+}
+
+impl<'a> Elements<'a> {
+    /// Each in turn. Any that the table has lost in the meantime is nil.
+    #[inline(always)]
+    pub fn values(self) -> impl ExactSizeIterator<Item = Value<'a>> {
+        self.raw().map(Value::new)
+    }
+
+    #[inline(always)]
+    pub(super) fn raw(self) -> impl ExactSizeIterator<Item = Val> {
+        let table = self.table.0;
+        (self.start..self.end)
+            .map(move |index| if index < table.bound as usize { table.element(index) } else { Val::NIL })
     }
 }
 

@@ -20,7 +20,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 pub use debug::{Frame, FunctionInfo, FunctionKind};
-pub use handles::{Function, Str, Table, Thread, Userdata};
+pub use handles::{Elements, Function, Str, Table, Thread, Userdata};
 use semantics::Rules;
 pub use value::Value;
 

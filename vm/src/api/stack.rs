@@ -1,16 +1,19 @@
 //! The stack of the running native function. Its slots count from 1, and its arguments come first.
 
-use super::{Lua, Value};
+use super::{Elements, Lua, Value};
+use crate::exec::Result;
 use crate::heap::Gc;
 use crate::object::Native;
+use crate::state::Vm;
 use crate::table::Table;
-use crate::value::{SlotRef, Val};
+use crate::value::{SLOT, SlotRef, Val};
 
 impl Lua {
     /// How many values there are.
     #[inline(always)]
     pub fn top(&self) -> usize {
-        self.vm().top - self.vm().base
+        // The top is never below the base, so this spares the check that subtracting slots makes.
+        self.vm().top.0.addr().wrapping_sub(self.vm().base.0.addr()) / SLOT
     }
 
     /// Drops values, or adds nils, to leave `top` of them.
@@ -86,6 +89,30 @@ impl Lua {
         self.vm().push(value.into().raw());
     }
 
+    /// Adds each byte as a number.
+    #[inline]
+    pub fn push_bytes(&self, bytes: &[u8]) {
+        let vm = self.vm();
+        if vm.rules.number.integers {
+            vm.push_each(bytes.iter().map(|&byte| Val::int(byte.into())));
+        } else {
+            vm.push_each(bytes.iter().map(|&byte| Val::float(byte.into())));
+        }
+    }
+
+    /// Adds all of `elements`.
+    #[inline]
+    pub fn push_elements(&self, elements: Elements<'_>) {
+        self.vm().push_each(elements.raw());
+    }
+
+    /// A list of all the values, with room for `fields` more keys.
+    pub fn list_of_stack(&self, fields: usize) -> Result<super::Table<'_>> {
+        let list = self.table(self.top(), fields)?;
+        list.0.set_list(self.vm(), 0, self.vm().base, self.top())?;
+        Ok(list)
+    }
+
     /// Takes the top value.
     #[inline(always)]
     pub fn pop(&self) -> Value<'_> {
@@ -130,5 +157,19 @@ impl Lua {
             ((self.vm().base - 1).to::<Native>().expect("a native function runs"), value.into().raw());
         native.upvalue(n.wrapping_sub(1)).expect("it has that upvalue").set(value);
         self.vm().barrier(native, value);
+    }
+}
+
+impl Vm {
+    /// As `push` for each value, with one check for room.
+    #[inline(always)]
+    fn push_each(&mut self, values: impl ExactSizeIterator<Item = Val>) {
+        if values.len() > self.limit - self.top {
+            return values.for_each(|value| self.push(value));
+        }
+        self.top = values.fold(self.top, |slot, value| {
+            slot.set(value);
+            slot + 1
+        });
     }
 }

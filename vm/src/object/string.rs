@@ -1,9 +1,5 @@
 //! Strings. Short ones are interned, so two of them are equal exactly when they are the same object.
 
-use std::hash::{BuildHasher, Hasher};
-
-use hashbrown::HashTable;
-
 use crate::exec::{Result, Unwind};
 use crate::heap::{Gc, Heap, MAX_CELL, Object};
 use crate::state::Vm;
@@ -53,6 +49,14 @@ impl Gc<Str> {
         unsafe { std::slice::from_raw_parts_mut(self.data, self.len) }
     }
 
+    /// The bytes of a short string and the zeros after them, which make up exactly `N` words.
+    #[inline(always)]
+    pub(super) fn words<'a, const N: usize>(self) -> &'a [u64; N] {
+        debug_assert!(self.is_short() && self.len / 8 + 1 == N);
+        // SAFETY: every short string comes from `Str::short`, which wrote that many words here.
+        unsafe { &*self.tail().cast() }
+    }
+
     #[inline(always)]
     pub fn is_short(self) -> bool {
         self.len <= MAX_SHORT
@@ -91,90 +95,21 @@ impl Gc<Str> {
     }
 }
 
-/// The short strings, held weakly.
-#[derive(Default)]
-pub struct Interner {
-    table: HashTable<Gc<Str>>,
-    /// Those made since the last collection.
-    young: Vec<Gc<Str>>,
-    seed: foldhash::fast::RandomState,
-}
-
-/// The table wants entropy in the top bits as well as the bottom ones.
-#[inline(always)]
-fn widen(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
-}
-
-/// Compares by words that may overlap, which for short strings is much quicker than a call of `memcmp`.
-#[inline(always)]
-fn short_equals(a: &[u8], b: &[u8]) -> bool {
+impl Str {
+    /// A new string for the interner. `words` hold its `len` bytes, then from one to eight zeros.
     #[inline(always)]
-    fn ends_equal<const N: usize>(a: &[u8], b: &[u8]) -> bool {
-        a.first_chunk::<N>() == b.first_chunk() && a.last_chunk::<N>() == b.last_chunk()
-    }
-    a.len() == b.len()
-        && match a.len() {
-            ..2 => a.first() == b.first(),
-            2..4 => ends_equal::<2>(a, b),
-            4..8 => ends_equal::<4>(a, b),
-            8..=16 => ends_equal::<8>(a, b),
-            17..=32 => ends_equal::<16>(a, b),
-            _ => a == b,
-        }
-}
-
-impl Interner {
-    #[inline(always)]
-    pub fn hash(&self, bytes: &[u8]) -> u32 {
-        let mut hasher = self.seed.build_hasher();
-        hasher.write(bytes);
-        hasher.finish() as u32
-    }
-
-    #[inline(always)]
-    fn find_hashed(&self, bytes: &[u8], hash: u32) -> Option<Gc<Str>> {
-        self.table
-            .find(widen(hash), |known| known.hash == hash && short_equals(known.bytes(), bytes))
-            .copied()
-    }
-
-    pub fn find(&self, bytes: &[u8]) -> Option<Gc<Str>> {
-        self.find_hashed(bytes, self.hash(bytes))
-    }
-
-    pub fn intern(&mut self, heap: &mut Heap, bytes: &[u8]) -> Result<Gc<Str>> {
-        let hash = self.hash(bytes);
-        if let Some(known) = self.find_hashed(bytes, hash) {
-            return Ok(known);
-        }
-        let Interner { table, young, .. } = self;
-        if table.try_reserve(1, |string| widen(string.hash)).is_err() || young.try_reserve(1).is_err() {
-            return Err(Unwind::OUT_OF_MEMORY);
-        }
-        let mut string = inline_string(heap, bytes.len())?;
-        string.bytes_mut().copy_from_slice(bytes);
-        (string.flags, string.hash) = (HASHED, hash);
-        table.insert_unique(widen(hash), string, |string| widen(string.hash));
-        young.push(string);
+    pub(super) fn short<const N: usize>(
+        heap: &mut Heap,
+        words: [u64; N],
+        len: usize,
+        hash: u32,
+    ) -> Result<Gc<Str>> {
+        let mut string =
+            heap.allocate(Str { flags: HASHED, hash, len, data: std::ptr::null_mut() }, N * 8)?;
+        string.data = string.tail();
+        // SAFETY: the cell has room for the words after the object, whose size is a multiple of theirs.
+        unsafe { string.data.cast::<[u64; N]>().write(words) };
         Ok(string)
-    }
-
-    /// Forgets the unmarked strings.
-    pub fn sweep(&mut self, major: bool) {
-        if major {
-            self.table.retain(|string| Heap::is_marked(string.address()));
-            if self.table.len() < self.table.capacity() / 8 {
-                self.table.shrink_to(self.table.len() * 4, |string| widen(string.hash));
-            }
-        } else {
-            for &dead in self.young.iter().filter(|string| !Heap::is_marked(string.address())) {
-                if let Ok(entry) = self.table.find_entry(widen(dead.hash), |&known| known == dead) {
-                    entry.remove();
-                }
-            }
-        }
-        self.young.clear();
     }
 }
 
@@ -184,8 +119,13 @@ impl Vm {
         match *bytes {
             [byte] => self.character(byte),
             _ if bytes.len() <= MAX_SHORT => self.strings.intern(&mut self.heap, bytes),
-            _ => self.new_long_string(bytes.len(), |text| text.copy_from_slice(bytes)),
+            _ => self.copy_long_string(bytes),
         }
+    }
+
+    #[inline(never)]
+    fn copy_long_string(&mut self, bytes: &[u8]) -> Result<Gc<Str>> {
+        self.new_long_string(bytes.len(), |text| text.copy_from_slice(bytes))
     }
 
     #[inline]
@@ -206,7 +146,7 @@ impl Vm {
         }
         let mut text = [0; MAX_SHORT];
         fill(&mut text[..len]);
-        self.strings.intern(&mut self.heap, &text[..len])
+        self.new_string(&text[..len])
     }
 
     #[inline]

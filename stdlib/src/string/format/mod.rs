@@ -3,8 +3,10 @@
 mod quote;
 mod spec;
 
+use semantics::bytes;
+use semantics::number::Number;
 use semantics::rules::data::{FormatCheck, FormatInteger};
-use spec::{Flags, MAX_OUTPUT, Spec};
+use spec::{Flags, MAX_DIGITS, Spec};
 use vm::Unwind;
 
 use crate::argument::{truncate, until_nul};
@@ -17,55 +19,60 @@ const TWO_TO_63: f64 = -(i64::MIN as f64);
 #[lua_fn("string.format", versions = V51..)]
 pub(super) fn format(lua: &mut Lua) -> Result<usize> {
     let mut out = Buffer::new();
-    let mut cursor = Cursor { offset: 0, slot: 1, last_slot: lua.top() };
-    while let Some(conversion) = cursor.write_plain_values(lua, &mut out)? {
-        if conversion.letter == b'q' {
-            quote::quote(lua, conversion.slot, &mut out)?;
-        } else {
-            crate::to_display(lua, conversion.slot)?;
-            conversion.string(lua, lua.to_str(lua.pop())?.map(Str::as_bytes), &mut out)?;
-        }
-    }
-    out.to_str(lua).push_all(lua)
-}
-
-/// How far formatting has got.
-struct Cursor {
-    /// In the format.
-    offset: usize,
-    /// The last argument used.
-    slot: usize,
-    last_slot: usize,
-}
-
-impl Cursor {
-    /// Goes on to the end of the format, or to a conversion that may run Lua code, which it returns.
-    #[inline]
-    fn write_plain_values(&mut self, lua: &Lua, out: &mut Buffer) -> Result<Option<Conversion>> {
-        let format: &[u8] = lua.arg(1)?;
-        let mut rest = format.get(self.offset..).unwrap_or_default();
-        loop {
-            let literal_len = rest.iter().position(|&byte| byte == b'%').unwrap_or(rest.len());
-            out.extend(lua, &rest[..literal_len])?;
-            match &rest[literal_len..] {
-                [] => return Ok(None),
-                [_, b'%', after @ ..] => {
-                    out.push(lua, b'%')?;
-                    rest = after;
-                }
-                [_, text @ ..] => {
-                    self.slot += 1;
-                    lua.check(self.slot <= self.last_slot, self.slot, "no value")?;
-                    let conversion = Conversion::parse(lua, text, format.len() - text.len(), self.slot)?;
-                    rest = text.get(conversion.modifiers_len + 1..).unwrap_or_default();
-                    if !conversion.write(lua, out)? {
-                        self.offset = format.len() - rest.len();
-                        return Ok(Some(conversion));
-                    }
+    let (mut offset, mut slot, last_slot) = (0, 1, lua.top());
+    loop {
+        // A conversion may run Lua code, so the format is fetched anew.
+        let rest = lua.arg::<&[u8]>(1)?.get(offset..).unwrap_or_default();
+        let (literal, rest) = rest.split_at(bytes::find(b'%', rest).unwrap_or(rest.len()));
+        out.extend(lua, literal)?;
+        offset += literal.len() + 1;
+        match rest {
+            [] => return out.to_str(lua).push_all(lua),
+            [_, b'%', ..] => out.push(lua, b'%')?,
+            [_, text @ ..] => {
+                slot += 1;
+                lua.check(slot <= last_slot, slot, "no value")?;
+                if !write_plainly(lua, text.first(), lua.get(slot), &mut out)? {
+                    offset += convert(lua, offset, slot, &mut out)?;
                 }
             }
         }
+        offset += 1;
     }
+}
+
+/// Writes the commonest conversions, where they have no modifiers and all versions agree. Else returns false.
+#[inline(always)]
+fn write_plainly(lua: &Lua, letter: Option<&u8>, value: Value<'_>, out: &mut Buffer) -> Result<bool> {
+    match (letter, value) {
+        (Some(b's'), Value::Str(string))
+            if !lua.has_tostring(value)
+                && (lua.rules().data.format_keeps_nul || bytes::find(0, string.as_bytes()).is_none()) =>
+        {
+            out.extend(lua, string.as_bytes())?
+        }
+        (Some(b'd'), Value::Int(n)) => out.number(lua, Number::Int(n))?,
+        (Some(b'd'), Value::Float(x)) if f64::from(x as i32) == x => {
+            out.number(lua, Number::Int(x as i64))?
+        }
+        _ => return Ok(false),
+    }
+    Ok(true)
+}
+
+/// Writes the conversion whose `%` is before `offset` in the format, and returns the length of its modifiers.
+#[inline(never)]
+fn convert(lua: &mut Lua, offset: usize, slot: usize, out: &mut Buffer) -> Result<usize> {
+    let conversion = Conversion::parse(lua, &lua.arg::<&[u8]>(1)?[offset..], offset, slot)?;
+    if !conversion.write(lua, out)? {
+        if conversion.letter == b'q' {
+            quote::quote(lua, slot, out)?;
+        } else {
+            crate::to_display(lua, slot)?;
+            conversion.string(lua, lua.to_str(lua.pop())?.map(Str::as_bytes), out)?;
+        }
+    }
+    Ok(conversion.modifiers_len)
 }
 
 /// A conversion, and the argument that it takes.
@@ -86,16 +93,6 @@ impl Conversion {
     fn parse(lua: &Lua, text: &[u8], offset: usize, slot: usize) -> Result<Self> {
         const MAX_FLAGS: usize = 5;
         const MAX_MODIFIERS: usize = 20;
-        if let Some(&letter) = text.first().filter(|byte| byte.is_ascii_alphabetic()) {
-            return Ok(Self {
-                spec: Spec::default(),
-                letter,
-                offset,
-                modifiers_len: 0,
-                is_well_formed: true,
-                slot,
-            });
-        }
         let (spec, rest) = Spec::parse(text);
         let stray = match lua.rules().data.format_check {
             FormatCheck::Letter if spec.flag_count > MAX_FLAGS => {
@@ -133,7 +130,7 @@ impl Conversion {
             b'd' | b'i' => {
                 let n = self.signed_argument(lua)?;
                 self.allow(lua, const { Flags::of(b"-+ 0") }, true)?;
-                spec.signed(n, out.room(lua, MAX_OUTPUT)?);
+                out.write(lua, spec.room(MAX_DIGITS), |out| spec.signed(n, out))?;
             }
             b'u' | b'o' | b'x' | b'X' => {
                 let n = self.unsigned_argument(lua)?;
@@ -142,7 +139,7 @@ impl Conversion {
                     if letter == b'u' { const { Flags::of(b"-0") } } else { const { Flags::of(b"-#0") } },
                     true,
                 )?;
-                spec.unsigned(n, letter, out.room(lua, MAX_OUTPUT)?);
+                out.write(lua, spec.room(MAX_DIGITS), |out| spec.unsigned(n, letter, out))?;
             }
             b'e' | b'E' | b'f' | b'g' | b'G' => self.float(lua, lua.arg(slot)?, out)?,
             b'a' | b'A' if rules.format_hex_floats => {
@@ -213,8 +210,10 @@ impl Conversion {
 
     fn float(self, lua: &Lua, x: f64, out: &mut Buffer) -> Result<()> {
         self.allow(lua, const { Flags::of(b"-+ #0") }, true)?;
-        self.spec.float(x, self.letter, vm::locale::decimal_point(), out.room(lua, MAX_OUTPUT)?);
-        Ok(())
+        let Self { spec, letter, .. } = self;
+        out.write(lua, spec.float_room(x, letter), |out| {
+            spec.float(x, letter, vm::locale::decimal_point(), out)
+        })
     }
 
     fn character(self, lua: &Lua, out: &mut Buffer) -> Result<()> {
@@ -223,13 +222,13 @@ impl Conversion {
             FormatInteger::Cast => i32::try_from(lua.arg::<i64>(self.slot)?).unwrap_or(i32::MIN) as u8,
             _ => lua.arg::<i64>(self.slot)? as u8,
         };
-        let out = out.room(lua, MAX_OUTPUT)?;
-        let start = out.len();
-        self.spec.text(&[byte], out);
-        if byte == 0 && !lua.rules().data.format_nul_character {
-            out.truncate(start + until_nul(&out[start..]).len());
-        }
-        Ok(())
+        out.write(lua, self.spec.room(1), |out| {
+            self.spec.text(&[byte], out);
+            if byte == 0 && !lua.rules().data.format_nul_character {
+                let visible = until_nul(out.text()).len();
+                out.truncate(visible);
+            }
+        })
     }
 
     fn pointer(self, lua: &Lua, out: &mut Buffer) -> Result<()> {
@@ -238,7 +237,7 @@ impl Conversion {
             None | Some(0) => "(null)".to_owned(),
             Some(address) => format!("{address:#x}"),
         };
-        out.room(lua, MAX_OUTPUT).map(|out| self.spec.text(text.as_bytes(), out))
+        out.write(lua, self.spec.room(text.len()), |out| self.spec.text(text.as_bytes(), out))
     }
 
     /// `text` is `None` when a `__tostring` metamethod gave something else, and shows as C's null pointer.
@@ -258,6 +257,7 @@ impl Conversion {
         if self.spec.precision.is_none() && text.len() >= UNPADDED_LEN {
             return out.extend(lua, text);
         }
-        out.room(lua, MAX_OUTPUT).map(|out| self.spec.text(&visible[..visible.len().min(precision)], out))
+        let shown = &visible[..visible.len().min(precision)];
+        out.write(lua, self.spec.room(shown.len()), |out| self.spec.text(shown, out))
     }
 }

@@ -1,8 +1,9 @@
 //! `%q`: a value as source text that reads back as it.
 
+use semantics::number::Number;
 use semantics::rules::data::Quoting;
 
-use super::spec::{MAX_OUTPUT, Spec};
+use super::spec::Spec;
 use crate::buffer::Buffer;
 use crate::prelude::*;
 use crate::sys::ctype::Class;
@@ -16,11 +17,14 @@ pub(super) fn quote(lua: &mut Lua, slot: usize, out: &mut Buffer) -> Result<()> 
         }
         // In decimal this would read back as the negation of a float.
         Value::Int(i64::MIN) => out.extend(lua, b"0x8000000000000000"),
-        Value::Int(n) => out.room(lua, MAX_OUTPUT).map(|out| Spec::default().signed(n, out)),
+        Value::Int(n) => out.number(lua, Number::Int(n)),
         Value::Float(f64::INFINITY) if reads_back => out.extend(lua, b"1e9999"),
         Value::Float(f64::NEG_INFINITY) if reads_back => out.extend(lua, b"-1e9999"),
         Value::Float(x) if reads_back && x.is_nan() => out.extend(lua, b"(0/0)"),
-        Value::Float(x) => out.room(lua, MAX_OUTPUT).map(|out| Spec::default().float(x, b'a', b'.', out)),
+        Value::Float(x) => {
+            let spec = Spec::default();
+            out.write(lua, spec.float_room(x, b'a'), |out| spec.float(x, b'a', b'.', out))
+        }
         Value::Nil | Value::Bool(_) => {
             crate::to_display(lua, slot)?;
             out.append(lua, lua.pop()).map(drop)

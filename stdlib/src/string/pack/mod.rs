@@ -16,10 +16,10 @@ impl Field {
         let bytes =
             if self.little_endian { bits.to_le_bytes() } else { (bits << self.spare_bits()).to_be_bytes() };
         // A copy of constant size needs no call.
-        let out = out.room(lua, MAX_INTEGER_SIZE)?;
-        out.extend_from_slice(&bytes);
-        out.truncate(out.len() - (MAX_INTEGER_SIZE - self.size));
-        Ok(())
+        out.write(lua, MAX_INTEGER_SIZE, |out| {
+            out.extend(&bytes);
+            out.truncate(self.size);
+        })
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use semantics::rules::data::DataRules;
 
 use super::set::{ByteSet, Run};
-use super::{CaptureKind, Caret, Form, MAX_CAPTURES, Pattern, PatternError, Step};
+use super::{Caret, Form, Group, MAX_CAPTURES, Pattern, PatternError, Step};
 use crate::sys::{ctype, until_nul};
 
 /// The sets of `%a`, `%d` and the rest, each worked out for the current locale when first needed.
@@ -36,14 +36,21 @@ pub fn compile(
 ) -> Result<(), PatternError> {
     let text = if rules.pattern_ends_at_nul { until_nul(text) } else { text };
     let anchored = caret == Caret::Anchor && text.starts_with(b"^");
-    pattern.form = Form::General;
+    (pattern.form, pattern.first_choice) = (Form::General, 0);
     pattern.steps.clear();
     pattern.literals.clear();
     pattern.captures.clear();
     pattern.literals.try_reserve(text.len()).map_err(|_| PatternError::OutOfMemory)?;
     (pattern.anchored, pattern.non_starters, pattern.leading_run) = (anchored, Run::default(), None);
-    let mut compiler =
-        Compiler { rest: &text[usize::from(anchored)..], pattern, classes, rules, marks: 0, repetitions: 0 };
+    let mut compiler = Compiler {
+        rest: &text[usize::from(anchored)..],
+        pattern,
+        classes,
+        rules,
+        marks: 0,
+        repetitions: 0,
+        sealed: 0,
+    };
     while !compiler.rest.is_empty() {
         compiler.pattern.steps.try_reserve(2).map_err(|_| PatternError::OutOfMemory)?;
         if let Err(flaw) = compiler.item() {
@@ -68,14 +75,16 @@ struct Compiler<'a> {
     marks: usize,
     /// Repetitions so far. Each takes the release's matcher one call deeper while it is an open choice.
     repetitions: usize,
+    /// A capture starts or ends after this many steps, so none of them may grow.
+    sealed: usize,
 }
 
-impl Compiler<'_> {
+impl<'a> Compiler<'a> {
     fn item(&mut self) -> Result<(), PatternError> {
         let (step, rest) = match self.rest {
-            [b'(', b')', rest @ ..] => (self.open(CaptureKind::Position)?, rest),
-            [b'(', rest @ ..] => (self.open(CaptureKind::Unfinished)?, rest),
-            [b')', rest @ ..] => (self.close()?, rest),
+            [b'(', b')', rest @ ..] => return self.open(Group::Position, rest),
+            [b'(', rest @ ..] => return self.open(Group::Unfinished, rest),
+            [b')', rest @ ..] => return self.close(rest),
             [b'$'] => (Step::End, &[][..]),
             [b'%', b'b', open, close, rest @ ..] => (Step::Balanced(*open, *close), rest),
             [b'%', b'b', ..] => return Err(PatternError::MissingBalanceArguments),
@@ -89,7 +98,10 @@ impl Compiler<'_> {
                 if !matches!(byte, b'.' | b'%' | b'[')
                     && !matches!(rest, [b'?' | b'*' | b'+' | b'-', ..]) =>
             {
-                self.literal(*byte);
+                // Fresh patterns are mostly plain text, which is taken a run at a time.
+                let plain = rest.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+                let (text, rest) = self.rest.split_at(plain.max(1));
+                self.literal(text);
                 self.rest = rest;
                 return Ok(());
             }
@@ -103,64 +115,81 @@ impl Compiler<'_> {
                 (step, &self.rest[1..])
             }
         };
-        self.rest = rest;
         self.pattern.steps.push(step);
+        self.go_on(rest);
+        Ok(())
+    }
+
+    fn go_on(&mut self, rest: &'a [u8]) {
+        self.rest = rest;
         if let Some(limit) = self.rules.pattern_depth
             && self.may_be_too_deep()
         {
             self.pattern.steps.push(Step::DepthLimit(limit as isize - 1 - self.marks as isize));
         }
-        Ok(())
     }
 
     fn may_be_too_deep(&self) -> bool {
         self.rules.pattern_depth.is_some_and(|limit| self.marks + self.repetitions >= limit)
     }
 
-    fn open(&mut self, kind: CaptureKind) -> Result<Step, PatternError> {
-        let index = self.pattern.captures.len();
-        if index == MAX_CAPTURES {
+    fn open(&mut self, group: fn(usize) -> Group, rest: &'a [u8]) -> Result<(), PatternError> {
+        if self.pattern.captures.len() == MAX_CAPTURES {
             return Err(PatternError::TooManyCaptures);
         }
-        self.pattern.captures.push(kind);
-        self.marks += 1;
-        Ok(Step::Open(index as u8))
+        self.pattern.captures.push(group(self.pattern.steps.len()));
+        self.mark(rest);
+        Ok(())
     }
 
-    fn close(&mut self) -> Result<Step, PatternError> {
-        let captures = &mut self.pattern.captures;
-        let index = captures.iter().rposition(|&kind| kind == CaptureKind::Unfinished);
-        let index = index.ok_or(PatternError::NothingToClose)?;
-        captures[index] = CaptureKind::Text;
-        self.marks += 1;
-        Ok(Step::Close(index as u8))
+    fn close(&mut self, rest: &'a [u8]) -> Result<(), PatternError> {
+        let Pattern { captures, steps, .. } = &mut self.pattern;
+        let open = captures.iter_mut().rev().find_map(|group| match *group {
+            Group::Unfinished(start) => Some((group, start)),
+            _ => None,
+        });
+        let (group, start) = open.ok_or(PatternError::NothingToClose)?;
+        *group = Group::Text(start..steps.len());
+        self.mark(rest);
+        Ok(())
+    }
+
+    fn mark(&mut self, rest: &'a [u8]) {
+        (self.marks, self.sealed) = (self.marks + 1, self.pattern.steps.len());
+        self.go_on(rest);
     }
 
     fn back_reference(&self, number: u8) -> Result<Step, PatternError> {
         match self.pattern.captures.get(usize::from(number).wrapping_sub(1)) {
-            Some(CaptureKind::Text | CaptureKind::Whole) => Ok(Step::Again(number - 1)),
+            Some(Group::Text(steps)) => Ok(Step::Again(steps.clone())),
             // No text equals a position.
-            Some(CaptureKind::Position) => Ok(Step::Exactly(1, ByteSet::EMPTY)),
-            Some(CaptureKind::Unfinished) | None => Err(PatternError::BadBackReference(number)),
+            Some(Group::Position(_)) => Ok(Step::One(ByteSet::EMPTY)),
+            Some(Group::Unfinished(_)) | None => Err(PatternError::BadBackReference(number)),
         }
     }
 
-    /// Adds one byte of `set`, to the last step if that is of the same kind.
     fn single(&mut self, set: ByteSet) {
-        match (self.pattern.steps.last_mut(), set.only_member()) {
-            (_, Some(byte)) => self.literal(byte),
-            (Some(Step::Exactly(count, last)), None) if *last == set => *count += 1,
-            (_, None) => self.pattern.steps.push(Step::Exactly(1, set)),
+        match set.only_member() {
+            Some(byte) => self.literal(&[byte]),
+            None => self.pattern.steps.push(Step::One(set)),
         }
     }
 
-    fn literal(&mut self, byte: u8) {
+    /// Adds plain text, to the last step if that is plain text too.
+    fn literal(&mut self, text: &[u8]) {
         let Pattern { steps, literals, .. } = &mut self.pattern;
-        literals.push(byte);
-        match steps.last_mut() {
-            Some(Step::Literal(text)) => text.end += 1,
-            _ => steps.push(Step::Literal(literals.len() - 1..literals.len())),
-        }
+        let joined = match &steps[self.sealed..] {
+            [.., Step::Byte(_)] => 1,
+            [.., Step::Literal(last)] => last.len(),
+            _ => 0,
+        };
+        steps.truncate(steps.len() - usize::from(joined > 0));
+        let start = literals.len() - joined;
+        literals.extend_from_slice(text);
+        steps.push(match literals[start..] {
+            [byte] => Step::Byte(byte),
+            _ => Step::Literal(start..literals.len()),
+        });
     }
 
     /// Reads something that stands for one byte.
@@ -221,15 +250,17 @@ fn repetition(set: ByteSet, suffix: u8) -> Option<Step> {
 }
 
 fn simplify(pattern: &mut Pattern) {
-    if let [Step::Open(0), .., Step::Close(0)] = pattern.steps[..] {
-        pattern.steps.pop();
-        pattern.steps.remove(0);
-        pattern.captures[0] = CaptureKind::Whole;
+    if let [.., lazy, Step::Whole { min: 0, run }, Step::End] = &mut pattern.steps[..]
+        && let Step::Shortest { set: ByteSet::ALL, .. } = lazy
+    {
+        *lazy = Step::UpToTrailing(run.set);
     }
+    let is_choice =
+        |step: &Step| matches!(step, Step::Optional(_) | Step::Longest { .. } | Step::Shortest { .. });
+    pattern.first_choice = pattern.steps.iter().position(is_choice).unwrap_or(pattern.steps.len());
     pattern.form = match &pattern.steps[..] {
         _ if pattern.anchored => Form::General,
-        [Step::Exactly(1, _)] => Form::OneByte,
-        [Step::Literal(text)] if text.len() == 1 => Form::OneByte,
+        [Step::One(_) | Step::Byte(_)] => Form::OneByte,
         [Step::Whole { min: 1, run }] => Form::OneRun(*run),
         _ => Form::General,
     };
@@ -245,9 +276,8 @@ fn prune_choices(pattern: &mut Pattern) {
     for step in pattern.steps.iter_mut().rev() {
         let next = starters;
         (starters, cannot_fail, leading_run) = match *step {
-            Step::Open(_) | Step::Close(_) => continue,
             Step::Literal(ref text) => (ByteSet::only(pattern.literals[text.start]), false, None),
-            Step::Exactly(_, set) => (set, false, None),
+            Step::One(set) => (set, false, None),
             Step::Optional(set) => (set | next, cannot_fail, None),
             Step::Longest { min, run, .. } | Step::Whole { min, run } => {
                 let has_no_choice = cannot_fail || run.set & next == ByteSet::EMPTY;
@@ -264,10 +294,12 @@ fn prune_choices(pattern: &mut Pattern) {
                 };
                 (set | next, cannot_fail, Some(Run::new(set)))
             }
-            Step::Balanced(open, _) => (ByteSet::only(open), false, None),
+            Step::Byte(first) | Step::Balanced(first, _) => (ByteSet::only(first), false, None),
             Step::Frontier(set) => (set & next, false, None),
             Step::End => (ByteSet::EMPTY, false, None),
-            Step::Again(_) | Step::DepthLimit(_) | Step::Flaw(_) => (ByteSet::ALL, false, None),
+            Step::UpToTrailing(_) | Step::Again(_) | Step::DepthLimit(_) | Step::Flaw(_) => {
+                (ByteSet::ALL, false, None)
+            }
         };
     }
     pattern.non_starters = Run::new(!starters);

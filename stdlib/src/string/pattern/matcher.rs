@@ -1,18 +1,14 @@
-//! Runs a compiled pattern over a subject, by backtracking over an explicit stack of choices.
+//! Runs a compiled pattern over a subject.
+//!
+//! All that a match remembers is where each step began. Those places give the captures, and when a step fails
+//! they tell the repetitions before it which lengths they have tried.
 
 use std::ops::Range;
 
-use super::{CaptureKind, Form, MAX_CAPTURES, Pattern, PatternError, Step};
+use semantics::bytes;
 
-/// A repetition that has other lengths to try.
-#[derive(Clone, Copy, Debug)]
-struct Choice {
-    step: usize,
-    /// Where the length being tried ends.
-    at: usize,
-    /// Where the shortest length ends.
-    floor: usize,
-}
+use super::set::{ByteSet, Run};
+use super::{Form, Group, Pattern, PatternError, Step};
 
 /// What a capture holds.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,9 +22,10 @@ pub enum Capture {
 /// The working memory of matching, and the captures of the last match.
 #[derive(Debug, Default)]
 pub struct Matcher {
-    choices: Vec<Choice>,
-    /// Backtracking need not restore these: going forward again passes every later mark.
-    spans: [Range<usize>; MAX_CAPTURES],
+    /// Where each step began, and then where the last one ended.
+    places: Vec<usize>,
+    /// How many choices were open at each `Step::DepthLimit`.
+    depths: Vec<usize>,
 }
 
 impl Matcher {
@@ -38,42 +35,53 @@ impl Matcher {
         &mut self,
         pattern: &Pattern,
         subject: &[u8],
-        start: usize,
-    ) -> Result<Option<Range<usize>>, PatternError> {
-        let run = match &pattern.form {
-            Form::General => return self.search(pattern, subject, start),
-            Form::OneByte => None,
-            Form::OneRun(run) => Some(run),
-        };
-        let start = pattern.non_starters.end(subject, start);
-        Ok((start < subject.len()).then(|| start..run.map_or(start + 1, |run| run.end(subject, start + 1))))
-    }
-
-    fn search(
-        &mut self,
-        pattern: &Pattern,
-        subject: &[u8],
         mut start: usize,
     ) -> Result<Option<Range<usize>>, PatternError> {
+        if self.places.len() <= pattern.steps.len() {
+            self.make_room(pattern)?;
+        }
+        if pattern.anchored {
+            if subject.get(start).is_some_and(|&byte| pattern.non_starters.set.contains(byte)) {
+                return Ok(None);
+            }
+            return Ok(self
+                .attempt(pattern, subject, start)?
+                .then(|| start..self.places[pattern.steps.len()]));
+        }
         loop {
-            if !pattern.anchored {
-                start = pattern.non_starters.end(subject, start);
+            start = pattern.non_starters.end(subject, start);
+            let end = match &pattern.form {
+                Form::General if self.attempt(pattern, subject, start)? => self.places[pattern.steps.len()],
+                _ if start >= subject.len() => return Ok(None),
+                Form::General => {
+                    start = pattern.leading_run.as_ref().map_or(start, |run| run.end(subject, start)) + 1;
+                    if start > subject.len() {
+                        return Ok(None);
+                    }
+                    continue;
+                }
+                Form::OneByte => start + 1,
+                Form::OneRun(run) => run.end(subject, start + 1),
+            };
+            if !matches!(pattern.form, Form::General) {
+                self.places[..2].copy_from_slice(&[start, end]);
             }
-            if let Some(end) = self.attempt(pattern, subject, start)? {
-                return Ok(Some(start..end));
-            }
-            if pattern.anchored {
-                return Ok(None);
-            }
-            start = pattern.leading_run.as_ref().map_or(start, |run| run.end(subject, start)) + 1;
-            if start > subject.len() {
-                return Ok(None);
-            }
+            return Ok(Some(start..end));
         }
     }
 
+    #[cold]
+    fn make_room(&mut self, pattern: &Pattern) -> Result<(), PatternError> {
+        let len = (pattern.steps.len() + 1).next_multiple_of(32);
+        for list in [&mut self.depths, &mut self.places] {
+            list.try_reserve(len).map_err(|_| PatternError::OutOfMemory)?;
+            list.resize(len, 0);
+        }
+        Ok(())
+    }
+
     /// A capture of the last match, which was `whole`. That is also the first capture of a pattern with none.
-    #[inline]
+    #[inline(always)]
     pub fn capture(
         &self,
         pattern: &Pattern,
@@ -81,126 +89,124 @@ impl Matcher {
         whole: &Range<usize>,
     ) -> Result<Capture, PatternError> {
         match pattern.captures.get(index) {
-            Some(CaptureKind::Text) => Ok(Capture::Text(self.spans[index].clone())),
-            Some(CaptureKind::Whole) => Ok(Capture::Text(whole.clone())),
-            Some(CaptureKind::Position) => Ok(Capture::Position(self.spans[index].start + 1)),
-            Some(CaptureKind::Unfinished) => Err(PatternError::UnfinishedCapture),
+            Some(Group::Text(steps)) => Ok(Capture::Text(self.places[steps.start]..self.places[steps.end])),
+            Some(Group::Position(step)) => Ok(Capture::Position(self.places[*step] + 1)),
+            Some(Group::Unfinished(_)) => Err(PatternError::UnfinishedCapture),
             None if index == 0 => Ok(Capture::Text(whole.clone())),
             None => Err(PatternError::BadReplacementCapture(index as u8 + 1)),
         }
     }
 
-    /// Where the match that begins at `at` ends.
-    #[inline(always)]
-    fn attempt(
-        &mut self,
-        pattern: &Pattern,
-        subject: &[u8],
-        mut at: usize,
-    ) -> Result<Option<usize>, PatternError> {
-        self.choices.clear();
+    /// Whether a match begins at `at`.
+    #[inline(never)]
+    fn attempt(&mut self, pattern: &Pattern, subject: &[u8], mut at: usize) -> Result<bool, PatternError> {
         let mut index = 0;
-        while let Some(step) = pattern.steps.get(index) {
-            let rest = &subject[at..];
+        loop {
+            self.places[index] = at;
+            let Some(step) = pattern.steps.get(index) else { return Ok(true) };
+            let next_is_in = |set: &ByteSet| subject.get(at).is_some_and(|&byte| set.contains(byte));
             let reached = match step {
+                Step::Byte(byte) => (subject.get(at) == Some(byte)).then_some(at + 1),
                 Step::Literal(text) => {
-                    starts_with(rest, &pattern.literals[text.clone()]).then_some(at + text.len())
+                    starts_with(&subject[at..], &pattern.literals[text.clone()]).then_some(at + text.len())
                 }
-                Step::Exactly(count, set) => {
-                    let taken = rest.get(..*count);
-                    taken
-                        .is_some_and(|bytes| bytes.iter().all(|&byte| set.contains(byte)))
-                        .then_some(at + count)
-                }
-                Step::Optional(set) => match rest.first() {
-                    Some(&byte) if set.contains(byte) => Some(self.choose(index, at + 1, at)?),
-                    _ => Some(at),
-                },
-                Step::Longest { min, run, .. } => match run.end(subject, at) {
-                    end if end > at => Some(self.choose(index, end, at + usize::from(*min))?),
-                    _ => (*min == 0).then_some(at),
-                },
-                Step::Shortest { set, skip } => match rest.first() {
-                    Some(&byte) if set.contains(byte) => {
-                        Some(self.choose(index, skip.end(subject, at), at)?)
-                    }
-                    _ => Some(at),
-                },
-                Step::Whole { min, run } => {
+                Step::One(set) => next_is_in(set).then_some(at + 1),
+                Step::Optional(set) => Some(at + usize::from(next_is_in(set))),
+                Step::Longest { min, run, .. } | Step::Whole { min, run } => {
                     Some(run.end(subject, at)).filter(|&end| end >= at + usize::from(*min))
                 }
-                Step::Open(capture) => {
-                    self.spans[usize::from(*capture)].start = at;
-                    Some(at)
-                }
-                Step::Close(capture) => {
-                    self.spans[usize::from(*capture)].end = at;
-                    Some(at)
-                }
-                Step::Again(capture) => {
-                    let text = &subject[self.spans[usize::from(*capture)].clone()];
-                    rest.starts_with(text).then_some(at + text.len())
-                }
-                Step::Balanced(open, close) => balanced_len(rest, *open, *close).map(|len| at + len),
-                Step::Frontier(set) => {
-                    let is_inside = |at: usize| set.contains(subject.get(at).copied().unwrap_or(0));
-                    (!is_inside(at.wrapping_sub(1)) && is_inside(at)).then_some(at)
-                }
-                Step::End => rest.is_empty().then_some(at),
-                Step::DepthLimit(limit) if self.choices.len() as isize > *limit => {
-                    return Err(PatternError::TooComplex);
-                }
-                Step::DepthLimit(_) => Some(at),
-                Step::Flaw(flaw) => return Err(*flaw),
+                Step::Shortest { skip, .. } => Some(skip.end(subject, at)),
+                Step::End => (at == subject.len()).then_some(at),
+                _ => self.rare_step(pattern, index, subject, at)?,
             };
             (index, at) = match reached {
                 Some(reached) => (index + 1, reached),
-                None => match self.backtrack(pattern, subject) {
-                    Some(choice) => (choice.step + 1, choice.at),
-                    None => return Ok(None),
+                None if index <= pattern.first_choice => return Ok(false),
+                None => match self.backtrack(pattern, index, subject) {
+                    Some(resumption) => resumption,
+                    None => return Ok(false),
                 },
             };
         }
-        Ok(Some(at))
     }
 
-    #[inline(always)]
-    fn choose(&mut self, step: usize, at: usize, floor: usize) -> Result<usize, PatternError> {
-        self.choices.try_reserve(1).map_err(|_| PatternError::OutOfMemory)?;
-        self.choices.push(Choice { step, at, floor });
-        Ok(at)
-    }
-
-    /// Moves the latest choice that has another length on to it.
-    #[inline(always)]
-    fn backtrack(&mut self, pattern: &Pattern, subject: &[u8]) -> Option<Choice> {
-        loop {
-            let choice = self.choices.last_mut()?;
-            let other_end = match &pattern.steps[choice.step] {
-                Step::Longest { next, .. } => {
-                    let shorter =
-                        subject[choice.floor..choice.at].iter().rposition(|&byte| next.contains(byte));
-                    shorter.map(|len| choice.floor + len)
-                }
-                Step::Shortest { set, skip } => subject
-                    .get(choice.at)
-                    .filter(|&&byte| set.contains(byte))
-                    .map(|_| skip.end(subject, choice.at + 1)),
-                // Leaving out an optional byte is its last alternative, and closes the choice.
-                _ => return self.choices.pop().map(|choice| Choice { at: choice.floor, ..choice }),
-            };
-            if let Some(at) = other_end {
-                choice.at = at;
-                return Some(*choice);
+    /// Where a step of the less common kinds ends, if it matches.
+    #[inline(never)]
+    fn rare_step(
+        &mut self,
+        pattern: &Pattern,
+        index: usize,
+        subject: &[u8],
+        at: usize,
+    ) -> Result<Option<usize>, PatternError> {
+        let rest = &subject[at..];
+        Ok(match &pattern.steps[index] {
+            Step::UpToTrailing(set) => {
+                Some(rest.iter().rposition(|&byte| !set.contains(byte)).map_or(at, |last| at + last + 1))
             }
-            self.choices.pop();
+            Step::Again(steps) => {
+                let text = &subject[self.places[steps.start]..self.places[steps.end]];
+                rest.starts_with(text).then_some(at + text.len())
+            }
+            Step::Balanced(open, close) => balanced_len(rest, *open, *close).map(|len| at + len),
+            Step::Frontier(set) => {
+                let is_inside = |at: usize| set.contains(subject.get(at).copied().unwrap_or(0));
+                (!is_inside(at.wrapping_sub(1)) && is_inside(at)).then_some(at)
+            }
+            Step::DepthLimit(limit) if self.depth(pattern, index, subject) as isize > *limit => {
+                return Err(PatternError::TooComplex);
+            }
+            Step::Flaw(flaw) => return Err(*flaw),
+            _ => Some(at),
+        })
+    }
+
+    /// How many repetitions before step `index` the release's matcher would still be inside.
+    fn depth(&mut self, pattern: &Pattern, index: usize, subject: &[u8]) -> usize {
+        let mut depth = 0;
+        for (earlier, step) in pattern.steps[..index].iter().enumerate().rev() {
+            let start = self.places[earlier];
+            depth += usize::from(match step {
+                Step::Optional(_) => self.places[earlier + 1] > start,
+                Step::Longest { run: Run { set, .. }, .. } | Step::Shortest { set, .. } => {
+                    subject.get(start).is_some_and(|&byte| set.contains(byte))
+                }
+                Step::DepthLimit(_) => {
+                    depth += self.depths[earlier];
+                    break;
+                }
+                _ => false,
+            });
         }
+        self.depths[index] = depth;
+        depth
+    }
+
+    /// Finds the last repetition before step `failed` that has another length. Returns the step after it, and
+    /// where that now begins.
+    #[inline(never)]
+    fn backtrack(&self, pattern: &Pattern, failed: usize, subject: &[u8]) -> Option<(usize, usize)> {
+        (pattern.first_choice..failed).rev().find_map(|index| {
+            let (start, end) = (self.places[index], self.places[index + 1]);
+            let other_end = match &pattern.steps[index] {
+                Step::Optional(_) => (end > start).then_some(start),
+                Step::Longest { min, next, .. } => {
+                    let floor = start + usize::from(*min);
+                    subject[floor..end].iter().rposition(|&byte| next.contains(byte)).map(|len| floor + len)
+                }
+                Step::Shortest { set, skip } => {
+                    subject.get(end).filter(|&&byte| set.contains(byte)).map(|_| skip.end(subject, end + 1))
+                }
+                _ => None,
+            };
+            Some((index + 1, other_end?))
+        })
     }
 }
 
 /// Literals are short and mostly differ at once, so a loop beats a call of `memcmp`.
 #[inline(always)]
-pub(super) fn starts_with(text: &[u8], prefix: &[u8]) -> bool {
+fn starts_with(text: &[u8], prefix: &[u8]) -> bool {
     text.len() >= prefix.len() && prefix.iter().zip(text).all(|(a, b)| a == b)
 }
 
@@ -218,20 +224,6 @@ fn balanced_len(text: &[u8], open: u8, close: u8) -> Option<usize> {
     closing.map(|at| at + 2)
 }
 
-/// `memchr`, after a look at the first word, where the byte often is.
-#[inline(always)]
-pub(super) fn find_byte(byte: u8, text: &[u8]) -> Option<usize> {
-    const ONES: u64 = u64::MAX / 0xff;
-    let Some((word, rest)) = text.split_first_chunk() else {
-        return text.iter().position(|&other| other == byte);
-    };
-    let differences = u64::from_le_bytes(*word) ^ (ONES * u64::from(byte));
-    match differences.wrapping_sub(ONES) & !differences & (ONES << 7) {
-        0 => memchr::memchr(byte, rest).map(|at| word.len() + at),
-        zero_bytes => Some(zero_bytes.trailing_zeros() as usize / 8),
-    }
-}
-
 /// Where `needle` first occurs in `text`, in linear time.
 #[inline]
 pub fn find_plain(text: &[u8], needle: &[u8]) -> Option<usize> {
@@ -240,7 +232,7 @@ pub fn find_plain(text: &[u8], needle: &[u8]) -> Option<usize> {
     let Some((&first, tail)) = needle.split_first() else { return Some(0) };
     let mut from = 0;
     for _ in 0..PATIENCE {
-        from += find_byte(first, &text[from..])? + 1;
+        from += bytes::find(first, &text[from..])? + 1;
         if starts_with(&text[from..], tail) {
             return Some(from - 1);
         }

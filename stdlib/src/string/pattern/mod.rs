@@ -12,7 +12,7 @@ mod tests;
 
 use std::ops::Range;
 
-pub use cache::Cache;
+pub use cache::{Cache, Key};
 pub use matcher::{Capture, Matcher, find_plain};
 use semantics::rules::data::DataRules;
 use set::{ByteSet, Run};
@@ -53,9 +53,11 @@ pub struct Pattern {
     steps: Vec<Step>,
     /// The text of all `Step::Literal`s.
     literals: Vec<u8>,
-    captures: Vec<CaptureKind>,
+    captures: Vec<Group>,
     anchored: bool,
     form: Form,
+    /// No step before this one has another length to try.
+    first_choice: usize,
     /// The bytes at which no match begins.
     non_starters: Run,
     /// A repetition that opens the pattern. A match that fails at the start of such a run fails all along it.
@@ -85,22 +87,25 @@ enum Form {
     OneRun(Run),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum CaptureKind {
-    Text,
-    /// The text of the whole match, for which no steps are needed.
-    Whole,
-    Position,
-    Unfinished,
+/// A capture. It takes no steps of its own, since the matcher notes where each step begins.
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Group {
+    /// What these steps match.
+    Text(Range<usize>),
+    /// Where this step begins.
+    Position(usize),
+    /// It opens before this step, and has not been closed.
+    Unfinished(usize),
 }
 
 #[derive(Clone, Debug)]
 #[repr(u8)]
 enum Step {
-    /// These bytes of `Pattern::literals`.
+    Byte(u8),
+    /// Two or more bytes of `Pattern::literals`.
     Literal(Range<usize>),
-    /// So many bytes of a set.
-    Exactly(usize, ByteSet),
+    /// One byte of a set.
+    One(ByteSet),
     /// `?`.
     Optional(ByteSet),
     /// `*` or `+`. The steps after it can only begin at a byte of `next`, or at the end of the subject.
@@ -119,12 +124,10 @@ enum Step {
         min: u8,
         run: Run,
     },
-    /// `(` or `()`.
-    Open(u8),
-    /// `)`.
-    Close(u8),
-    /// `%1` to `%9`.
-    Again(u8),
+    /// `.-` before a run of this set that ends the subject: everything up to the longest such run.
+    UpToTrailing(ByteSet),
+    /// `%1` to `%9`: the text that these steps matched.
+    Again(Range<usize>),
     /// `%b`.
     Balanced(u8, u8),
     /// `%f`.

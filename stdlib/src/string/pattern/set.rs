@@ -3,6 +3,8 @@
 use std::array;
 use std::ops::{BitAnd, BitOr, Not};
 
+use semantics::bytes;
+
 /// A set of bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ByteSet([u64; 4]);
@@ -108,9 +110,7 @@ impl Run {
                 }
                 at
             }
-            Stop::Byte(stop) => {
-                super::matcher::find_byte(stop, &text[at..]).map_or(text.len(), |found| at + found)
-            }
+            Stop::Byte(stop) => bytes::find(stop, &text[at..]).map_or(text.len(), |found| at + found),
             Stop::Nothing => text.len(),
         }
     }

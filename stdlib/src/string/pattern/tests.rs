@@ -6,7 +6,8 @@ use super::*;
 /// The captures of the first match joined by `|`, or the error's message.
 fn first_match(version: LuaVersion, subject: &str, text: &str) -> Option<String> {
     let rules = Rules::new(version, false).data;
-    let pattern = Cache::default().get(text.as_bytes(), Caret::Anchor, &rules).unwrap();
+    let key = Key { text: text.as_bytes(), hash: 0, caret: Caret::Anchor };
+    let pattern = Cache::default().insert(key, &rules).unwrap().clone();
     let mut matcher = Matcher::default();
     let found = matcher.find(&pattern, subject.as_bytes(), 0).transpose()?;
     let captures = found.and_then(|whole| {
@@ -25,6 +26,8 @@ fn matches_and_captures() {
     let cases = [
         ("  a b  ", "^%s*(.-)%s*$", Some("a b")),
         ("key = value", "(%w+)%s*=%s*()(%w+)", Some("key|7|value")),
+        (" a  b", "^(.-)(%s*)$", Some(" a  b|")),
+        ("abab", "a(b)ab()", Some("b|5")),
         ("a/b/c", "(.*)/(.*)", Some("a/b|c")),
         ("f(a(b))c", "%b()", Some("(a(b))")),
         ("THE (quick) fox", "%f[%l]%a+", Some("quick")),
