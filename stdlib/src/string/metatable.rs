@@ -23,7 +23,7 @@ metamethods! {
 
 pub(super) fn install<'a>(lua: &'a Lua, string: Table<'a>) -> Result<()> {
     let arithmetic = if lua.rules().data.string_arithmetic_metamethods { ARITHMETIC } else { &[] };
-    let metatable = lua.table(0, arithmetic.len() + 1)?;
+    let metatable = lua.module(arithmetic.len() + 1)?;
     metatable.set_field(lua, "__index", string)?;
     for &(name, body) in arithmetic {
         metatable.set_field(lua, name, lua.function(body, &[])?)?;

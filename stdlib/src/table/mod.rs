@@ -1,5 +1,6 @@
 //! The `table` library.
 
+mod by_keys;
 mod legacy;
 mod list;
 mod quicksort;

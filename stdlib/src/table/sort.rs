@@ -1,7 +1,8 @@
 //! `table.sort`.
 
-use vm::Unwind;
+use vm::{Order, Unwind};
 
+use super::by_keys;
 use super::list::{EDIT, List};
 use super::quicksort::{self, Hand, Sequence};
 
@@ -20,7 +21,7 @@ pub(super) fn sort(lua: &mut Lua) -> Result<usize> {
     }
     lua.check(len < i32::MAX.into() || rules.sort_always_checks_order, 1, "array too big")?;
     let has_order = lua.arg::<Option<Function>>(ORDER)?.is_some();
-    if !has_order && sort_unobserved(lua, len)? {
+    if sort_unobserved(lua, len)? {
         return Ok(0);
     }
     lua.set_top(ORDER);
@@ -29,10 +30,21 @@ pub(super) fn sort(lua: &mut Lua) -> Result<usize> {
     Ok(0)
 }
 
-/// Sorts by the fastest means if nothing could tell the means: the elements are all integers, all floats or all
-/// strings, and those that tie are the same value. Returns false, having done nothing, otherwise.
+/// Sorts by faster means if nothing could tell the means. Returns false, having done nothing, otherwise.
 fn sort_unobserved(lua: &Lua, len: i64) -> Result<bool> {
+    /// Calling an order function for fewer elements costs less than looking into it.
+    const WORTH_A_LOOK: i64 = 10;
     let Value::Table(table) = lua.get(LIST.0) else { return Ok(false) };
+    let order = match lua.get(ORDER) {
+        Value::Function(function) => (len >= WORTH_A_LOOK).then(|| Order::of(lua, table, function)).flatten(),
+        _ if sort_numbers(lua, table, len)? => return Ok(true),
+        _ => Some(Order::ascending(lua, table)),
+    };
+    order.map_or(Ok(false), |order| by_keys::sort(lua, table, len, &order))
+}
+
+/// Integers, or floats other than NaN and -0, are their own keys, and those that tie are the same.
+fn sort_numbers<'a>(lua: &'a Lua, table: Table<'a>, len: i64) -> Result<bool> {
     match table.get_int(1) {
         Value::Int(_) => sort_keys(lua, table, len, Value::Int, |element| match element {
             Value::Int(n) => Some(n),
@@ -47,16 +59,6 @@ fn sort_unobserved(lua: &Lua, len: i64) -> Result<bool> {
                 _ => None,
             })
         }
-        Value::Str(_) if vm::locale::is_c() => sort_keys(
-            lua,
-            table,
-            len,
-            |key: StringKey| key.string.into(),
-            |element| match element {
-                Value::Str(string) => Some(StringKey::new(string)),
-                _ => None,
-            },
-        ),
         _ => Ok(false),
     }
 }
@@ -66,12 +68,12 @@ fn flip_negative(bits: i64) -> i64 {
     if bits < 0 { bits ^ i64::MAX } else { bits }
 }
 
-fn sort_keys<'a, Key: Ord>(
+fn sort_keys<'a>(
     lua: &'a Lua,
     table: Table<'a>,
     len: i64,
-    to_element: impl Fn(Key) -> Value<'a>,
-    to_key: impl Fn(Value<'a>) -> Option<Key>,
+    to_element: impl Fn(i64) -> Value<'a>,
+    to_key: impl Fn(Value<'a>) -> Option<i64>,
 ) -> Result<bool> {
     let mut keys = Vec::new();
     if table.get_int(len).is_nil() || keys.try_reserve_exact(len.max(0) as usize).is_err() {
@@ -85,45 +87,6 @@ fn sort_keys<'a, Key: Ord>(
     keys.into_iter().zip(1..).try_for_each(|(key, index)| table.set_int(lua, index, to_element(key)))?;
     Ok(true)
 }
-
-/// A string with its first bytes at hand, so that most comparisons follow no pointer.
-#[derive(Clone, Copy)]
-struct StringKey<'a> {
-    prefix: u64,
-    string: Str<'a>,
-}
-
-impl<'a> StringKey<'a> {
-    fn new(string: Str<'a>) -> Self {
-        let places = string.as_bytes().iter().zip((0..8).rev());
-        Self {
-            prefix: places.fold(0, |prefix, (&byte, place)| prefix | u64::from(byte) << (8 * place)),
-            string,
-        }
-    }
-}
-
-impl Ord for StringKey<'_> {
-    #[inline]
-    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
-        self.prefix.cmp(&other.prefix).then_with(|| self.string.as_bytes().cmp(other.string.as_bytes()))
-    }
-}
-
-impl PartialOrd for StringKey<'_> {
-    #[inline]
-    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
-        Some(self.cmp(other))
-    }
-}
-
-impl PartialEq for StringKey<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        self.cmp(other).is_eq()
-    }
-}
-
-impl Eq for StringKey<'_> {}
 
 /// The list, with the elements in hand kept on the stack, where the collector sees them.
 struct OnStack<'a> {

@@ -11,6 +11,7 @@ mod handles;
 mod load;
 mod objects;
 mod operators;
+mod order;
 mod stack;
 mod value;
 
@@ -21,6 +22,7 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 pub use debug::{Frame, FunctionInfo, FunctionKind};
 pub use handles::{Elements, Function, Str, Table, Thread, Userdata};
+pub use order::{Criterion, Order};
 use semantics::Rules;
 pub use value::Value;
 

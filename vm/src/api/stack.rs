@@ -37,12 +37,12 @@ impl Lua {
     /// The value in `slot`; nil past the top.
     #[inline(always)]
     pub fn get(&self, slot: usize) -> Value<'_> {
-        self.slot(slot).map_or(Value::Nil, |slot| Value::new(slot.get()))
+        Value::new(self.raw(slot))
     }
 
     #[inline(always)]
     pub(super) fn raw(&self, slot: usize) -> Val {
-        self.slot(slot).map_or(Val::NIL, SlotRef::get)
+        if let Some(slot) = self.slot(slot) { slot.get() } else { Val::NIL }
     }
 
     /// The table in `slot`, if `key` is in the part of its array that has no holes, and the index of that element.
@@ -144,10 +144,10 @@ impl Lua {
     }
 
     /// Upvalue `n` of the running native function, counted from 1; nil if it has none.
-    #[inline]
+    #[inline(always)]
     pub fn upvalue(&self, n: usize) -> Value<'_> {
         let slot = (self.vm().base - 1).to::<Native>().and_then(|native| native.upvalue(n.wrapping_sub(1)));
-        slot.map_or(Value::Nil, |slot| Value::new(slot.get()))
+        Value::new(slot.map_or(Val::NIL, SlotRef::get))
     }
 
     /// Sets upvalue `n` of the running native function.

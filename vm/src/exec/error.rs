@@ -103,9 +103,15 @@ impl Vm {
     ) -> impl Iterator<Item = Option<Frame>> + Clone + use<> {
         self.save_registers();
         let shows_lost = self.rules.runtime.lost_tail_calls;
-        Frame::innermost(thread).and_callers().flat_map(move |frame| {
-            let lost = if shows_lost { frame.link().tail_calls() as usize + frame.note() } else { 0 };
-            std::iter::once(Some(frame)).chain(std::iter::repeat_n(None, lost))
+        let (mut frames, mut lost) = (Frame::innermost(thread).and_callers(), 0);
+        std::iter::from_fn(move || {
+            if lost > 0 {
+                lost -= 1;
+                return Some(None);
+            }
+            let frame = frames.next()?;
+            lost = if shows_lost { frame.link().tail_calls() as usize + frame.note() } else { 0 };
+            Some(Some(frame))
         })
     }
 }
