@@ -57,16 +57,16 @@ impl Gc<Table> {
         used >= (1 << self.hash_bits) / 2 && used & used.wrapping_sub(1) == 0
     }
 
-    /// Resizes for a new key, which is `array_key` if an array could hold it.
-    pub(super) fn rehash(mut self, vm: &mut Vm, array_key: Option<u32>) -> Result<()> {
-        let rules = &vm.rules.runtime;
+    /// Resizes for a new key.
+    pub(super) fn rehash(mut self, vm: &mut Vm, key: Key) -> Result<()> {
+        let (rules, array_key) = (&vm.rules.runtime, key.as_array_key());
         let (used, live) = (self.field_count(&vm.shapes), self.live_field_count(&vm.shapes));
         let is_sequence = !self.is(HOLEY | INT_KEYS);
         let (size, outside) = if is_sequence && array_key == Some(self.bound + 1) {
             ((self.bound + 1).next_power_of_two(), live)
         } else {
             let mut census = self.census_outside_array(array_key);
-            if rules.rehash_keeps_array && census.total() == 0 {
+            if rules.rehash_keeps_array && census.total() == 0 && !self.has_far_index(key) {
                 (self.size, live + 1)
             } else {
                 let outside_before = census.total();
@@ -89,11 +89,21 @@ impl Gc<Table> {
         (self.size + 1..=self.span()).filter(move |&key| !self.element_or_nil(key as usize - 1).is_nil())
     }
 
+    fn integer_entries(self) -> impl Iterator<Item = SlotRef> {
+        let entries = self.is(INT_KEYS).then(|| self.dictionary().entries()).into_iter().flatten();
+        entries.filter(|entry| entry.tag() != Tag::Nil && entry.key().tag == Tag::Int)
+    }
+
     /// The entries that an array could hold, with their keys.
     fn array_entries(self) -> impl Iterator<Item = (u32, SlotRef)> {
-        let entries = self.is(INT_KEYS).then(|| self.dictionary().entries()).into_iter().flatten();
-        let live = entries.filter(|entry| entry.tag() != Tag::Nil && entry.key().tag == Tag::Int);
-        live.filter_map(|entry| Some((Key::int(entry.key().bits as i64).as_array_key()?, entry)))
+        let entries = self.integer_entries();
+        entries.filter_map(|entry| Some((Key::int(entry.key().bits as i64).as_array_key()?, entry)))
+    }
+
+    /// Whether `new` or another key could be in the reference's array part, which may be twice as long as ours.
+    fn has_far_index(self, new: Key) -> bool {
+        let mut keys = self.integer_entries().map(SlotRef::key).chain([new.value]);
+        keys.any(|key| key.tag == Tag::Int && (1..=2 * u64::from(MAX_SIZE)).contains(&key.bits))
     }
 
     fn census_outside_array(self, new_key: Option<u32>) -> Census {

@@ -100,7 +100,7 @@ impl Gc<Table> {
             }
         }
         if sizes_matter && self.is_hash_full(vm) {
-            self.rehash(vm, array_key)?;
+            self.rehash(vm, key)?;
             if let Some(key) = array_key.filter(|&key| key <= self.size) {
                 return self.set_int(vm, key.into(), value);
             }
