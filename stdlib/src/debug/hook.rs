@@ -13,7 +13,7 @@ const HOOKS: &str = "_HOOKKEY";
 #[lua_fn("debug.sethook", versions = V51..)]
 pub(super) fn sethook(lua: &Lua) -> Result<()> {
     let (thread, first) = thread_argument(lua);
-    let hook = if lua.get(first).is_nil() { None } else { hook_arguments(lua, first)? };
+    let hook = if lua.get(first).is_nil() { None } else { Some(hook_arguments(lua, first)?) };
     let hooks = match lua.registry().get_field(lua, HOOKS) {
         Value::Table(hooks) => hooks,
         _ => weak_table(lua)?,
@@ -24,27 +24,26 @@ pub(super) fn sethook(lua: &Lua) -> Result<()> {
     Ok(())
 }
 
-/// `None` when the arguments ask for no event.
-fn hook_arguments(lua: &Lua, first: usize) -> Result<Option<Hook>> {
+fn hook_arguments(lua: &Lua, first: usize) -> Result<Hook> {
     let CText(mask) = lua.arg(first + 1)?;
     lua.arg::<Function>(first)?;
-    let count = lua.arg::<Option<i32>>(first + 2)?.unwrap_or(0).max(0) as u32;
+    let count = lua.arg::<Option<i32>>(first + 2)?.unwrap_or(0);
     let [calls, returns, lines] = b"crl".map(|letter| mask.contains(&letter));
-    let hook = Hook { function: call_lua_hook, calls, returns, lines, count };
-    Ok((calls || returns || lines || count > 0).then_some(hook))
+    Ok(Hook { function: call_lua_hook, calls, returns, lines, count })
 }
 
 /// `debug.gethook([thread])`.
 #[lua_fn("debug.gethook", versions = V51..)]
 pub(super) fn gethook(lua: &Lua) -> Result<Pushed> {
     let (thread, _) = thread_argument(lua);
-    let Some(hook) = thread.hook() else {
+    let Some(hook) = thread.hook().filter(|hook| hook.calls || hook.returns || hook.lines || hook.count > 0)
+    else {
         let rules = &lua.rules().library;
         let function = rules.idle_hook_is_returned.then(|| hook_function(lua, thread));
         return if rules.no_hook_is_lone_nil {
             results(lua, function)
         } else {
-            results(lua, (function, "", 0))
+            results(lua, (function, "", thread.hook().map_or(0, |hook| hook.count)))
         };
     };
     let letters = [(hook.calls, 'c'), (hook.returns, 'r'), (hook.lines, 'l')];

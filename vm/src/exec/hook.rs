@@ -22,8 +22,8 @@ pub struct Hook {
     pub returns: bool,
     /// Run it on each new line, and each jump back.
     pub lines: bool,
-    /// Run it after this many instructions; 0 for never.
-    pub count: u32,
+    /// Run it after this many instructions, if that is positive.
+    pub count: i32,
 }
 
 /// Why a hook runs.
@@ -81,7 +81,7 @@ impl Frame {
 
 impl Vm {
     pub fn set_hook(&mut self, thread: Gc<Thread>, hook: Option<Hook>) {
-        let hook = hook.filter(|hook| hook.calls || hook.returns || hook.lines || hook.count > 0);
+        let hook = hook.filter(|hook| hook.calls || hook.returns || hook.lines || hook.count != 0);
         if hook.is_some() && self.hooked_threads == 0 {
             self.discard_native_code();
             // From now on every call takes the slow way in, which sets the traps.
@@ -95,7 +95,7 @@ impl Vm {
         self.hooked_threads += usize::from(hook.is_some());
         self.hooked_threads -= usize::from(thread.hook().is_some());
         let state = &mut thread.extras().hook;
-        (state.hook, state.countdown) = (hook, hook.map_or(0, |hook| hook.count));
+        (state.hook, state.countdown) = (hook, hook.map_or(0, |hook| hook.count.max(0) as u32));
         self.hooked = self.thread.hook().is_some();
         if hook.is_some() {
             let protos = self.levels(thread).flatten().filter_map(Frame::proto);

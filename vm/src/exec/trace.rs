@@ -138,7 +138,7 @@ impl Vm {
         if state.countdown > 0 {
             return Ok(false);
         }
-        state.countdown = hook.count;
+        state.countdown = hook.count as u32;
         if self.ready_hook().is_none() {
             return Ok(false);
         }
