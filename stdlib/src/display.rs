@@ -18,9 +18,15 @@ pub fn to_display(lua: &mut Lua, slot: usize) -> Result<()> {
     lua.push(metamethod);
     lua.push(value);
     lua.call(1, Results::Exactly(1))?;
-    if lua.rules().library.tostring_checks_result {
-        let text = lua.to_str(lua.pop())?.ok_or_else(|| lua.error("'__tostring' must return a string"))?;
-        lua.push(text);
+    let rules = &lua.rules().library;
+    if rules.tostring_converts_result {
+        match lua.to_str(lua.get(lua.top()))? {
+            Some(text) => lua.set(lua.top(), text),
+            None if rules.tostring_checks_result => {
+                return Err(lua.error("'__tostring' must return a string"));
+            }
+            None => {}
+        }
     }
     Ok(())
 }

@@ -81,6 +81,8 @@ rules! {
 
         // The basic library
 
+        /// A number that `__tostring` returns becomes a string.
+        tostring_converts_result: bool = [false, true, true, true, true];
         /// A `__tostring` metamethod must return a string or a number.
         tostring_checks_result: bool = [false, false, true, true, true];
         /// `print` calls whatever the global `tostring` holds.

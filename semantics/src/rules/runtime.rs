@@ -118,6 +118,8 @@ rules! {
         unknown_line: &'static str = ["0", "0", "-1", "-1", "?"];
         /// An error whose value is nil gets the message "<no error object>".
         nil_error_becomes_message: bool = [false, false, false, false, true];
+        /// A message handler that is not a function fails, even if it has `__call`.
+        handler_must_be_function: bool = [true, true, false, false, false];
         /// Raising the string "not enough memory" is a memory error, which no message handler sees.
         memory_message_is_memory_error: bool = [false, false, false, true, true];
         /// `__close` receives nil as a second argument when there is no error.

@@ -44,9 +44,14 @@ pub(super) fn clock() -> f64 {
 
 /// `os.difftime(later, earlier)`, in seconds.
 #[lua_fn("os.difftime", versions = V51..)]
-pub(super) fn difftime(lua: &Lua, later: i64) -> Result<f64> {
-    let from_epoch = lua.rules().system.difftime_defaults_to_epoch && lua.get(2).is_nil();
-    let earlier: i64 = if from_epoch { 0 } else { lua.arg(2)? };
+pub(super) fn difftime(lua: &Lua) -> Result<f64> {
+    let (later, earlier): (i64, i64) = if lua.rules().system.difftime_defaults_to_epoch {
+        // These releases check the second argument first.
+        let earlier = lua.arg::<Option<i64>>(2)?.unwrap_or(0);
+        (lua.arg(1)?, earlier)
+    } else {
+        (lua.arg(1)?, lua.arg(2)?)
+    };
     Ok((i128::from(later) - i128::from(earlier)) as f64)
 }
 

@@ -134,7 +134,9 @@ impl Vm {
     pub(super) fn take_handled_error(&mut self, handler: Option<usize>) -> (Status, Val) {
         let (mut status, mut error) = self.take_error();
         while let (Status::Runtime, Some(handler)) = (status, handler) {
-            self.push(self.slot_at(handler).get());
+            let handler = self.slot_at(handler).get();
+            let is_refused = self.rules.runtime.handler_must_be_function && !handler.is_function();
+            self.push(if is_refused { Val::NIL } else { handler });
             self.push(error);
             if self.call(1, Results::Exactly(1), self.plain_header(Purpose::Plain)).is_ok() {
                 error = self.pop();
