@@ -6,6 +6,9 @@ max_line_length = 120
 -- Their expected output is in comments.
 max_comment_line_length = false
 
--- A family's script continues `driver.lua`, and tests for what its version has.
-files["suites/generators"] = { std = "max", read_globals = { "programs", "emit", "compile", "run_in", "for_each_program" } }
-files["suites/generators/driver.lua"] = { ignore = { "211/run_in", "211/for_each_program" } }
+-- The scripts of a family are joined into one, and test for what their version has.
+files["suites/generators"] = {
+  std = "max",
+  read_globals = { "programs", "emit", "compile", "run_in", "for_each_program", "new_environment" },
+  ignore = { "211/run_in", "211/for_each_program", "211/new_environment" },
+}

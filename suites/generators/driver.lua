@@ -1,8 +1,10 @@
 -- What all families share. A script is `local programs = {...}`, this file, and the family's own.
 
-local concat, format, gsub, byte = table.concat, string.format, string.gsub, string.byte
-local type, select, rawget, pcall, tostring = type, select, rawget, pcall, tostring
+local concat, sort, format, gsub, byte = table.concat, table.sort, string.format, string.gsub, string.byte
+local type, select, next, pcall, tostring = type, select, next, pcall, tostring
 local number_type, stdout = math.type or type, io.stdout
+
+local ADDRESS = "0x[57]" .. ("%x"):rep(11)
 
 local function escape(character)
   return format("\\%d", byte(character))
@@ -16,13 +18,14 @@ local function show(value, is_nested)
     if number_type(value) == "integer" then return format("%d", value) end
     return value ~= value and "nan" or format("%.17gf", value)
   elseif kind == "string" then
-    return '"' .. gsub(value, "[^ -~]", escape) .. '"'
+    return '"' .. gsub(gsub(value, ADDRESS, "ADDRESS"), "[^ -~]", escape) .. '"'
   elseif kind == "table" and not is_nested then
-    local parts = { show(rawget(value, "x"), true), show(rawget(value, "y"), true), show(rawget(value, "n"), true) }
-    for index = 1, 8 do
-      local element = rawget(value, index)
-      if element ~= nil then parts[#parts + 1] = index .. "=" .. show(element, true) end
+    local parts = {}
+    for key, field in next, value do
+      -- Moonphase does not keep the sign of a zero key: see docs/compatibility.md.
+      parts[#parts + 1] = show(key == 0 and 0 or key, true) .. "=" .. show(field, true)
     end
+    sort(parts)
     return "{" .. concat(parts, " ") .. "}"
   end
   return kind == "boolean" and tostring(value) or kind

@@ -10,8 +10,11 @@ use compat_matrix::process::{Ending, Limits};
 /// What `driver.lua` prints after each program.
 const SEPARATOR: &str = "\n-- end of program --\n";
 
+/// Low, so that a mutant that doubles a string soon gets its error.
+const MEMORY_MIB: u64 = 512;
+
 /// What one program did.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Transcript {
     pub output: String,
     /// How the process ended, if that was during this program.
@@ -35,7 +38,7 @@ impl Driver {
     pub fn run(&self, lua: &Interpreter, programs: &[String], time: Duration) -> Result<Vec<Transcript>> {
         let mut transcripts = Vec::new();
         while let rest @ [_, ..] = &programs[transcripts.len()..] {
-            let limits = Limits { time, ..Limits::default() };
+            let limits = Limits { time, memory_mib: MEMORY_MIB };
             let seen = lua.run_source("batch.lua".as_ref(), self.script(rest).as_bytes(), limits)?;
             let output = String::from_utf8_lossy(&seen.output);
             let mut parts: Vec<_> = output.split(SEPARATOR).collect();
@@ -54,10 +57,15 @@ impl Driver {
 }
 
 impl Transcript {
+    /// Whether time ran out while `mutants.lua` ran a mutant under no limit but that.
+    pub fn is_endless_mutant(&self) -> bool {
+        self.cut_short == Some(Ending::Timeout) && self.output.ends_with("without a hook\n")
+    }
+
     /// Describes the first place where this departs from `expected`.
     pub fn departure_from(&self, expected: &Self) -> String {
         if let Some(ending) = self.cut_short {
-            let last: Vec<_> = self.output.lines().rev().take(30).collect();
+            let last: Vec<_> = self.output.lines().rev().take(12).collect();
             return last.iter().rev().fold(ending.to_string(), |text, line| format!("{text}\n  {line:.300}"));
         }
         let lines = |text| str::lines(text).chain(["(the end)"]);

@@ -74,7 +74,7 @@ pub fn run(options: Options) -> Result<ExitCode> {
             status = ExitCode::FAILURE;
         }
         println!(
-            "{} {version}: {} run, {} faults, {} left unsettled by the reference, {:.0?}",
+            "{} {version}: {} run, {} faults, {} unsettled, {:.0?}",
             options.family,
             tally.compared,
             tally.faults.len(),

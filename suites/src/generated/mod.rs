@@ -1,9 +1,8 @@
 //! Runs generated programs on Moonphase and on the reference, and reports where they part.
-//!
-//! A family of programs is a grammar and a Lua script in `generators/`.
 
 mod batch;
 pub mod command;
+mod family;
 mod grammar;
 mod shrink;
 mod writer;
@@ -13,45 +12,18 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use clap::ValueEnum;
+use anyhow::Result;
 use compat_matrix::Interpreter;
 use semantics::LuaVersion;
-use strum::{Display, EnumIter};
 
 use batch::{Driver, Transcript};
-use grammar::Grammar;
+pub(crate) use family::Family;
 use writer::Generator;
 
-const BATCH_TIME: Duration = Duration::from_secs(180);
 /// Shrinking can make a loop endless, so a single program gets less.
 const PROGRAM_TIME: Duration = Duration::from_secs(10);
 /// How often the reference must repeat itself before a difference counts.
-const CONFIRMATIONS: usize = 8;
-
-/// What the generated programs do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumIter, ValueEnum)]
-#[strum(serialize_all = "kebab-case")]
-pub(crate) enum Family {
-    /// Whole programs with hot loops.
-    Programs,
-}
-
-impl Family {
-    /// How many programs share a process.
-    fn batch_size(self) -> usize {
-        match self {
-            Self::Programs => 200,
-        }
-    }
-
-    /// How many programs `cargo test` runs on each version in each mode.
-    pub fn quick_count(self) -> u64 {
-        match self {
-            Self::Programs => 100,
-        }
-    }
-}
+const CONFIRMATIONS: usize = 30;
 
 /// One family on one version.
 pub(crate) struct Campaign {
@@ -67,7 +39,7 @@ pub(crate) struct Campaign {
 pub(crate) struct Tally {
     /// Programs that were compared.
     pub compared: u64,
-    /// Programs that the reference does not finish, or on which it disagrees with itself.
+    /// Programs that the reference does not finish, or on which it disagrees with itself, and endless mutants.
     pub unsettled: u64,
     /// A description of each difference.
     pub faults: Vec<String>,
@@ -90,13 +62,7 @@ impl Default for Handling {
 
 impl Campaign {
     pub fn new(family: Family, version: LuaVersion, reference: Interpreter) -> Result<Self> {
-        let read = |name: &str| {
-            fs::read_to_string(crate::home().join("generators").join(name))
-                .with_context(|| format!("cannot read {name}"))
-        };
-        let name = format!("{family}.grammar");
-        let generator = Generator::new(Grammar::parse(&read(&name)?).context(name)?, version);
-        let driver = Driver(read("driver.lua")? + "\n" + &read(&format!("{family}.lua"))?);
+        let (generator, driver) = (Generator::new(family.grammar()?, version), family.driver()?);
         Ok(Self { family, version, generator, driver, reference })
     }
 
@@ -105,7 +71,7 @@ impl Campaign {
         self.driver.script(&self.programs(seeds))
     }
 
-    fn programs(&self, seeds: Range<u64>) -> Vec<String> {
+    pub fn programs(&self, seeds: Range<u64>) -> Vec<String> {
         seeds.map(|seed| self.generator.program(seed)).collect()
     }
 
@@ -114,12 +80,15 @@ impl Campaign {
         let (mut tally, size) = (Tally::default(), self.family.batch_size());
         for first in seeds.clone().step_by(size) {
             let programs = self.programs(first..seeds.end.min(first + size as u64));
-            let run = |lua| self.driver.run(lua, &programs, BATCH_TIME);
-            let (expected, actual) =
-                (run(&self.reference)?, subjects.iter().map(run).collect::<Result<Vec<_>>>()?);
+            let run = |lua| self.driver.run(lua, &programs, self.family.batch_time());
+            let (expected, actual) = (
+                self.expected(&programs, self.family.batch_time())?,
+                subjects.iter().map(run).collect::<Result<Vec<_>>>()?,
+            );
             for (index, expected) in expected.iter().enumerate() {
                 let differing = subjects.iter().zip(&actual).find(|(_, actual)| actual[index] != *expected);
                 if expected.cut_short.is_some()
+                    || differing.is_some_and(|(_, actual)| actual[index].is_endless_mutant())
                     || differing.is_some() && !self.is_settled(&programs[index], expected)?
                 {
                     tally.unsettled += 1;
@@ -140,13 +109,16 @@ impl Campaign {
         Ok(tally)
     }
 
-    fn alone(&self, lua: &Interpreter, program: &str) -> Result<Transcript> {
-        Ok(self.driver.run(lua, &[program.to_owned()], PROGRAM_TIME)?.remove(0))
+    fn expected(&self, programs: &[String], time: Duration) -> Result<Vec<Transcript>> {
+        match self.family.has_reference() {
+            true => self.driver.run(&self.reference, programs, time),
+            false => Ok(vec![Transcript::default(); programs.len()]),
+        }
     }
 
     fn is_settled(&self, program: &str, expected: &Transcript) -> Result<bool> {
         for _ in 0..CONFIRMATIONS {
-            if self.alone(&self.reference, program)? != *expected {
+            if self.expected(&[program.to_owned()], PROGRAM_TIME)?[0] != *expected {
                 return Ok(false);
             }
         }
@@ -154,15 +126,17 @@ impl Campaign {
     }
 
     fn differs(&self, lua: &Interpreter, program: &str) -> Result<bool> {
-        let expected = self.alone(&self.reference, program)?;
-        Ok(expected.cut_short.is_none() && self.alone(lua, program)? != expected)
+        let alone = [program.to_owned()];
+        let expected = self.expected(&alone, PROGRAM_TIME)?;
+        Ok(expected[0].cut_short.is_none() && self.driver.run(lua, &alone, PROGRAM_TIME)? != expected)
     }
 
     /// Saves the last program of `batch`, with those before it if it does not differ without them.
     fn save(&self, lua: &Interpreter, batch: &[String], seed: u64, handling: &Handling) -> Result<PathBuf> {
         let last = batch.last().expect("a batch has programs");
         let script = match self.differs(lua, last)? {
-            true if handling.shrinks => {
+            // Mutants follow from their program's text, so a smaller program has other ones.
+            true if handling.shrinks && self.family != Family::Mutants => {
                 self.driver.script(&[shrink::shrink(last, |variant| self.differs(lua, variant))?])
             }
             true => self.driver.script(std::slice::from_ref(last)),

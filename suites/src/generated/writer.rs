@@ -147,7 +147,8 @@ impl<'a> Writer<'a> {
     }
 
     fn repeat(&mut self, rule: usize, most: usize, flags: Flags, depth: usize) {
-        let (indent, starts_line) = (self.indent, self.text.trim_end_matches(' ').ends_with('\n'));
+        let indent = self.indent;
+        let starts_line = self.text.is_empty() || self.text.trim_end_matches(' ').ends_with('\n');
         for turn in 0..=self.random.below(most) {
             if turn > 0 {
                 self.start_line(indent);

@@ -1,6 +1,7 @@
 //! The kinds of test: official files, cases, catalogued differences, real libraries, benchmark programs
 //! and generated ones.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -148,7 +149,31 @@ fn generated() -> Vec<Check> {
         });
         Check { also_on_reference: false, ..check }
     };
-    Family::iter().flat_map(|family| LuaVersion::iter().map(move |version| check(family, version))).collect()
+    let roster =
+        |version| Check::new("generated", version, "roster", move |lua| calls_every_function(lua, version));
+    let families =
+        Family::iter().flat_map(|family| LuaVersion::iter().map(move |version| check(family, version)));
+    families.chain(LuaVersion::iter().map(roster)).collect()
+}
+
+/// Checks that the quick run of generated calls names each of the interpreter's library functions.
+fn calls_every_function(lua: &Interpreter, version: LuaVersion) -> Result<()> {
+    const LIST: &str = r#"
+        for name, value in pairs(_G) do
+          if type(value) == "function" then print(name) end
+          for field, member in pairs(type(value) == "table" and value ~= _G and value or {}) do
+            if type(member) == "function" then print(name .. "." .. field) end
+          end
+        end"#;
+    let listed =
+        String::from_utf8(lua.run_source("roster.lua".as_ref(), LIST.as_bytes(), Limits::default())?.output)?;
+    ensure!(listed.contains("string.rep"), "no functions were listed");
+    let calls =
+        Campaign::new(Family::Calls, version, lua.clone())?.programs(0..Family::Calls.quick_count()).concat();
+    let words: HashSet<_> = calls.split(|letter: char| !letter.is_alphanumeric() && letter != '.').collect();
+    let missing: Vec<_> = listed.lines().filter(|name| !words.contains(name)).collect();
+    ensure!(missing.is_empty(), "calls.grammar leaves out {}", missing.join(", "));
+    Ok(())
 }
 
 /// The results depend on the installed release of each library, so the reference gives them afresh.
