@@ -18,6 +18,7 @@ mod worker;
 
 use std::collections::VecDeque;
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use vm::Lua;
 use vm::tier::{Compiler, MachineCode, Thresholds, Unit, Vm};
@@ -45,29 +46,38 @@ pub struct Options {
 /// interpreter runs it as before.
 pub fn enable(lua: &mut Lua, options: Options) {
     let thresholds = match options.timing {
-        Timing::Background => {
-            Thresholds { warm_calls: 30, hot_calls: 150, turns_per_look: 100, hot_looks: 4, exits: 10 }
-        }
-        Timing::Eager => {
-            Thresholds { warm_calls: 0, hot_calls: 0, turns_per_look: 1, hot_looks: 2, exits: 1 }
-        }
+        Timing::Background => Thresholds { warm_calls: 100, calls_per_look: 600, turns_per_look: 200, profiled_looks: 3, exits: 100 },
+        Timing::Eager => Thresholds { warm_calls: 0, calls_per_look: 0, turns_per_look: 1, profiled_looks: 1, exits: 1 },
     };
-    lua.set_compiler(
-        Box::new(Jit { options, waiting: VecDeque::new(), outbox: worker::Outbox::new() }),
-        thresholds,
-    );
+    let (waiting, outbox) = Default::default();
+    lua.set_compiler(Box::new(Jit { options, waiting, outbox, start: Instant::now(), spent: Duration::ZERO }), thresholds);
 }
+
+/// Building graphs holds the script up, so it gets one part in this many of the time, after a head start.
+const TIME_SHARE: u32 = 12;
+const HEAD_START: Duration = Duration::from_millis(2);
 
 struct Jit {
     options: Options,
     /// The units being compiled, in the order in which they will be done.
     waiting: VecDeque<Rc<Unit>>,
     outbox: worker::Outbox,
+    start: Instant,
+    /// The time that building graphs has taken.
+    spent: Duration,
 }
 
 impl Compiler for Jit {
+    /// Code that has to wait asks again while it is hot, so the hottest gets its turn first. Much of it is
+    /// inlined meanwhile, and never needs a unit.
+    fn is_ready(&self) -> bool {
+        self.options.timing == Timing::Eager || (self.waiting.len() < 2 && self.spent < HEAD_START + self.start.elapsed() / TIME_SHARE)
+    }
+
     fn compile(&mut self, vm: &mut Vm, unit: &Rc<Unit>) -> bool {
+        let start = Instant::now();
         let built = build::build(vm, unit, self.options.timing);
+        self.spent += start.elapsed();
         let name = self.options.log.then(|| log::built(vm, unit, &built));
         let Ok(graph) = built else { return false };
         self.outbox.submit(worker::Job { graph, name }, self.options.timing, vm.poll_flag());

@@ -16,6 +16,12 @@ fn place(vm: &Vm, (proto, number): SiteRef) -> String {
     format!("{}:{}", String::from_utf8_lossy(&source), proto.compiled().line(number).unwrap_or(0))
 }
 
+fn places(vm: &Vm, sites: &[SiteRef]) -> String {
+    let mut places: Vec<_> = sites.iter().map(|&site| place(vm, site)).collect();
+    places.dedup();
+    places.join(", ")
+}
+
 fn name(vm: &Vm, unit: &Unit) -> String {
     let kind = if unit.loop_start.is_some() { "loop" } else { "function" };
     format!("{kind} at {}", place(vm, (unit.proto, unit.loop_start.unwrap_or(0))))
@@ -30,6 +36,9 @@ pub fn built(vm: &Vm, unit: &Unit, built: &Result<Graph, Refusal>) -> String {
         }
         Err(refusal) => report(format_args!("interpreting {name}: {}", refusal.0)),
     }
+    if let Some(details) = unit.details.get().filter(|details| !details.general_sites.is_empty()) {
+        report(format_args!("{name} has no fast path at {}", places(vm, &details.general_sites)));
+    }
     name
 }
 
@@ -39,12 +48,11 @@ pub fn left_often(vm: &Vm, unit: &Unit, exit: &ExitRecord) {
         ExitKind::Hoisted => "a check moved out of the loop fails",
         ExitKind::LoopEntry => "a variable enters the loop with another type",
         ExitKind::Range => "a number outgrows an integer",
+        ExitKind::Pinned => "a value that was taken for a constant has changed",
         ExitKind::Closure => "another closure runs it",
         _ => "a case that has no fast path",
     };
-    let mut places: Vec<_> = exit.sites.iter().map(|&site| place(vm, site)).collect();
-    places.dedup();
-    report(format_args!("leaving {} at {}: {reason}", name(vm, unit), places.join(", ")));
+    report(format_args!("leaving {} at {}: {reason}", name(vm, unit), places(vm, &exit.sites)));
 }
 
 /// Reports finished code, and names it in the file where `perf` looks for such names.

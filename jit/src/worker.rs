@@ -49,6 +49,7 @@ static WORKER: LazyLock<Sender<Order>> = LazyLock::new(|| {
 });
 
 /// A state's jobs. They finish in the order in which they were submitted.
+#[derive(Default)]
 pub struct Outbox {
     results: Option<(Sender<Finished>, Receiver<Finished>)>,
     /// For compiling on the state's own thread.
@@ -56,10 +57,6 @@ pub struct Outbox {
 }
 
 impl Outbox {
-    pub fn new() -> Outbox {
-        Outbox { results: None, backend: None }
-    }
-
     pub fn submit(&mut self, job: Job, timing: Timing, poll_flag: Arc<AtomicU8>) {
         let (results, _) = self.results.get_or_insert_with(channel);
         match timing {

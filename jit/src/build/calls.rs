@@ -117,7 +117,7 @@ impl Builder<'_> {
 
     /// The link to the current instruction.
     pub(super) fn link(&self, kind: LinkKind, tag: Tag) -> u64 {
-        Link::new(kind, self.frame.function.proto.lowered().pc_of(self.frame.number).address(), tag).0
+        Link::new(kind, self.pc_address() as usize, tag).0
     }
 
     /// Calls the function in the slot `function`. It needs no guard.

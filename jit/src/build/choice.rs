@@ -54,6 +54,17 @@ impl Builder<'_> {
         self.merge_values(ends)
     }
 
+    /// As `choose`, with no value and nothing that can fail in `yes`.
+    pub(super) fn either_way(&mut self, condition: V, yes: impl FnOnce(&mut Self), no: impl FnOnce(&mut Self) -> Flow) -> Flow {
+        self.cases(|this, done| {
+            this.when(condition, done, |this| {
+                yes(this);
+                Ok(())
+            })?;
+            no(this)
+        })
+    }
+
     /// What `body` gives for `value`, once that is known to have one of its likely `types`.
     pub(super) fn switch_on_tag(
         &mut self,

@@ -1,13 +1,12 @@
 //! Comparisons and tests.
 
 use frontends::{Comparison, Operand, Register};
-use vm::tier::{Event, MAX_SHORT, Str, Tag, Types, layout};
+use vm::tier::{Event, Str, Tag, Types};
 
-use super::memory::Memory;
 use super::numbers::NUMBERS;
 use super::value::Value;
 use super::{Builder, Flow, runtime};
-use crate::ir::{FloatCC, IntCC, V, Width};
+use crate::ir::{FloatCC, IntCC, V};
 
 fn int_condition(op: Comparison) -> IntCC {
     [IntCC::Equal, IntCC::SignedLessThan, IntCC::SignedLessThanOrEqual][op as usize]
@@ -180,9 +179,7 @@ impl Builder<'_> {
         };
         if tag == Tag::Str {
             let likely_short = self.bits(values[usize::from(!types[1].has_long_string())]);
-            let length = self.load(Width::Word, likely_short, layout::STRING_LEN, Memory::NONE);
-            let is_short = self.compare_imm(IntCC::UnsignedLessThanOrEqual, length, MAX_SHORT as i64);
-            self.require(is_short)?;
+            self.require_short(likely_short)?;
         } else if tag == Tag::Table {
             self.when(is_same, &mut Vec::new(), |this| this.go_to(yes))?;
             values.into_iter().try_for_each(|table| self.require_lacks(table, &[Event::Eq]))?;

@@ -34,12 +34,8 @@ impl Builder<'_> {
 
     /// Has the unit discarded when `fact` about `table` changes.
     pub(super) fn watch(&mut self, table: Gc<Table>, fact: Watched) -> Flow {
-        if !table.has_own_shape() {
-            if !self.vm.make_watchable(table) {
-                return self.leave(Some(ExitKind::Pinned));
-            }
-            // What has been built so far may expect its old shape.
-            self.must_retry = true;
+        if !self.vm.make_watchable(table) {
+            return self.leave(Some(ExitKind::Pinned));
         }
         self.constant(table);
         if !self.watches.contains(&(table, fact)) {
@@ -106,7 +102,7 @@ impl Builder<'_> {
             let Some(holder) = handler.to::<Table>() else {
                 return Ok(match handler.tag {
                     Tag::Nil => Inherited::Value(Value::NIL),
-                    Tag::Closure if depth == 0 => Inherited::Handler(handler),
+                    Tag::Closure | Tag::Native if depth == 0 => Inherited::Handler(handler),
                     _ => Inherited::Unknown,
                 });
             };
@@ -125,7 +121,7 @@ impl Builder<'_> {
     pub(super) fn make_volatile(&mut self, table: Gc<Table>, name: Gc<Str>, entry: SlotRef) {
         if !entry.is_volatile() {
             table.overwrite(self.vm, name, entry, entry.get());
-            self.must_retry = true;
+            self.must_retry |= self.watches.contains(&(table, Watched::Field(name)));
         }
     }
 }

@@ -1,14 +1,14 @@
-//! Accesses with any other key, and `#`. The array part is reached inline, and the rest through the runtime.
+//! Reading with any key but a constant name, and `#`.
 
 use frontends::Register;
 use semantics::rules::runtime::BorderSearch;
-use vm::tier::runtime::Stored;
 use vm::tier::{Event, HOLEY, INT_KEYS, Tag, layout};
 
+use super::lookup::UniqueKey;
 use super::memory::{Memory, Place};
 use super::value::Value;
 use super::{Builder, Flow, runtime};
-use crate::ir::{IntCC, V, Width};
+use crate::ir::{IntCC, Op, V, Width};
 
 impl Builder<'_> {
     pub(super) fn array_field(&mut self, table: V, offset: i32) -> V {
@@ -51,12 +51,12 @@ impl Builder<'_> {
         Ok(self.array_field(table, layout::TABLE_BOUND))
     }
 
-    fn has_moving_limit(&self) -> bool {
+    pub(super) fn has_moving_limit(&self) -> bool {
         self.rules.runtime.border_search == BorderSearch::MovingLimit
     }
 
     /// Stores `hint` if `condition` holds, given the old one.
-    fn move_hint(&mut self, table: V, hint: V, condition: impl FnOnce(&mut Self, V) -> V) {
+    pub(super) fn move_hint(&mut self, table: V, hint: V, condition: impl FnOnce(&mut Self, V) -> V) {
         let old = self.load_afresh(Width::Half, table, layout::TABLE_HINT);
         let condition = condition(self, old);
         let hint = self.select(condition, hint, old);
@@ -133,15 +133,6 @@ impl Builder<'_> {
         })
     }
 
-    /// The integer that `key` is, if the profile says that keys are such and are worth looking for inline.
-    fn array_key(&mut self, key: Value) -> Flow<Option<V>> {
-        let (types, access) = (self.likely(key, 1), self.site().access);
-        if !(access.element || access.beyond) {
-            return Ok(None);
-        }
-        self.integer_operand(key, types)
-    }
-
     pub(super) fn get_element(&mut self, object: Value, key: Value, dst: Register) -> Flow<Value> {
         let (access, likely) = (self.site().access, self.site().types[2]);
         if self.likely(object, 0).only() != Some(Tag::Table) {
@@ -153,172 +144,64 @@ impl Builder<'_> {
             return Ok(value);
         }
         let (object, key) = (self.real(object), self.real(key));
-        let table = self.bits(object);
-        let elsewhere = |this: &mut Self| {
-            if access.calls {
-                return this.compute_generally(dst);
-            }
-            let args = [table, this.bits(key), this.tag_word(key)];
-            this.ask_runtime(runtime!(get), &args)
-        };
-        let Some(index) = self.array_key(key)? else { return elsewhere(self) };
-        let inside = |this: &mut Self| {
-            let value = this.element(table, index);
-            if !likely.has(Tag::Nil) && (access.metatable || likely.only().is_some()) || access.handler {
-                return this.present(value, likely);
-            }
-            this.require_lacks(object, &[Event::Index])?;
-            Ok(value)
+        let own = self.raw_get(object, key)?;
+        if access.handler {
+            return self.unless_nil(own, |this| this.index_by_handler(object, key, dst));
+        }
+        if !likely.has(Tag::Nil) && (access.metatable || likely.only().is_some()) {
+            return self.present(own, likely);
+        }
+        let (mut stands, is_nil) = (self.lacks(object, &[Event::Index])?, self.has_tag(own, Tag::Nil));
+        if access.metatable {
+            let is_present = self.not(is_nil);
+            stands = self.either(is_present, stands);
+        }
+        self.require(stands)?;
+        Ok(own)
+    }
+
+    pub(super) fn raw_get_by_runtime(&mut self, table: Value, key: Value) -> Value {
+        let args = [self.bits(table), self.bits(key), self.tag_word(key)];
+        let bits = self.call_runtime(runtime!(raw_get), &args);
+        Value::Dynamic { tag: self.append(Op::Second(bits)), bits }
+    }
+
+    fn raw_get(&mut self, object: Value, key: Value) -> Flow<Value> {
+        let (table, types, access) = (self.bits(object), self.likely(key, 1), self.site().access);
+        let from_entry = |this: &mut Self, key: UniqueKey| this.entry(table, key).map(|place| this.load_value(place, None));
+        let Some(index) = self.integer_operand(key, types)? else {
+            return match self.object_key(key, types)? {
+                Some(key) => from_entry(self, key),
+                None => Ok(self.raw_get_by_runtime(object, key)),
+            };
         };
         let is_inside = self.is_within_bound(table, index);
         if !access.beyond && !access.elsewhere {
             self.require(is_inside)?;
-            return inside(self);
         }
-        self.choose(is_inside, inside, |this| {
-            if access.elsewhere || access.handler {
-                return elsewhere(this);
+        let outside = |this: &mut Self| {
+            if access.elsewhere {
+                let is_spanned = this.is_within_span(table, index);
+                let by_runtime = |this: &mut Self| {
+                    this.mark_cold();
+                    Ok(this.raw_get_by_runtime(object, Value::Typed(Tag::Int, index)))
+                };
+                return this.choose(is_spanned, by_runtime, |this| from_entry(this, UniqueKey(Tag::Int, index)));
             }
             this.require_sequence(table)?;
             let is_positive = this.compare_imm(IntCC::SignedGreaterThan, index, 0);
             this.require(is_positive)?;
-            this.require_lacks(object, &[Event::Index])?;
             this.raise_limit(table, index);
             Ok(Value::NIL)
-        })
-    }
-
-    /// Stores in a place of `table`.
-    pub(super) fn store_in(&mut self, table: Value, place: Place, value: Value) {
-        let (table, value) = (self.bits(table), self.real(value));
-        self.store_value(place, value);
-        self.barrier(table, Tag::Table, value);
-    }
-
-    /// Has the runtime do a store, and leaves unless it goes at least as well as `expected`.
-    pub(super) fn store_by_runtime(&mut self, function: usize, args: &[V], expected: Stored) -> Flow {
-        let outcome = self.call_runtime(function, args);
-        self.clobber(if expected == Stored::InPlace {
-            Memory::ARRAY | Memory::ELEMENTS
-        } else {
-            Memory::TABLES
-        });
-        let went_well = self.compare_imm(IntCC::UnsignedGreaterThanOrEqual, outcome, expected as i64);
-        self.require_alone(went_well)
-    }
-
-    /// Adds `value`, which is not nil, to the sequence in `table` if `key` is the next, or else has the runtime
-    /// store it.
-    pub(super) fn append_element(&mut self, table: Value, key: V, value: Value, expected: Stored) -> Flow {
-        let (address, value) = (self.bits(table), self.real(value));
-        let (bound, size) = (
-            self.array_field(address, layout::TABLE_BOUND),
-            self.array_field(address, layout::TABLE_ARRAY_SIZE),
-        );
-        let next = self.add_imm(bound, 1);
-        let conditions = [
-            self.compare(IntCC::Equal, key, next),
-            self.compare(IntCC::UnsignedLessThan, bound, size),
-            self.lacks_flags(address, HOLEY),
-        ];
-        let fits = self.all(&conditions);
-        self.cases(|this, done| {
-            this.when(fits, done, |this| {
-                let place = this.element_place(address, key);
-                this.clobber(Memory::ARRAY | Memory::ELEMENTS);
-                this.store(Width::Half, (address, layout::TABLE_BOUND), next, Memory::ARRAY);
-                this.initialise(place, value, false);
-                this.barrier(address, Tag::Table, value);
-                Ok(())
-            })?;
-            this.set_int_anywhere(address, key, value, expected)
-        })
-    }
-
-    /// Takes the last element off the sequence in `table`, which has `length` elements and is not empty.
-    pub(super) fn pop_element(&mut self, table: V, length: V) {
-        if self.has_moving_limit() {
-            let size = self.array_field(table, layout::TABLE_ARRAY_SIZE);
-            let is_inside = self.compare(IntCC::UnsignedLessThan, length, size);
-            let reached = self.select(is_inside, length, size);
-            self.move_hint(table, reached, |this, old| {
-                this.compare(IntCC::UnsignedGreaterThan, reached, old)
-            });
-        }
-        let shorter = self.add_imm(length, -1);
-        self.clobber(Memory::ARRAY);
-        self.store(Width::Half, (table, layout::TABLE_BOUND), shorter, Memory::ARRAY);
-    }
-
-    fn set_int_anywhere(&mut self, table: V, key: V, value: Value, expected: Stored) -> Flow {
-        let args = [table, key, self.bits(value), self.tag_word(value)];
-        self.store_by_runtime(runtime!(set_int), &args, expected)
-    }
-
-    pub(super) fn set_element(&mut self, object: Value, key: Value, value: Value) -> Flow {
-        let access = self.site().access;
-        if access.handler {
-            return self.set_by_handler(object, key, value);
-        }
-        let (object, key, value) = (self.real(object), self.real(key), self.real(value));
-        let table = self.bits(object);
-        let Some(index) = self.array_key(key)? else {
-            let (key_tag, value_tag) = (self.tag_word(key), self.tag_word(value));
-            let value_tag = self.shift_left(value_tag, 8);
-            let args = [table, self.bits(key), self.bits(value), self.or(key_tag, value_tag)];
-            return self.store_by_runtime(runtime!(set), &args, Stored::Reshaped);
         };
-        self.require_lacks(object, &[Event::NewIndex])?;
-        // Only keys that are out of order, or a suspect's, can be expected to move the fields.
-        let is_orderly = !access.elsewhere && !access.irregular && self.site().strikes == 0;
-        let expected = if is_orderly { Stored::InPlace } else { Stored::Reshaped };
-        let (is_inside, is_nil) = (self.is_within_bound(table, index), self.has_tag(value, Tag::Nil));
-        let overwrite = |this: &mut Self| {
-            let place = this.element_place(table, index);
-            this.store_in(object, place, value);
-            Ok(())
-        };
-        self.cases(|this, done| {
-            if this.likely(value, 2).has(Tag::Nil) {
-                this.when(is_nil, done, |this| this.remove_element(table, index, is_inside))?;
-            }
-            this.forbid(is_nil)?;
-            if !access.beyond && !access.elsewhere {
-                this.require(is_inside)?;
-            }
-            if access.element {
-                this.when(is_inside, done, overwrite)?;
-            }
-            if access.append {
-                this.append_element(object, index, value, expected)
-            } else {
-                this.set_int_anywhere(table, index, value, expected)
-            }
-        })
+        self.choose(is_inside, |this| Ok(this.element(table, index)), outside)
     }
 
-    fn remove_element(&mut self, table: V, key: V, is_inside: V) -> Flow {
-        self.cases(|this, done| {
-            this.when(is_inside, done, |this| {
-                let (is_dense, bound) =
-                    (this.lacks_flags(table, HOLEY), this.array_field(table, layout::TABLE_BOUND));
-                let is_last = this.compare(IntCC::Equal, key, bound);
-                this.cases(|this, done| {
-                    this.when(is_dense, done, |this| {
-                        this.cases(|this, done| {
-                            this.when(is_last, done, |this| {
-                                this.pop_element(table, bound);
-                                Ok(())
-                            })?;
-                            this.set_int_anywhere(table, key, Value::NIL, Stored::InPlace)
-                        })
-                    })?;
-                    let place = this.element_place(table, key);
-                    this.store_value(place, Value::NIL);
-                    Ok(())
-                })
-            })?;
-            this.set_int_anywhere(table, key, Value::NIL, Stored::Reshaped)
-        })
+    /// The condition that `key` belongs in the array part.
+    fn is_within_span(&mut self, table: V, key: V) -> V {
+        let (index, size) = (self.add_imm(key, -1), self.array_field(table, layout::TABLE_ARRAY_SIZE));
+        let guests = self.load(Width::Byte, table, layout::TABLE_GUESTS, Memory::ARRAY);
+        let span = self.add(size, guests);
+        self.compare(IntCC::UnsignedLessThan, index, span)
     }
 }

@@ -53,12 +53,7 @@ impl Builder<'_> {
 
         if params > 0 {
             let lacks_some = self.compare_imm(IntCC::UnsignedLessThan, args, params);
-            self.cases(|this, done| {
-                this.when(lacks_some, done, |this| {
-                    this.clear_missing(base, args, params);
-                    Ok(())
-                })
-            })?;
+            self.either_way(lacks_some, |this| this.clear_missing(base, args, params), |_| Ok(()))?;
         }
         Ok(match varargs {
             Varargs::None => base,

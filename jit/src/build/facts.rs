@@ -31,12 +31,18 @@ struct Fact {
     memory: Memory,
     /// The loop that it was moved out of, and so holds throughout.
     hoisted_from: Option<LoopId>,
+    /// The one before with the same key.
+    previous: Option<usize>,
 }
 
 #[derive(Default)]
 pub struct Facts {
     all: Vec<Fact>,
-    by_key: HashMap<Key, Vec<usize>>,
+    latest: HashMap<Key, usize>,
+    /// Those that a store can end.
+    fragile: Bits,
+    /// The values that have been in a `Holds` or an `Equals`. For the rest there is no need to look.
+    compared: Bits,
     constants: HashMap<Op, V>,
     /// What each load reads.
     pub loads: HashMap<V, Memory>,
@@ -44,13 +50,15 @@ pub struct Facts {
     pub type_names: HashMap<V, V>,
 }
 
-/// The facts that hold at a point.
+/// A set of numbers.
 #[derive(Clone, Default)]
-pub struct Known(Vec<u64>);
+pub struct Bits(Vec<u64>);
 
-impl Known {
+impl Bits {
     fn insert(&mut self, fact: usize) {
-        self.0.resize(self.0.len().max(fact / 64 + 1), 0);
+        if fact / 64 >= self.0.len() {
+            self.0.resize(fact / 64 + 1, 0);
+        }
         self.0[fact / 64] |= 1 << (fact % 64);
     }
 
@@ -58,7 +66,7 @@ impl Known {
         self.0.get(fact / 64).is_some_and(|word| word >> (fact % 64) & 1 != 0)
     }
 
-    pub fn intersect(&mut self, other: &Known) {
+    pub fn intersect(&mut self, other: &Bits) {
         self.0.truncate(other.0.len());
         self.0.iter_mut().zip(&other.0).for_each(|(word, other)| *word &= other);
     }
@@ -89,25 +97,30 @@ impl Builder<'_> {
     }
 
     pub(super) fn recall(&self, key: Key) -> Option<V> {
-        let holds = |&&index: &&usize| {
+        let holds = |&index: &usize| {
             let hoisted_from = self.facts.all[index].hoisted_from;
             self.state.known.contains(index)
                 || hoisted_from.is_some_and(|from| self.is_inside(self.state.within, from))
         };
-        self.facts.by_key.get(&key)?.iter().rev().find(holds).map(|&index| self.facts.all[index].value)
+        let latest = self.facts.latest.get(&key).copied();
+        std::iter::successors(latest, |&index| self.facts.all[index].previous).find(holds).map(|index| self.facts.all[index].value)
     }
 
     pub(super) fn note(&mut self, key: Key, value: V, memory: Memory, hoisted_from: Option<LoopId>) {
         let index = self.facts.all.len();
-        self.facts.all.push(Fact { value, memory, hoisted_from });
-        self.facts.by_key.entry(key).or_default().push(index);
+        let previous = self.facts.latest.insert(key, index);
+        self.facts.all.push(Fact { value, memory, hoisted_from, previous });
+        if memory != Memory::NONE && memory != Memory::REGISTERS {
+            self.facts.fragile.insert(index);
+        }
         self.state.known.insert(index);
     }
 
     /// Ends the facts that depend on `memory`.
     pub(super) fn forget(&mut self, memory: Memory) {
+        let is_call = memory.overlaps(Memory::REGISTERS);
         for (word, first) in self.state.known.0.iter_mut().zip((0..).step_by(64)) {
-            let mut rest = *word;
+            let mut rest = if is_call { *word } else { *word & self.facts.fragile.0.get(first / 64).unwrap_or(&0) };
             while rest != 0 {
                 let bit = rest.trailing_zeros() as usize;
                 rest &= rest - 1;
@@ -157,6 +170,7 @@ impl Builder<'_> {
     pub(super) fn known(&self, value: V) -> Option<i64> {
         match self.graph[value] {
             Op::Int(n) => Some(n),
+            _ if !self.facts.compared.contains(value.0 as usize) => None,
             _ => self.recall(Key::Equals(value)).and_then(|constant| self.known(constant)),
         }
     }
@@ -166,6 +180,7 @@ impl Builder<'_> {
         match self.graph[condition] {
             Op::Int(n) => Some(n != 0),
             Op::Not(inner) => self.outcome(inner).map(|outcome| !outcome),
+            _ if !self.facts.compared.contains(condition.0 as usize) => None,
             _ => [true, false]
                 .into_iter()
                 .find(|&outcome| self.recall(Key::Holds(condition, outcome)).is_some()),
@@ -174,12 +189,14 @@ impl Builder<'_> {
 
     /// Takes it that `condition` is `outcome` from here on.
     pub(super) fn assume(&mut self, condition: V, outcome: bool, hoisted_from: Option<LoopId>) {
+        self.facts.compared.insert(condition.0 as usize);
         self.note(Key::Holds(condition, outcome), condition, Memory::NONE, hoisted_from);
         match (self.graph[condition], outcome) {
             (Op::Compare(IntCC::Equal, value, constant), true)
             | (Op::Compare(IntCC::NotEqual, value, constant), false)
                 if matches!(self.graph[constant], Op::Int(_)) =>
             {
+                self.facts.compared.insert(value.0 as usize);
                 self.note(Key::Equals(value), constant, Memory::NONE, hoisted_from);
             }
             (Op::Not(inner), _) => self.assume(inner, !outcome, hoisted_from),

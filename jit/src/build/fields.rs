@@ -1,10 +1,11 @@
 //! Accesses whose key is a constant short string: a test of the shape, then a load or a store.
 
-use frontends::{Instruction, Register};
+use frontends::Register;
 use vm::tier::runtime::Stored;
-use vm::tier::{Event, ExitKind, Gc, MAX_FIELDS, SLOT, Seen, ShapeId, Str, Table, Tag, layout};
+use vm::tier::{Event, ExitKind, Gc, MAX_FIELDS, SLOT, Seen, ShapeId, Str, Table, Tag, Val, layout};
 
 use super::constants::Inherited;
+use super::lookup::UniqueKey;
 use super::memory::{Memory, Place};
 use super::value::Value;
 use super::{Builder, Flow, runtime};
@@ -15,6 +16,7 @@ use crate::ir::{IntCC, V, Width};
 enum Receivers {
     /// One with a shape of its own.
     Only(Gc<Table>),
+    Dictionaries,
     /// Those with these shapes, which have the field at this index, or all lack it.
     Shaped(Vec<ShapeId>, Option<usize>),
 }
@@ -22,14 +24,12 @@ enum Receivers {
 /// What the profile has seen of a kind of receiver.
 #[derive(Default)]
 struct Outcomes {
-    has_hit: bool,
     /// The metatables of those that had no value.
     misses: Vec<Option<Gc<Table>>>,
 }
 
 impl Outcomes {
     fn add(&mut self, seen: &Seen) {
-        self.has_hit |= !seen.missed;
         if seen.missed && !self.misses.contains(&seen.metatable) {
             self.misses.push(seen.metatable);
         }
@@ -44,16 +44,19 @@ impl Builder<'_> {
         name: Gc<Str>,
         groups_absent: bool,
     ) -> Option<Vec<(Receivers, Outcomes)>> {
-        let (site, shape) = (self.site(), self.shape_of(table));
+        let (site, table) = (self.site(), self.bits(table));
+let shape = self.shape_of(table);
         let known = self.known(shape).map(|id| ShapeId(id as u32));
         let mut kinds: Vec<(Receivers, Outcomes)> = Vec::new();
+        let is_dictionary = |seen: &Seen| !seen.has_shared_shape();
+        let has_one_dictionary = site.seen.iter().filter(|seen| is_dictionary(seen)).count() == 1;
         for seen in site.seen.iter().filter(|seen| known.is_none_or(|known| known == seen.shape)) {
-            let only = seen.object.to::<Table>().filter(|only| only.has_own_shape());
-            if only.is_none() && !seen.has_shared_shape() {
-                return None;
-            }
             let index = self.vm.shapes[seen.shape].find(name);
-            let new = only.map_or(Receivers::Shaped(vec![seen.shape], index), Receivers::Only);
+            let new = match seen.object.to::<Table>().filter(|only| only.has_own_shape()) {
+                Some(only) if has_one_dictionary || !is_dictionary(seen) => Receivers::Only(only),
+                _ if is_dictionary(seen) => Receivers::Dictionaries,
+                _ => Receivers::Shaped(vec![seen.shape], index),
+            };
             let is_alike = |kind: &Receivers| match (kind, &new) {
                 (Receivers::Shaped(shapes, known), Receivers::Shaped(..)) => {
                     shapes.contains(&seen.shape) || (*known == index && (groups_absent || index.is_some()))
@@ -73,16 +76,17 @@ impl Builder<'_> {
         (!site.is_megamorphic).then_some(kinds)
     }
 
-    fn shape_of(&mut self, table: Value) -> V {
-        let table = self.bits(table);
+    pub(super) fn shape_of(&mut self, table: V) -> V {
         self.load(Width::Half, table, layout::TABLE_SHAPE, Memory::SHAPE)
     }
 
     fn is_among(&mut self, table: Value, receivers: &Receivers) -> V {
+        let address = self.bits(table);
         match receivers {
+            Receivers::Dictionaries => self.is_dictionary(address),
             Receivers::Only(only) => self.is_object(table, (*only).into()),
             Receivers::Shaped(shapes, _) => {
-                let (actual, mut is_any) = (self.shape_of(table), self.truth(false));
+                let (actual, mut is_any) = (self.shape_of(address), self.truth(false));
                 self.details.shapes.extend(shapes);
                 for shape in shapes {
                     let is_this = self.equals_imm(actual, shape.0.into());
@@ -91,6 +95,10 @@ impl Builder<'_> {
                 is_any
             }
         }
+    }
+
+    fn name_key(&mut self, name: Gc<Str>) -> UniqueKey {
+        UniqueKey(Tag::Str, self.address(name.address()))
     }
 
     fn field_place(&mut self, table: Value, index: usize, name: Gc<Str>) -> Place {
@@ -114,7 +122,7 @@ impl Builder<'_> {
         }
         let mut all = Outcomes::default();
         self.site().seen.iter().for_each(|seen| all.add(seen));
-        if let Some(table) = object.constant_table() {
+        if let Some(table) = object.constant_table().filter(|table| table.is_settled()) {
             return self.get_constant_field(table, name, dst);
         }
         if let Some(removed) = self.removed(object) {
@@ -136,6 +144,12 @@ impl Builder<'_> {
             |this, (receivers, _)| this.is_among(object, receivers),
             |this, (receivers, outcomes)| match *receivers {
                 Receivers::Only(table) => this.get_constant_field(table, name, dst),
+                Receivers::Dictionaries => {
+                    let (table, key) = (this.bits(object), this.name_key(name));
+                    let place = this.dictionary_entry(table, key);
+                    let own = this.load_value(place, None);
+                    this.own_or_inherited(object, own, name, outcomes, dst)
+                }
                 Receivers::Shaped(_, index) => {
                     let place = index.map(|index| this.field_place(object, index, name));
                     let own = place.map_or(Value::NIL, |place| this.load_value(place, None));
@@ -169,7 +183,7 @@ impl Builder<'_> {
         self.unless_nil(own, |this| this.inherit(object, metatable, name, dst))
     }
 
-    fn unless_nil(&mut self, own: Value, otherwise: impl FnOnce(&mut Self) -> Flow<Value>) -> Flow<Value> {
+    pub(super) fn unless_nil(&mut self, own: Value, otherwise: impl FnOnce(&mut Self) -> Flow<Value>) -> Flow<Value> {
         let is_nil = self.has_tag(own, Tag::Nil);
         self.choose(is_nil, otherwise, |_| Ok(own))
     }
@@ -226,21 +240,18 @@ impl Builder<'_> {
         name: Gc<Str>,
         dst: Register,
     ) -> Flow<Value> {
-        let is_method = matches!(self.frame.function.code[self.frame.number], Instruction::Method { .. });
         match self.inherited(metatable, name)? {
             Inherited::Value(value) => Ok(value),
-            Inherited::Handler(handler) if !is_method && self.can_inline_handler(handler) => {
-                self.inline_handler(handler, &[table, vm::tier::Val::from(name).into()])
-            }
+            Inherited::Handler(handler) => self.call_handler(handler, &[table, Val::from(name).into()]),
             _ => self.compute_generally(dst),
         }
     }
 
     pub(super) fn set_field(&mut self, table: Value, name: Gc<Str>, value: Value) -> Flow {
         if self.site().access.handler {
-            return self.set_by_handler(table, vm::tier::Val::from(name).into(), value);
+            return self.set_by_handler(table, Val::from(name).into(), value);
         }
-        if let Some(table) = table.constant_table() {
+        if let Some(table) = table.constant_table().filter(|table| table.is_settled()) {
             return self.set_constant_field(table, name, value);
         }
         if self.removed(table).is_some() {
@@ -255,6 +266,11 @@ impl Builder<'_> {
         };
         let store = |this: &mut Self, (receivers, outcomes): &(Receivers, Outcomes)| match *receivers {
             Receivers::Only(table) => this.set_constant_field(table, name, value),
+            Receivers::Dictionaries => {
+                let (address, key) = (this.bits(table), this.name_key(name));
+                let place = this.dictionary_entry(address, key);
+                this.overwrite_entry(table, key, place, value, |this| this.set_field_anywhere(table, name, value))
+            }
             Receivers::Shaped(ref shapes, None) => this.add_field(table, shapes[0], name, value),
             Receivers::Shaped(_, Some(index)) => {
                 let place = this.field_place(table, index, name);

@@ -34,8 +34,8 @@ impl Builder<'_> {
         self.flush_top(0);
         self.prepare_for_other_code();
         let (function, number) = (self.frame.function.clone(), self.frame.number);
-        let pc = function.proto.lowered().pc_of(number).address();
-        let args = [self.slot_address(self.frame.base), self.address(pc as u64)];
+        self.details.general_sites.push((function.proto, number));
+        let args = [self.slot_address(self.frame.base), self.address(self.pc_address())];
         let base = self.call_runtime(runtime!(execute), &args);
         let outcome = self.append(Op::Second(base));
         self.append(Op::Propagate(base));

@@ -2,7 +2,7 @@
 //! only if other code comes to look.
 
 use frontends::{Count, Instruction, Register, Varargs};
-use vm::tier::{Closure, Event, Gc, Header, Link, LinkKind, Purpose, SLOT, Tag, Val};
+use vm::tier::{Closure, Gc, Link, LinkKind, SLOT, Tag};
 
 use super::calls::Target;
 use super::slots::{Content, Slot};
@@ -68,7 +68,7 @@ impl Builder<'_> {
     }
 
     /// Builds `enter`, and goes on where the frame that it starts has returned.
-    fn gather_returns(&mut self, enter: impl FnOnce(&mut Self)) -> Flow {
+    pub(super) fn gather_returns(&mut self, enter: impl FnOnce(&mut Self)) -> Flow {
         let outer = std::mem::take(&mut self.returned);
         enter(self);
         let returned = std::mem::replace(&mut self.returned, outer);
@@ -76,7 +76,7 @@ impl Builder<'_> {
     }
 
     /// Builds the function that has `count` arguments after the home of `frame`. All paths end.
-    fn enter_inlined(&mut self, frame: Frame, sample: Gc<Closure>, count: usize) {
+    pub(super) fn enter_inlined(&mut self, frame: Frame, sample: Gc<Closure>, count: usize) {
         let (home, compiled) = (frame.home, sample.proto.compiled());
         let (closure, params) = (self.get(home), usize::from(compiled.params));
         let closure = self.retagged(closure, Tag::Closure);
@@ -110,7 +110,7 @@ impl Builder<'_> {
         self.frame = self.callers.pop().expect("it was pushed");
     }
 
-    fn set_linked(&mut self, index: usize, value: Value, link: u64) {
+    pub(super) fn set_linked(&mut self, index: usize, value: Value, link: u64) {
         self.reach(index + 1);
         *self.state.slot_mut(index) = Slot { content: Content::Dirty(value), link: Some(link) };
     }
@@ -188,7 +188,7 @@ impl Builder<'_> {
                 .callers
                 .iter()
                 .chain([&self.frame])
-                .rfind(|frame| frame.home == home && frame.link == self.operator_link());
+                .rfind(|frame| frame.home == home && frame.link == super::metamethods::OPERATOR_LINK);
             self.hints.refused.insert(operator.expect("the metamethod is among the frames").path);
             self.must_retry = true;
             return self.end_block(crate::ir::End::Open);
@@ -197,92 +197,5 @@ impl Builder<'_> {
             self.call_closure(home, count_word, link | Link::new(LinkKind::Compiled, 0, Tag::Nil).0);
         self.take_results(home, finished, wanted);
         self.finish_inlined()
-    }
-
-    fn operator_link(&self) -> u64 {
-        Link::new(LinkKind::Host, 0, Tag::Closure).0
-    }
-
-    pub(super) fn can_inline_handler(&self, handler: Val) -> bool {
-        handler.to().is_some_and(|closure| self.is_worth_inlining(closure))
-            && self.has_room_to_inline(self.frame.end() + 4)
-    }
-
-    /// The result of a metamethod of the current instruction.
-    pub(super) fn inline_handler(&mut self, handler: Val, args: &[Value]) -> Flow<Value> {
-        let (at, pc) = (self.frame.end(), self.frame.function.proto.lowered().pc_of(self.frame.number));
-        let [saved, rest] =
-            Header::new(Purpose::Inlined, pc.address() as u64, 0, 0).words(at - self.frame.base);
-        self.set_linked(at, Value::Const(Tag::Nil, saved), rest);
-        let closure = self.constant(handler);
-        [closure].iter().chain(args).zip(at + 1..).for_each(|(&value, slot)| self.set(slot, value));
-        let frame = Frame {
-            home: at + 1,
-            link: self.operator_link(),
-            wanted: Some(Count::Fixed(1)),
-            is_metamethod: true,
-            ..self.frame.clone()
-        };
-        self.gather_returns(|this| this.enter_inlined(frame, Gc::at(handler.bits), args.len()))?;
-        let result = self.get(at + 1);
-        self.state.slots.truncate(at);
-        Ok(result)
-    }
-
-    /// An operator on `values` of which the profile has seen a table with a metamethod. It is left to `generally`
-    /// unless that can be inlined.
-    pub(super) fn operate_by_handler(
-        &mut self,
-        event: Event,
-        values: [Value; 2],
-        generally: impl Fn(&mut Self) -> Flow<Value>,
-    ) -> Flow<Value> {
-        let types = [self.likely(values[0], 0), self.likely(values[1], 1)];
-        let metatables: Vec<_> = self.site().seen.iter().map(|seen| seen.metatable).collect();
-        let is_comparison = matches!(event, Event::Eq | Event::Lt | Event::Le);
-        let is_table = types.map(|types| types.only() == Some(Tag::Table));
-        let is_right_only = is_table[1]
-            && types[0].only().is_some_and(|tag| super::numbers::NUMBERS.contains(&tag))
-            && self.vm.type_metatables[Tag::Int.basic_type()].is_none();
-        if metatables.is_empty()
-            || !(if is_comparison { is_table == [true; 2] } else { is_table[0] || is_right_only })
-        {
-            return generally(self);
-        }
-        let values = [
-            self.speculate(values[0], types[0])?,
-            if is_comparison || is_right_only { self.speculate(values[1], types[1])? } else { values[1] },
-        ];
-        let owner = values[usize::from(is_right_only)];
-        let operate = |this: &mut Self, &metatable: &_| {
-            let handler = this.handler(metatable, event)?;
-            if !this.can_inline_handler(handler) {
-                return generally(this);
-            }
-            if is_comparison {
-                // Then all versions agree on the handler.
-                let is_alike = this.has_metatable(values[1], metatable);
-                this.require(is_alike)?;
-            }
-            if event != Event::Eq {
-                return this.inline_handler(handler, &values);
-            }
-            let is_same = this.is_same_table(values);
-            this.choose(is_same, |_| Ok(Value::bool(true)), |this| this.inline_handler(handler, &values))
-        };
-        self.switch(&metatables, |this, &metatable| this.has_metatable(owner, metatable), operate)
-    }
-
-    fn is_same_table(&mut self, [a, b]: [Value; 2]) -> crate::ir::V {
-        if self.removed(a).is_some() || self.removed(b).is_some() {
-            return self.truth(a == b);
-        }
-        let (a, b) = (self.bits(a), self.bits(b));
-        self.compare(crate::ir::IntCC::Equal, a, b)
-    }
-
-    /// A store for which the profile has seen `__newindex`.
-    pub(super) fn set_by_handler(&mut self, _table: Value, _key: Value, _value: Value) -> Flow {
-        self.generally().map(drop)
     }
 }

@@ -254,12 +254,16 @@ impl Builder<'_> {
         Ok(best)
     }
 
-    pub(super) fn string_length(&mut self, text: V) -> Value {
-        const LONGEST: u8 = 48;
-        let length = match self.known(text) {
+    pub(super) fn byte_count(&mut self, text: V) -> V {
+        match self.known(text) {
             Some(address) => self.int(Gc::<Str>::at(address as u64).len as i64),
             None => self.load(Width::Word, text, layout::STRING_LEN, Memory::NONE),
-        };
+        }
+    }
+
+    pub(super) fn string_length(&mut self, text: V) -> Value {
+        const LONGEST: u8 = 48;
+        let length = self.byte_count(text);
         if self.rules.number.integers { self.typed(Tag::Int, length) } else { self.whole(length, LONGEST) }
     }
 
@@ -298,7 +302,7 @@ impl Builder<'_> {
             _ => return Ok(None),
         };
         let (length, index) =
-            (self.load(Width::Word, text, layout::STRING_LEN, Memory::NONE), self.add_imm(first, -1));
+            (self.byte_count(text), self.add_imm(first, -1));
         let is_inside = self.compare(IntCC::UnsignedLessThan, index, length);
         let byte = |this: &mut Self| {
             let data = this.load(Width::Word, text, layout::STRING_DATA, Memory::NONE);

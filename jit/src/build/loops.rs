@@ -18,7 +18,8 @@ const WIDE: u8 = 50;
 
 #[derive(Default)]
 pub struct LoopHints {
-    writes: Memory,
+    /// Most loops call, so that is the first guess.
+    writes: Option<Memory>,
     /// By slot.
     kinds: HashMap<usize, Kind>,
     removes_tables: bool,
@@ -73,7 +74,7 @@ impl Builder<'_> {
         self.recheck()?;
         let (path, site, number) = (self.path_here(), self.site(), self.frame.number);
         let hints = self.hints.loops.entry(path).or_default();
-        let (assumed_writes, removes_tables) = (hints.writes, hints.removes_tables);
+        let (assumed_writes, removes_tables) = (hints.writes.unwrap_or(Memory::ALL), hints.removes_tables);
         let copy = natural.copy_of_index.map(|(copy, index)| (self.frame.slot(copy), self.frame.slot(index)));
         let shared: Vec<_> = self.shared(number).collect();
         let changing = self
@@ -222,9 +223,9 @@ impl Builder<'_> {
         for this in &self.loops {
             let hints = self.hints.loops.get_mut(&this.path).expect("opening the loop made them");
             let (writes, removes_tables) =
-                (hints.writes | this.writes, hints.removes_tables || this.removes_tables);
+                (hints.writes.unwrap_or_default() | this.writes, hints.removes_tables || this.removes_tables);
             self.must_retry |= writes != this.assumed_writes || removes_tables != hints.removes_tables;
-            (hints.writes, hints.removes_tables) = (writes, removes_tables);
+            (hints.writes, hints.removes_tables) = (Some(writes), removes_tables);
             for carried in &this.carried {
                 let Some(seen) = carried.seen else { continue };
                 let better = if carried.is_tentative { seen } else { carried.kind.join(seen) };

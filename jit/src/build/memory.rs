@@ -46,7 +46,7 @@ impl Memory {
                 + name
                     .bytes()
                     .iter()
-                    .fold(0usize, |sum, &byte| sum.wrapping_mul(31) + usize::from(byte) & 0xffff)
+                    .fold(0usize, |sum, &byte| (sum * 31 + usize::from(byte)) & 0xffff)
                     % 48),
         )
     }

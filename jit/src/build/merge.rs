@@ -45,8 +45,11 @@ impl Builder<'_> {
 
     /// Marks the current path, which has just been forked, as rarely taken.
     pub(super) fn mark_cold(&mut self) {
-        self.state.is_cold = true;
-        self.graph.block(self.state.block).is_cold = true;
+        let block = self.graph.block(self.state.block);
+        // If the condition was known there has been no fork.
+        if block.ops.is_empty() && block.phis.is_empty() && self.state.block != Block(0) {
+            (block.is_cold, self.state.is_cold) = (true, true);
+        }
     }
 
     /// Builds `body` in another state, and returns what that has become.

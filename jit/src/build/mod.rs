@@ -28,11 +28,14 @@ mod inline;
 mod instruction;
 mod intrinsics;
 mod iteration;
+mod lookup;
 mod loops;
 mod memory;
 mod merge;
+mod metamethods;
 mod numbers;
 mod slots;
+mod stores;
 mod upvalues;
 mod value;
 mod varargs;
@@ -228,6 +231,10 @@ impl<'a> Builder<'a> {
     /// The profile of the instruction being built.
     fn site(&self) -> &'a Site {
         self.site_at(self.frame.number)
+    }
+
+    fn pc_address(&self) -> u64 {
+        self.frame.function.proto.lowered().pc_of(self.frame.number).address() as u64
     }
 
     /// A name for the current instruction of the current frame, which is the same in each pass.

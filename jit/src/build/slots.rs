@@ -5,7 +5,7 @@ use vm::tier::{Registers, SLOT, Tag, Top, layout};
 
 use super::Builder;
 use super::allocation::TableState;
-use super::facts::Known;
+use super::facts::Bits;
 use super::loops::LoopId;
 use super::memory::{Memory, Place};
 use super::value::Value;
@@ -55,7 +55,8 @@ pub struct State {
     pub tables: Vec<(u32, TableState)>,
     /// Set between an instruction that gives an open count of values and the one that takes them.
     pub top: Option<Top>,
-    pub known: Known,
+    /// The facts that hold.
+    pub known: Bits,
     /// An exit from which the interpreter would get here again, since nothing has been written in between.
     pub checkpoint: Option<ExitId>,
     /// Other code has run, which may have had the unit discarded.
@@ -74,7 +75,7 @@ impl Default for State {
             slots: Vec::new(),
             tables: Vec::new(),
             top: None,
-            known: Known::default(),
+            known: Bits::default(),
             checkpoint: None,
             must_recheck: false,
             within: None,

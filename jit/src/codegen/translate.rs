@@ -230,14 +230,50 @@ impl Translator<'_> {
 
         self.start(not_native, true);
         let count = self.get(args);
-        let pending = self.call_runtime(runtime::hold_pending as *const () as usize, &[base_value, count]);
-        self.cursor.ins().jump(slow, &[pending.into()]);
+        let finished = self.call_runtime(runtime::call_interpreted as *const () as usize, &[base_value, count]);
+        self.finish_lua_call(finished, done);
         self.start(slow, true);
         let finished = self.call_runtime(runtime::finish_call as *const () as usize, &[outcome]);
-        let (is_slot, give_up) = (self.is_slot(finished), self.give_up_block());
-        self.cursor.ins().brif(is_slot, done, &[finished.into()], give_up, &[finished.into()]);
+        self.finish_lua_call(finished, done);
         self.start(done, is_cold);
         result
+    }
+
+    fn finish_lua_call(&mut self, finished: Value, done: clif::Block) {
+        let (is_slot, give_up) = (self.is_slot(finished), self.give_up_block());
+        self.cursor.ins().brif(is_slot, done, &[finished.into()], give_up, &[finished.into()]);
+    }
+
+    /// Walks the chain of a dictionary's bucket.
+    fn find(&mut self, operands: [V; 3], tag: u8, is_cold: bool) -> Value {
+        let [entries, hash, key] = operands.map(|operand| self.get(operand));
+        let ((follow, [link]), (done, [slot])) = (self.new_block(), self.new_block());
+        let mask = self.cursor.ins().uload32(TRUSTED, entries, layout::DICTIONARY_MASK);
+        let (bucket, two) = (self.cursor.ins().band(hash, mask), self.word(2));
+        let bucket = self.cursor.ins().ishl(bucket, two);
+        let bucket = self.cursor.ins().isub(entries, bucket);
+        let first = self.cursor.ins().uload32(TRUSTED, bucket, layout::DICTIONARY_FIRST_BUCKET);
+        self.cursor.ins().jump(follow, &[first.into()]);
+
+        self.start(follow, is_cold);
+        let (absent, (differs, [])) = (self.word(&raw const runtime::NIL_SLOT as usize), self.new_block());
+        self.go_on_if(link, true, done, &[absent.into()], is_cold);
+        let (three, before) = (self.word(3), self.word(layout::ENTRY_SIZE as usize));
+        let offset = self.cursor.ins().ishl(link, three);
+        let end = self.cursor.ins().iadd(entries, offset);
+        let entry = self.cursor.ins().isub(end, before);
+        let bits = self.cursor.ins().load(I64, TRUSTED, entry, layout::ENTRY_KEY_BITS);
+        let has_bits = self.cursor.ins().icmp(IntCC::Equal, bits, key);
+        self.go_on_if(has_bits, true, differs, &[], is_cold);
+        let (actual, tag) = (self.cursor.ins().uload8(I64, TRUSTED, entry, layout::ENTRY_KEY_TAG), self.word(tag.into()));
+        let has_tag = self.cursor.ins().icmp(IntCC::Equal, actual, tag);
+        self.cursor.ins().brif(has_tag, done, &[entry.into()], differs, &[]);
+
+        self.start(differs, is_cold);
+        let next = self.cursor.ins().uload32(TRUSTED, entry, layout::ENTRY_NEXT);
+        self.cursor.ins().jump(follow, &[next.into()]);
+        self.start(done, is_cold);
+        slot
     }
 
     fn op(&mut self, op: Op, is_cold: bool) -> Option<Value> {
@@ -247,6 +283,7 @@ impl Translator<'_> {
                 return Some(self.call_runtime(function, &args));
             }
             Op::LuaCall { entry, base, args } => return Some(self.lua_call([entry, base, args], is_cold)),
+            Op::Find { entries, hash, key, tag } => return Some(self.find([entries, hash, key], tag as u8, is_cold)),
             Op::Store(width, address, offset, value) => {
                 let (address, value) = (self.get(address), self.get(value));
                 match width {

@@ -151,6 +151,10 @@ impl Vm {
     /// Starts the pending frame of a Lua function.
     #[inline(always)]
     pub fn enter(&mut self) -> Exit {
+        let entry = self.base.closure().proto.native_entry;
+        if entry != 0 && !self.wants_poll() && let Some(exit) = self.run_native_code(entry, self.base, self.top - self.base) {
+            return exit;
+        }
         self.enter_choosing(true)
     }
 
@@ -292,7 +296,7 @@ impl Vm {
     }
 
     #[inline(never)]
-    fn call_metamethod_at(&mut self, at: SlotRef, context: u16) -> Result<Val> {
+    pub fn call_metamethod_at(&mut self, at: SlotRef, context: u16) -> Result<Val> {
         let header = Header::new(Purpose::Metamethod, self.pc.address() as u64, context, 0);
         self.top = self.call_barring(at, header, (self.base - 1).tag() == Tag::Closure)?;
         Ok((self.top + 1).get())

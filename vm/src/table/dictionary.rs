@@ -7,7 +7,7 @@
 //!
 //! An entry starts like a slot. A removed one keeps its key and place, with a nil value, until a rebuild.
 
-use super::{DICTIONARY, FIELDS_APART, INT_KEYS, ShapeId, Table};
+use super::{DICTIONARY, FIELDS_APART, INT_KEYS, RESTLESS, ShapeId, Table};
 use crate::exec::{Result, Unwind};
 use crate::heap::Gc;
 use crate::object::Str;
@@ -22,6 +22,7 @@ pub const VOLATILE: usize = 10;
 /// Buckets and chains hold an entry's offset in words plus one entry, so that 0 ends a chain.
 pub const NEXT: usize = 12;
 pub const KEY_BITS: usize = 16;
+pub const KEY_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 const MAX_CAPACITY: usize = 1 << 30;
 
 #[repr(C)]
@@ -83,7 +84,7 @@ impl Key {
             Some(string) if self.is_unique => string.hash,
             Some(string) => string.key_hash(),
             None => {
-                let product = u128::from(self.value.bits ^ seed) * 0x9e37_79b9_7f4a_7c15;
+                let product = u128::from(self.value.bits ^ seed) * u128::from(KEY_MULTIPLIER);
                 ((product >> 64) as u64 ^ (product as u64 >> 32)) as u32
             }
         }
@@ -281,7 +282,10 @@ impl Gc<Table> {
             vm.heap.release(block, size);
         }
         if !keeps_offsets {
-            vm.shape_retired(self.shape);
+            if self.has_own_shape() {
+                vm.shape_retired(self.shape);
+                self.flags |= RESTLESS;
+            }
             self.shape = ShapeId::DICTIONARY;
         }
         self.flags = self.flags & !(FIELDS_APART | INT_KEYS) | DICTIONARY | int_keys;

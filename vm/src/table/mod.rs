@@ -9,7 +9,7 @@
 
 mod array;
 mod border;
-mod dictionary;
+pub(crate) mod dictionary;
 mod rehash;
 mod shape;
 mod store;
@@ -36,6 +36,9 @@ pub const DICTIONARY: u8 = 16;
 const FIELDS_APART: u8 = 32;
 /// The array part is in a block, not in the table's cell.
 const ARRAY_APART: u8 = 64;
+
+/// It has lost a shape of its own, since its keys come and go.
+const RESTLESS: u8 = 128;
 
 /// Arrays up to this size share the cell of the table that is made with them.
 const MAX_INLINE_ARRAY: u32 = 14;
@@ -165,6 +168,11 @@ impl Gc<Table> {
     #[inline(always)]
     pub fn is(self, flags: u8) -> bool {
         self.flags & flags != 0
+    }
+
+    /// Whether a shape of its own would be likely to last.
+    pub fn is_settled(self) -> bool {
+        self.has_own_shape() || !self.is(RESTLESS | INT_KEYS)
     }
 
     /// The slot of a short string key, which may hold nil.

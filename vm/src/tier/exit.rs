@@ -137,16 +137,26 @@ impl Vm {
         if matches!(exit.kind, ExitKind::Expected | ExitKind::Poll) || !unit.is_valid.get() {
             return;
         }
-        let count = exit.count.get().saturating_add(1);
+        let count = exit.count.get().wrapping_add(1);
         exit.count.set(count);
         // Code that keeps changing is compiled ever more reluctantly.
         let patience = self.tier.thresholds.map_or(0, |thresholds| thresholds.exits) << (unit.generation / 2);
         if count <= patience && exit.kind == ExitKind::Guard {
             exit.sites.iter().for_each(|&(proto, number)| proto.profile_again(number));
         }
-        if count != patience + 1 {
-            return;
+        if count == patience + 1 {
+            self.draw_lesson(unit, exit);
         }
+        // The unit stays in use until there is a better one, and the compiler may be too busy for that now.
+        let door = unit.door();
+        if count.is_multiple_of(patience + 1) && door.unit.as_deref().is_some_and(|installed| std::ptr::eq(installed, unit)) {
+            door.is_stale = true;
+            unit.close_entry();
+        }
+    }
+
+    /// Notes in the profiles what would keep new code from taking `exit`.
+    fn draw_lesson(&mut self, unit: &Unit, exit: &ExitRecord) {
         let has_learned = exit.current_revision() != exit.revision;
         for &(proto, number) in &exit.sites {
             let heat = &mut proto.lowered().heat;
@@ -164,11 +174,6 @@ impl Vm {
         if let Some(mut compiler) = self.tier.compiler.take() {
             compiler.left_often(self, unit, exit);
             self.tier.compiler = Some(compiler);
-        }
-        let door = unit.door();
-        if door.unit.as_deref().is_some_and(|installed| std::ptr::eq(installed, unit)) {
-            door.is_stale = true;
-            unit.close_entry();
         }
     }
 }

@@ -3,8 +3,8 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use super::runtime::Outcome;
-use super::{Site, Unit};
+use super::runtime::{LAST_OUTCOME, Outcome};
+use super::{Site, Thresholds, Unit};
 use crate::code::{POLL_INTERVAL, Pc};
 use crate::exec::Exit;
 use crate::heap::Gc;
@@ -76,23 +76,22 @@ impl Vm {
             proto.countdown = POLL_INTERVAL;
             return Exit::Continue;
         };
-        let heat = &mut proto.lowered().heat;
         if proto.native_entry == 0 {
-            proto.countdown = thresholds.hot_calls;
+            proto.countdown = thresholds.calls_per_look;
             if is_first_call && thresholds.warm_calls > 0 {
                 proto.countdown = thresholds.warm_calls;
-            } else if heat.sites.is_empty() {
-                proto.start_profile();
             } else {
-                self.compile(proto, None);
-                proto.native_entry = heat.function.unit.as_ref().map_or(0, |unit| unit.entry());
+                self.look(proto, None, thresholds);
             }
         }
-        let Some(unit) = heat.function.unit.as_ref().filter(|_| proto.native_entry != 0) else {
-            return Exit::Continue;
-        };
-        proto.countdown = 0;
-        if may_be_native { self.run_unit(unit, self.top - self.base) } else { Exit::Continue }
+        let Some(unit) = &proto.lowered().heat.function.unit else { return Exit::Continue };
+        (proto.native_entry, proto.countdown) = (unit.entry(), 0);
+        if may_be_native {
+            return self.run_unit(unit);
+        }
+        // It may have been handed back for want of room, which the next call then has.
+        self.reserve(unit.details.get().map_or(0, |details| details.slots));
+        Exit::Continue
     }
 
     /// Goes on at the start of the loop that `jump` closes, in native code if there is any.
@@ -103,33 +102,37 @@ impl Vm {
             return Exit::Continue;
         };
         let proto = self.base.closure().proto;
-        let (heat, start) = (&mut proto.lowered().heat, proto.origin(self.pc));
-        if heat.sites.is_empty() {
-            proto.start_profile();
+        let start = Some(proto.origin(self.pc));
+        let door = proto.lowered().heat.door(start);
+        if std::mem::take(&mut door.is_stale) || door.unit.is_none() {
+            self.look(proto, start, thresholds);
         }
-        let door = heat.door(Some(start));
-        door.looks = door.looks.saturating_add(1);
-        if door.looks >= thresholds.hot_looks && (door.unit.is_none() || door.is_stale) {
-            self.compile(proto, Some(start));
-        }
-        let Some(unit) = &proto.lowered().heat.door(Some(start)).unit else { return Exit::Continue };
+        let Some(unit) = &proto.lowered().heat.door(start).unit else { return Exit::Continue };
         jump.y = 1;
-        self.run_unit(unit, 0)
+        self.run_unit(unit)
     }
 
+    /// Profiles or compiles code that the interpreter has run for a while.
     #[cold]
+    fn look(&mut self, proto: Gc<Proto>, loop_start: Option<usize>, thresholds: Thresholds) {
+        let door = proto.lowered().heat.door(loop_start);
+        if door.looks < thresholds.profiled_looks {
+            door.looks += 1;
+            proto.profile();
+        } else if !door.is_compiling && door.generation < MAX_GENERATIONS && self.tier.compiler.as_ref().is_some_and(|compiler| compiler.is_ready()) {
+            self.compile(proto, loop_start);
+        }
+    }
+
     fn compile(&mut self, proto: Gc<Proto>, loop_start: Option<usize>) {
         let door = proto.lowered().heat.door(loop_start);
-        if door.is_compiling || door.generation >= MAX_GENERATIONS {
-            return;
-        }
         let (generation, (details, code)) = (door.generation, Default::default());
         let unit = Rc::new(Unit { is_valid: Cell::new(true), proto, loop_start, generation, details, code });
         let mut compiler = self.tier.compiler.take().expect("a state with thresholds has a compiler");
         let is_compiling = compiler.compile(self, &unit);
         self.tier.compiler = Some(compiler);
         let door = unit.door();
-        (door.is_compiling, door.is_stale) = (is_compiling, false);
+        door.is_compiling = is_compiling;
         door.generation = if is_compiling { generation + 1 } else { MAX_GENERATIONS };
         // They are checked only in major collections, so they must outlast the minor ones.
         unit.details
@@ -152,10 +155,13 @@ impl Vm {
             }
             let (door, mut proto) = (unit.door(), unit.proto);
             door.is_compiling = false;
-            if code.is_none() {
+            let Some(code) = code else {
                 door.generation = MAX_GENERATIONS;
-            } else if unit.is_valid.get() {
-                unit.code.replace(code);
+                continue;
+            };
+            if unit.is_valid.get() {
+                self.tier.trampoline = Some(code.trampoline);
+                _ = unit.code.set(code);
                 if unit.loop_start.is_none() {
                     (proto.native_entry, proto.countdown) = (unit.entry(), 0);
                 }
@@ -164,40 +170,48 @@ impl Vm {
         }
     }
 
-    #[inline]
-    fn run_unit(&mut self, unit: &Unit, args: usize) -> Exit {
+    fn run_unit(&mut self, unit: &Unit) -> Exit {
         let slots = unit.details.get().map_or(0, |details| details.slots);
         if self.base + slots > self.limit && !self.reserve(slots) {
             return Exit::Continue;
         }
-        let Some((entry, trampoline)) = unit.code.borrow().as_ref().map(|code| (code.entry, code.trampoline))
-        else {
-            return Exit::Continue;
-        };
-        let native_stack = &raw const args as usize;
+        self.run_native_code(unit.entry(), self.base, self.top - self.base).unwrap_or(Exit::Continue)
+    }
+
+    /// Runs the frame at `base` from `entry`, unless the native stack is too deep for that.
+    #[inline(always)]
+    pub(crate) fn run_native_code(&mut self, entry: usize, base: SlotRef, args: usize) -> Option<Exit> {
+        let trampoline = self.tier.trampoline?;
+        let native_stack = stack_address();
         if self.tier.nesting == 0 {
             self.tier.stack_floor = native_stack.saturating_sub(NATIVE_STACK);
         } else if native_stack < self.tier.stack_floor {
-            return Exit::Continue;
+            return None;
         }
         self.tier.nesting += 1;
         // SAFETY: the compiler made the code for this frame's function and place, and it is valid.
-        let outcome = unsafe { trampoline(self, self.base, args, entry) };
+        let outcome = unsafe { trampoline(self, base, args, entry) };
         self.tier.nesting -= 1;
-        match Outcome::from_repr(outcome) {
-            None => {
-                self.base = SlotRef(outcome as *mut u8) + 1;
-                Exit::Returned
-            }
+        if outcome > LAST_OUTCOME {
+            self.base = SlotRef(outcome as *mut u8) + 1;
+            return Some(Exit::Returned);
+        }
+        Some(match Outcome::from_repr(outcome) {
             Some(Outcome::Unwind) => Exit::Unwind,
             Some(Outcome::Exited) => Exit::Continue,
-            Some(Outcome::Pending | Outcome::TooDeep) => self.enter_interpreted(),
-        }
+            _ => self.enter_interpreted(),
+        })
     }
+}
+
+#[inline(always)]
+fn stack_address() -> usize {
+    let local = std::mem::MaybeUninit::<u8>::uninit();
+    local.as_ptr() as usize
 }
 
 impl Unit {
     fn entry(&self) -> usize {
-        self.code.borrow().as_ref().map_or(0, |code| code.entry)
+        self.code.get().map_or(0, |code| code.entry)
     }
 }

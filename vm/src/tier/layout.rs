@@ -5,6 +5,7 @@ use std::mem::offset_of;
 use super::{Closure, Native, Proto, Str, Table, Tier, Unit, Upvalue, Vm};
 use crate::heap::{Heap, Run};
 use crate::object::Thread;
+use crate::table::dictionary::{self, Head};
 use crate::table::{Shape, Shapes};
 
 macro_rules! offsets {
@@ -43,6 +44,14 @@ offsets! {
     TABLE_ARRAY_SIZE = offset_of!(Table, size);
     TABLE_CAPACITY = offset_of!(Table, capacity);
     TABLE_HINT = offset_of!(Table, hint);
+    DICTIONARY_MASK = offset_of!(Head, mask) as isize - size_of::<Head>() as isize;
+    DICTIONARY_FIRST_BUCKET = -(size_of::<Head>() as isize) - 4;
+    ENTRY_SIZE = dictionary::ENTRY;
+    ENTRY_KEY_TAG = dictionary::KEY_TAG;
+    ENTRY_KEY_BITS = dictionary::KEY_BITS;
+    ENTRY_VOLATILE = dictionary::VOLATILE;
+    ENTRY_NEXT = dictionary::NEXT;
+
     STRING_HASH = offset_of!(Str, hash);
     STRING_LEN = offset_of!(Str, len);
     STRING_DATA = offset_of!(Str, data);

@@ -15,7 +15,7 @@ mod profile;
 pub mod runtime;
 mod watch;
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 pub use exit::{ExitKind, ExitRecord, RemovedTable, SPILL_WORDS, SiteRef, Source, Top};
@@ -30,11 +30,15 @@ pub use crate::heap::{BLACK, Gc, class_of};
 pub use crate::object::{Closure, MAX_SHORT, Native, Proto, Str, Upvalue};
 pub use crate::ops::Event;
 pub use crate::state::Vm;
+pub use crate::table::dictionary::KEY_MULTIPLIER;
 pub use crate::table::{Blueprint, DICTIONARY, HOLEY, INT_KEYS, MAX_FIELDS, ShapeId, Table};
 pub use crate::value::{SLOT, SlotRef, TYPE_NAMES, Tag, Val, small_whole};
 
 /// Turns hot code into machine code.
 pub trait Compiler {
+    /// Whether it can take on a unit now.
+    fn is_ready(&self) -> bool;
+
     /// Fills in `unit` for the function that is running, and starts making its code. False if it cannot.
     fn compile(&mut self, vm: &mut Vm, unit: &Rc<Unit>) -> bool;
 
@@ -62,13 +66,12 @@ pub struct MachineCode {
 /// When code counts as warm, and as hot.
 #[derive(Clone, Copy)]
 pub struct Thresholds {
-    /// Calls before a function is profiled, and calls after that before it is compiled.
+    /// Calls before a function is first looked at, and calls between the later looks.
     pub warm_calls: i32,
-    pub hot_calls: i32,
-    /// A loop is looked at after this many turns. The first look starts the profile.
+    pub calls_per_look: i32,
     pub turns_per_look: u32,
-    /// Looks before a loop is compiled.
-    pub hot_looks: u8,
+    /// How many looks at a function, or at a loop, add to its profile before it is compiled.
+    pub profiled_looks: u8,
     /// How often an exit is taken before its code is compiled anew.
     pub exits: u32,
 }
@@ -83,7 +86,7 @@ pub struct Unit {
     /// How many units there have been for the same code.
     pub generation: u8,
     pub details: OnceCell<Details>,
-    code: RefCell<Option<MachineCode>>,
+    code: OnceCell<MachineCode>,
 }
 
 /// What the compiler tells of a unit.
@@ -95,6 +98,8 @@ pub struct Details {
     /// The objects whose addresses are in the code. It does not keep them alive, but dies with any of them.
     pub objects: Vec<Val>,
     pub shapes: Vec<ShapeId>,
+    /// The instructions that it has no fast path for.
+    pub general_sites: Vec<SiteRef>,
 }
 
 #[repr(C)]
@@ -114,6 +119,7 @@ pub struct Tier {
     pub has_joined_upvalues: bool,
     pub thresholds: Option<Thresholds>,
     compiler: Option<Box<dyn Compiler>>,
+    trampoline: Option<Trampoline>,
     /// How many entries to native code are on the native stack.
     nesting: u32,
     units: Vec<Rc<Unit>>,
@@ -134,6 +140,7 @@ impl Tier {
             has_joined_upvalues: false,
             thresholds: None,
             compiler: None,
+            trampoline: None,
             nesting: 0,
             units: Vec::new(),
             invalidations: 0,

@@ -9,10 +9,11 @@ use crate::heap::Gc;
 use crate::object::{Closure, Native, Proto, Str};
 use crate::ops::Event;
 use crate::state::Vm;
-use crate::table::{HOLEY, INT_KEYS, ShapeId, Table};
+use crate::table::{DICTIONARY, HOLEY, INT_KEYS, ShapeId, Table};
 use crate::value::{SlotRef, Tag, Val, small_whole};
 
-const FIRST_SAMPLES: u8 = 32;
+const FIRST_SAMPLES: u8 = 24;
+const LATER_SAMPLES: u8 = 8;
 const SAMPLES_AFTER_EXIT: u8 = 4;
 /// More receivers or callees than this are not told apart.
 const MAX_SEEN: usize = 4;
@@ -105,6 +106,10 @@ pub struct Access {
     pub beyond: bool,
     /// To any other key that is not a constant string.
     pub elsewhere: bool,
+    /// Those have been in a dictionary, or in a table with a shared shape, or have had a value.
+    pub dictionary: bool,
+    pub shaped: bool,
+    pub overwrites: bool,
     /// To a table with a metatable.
     pub metatable: bool,
     /// To a metamethod.
@@ -156,6 +161,7 @@ impl Seen {
 #[derive(Clone, Debug, Default)]
 pub struct Site {
     pub has_run: bool,
+    samples: u8,
     samples_left: u8,
     /// Counts the changes to this profile.
     pub revision: u32,
@@ -185,7 +191,7 @@ impl Site {
 
     /// Whether it has run more than a few times.
     pub fn is_frequent(&self) -> bool {
-        self.samples_left <= FIRST_SAMPLES / 2
+        self.samples >= FIRST_SAMPLES / 2
     }
 
     pub(super) fn forget(&mut self, is_dead: impl Fn(Val) -> bool) {
@@ -203,10 +209,11 @@ impl Site {
 }
 
 impl Gc<Proto> {
-    pub(super) fn start_profile(self) {
+    /// Starts the profile, or adds to it.
+    pub(super) fn profile(self) {
         let code = self.lowered();
-        code.heat.sites =
-            vec![Site { samples_left: FIRST_SAMPLES, ..Site::default() }; self.compiled().code.len()];
+        code.heat.sites.resize(self.compiled().code.len(), Site { samples_left: FIRST_SAMPLES, ..Site::default() });
+        code.heat.sites.iter_mut().for_each(|site| site.samples_left = site.samples_left.max(LATER_SAMPLES));
         code.divert_all(sample);
     }
 
@@ -231,7 +238,7 @@ fn take_sample(vm: &mut Vm) -> Handler {
     let site = &mut proto.lowered().heat.sites[number];
     let summary = |site: &Site| (site.has_run, site.types, site.access, site.is_megamorphic, site.counts);
     let before = summary(site);
-    site.has_run = true;
+    (site.has_run, site.samples) = (true, site.samples.saturating_add(1));
     Observer { vm, site }.observe(proto.decode(number));
     site.revision += u32::from(before != summary(site));
     site.samples_left = site.samples_left.saturating_sub(1);
@@ -370,13 +377,20 @@ impl Observer<'_> {
         if key.to::<Str>().is_some_and(Gc::is_short) && !matches!(operand, Operand::Register(_)) {
             access.irregular |= event == Event::NewIndex && value.is_nil() && table.has_integer_keys();
             self.receiver(table, value.is_nil());
-        } else if direct.is_some() {
+            return value;
+        }
+        if direct.is_some() {
             access.element = true;
         } else if is_beyond {
             access.beyond = true;
             access.append |= index == Some(i64::from(table.bound) + 1);
         } else {
             access.elsewhere = true;
+            access.overwrites |= !value.is_nil();
+            *(if table.is(DICTIONARY) { &mut access.dictionary } else { &mut access.shaped }) = true;
+        }
+        if access.handler && value.is_nil() {
+            self.metatable(table.metatable);
         }
         value
     }
@@ -408,8 +422,12 @@ impl Observer<'_> {
             [a, b].iter().any(|&value| !self.vm.lacks(self.vm.metatable(value), event));
         self.site.access.irregular |= table.is(HOLEY | INT_KEYS);
         if self.site.access.handler {
-            self.see(Seen { metatable, ..Seen::NOTHING }, |seen| seen.metatable == metatable);
+            self.metatable(metatable);
         }
+    }
+
+    fn metatable(&mut self, metatable: Option<Gc<Table>>) {
+        self.see(Seen { metatable, missed: true, ..Seen::NOTHING }, |seen| seen.metatable == metatable);
     }
 
     fn call(&mut self, func: u8, count: usize) {

@@ -89,6 +89,21 @@ pub extern "C" fn finish_call(vm: &mut Vm, outcome: usize) -> usize {
     vm.finish_for_native(exit, boundary)
 }
 
+/// Runs the frame at `base`, whose function has no native code.
+pub extern "C" fn call_interpreted(vm: &mut Vm, base: SlotRef, args: usize) -> usize {
+    (vm.base, vm.top) = (base, base + args);
+    let (boundary, exit) = (vm.position_of(base - 1), vm.enter());
+    vm.finish_for_native(exit, boundary)
+}
+
+/// Calls the metamethod that follows a free slot after the frame at `base`. Returns the frame's base.
+pub extern "C" fn call_handler(vm: &mut Vm, base: SlotRef, pc: Pc, args: usize) -> usize {
+    vm.store_frame(pc, base);
+    let at = vm.top;
+    vm.top = at + 2 + args;
+    vm.call_metamethod_at(at, 0).map_or(Outcome::Unwind as usize, |_| vm.base.0 as usize)
+}
+
 /// Leaves the frame at `base` pending, for the interpreter to start.
 pub extern "C" fn hold_pending(vm: &mut Vm, base: SlotRef, args: usize) -> usize {
     (vm.base, vm.top) = (base, base + args);
@@ -167,6 +182,18 @@ pub extern "C" fn get_field(vm: &mut Vm, bits: u64, tag: u64, name: Gc<Str>) -> 
     let metatable = vm.metatable(object);
     let can_index = own.is_some() || vm.index_table(metatable).is_some();
     vm.inherited_field(metatable, name).filter(|_| can_index).unwrap_or(DECLINED).into()
+}
+
+/// Stands for the slot of a key that a table lacks.
+pub static NIL_SLOT: [u64; 2] = [0; 2];
+
+/// The slot of `name` in a table that has a shared shape.
+pub extern "C" fn find_field(vm: &mut Vm, table: Gc<Table>, name: Gc<Str>) -> *const u8 {
+    vm.shapes[table.shape].find(name).map_or(NIL_SLOT.as_ptr().cast(), |index| (table.fields + index).0)
+}
+
+pub extern "C" fn raw_get(vm: &mut Vm, table: Gc<Table>, bits: u64, tag: u64) -> Pair {
+    table.get(&vm.shapes, value(bits, tag)).into()
 }
 
 /// `table[key]`, through tables only.

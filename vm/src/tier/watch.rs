@@ -99,12 +99,9 @@ impl Vm {
         }
     }
 
-    /// No table has the shape any more, if it was a table's own.
-    #[inline]
+    /// No table has the shape any more.
     pub(crate) fn shape_retired(&mut self, shape: ShapeId) {
-        if shape != ShapeId::DICTIONARY {
-            self.notify(shape, |_| true);
-        }
+        self.notify(shape, |_| true);
     }
 
     /// The field `key` of the table that owns `shape` has been added, or overwritten for the first time.
