@@ -99,7 +99,12 @@ pub enum Op {
     Select(V, V, V),
     Load(Width, V, i32),
     /// The entry of a key among those of a dictionary, or else `runtime::NIL_SLOT`.
-    Find { entries: V, hash: V, key: V, tag: vm::tier::Tag },
+    Find {
+        entries: V,
+        hash: V,
+        key: V,
+        tag: vm::tier::Tag,
+    },
     StackPointer,
     /// The second word that a `Call` returned.
     Second(V),
@@ -144,7 +149,9 @@ impl Op {
             | Op::Compare(_, a, b)
             | Op::FloatCompare(_, a, b)
             | Op::Store(_, a, _, b) => (Args::new(&[a, b]), None),
-            Op::Select(a, b, c) | Op::Find { entries: a, hash: b, key: c, .. } | Op::LuaCall { entry: a, base: b, args: c } => (Args::new(&[a, b, c]), None),
+            Op::Select(a, b, c)
+            | Op::Find { entries: a, hash: b, key: c, .. }
+            | Op::LuaCall { entry: a, base: b, args: c } => (Args::new(&[a, b, c]), None),
             Op::Call(_, args) => (args, None),
             Op::RareCall { when, args, .. } => (args, Some(when)),
         };

@@ -46,11 +46,22 @@ pub struct Options {
 /// interpreter runs it as before.
 pub fn enable(lua: &mut Lua, options: Options) {
     let thresholds = match options.timing {
-        Timing::Background => Thresholds { warm_calls: 100, calls_per_look: 600, turns_per_look: 200, profiled_looks: 3, exits: 100 },
-        Timing::Eager => Thresholds { warm_calls: 0, calls_per_look: 0, turns_per_look: 1, profiled_looks: 1, exits: 1 },
+        Timing::Background => Thresholds {
+            warm_calls: 100,
+            calls_per_look: 600,
+            turns_per_look: 200,
+            profiled_looks: 3,
+            exits: 100,
+        },
+        Timing::Eager => {
+            Thresholds { warm_calls: 0, calls_per_look: 0, turns_per_look: 1, profiled_looks: 1, exits: 1 }
+        }
     };
     let (waiting, outbox) = Default::default();
-    lua.set_compiler(Box::new(Jit { options, waiting, outbox, start: Instant::now(), spent: Duration::ZERO }), thresholds);
+    lua.set_compiler(
+        Box::new(Jit { options, waiting, outbox, start: Instant::now(), spent: Duration::ZERO }),
+        thresholds,
+    );
 }
 
 /// Building graphs holds the script up, so it gets one part in this many of the time, after a head start.
@@ -71,7 +82,8 @@ impl Compiler for Jit {
     /// Code that has to wait asks again while it is hot, so the hottest gets its turn first. Much of it is
     /// inlined meanwhile, and never needs a unit.
     fn is_ready(&self) -> bool {
-        self.options.timing == Timing::Eager || (self.waiting.len() < 2 && self.spent < HEAD_START + self.start.elapsed() / TIME_SHARE)
+        self.options.timing == Timing::Eager
+            || (self.waiting.len() < 2 && self.spent < HEAD_START + self.start.elapsed() / TIME_SHARE)
     }
 
     fn compile(&mut self, vm: &mut Vm, unit: &Rc<Unit>) -> bool {

@@ -61,19 +61,19 @@ fn field(lua: &Lua, slot: usize) -> Result<(i64, u32)> {
 }
 
 /// `bit32.band(...)`.
-#[lua_fn("bit32.band", versions = V52, compat = V53)]
+#[lua_fn("bit32.band", versions = V52, compat = V53, intrinsic = BitAnd)]
 fn band(lua: &Lua) -> Result<u32> {
     combine(lua, u32::MAX, |a, b| a & b)
 }
 
 /// `bit32.bor(...)`.
-#[lua_fn("bit32.bor", versions = V52, compat = V53)]
+#[lua_fn("bit32.bor", versions = V52, compat = V53, intrinsic = BitOr)]
 fn bor(lua: &Lua) -> Result<u32> {
     combine(lua, 0, |a, b| a | b)
 }
 
 /// `bit32.bxor(...)`.
-#[lua_fn("bit32.bxor", versions = V52, compat = V53)]
+#[lua_fn("bit32.bxor", versions = V52, compat = V53, intrinsic = BitXor)]
 fn bxor(lua: &Lua) -> Result<u32> {
     combine(lua, 0, |a, b| a ^ b)
 }
@@ -85,19 +85,19 @@ fn btest(lua: &Lua) -> Result<bool> {
 }
 
 /// `bit32.bnot(x)`.
-#[lua_fn("bit32.bnot", versions = V52, compat = V53)]
+#[lua_fn("bit32.bnot", versions = V52, compat = V53, intrinsic = BitNot)]
 fn bnot(Bits(x): Bits) -> u32 {
     !x
 }
 
 /// `bit32.lshift(x, n)`.
-#[lua_fn("bit32.lshift", versions = V52, compat = V53)]
+#[lua_fn("bit32.lshift", versions = V52, compat = V53, intrinsic = BitShiftLeft)]
 fn lshift(lua: &Lua) -> Result<u32> {
     displaced(lua).map(|(x, n)| shift_left(x.into(), n) as u32)
 }
 
 /// `bit32.rshift(x, n)`.
-#[lua_fn("bit32.rshift", versions = V52, compat = V53)]
+#[lua_fn("bit32.rshift", versions = V52, compat = V53, intrinsic = BitShiftRight)]
 fn rshift(lua: &Lua) -> Result<u32> {
     displaced(lua).map(|(x, n)| shift_left(x.into(), n.saturating_neg()) as u32)
 }

@@ -24,10 +24,11 @@ impl Builder<'_> {
 
     /// `object[key]`, which the current instruction puts in `dst`.
     pub(super) fn index(&mut self, object: Value, key: Operand, dst: Register) -> Flow<Value> {
-        if self.site().is_unpredictable() || !self.site().has_run {
+        if self.site().is_hopeless() || !self.site().has_run {
             return self.compute_generally(dst);
         }
         match self.field_name(object, key) {
+            Some(name) if self.site().is_unpredictable() => self.get_field_anywhere(object, name, dst),
             Some(name) => self.get_field(object, name, dst),
             None => {
                 let key = self.operand(key);
@@ -47,15 +48,16 @@ impl Builder<'_> {
     }
 
     pub(super) fn assign(&mut self, object: Value, key: Operand, value: Operand) -> Flow {
-        if self.site().is_unpredictable() || self.likely(object, 0).only() != Some(Tag::Table) {
+        if self.site().is_hopeless() || self.likely(object, 0).only() != Some(Tag::Table) {
             return self.generally().map(drop);
         }
         let (object, value) = (self.expect(object, Tag::Table)?, self.operand(value));
         match self.field_name(object, key).filter(|_| !matches!(key, Operand::Register(_))) {
+            Some(name) if self.site().is_unpredictable() => self.set_field_anywhere(object, name, value),
             Some(name) => self.set_field(object, name, value),
             None => {
                 let key = self.operand(key);
-                self.set_element(object, key, value)
+                if self.site().is_unpredictable() { self.set_anywhere(object, key, value) } else { self.set_element(object, key, value) }
             }
         }
     }

@@ -64,7 +64,11 @@ impl Builder<'_> {
         self.choose(are_integers, on_integers, on_floats)
     }
 
-    fn bit_operand(&mut self, value: Value, types: Types) -> Flow<V> {
+    /// A number that is guarded to be an integer, or a whole float below 2^51.
+    pub(super) fn bit_operand(&mut self, value: Value, types: Types) -> Flow<V> {
+        if let Some((n, ..51)) = self.as_whole(value) {
+            return Ok(n);
+        }
         let as_integer = self.switch_on_tag(value, types, |this, value| {
             let (_, float) = this.payload(value);
             if value.tag() == Some(Tag::Int) {

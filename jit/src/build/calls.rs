@@ -24,7 +24,7 @@ pub enum Target {
 impl Builder<'_> {
     fn target(&self, callee: vm::tier::Val) -> Target {
         if let Some(native) = callee.to::<Native>() {
-            let intrinsic = native.intrinsic.filter(|_| !self.site().is_unpredictable());
+            let intrinsic = native.intrinsic.filter(|_| !self.site().is_hopeless());
             return intrinsic.map_or(Target::Native, |intrinsic| Target::Intrinsic(native, intrinsic));
         }
         match callee.to::<Closure>() {
@@ -44,7 +44,7 @@ impl Builder<'_> {
             return call(self, self.target(constant));
         }
         let site = self.site();
-        let is_told = !site.is_unpredictable()
+        let is_told = !site.is_hopeless()
             && !site.seen.is_empty()
             && site.seen.iter().all(|seen| seen.object.is_function());
         let mut kinds: Vec<(Target, Option<&Seen>)> = Vec::new();

@@ -55,7 +55,12 @@ impl Builder<'_> {
     }
 
     /// As `choose`, with no value and nothing that can fail in `yes`.
-    pub(super) fn either_way(&mut self, condition: V, yes: impl FnOnce(&mut Self), no: impl FnOnce(&mut Self) -> Flow) -> Flow {
+    pub(super) fn either_way(
+        &mut self,
+        condition: V,
+        yes: impl FnOnce(&mut Self),
+        no: impl FnOnce(&mut Self) -> Flow,
+    ) -> Flow {
         self.cases(|this, done| {
             this.when(condition, done, |this| {
                 yes(this);

@@ -144,6 +144,9 @@ impl Builder<'_> {
             return Ok(value);
         }
         let (object, key) = (self.real(object), self.real(key));
+        if self.site().is_unpredictable() {
+            return self.get_anywhere(object, key, dst);
+        }
         let own = self.raw_get(object, key)?;
         if access.handler {
             return self.unless_nil(own, |this| this.index_by_handler(object, key, dst));
@@ -160,6 +163,14 @@ impl Builder<'_> {
         Ok(own)
     }
 
+    pub(super) fn get_anywhere(&mut self, table: Value, key: Value, dst: Register) -> Flow<Value> {
+        if self.site().access.calls {
+            return self.compute_generally(dst);
+        }
+        let args = [self.bits(table), self.bits(key), self.tag_word(key)];
+        self.ask_runtime(runtime!(get), &args)
+    }
+
     pub(super) fn raw_get_by_runtime(&mut self, table: Value, key: Value) -> Value {
         let args = [self.bits(table), self.bits(key), self.tag_word(key)];
         let bits = self.call_runtime(runtime!(raw_get), &args);
@@ -168,7 +179,9 @@ impl Builder<'_> {
 
     fn raw_get(&mut self, object: Value, key: Value) -> Flow<Value> {
         let (table, types, access) = (self.bits(object), self.likely(key, 1), self.site().access);
-        let from_entry = |this: &mut Self, key: UniqueKey| this.entry(table, key).map(|place| this.load_value(place, None));
+        let from_entry = |this: &mut Self, key: UniqueKey| {
+            this.entry(table, key).map(|place| this.load_value(place, None))
+        };
         let Some(index) = self.integer_operand(key, types)? else {
             return match self.object_key(key, types)? {
                 Some(key) => from_entry(self, key),
@@ -186,7 +199,8 @@ impl Builder<'_> {
                     this.mark_cold();
                     Ok(this.raw_get_by_runtime(object, Value::Typed(Tag::Int, index)))
                 };
-                return this.choose(is_spanned, by_runtime, |this| from_entry(this, UniqueKey(Tag::Int, index)));
+                return this
+                    .choose(is_spanned, by_runtime, |this| from_entry(this, UniqueKey(Tag::Int, index)));
             }
             this.require_sequence(table)?;
             let is_positive = this.compare_imm(IntCC::SignedGreaterThan, index, 0);

@@ -103,7 +103,9 @@ impl Builder<'_> {
                 || hoisted_from.is_some_and(|from| self.is_inside(self.state.within, from))
         };
         let latest = self.facts.latest.get(&key).copied();
-        std::iter::successors(latest, |&index| self.facts.all[index].previous).find(holds).map(|index| self.facts.all[index].value)
+        std::iter::successors(latest, |&index| self.facts.all[index].previous)
+            .find(holds)
+            .map(|index| self.facts.all[index].value)
     }
 
     pub(super) fn note(&mut self, key: Key, value: V, memory: Memory, hoisted_from: Option<LoopId>) {
@@ -120,7 +122,8 @@ impl Builder<'_> {
     pub(super) fn forget(&mut self, memory: Memory) {
         let is_call = memory.overlaps(Memory::REGISTERS);
         for (word, first) in self.state.known.0.iter_mut().zip((0..).step_by(64)) {
-            let mut rest = if is_call { *word } else { *word & self.facts.fragile.0.get(first / 64).unwrap_or(&0) };
+            let mut rest =
+                if is_call { *word } else { *word & self.facts.fragile.0.get(first / 64).unwrap_or(&0) };
             while rest != 0 {
                 let bit = rest.trailing_zeros() as usize;
                 rest &= rest - 1;

@@ -45,7 +45,7 @@ impl Builder<'_> {
         groups_absent: bool,
     ) -> Option<Vec<(Receivers, Outcomes)>> {
         let (site, table) = (self.site(), self.bits(table));
-let shape = self.shape_of(table);
+        let shape = self.shape_of(table);
         let known = self.known(shape).map(|id| ShapeId(id as u32));
         let mut kinds: Vec<(Receivers, Outcomes)> = Vec::new();
         let is_dictionary = |seen: &Seen| !seen.has_shared_shape();
@@ -159,7 +159,7 @@ let shape = self.shape_of(table);
         )
     }
 
-    fn get_field_anywhere(&mut self, object: Value, name: Gc<Str>, dst: Register) -> Flow<Value> {
+    pub(super) fn get_field_anywhere(&mut self, object: Value, name: Gc<Str>, dst: Register) -> Flow<Value> {
         if self.site().access.calls {
             return self.compute_generally(dst);
         }
@@ -183,7 +183,11 @@ let shape = self.shape_of(table);
         self.unless_nil(own, |this| this.inherit(object, metatable, name, dst))
     }
 
-    pub(super) fn unless_nil(&mut self, own: Value, otherwise: impl FnOnce(&mut Self) -> Flow<Value>) -> Flow<Value> {
+    pub(super) fn unless_nil(
+        &mut self,
+        own: Value,
+        otherwise: impl FnOnce(&mut Self) -> Flow<Value>,
+    ) -> Flow<Value> {
         let is_nil = self.has_tag(own, Tag::Nil);
         self.choose(is_nil, otherwise, |_| Ok(own))
     }
@@ -269,7 +273,9 @@ let shape = self.shape_of(table);
             Receivers::Dictionaries => {
                 let (address, key) = (this.bits(table), this.name_key(name));
                 let place = this.dictionary_entry(address, key);
-                this.overwrite_entry(table, key, place, value, |this| this.set_field_anywhere(table, name, value))
+                this.overwrite_entry(table, key, place, value, |this| {
+                    this.set_field_anywhere(table, name, value)
+                })
             }
             Receivers::Shaped(ref shapes, None) => this.add_field(table, shapes[0], name, value),
             Receivers::Shaped(_, Some(index)) => {
@@ -285,7 +291,7 @@ let shape = self.shape_of(table);
         .map(drop)
     }
 
-    fn set_field_anywhere(&mut self, table: Value, name: Gc<Str>, value: Value) -> Flow {
+    pub(super) fn set_field_anywhere(&mut self, table: Value, name: Gc<Str>, value: Value) -> Flow {
         let args = [self.bits(table), self.address(name.address()), self.bits(value), self.tag_word(value)];
         self.store_by_runtime(runtime!(set_field), &args, Stored::Reshaped)
     }

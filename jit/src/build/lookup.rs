@@ -16,7 +16,9 @@ pub struct UniqueKey(pub Tag, pub V);
 impl Builder<'_> {
     /// `key`, guarded to be a short string or another object, if its likely `types` say so.
     pub(super) fn object_key(&mut self, key: Value, types: Types) -> Flow<Option<UniqueKey>> {
-        let Some(tag) = types.only().filter(|&tag| tag >= Tag::Str && !types.has_long_string()) else { return Ok(None) };
+        let Some(tag) = types.only().filter(|&tag| tag >= Tag::Str && !types.has_long_string()) else {
+            return Ok(None);
+        };
         let bits = self.unwrap(key, tag)?;
         if tag == Tag::Str {
             self.require_short(bits)?;
@@ -32,8 +34,10 @@ impl Builder<'_> {
 
     fn hash(&mut self, UniqueKey(tag, bits): UniqueKey) -> V {
         if tag != Tag::Str {
-            let (seeded, multiplier) = (self.xor_imm(bits, self.vm.seed as i64), self.address(KEY_MULTIPLIER));
-            let (high, low) = (self.binary(Binary::MulHigh, seeded, multiplier), self.mul(seeded, multiplier));
+            let (seeded, multiplier) =
+                (self.xor_imm(bits, self.vm.seed as i64), self.address(KEY_MULTIPLIER));
+            let (high, low) =
+                (self.binary(Binary::MulHigh, seeded, multiplier), self.mul(seeded, multiplier));
             let middle = self.shift_right(low, 32);
             return self.xor(high, middle);
         }
@@ -74,7 +78,9 @@ impl Builder<'_> {
             is_dictionary,
             |this| address(this.dictionary_entry(table, key).bits.0),
             |this| match key {
-                UniqueKey(Tag::Str, name) => address(this.call_runtime(super::runtime!(find_field), &[table, name])),
+                UniqueKey(Tag::Str, name) => {
+                    address(this.call_runtime(super::runtime!(find_field), &[table, name]))
+                }
                 _ => address(this.address(&raw const NIL_SLOT as u64)),
             },
         )?;

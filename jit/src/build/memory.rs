@@ -43,10 +43,7 @@ impl Memory {
         // Unlike the string's own hash, this is the same in every run.
         Memory(
             1 << (48
-                + name
-                    .bytes()
-                    .iter()
-                    .fold(0usize, |sum, &byte| (sum * 31 + usize::from(byte)) & 0xffff)
+                + name.bytes().iter().fold(0usize, |sum, &byte| (sum * 31 + usize::from(byte)) & 0xffff)
                     % 48),
         )
     }

@@ -15,17 +15,27 @@ impl Builder<'_> {
     pub(super) fn call_handler(&mut self, handler: Val, args: &[Value]) -> Flow<Value> {
         let (at, pc, function) = (self.frame.end(), self.pc_address(), self.constant(handler));
         [function].iter().chain(args).zip(at + 1..).for_each(|(&value, slot)| self.set(slot, value));
-        match handler.to().filter(|&closure| self.is_worth_inlining(closure) && self.has_room_to_inline(at + 4)) {
+        match handler
+            .to()
+            .filter(|&closure| self.is_worth_inlining(closure) && self.has_room_to_inline(at + 4))
+        {
             Some(closure) => {
                 let [saved, rest] = Header::new(Purpose::Inlined, pc, 0, 0).words(at - self.frame.base);
                 self.set_linked(at, Value::Const(Tag::Nil, saved), rest);
                 let wanted = Some(Count::Fixed(1));
-                let frame = Frame { home: at + 1, link: OPERATOR_LINK, wanted, is_metamethod: true, ..self.frame.clone() };
+                let frame = Frame {
+                    home: at + 1,
+                    link: OPERATOR_LINK,
+                    wanted,
+                    is_metamethod: true,
+                    ..self.frame.clone()
+                };
                 self.gather_returns(|this| this.enter_inlined(frame, closure, args.len()))?;
             }
             None => {
                 self.prepare_for_other_code();
-                let args = [self.slot_address(self.frame.base), self.address(pc), self.int(args.len() as i64)];
+                let args =
+                    [self.slot_address(self.frame.base), self.address(pc), self.int(args.len() as i64)];
                 let base = self.call_runtime(runtime!(call_handler), &args);
                 self.append(Op::Propagate(base));
                 self.overwritten_from(at);
@@ -54,26 +64,23 @@ impl Builder<'_> {
         otherwise: impl Fn(&mut Self) -> Flow<Value>,
         mut body: impl FnMut(&mut Self, Option<Gc<Table>>, Val) -> Flow<Value>,
     ) -> Flow<Value> {
-        let metatables = self.known_metatable(table).map_or_else(|| self.seen_metatables(), |known| vec![known]);
+        let metatables =
+            self.known_metatable(table).map_or_else(|| self.seen_metatables(), |known| vec![known]);
         if metatables.is_empty() {
             return otherwise(self);
         }
         self.switch(
             &metatables,
             |this, &metatable| this.has_metatable(table, metatable),
-            |this, &metatable| this.handler(metatable, event).and_then(|handler| body(this, metatable, handler)),
+            |this, &metatable| {
+                this.handler(metatable, event).and_then(|handler| body(this, metatable, handler))
+            },
         )
     }
 
     /// `table[key]`, where the table has no value of its own.
     pub(super) fn index_by_handler(&mut self, table: Value, key: Value, dst: Register) -> Flow<Value> {
-        let otherwise = |this: &mut Self| {
-            if this.site().access.calls {
-                return this.compute_generally(dst);
-            }
-            let args = [this.bits(table), this.bits(key), this.tag_word(key)];
-            this.ask_runtime(runtime!(get), &args)
-        };
+        let otherwise = |this: &mut Self| this.get_anywhere(table, key, dst);
         self.with_handler(table, Event::Index, otherwise, |this, _, handler| match handler.tag {
             Tag::Nil => Ok(Value::NIL),
             Tag::Closure | Tag::Native => this.call_handler(handler, &[table, key]),
@@ -88,9 +95,11 @@ impl Builder<'_> {
         let old = self.raw_get_by_runtime(table, key);
         let is_absent = self.has_tag(old, Tag::Nil);
         let by_handler = |this: &mut Self| {
-            this.with_handler(table, Event::NewIndex, generally, |this, _, handler| match handler.is_function() {
-                true => this.call_handler(handler, &[table, key, value]).map(|_| Value::NIL),
-                false => generally(this),
+            this.with_handler(table, Event::NewIndex, generally, |this, _, handler| {
+                match handler.is_function() {
+                    true => this.call_handler(handler, &[table, key, value]).map(|_| Value::NIL),
+                    false => generally(this),
+                }
             })
         };
         self.choose(is_absent, by_handler, generally).map(drop)

@@ -100,16 +100,17 @@ impl Builder<'_> {
         if let Some(index) = self.integer_operand(key, types)? {
             return self.set_by_integer(object, index, value);
         }
-        let by_runtime = |this: &mut Self| {
-            let (key_tag, value_tag) = (this.tag_word(key), this.tag_word(value));
-            let value_tag = this.shift_left(value_tag, 8);
-            let args = [table, this.bits(key), this.bits(value), this.or(key_tag, value_tag)];
-            this.store_by_runtime(runtime!(set), &args, Stored::Reshaped)
-        };
-        let key = if self.site().access.overwrites { self.object_key(key, types)? } else { None };
-        let Some(key) = key else { return by_runtime(self) };
+        let by_runtime = |this: &mut Self| this.set_anywhere(object, key, value);
+        let Some(key) = self.object_key(key, types)? else { return by_runtime(self) };
         let place = self.entry(table, key)?;
         self.overwrite_entry(object, key, place, value, by_runtime)
+    }
+
+    pub(super) fn set_anywhere(&mut self, table: Value, key: Value, value: Value) -> Flow {
+        let (key_tag, value_tag) = (self.tag_word(key), self.tag_word(value));
+        let value_tag = self.shift_left(value_tag, 8);
+        let args = [self.bits(table), self.bits(key), self.bits(value), self.or(key_tag, value_tag)];
+        self.store_by_runtime(runtime!(set), &args, Stored::Reshaped)
     }
 
     fn set_by_integer(&mut self, object: Value, index: V, value: Value) -> Flow {
@@ -127,13 +128,11 @@ impl Builder<'_> {
         }
         let by_runtime = |this: &mut Self| this.set_int_anywhere(table, index, value, expected);
         self.cases(|this, done| {
-            if access.element || this.outcome(is_inside) == Some(true) {
-                this.when(is_inside, done, |this| this.overwrite_element(object, index, value, is_nil))?;
-            }
+            this.when(is_inside, done, |this| this.overwrite_element(object, index, value, is_nil))?;
             if access.append && this.outcome(is_nil) == Some(false) {
                 return this.append_element(object, index, value, expected);
             }
-            if !(access.elsewhere && access.overwrites) {
+            if !access.elsewhere {
                 return by_runtime(this);
             }
             // A key that belongs in the array part has no entry with a value.
@@ -152,7 +151,11 @@ impl Builder<'_> {
             this.when(shortens_sequence, done, |this| {
                 let bound = this.array_field(table, layout::TABLE_BOUND);
                 let is_last = this.compare(IntCC::Equal, key, bound);
-                this.either_way(is_last, |this| this.pop_element(table, bound), |this| this.set_int_anywhere(table, key, Value::NIL, Stored::InPlace))
+                this.either_way(
+                    is_last,
+                    |this| this.pop_element(table, bound),
+                    |this| this.set_int_anywhere(table, key, Value::NIL, Stored::InPlace),
+                )
             })?;
             let place = this.element_place(table, key);
             this.store_in(object, place, value);

@@ -145,23 +145,26 @@ impl Builder<'_> {
         if let Some((_, count)) = self.frame.varargs {
             return Ok(Some(count));
         }
+        let Some(usual) = self.usually_taken(dst) else { return Ok(None) };
+        let (_, count) = self.varargs();
+        let is_usual = self.equals_imm(count, usual as i64);
+        self.require(is_usual)?;
+        Ok(Some(usual))
+    }
+
+    /// How many values from register `from` the next instruction has always taken. A guard on that follows.
+    pub(super) fn usually_taken(&mut self, from: Register) -> Option<usize> {
         let user = self.frame.number + 1;
         let first = match self.frame.function.code[user] {
             Instruction::Call { func, .. } | Instruction::TailCall { func, .. } => func + 1,
             Instruction::SetList { table, .. } => table + 1,
             Instruction::Return { first, .. } => first,
-            _ => return Ok(None),
+            _ => return None,
         };
-        let Some(usual) =
-            self.usual_count(user).and_then(|all| all.checked_sub(dst.checked_sub(first)?.into()))
-        else {
-            return Ok(None);
-        };
-        let ((_, count), exit) = (self.varargs(), self.checkpoint());
+        let usual = self.usual_count(user)?.checked_sub(from.checked_sub(first)?.into())?;
+        let exit = self.checkpoint();
         self.blame(exit, (self.frame.function.proto, user));
-        let is_usual = self.equals_imm(count, usual as i64);
-        self.require(is_usual)?;
-        Ok(Some(usual))
+        Some(usual)
     }
 
     /// Spares `select(n, ...)` the copying, by making it the call `select(1, result)`.

@@ -7,7 +7,7 @@ mod translate;
 use std::sync::LazyLock;
 
 use cranelift_codegen::Context;
-use cranelift_codegen::ir::{AbiParam, Signature, types};
+use cranelift_codegen::ir::{AbiParam, MemFlagsData, Signature, types};
 use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use memory::Executable;
@@ -18,6 +18,8 @@ use crate::ir::Graph;
 
 /// The convention between native Lua functions, which has tail calls.
 const LUA_CALLS: CallConv = CallConv::Tail;
+
+const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 
 /// What all compilations of the process share.
 struct Target {

@@ -1,48 +1,56 @@
-//! The two pieces of code that bridge calling conventions. Each calls the address in its last argument.
+//! The two pieces of code that bridge calling conventions.
 
 use cranelift_codegen::Context;
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
-use cranelift_codegen::ir::{InstBuilder, MemFlagsData, types};
+use cranelift_codegen::ir::types::I64;
+use cranelift_codegen::ir::{InstBuilder, Signature, Value};
 use cranelift_codegen::isa::{CallConv, OwnedTargetIsa};
 use vm::tier::{Trampoline, layout};
 
-use super::{Executable, LUA_CALLS, finish, signature};
-
-/// How many arguments a rare call passes, the state included.
-pub const RARE_CALL_ARGS: usize = 5;
+use super::{Executable, LUA_CALLS, TRUSTED, finish, signature};
 
 pub struct Stubs {
-    /// From Rust to a Lua function.
+    /// From Rust to the Lua function whose entry is the last argument.
     enter: Executable,
-    /// From native code to the runtime, preserving all registers. It leaves the result in the state.
+    /// From native code to the runtime. It takes only the state, which holds the function, its arguments and its
+    /// results, and preserves all registers, so that a path that is seldom taken costs the others nothing.
     preserve: Executable,
 }
 
-fn bridge(isa: &OwnedTargetIsa, from: CallConv, to: CallConv, args: usize) -> Result<Executable, String> {
+fn stub(isa: &OwnedTargetIsa, own: Signature, body: impl FnOnce(&mut FuncCursor, &[Value])) -> Result<Executable, String> {
     let mut context = Context::new();
-    let can_return = from != CallConv::PreserveAll;
-    context.func.signature = signature(from, args + 1, can_return.into());
-    let callee = context.func.import_signature(signature(to, args, 1));
     let block = context.func.dfg.make_block();
-    let params: Vec<_> = (0..=args).map(|_| context.func.dfg.append_block_param(block, types::I64)).collect();
+    let params: Vec<_> = own.params.iter().map(|_| context.func.dfg.append_block_param(block, I64)).collect();
+    context.func.signature = own;
     let mut cursor = FuncCursor::new(&mut context.func);
     cursor.insert_block(block);
-    let call = cursor.ins().call_indirect(callee, params[args], &params[..args]);
-    let result = cursor.func.dfg.first_result(call);
-    if !can_return {
-        cursor.ins().store(MemFlagsData::trusted(), result, params[0], layout::VM_RESULT);
-    }
-    cursor.ins().return_(&[result][..can_return.into()]);
+    body(&mut cursor, &params);
     finish(&mut context, isa)
+}
+
+fn call(cursor: &mut FuncCursor, signature: Signature, function: Value, args: &[Value]) -> Vec<Value> {
+    let signature = cursor.func.import_signature(signature);
+    let call = cursor.ins().call_indirect(signature, function, args);
+    cursor.func.dfg.inst_results(call).to_vec()
 }
 
 impl Stubs {
     pub fn new(isa: &OwnedTargetIsa) -> Result<Stubs, String> {
         let system = isa.default_call_conv();
-        Ok(Stubs {
-            enter: bridge(isa, system, LUA_CALLS, 3)?,
-            preserve: bridge(isa, CallConv::PreserveAll, system, RARE_CALL_ARGS)?,
-        })
+        let enter = stub(isa, signature(system, 4, 1), |cursor, params| {
+            let results = call(cursor, signature(LUA_CALLS, 3, 1), params[3], &params[..3]);
+            cursor.ins().return_(&results);
+        })?;
+        let preserve = stub(isa, signature(CallConv::PreserveAll, 1, 0), |cursor, params| {
+            let offsets = (layout::VM_RARE_CALL..).step_by(8);
+            let mut words: Vec<_> = offsets.clone().take(5).map(|offset| cursor.ins().load(I64, TRUSTED, params[0], offset)).collect();
+            let function = std::mem::replace(&mut words[0], params[0]);
+            for (result, offset) in call(cursor, signature(system, 5, 2), function, &words).into_iter().zip(offsets) {
+                cursor.ins().store(TRUSTED, result, params[0], offset);
+            }
+            cursor.ins().return_(&[]);
+        })?;
+        Ok(Stubs { enter, preserve })
     }
 
     pub fn trampoline(&self) -> Trampoline {

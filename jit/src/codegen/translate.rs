@@ -1,16 +1,14 @@
 //! A graph as a Cranelift function.
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
-use cranelift_codegen::ir::types::{F64, I32, I64};
+use cranelift_codegen::ir::types::{F64, I8, I32, I64};
 use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, MemFlagsData, SigRef, Value};
 use cranelift_codegen::isa::CallConv;
 use vm::tier::{layout, runtime};
 
-use super::stubs::RARE_CALL_ARGS;
-use super::{LUA_CALLS, Target, signature};
+use super::{LUA_CALLS, TRUSTED, Target, signature};
 use crate::ir::{Binary, Block, End, ExitId, Graph, IntCC, Op, Unary, V, Width};
 
-const TRUSTED: MemFlagsData = MemFlagsData::trusted();
 
 struct Translator<'a> {
     graph: &'a Graph,
@@ -116,15 +114,14 @@ impl Translator<'_> {
         self.cursor.func.dfg.first_result(call)
     }
 
-    fn call_preserving(&mut self, function: usize, args: &[Value]) {
-        let signature = self.signature((CallConv::PreserveAll, RARE_CALL_ARGS + 1, 0));
-        let mut all = [&self.params[..1], args].concat();
-        while all.len() < RARE_CALL_ARGS {
-            all.push(self.word(0));
+    fn call_preserving(&mut self, function: usize, args: &[Value]) -> Value {
+        let (vm, function) = (self.params[0], self.word(function));
+        for (&word, offset) in [function].iter().chain(args).zip((layout::VM_RARE_CALL..).step_by(8)) {
+            self.cursor.ins().store(TRUSTED, word, vm, offset);
         }
-        all.push(self.word(function));
-        let stub = self.word(self.target.stubs.preserve());
-        self.cursor.ins().call_indirect(signature, stub, &all);
+        let (signature, stub) = (self.signature((CallConv::PreserveAll, 1, 0)), self.word(self.target.stubs.preserve()));
+        self.cursor.ins().call_indirect(signature, stub, &[vm]);
+        self.cursor.ins().load(I64, TRUSTED, vm, layout::VM_RARE_CALL)
     }
 
     /// Ends the block with a branch for each part of `condition`.
@@ -230,7 +227,8 @@ impl Translator<'_> {
 
         self.start(not_native, true);
         let count = self.get(args);
-        let finished = self.call_runtime(runtime::call_interpreted as *const () as usize, &[base_value, count]);
+        let finished =
+            self.call_runtime(runtime::call_interpreted as *const () as usize, &[base_value, count]);
         self.finish_lua_call(finished, done);
         self.start(slow, true);
         let finished = self.call_runtime(runtime::finish_call as *const () as usize, &[outcome]);
@@ -265,7 +263,8 @@ impl Translator<'_> {
         let bits = self.cursor.ins().load(I64, TRUSTED, entry, layout::ENTRY_KEY_BITS);
         let has_bits = self.cursor.ins().icmp(IntCC::Equal, bits, key);
         self.go_on_if(has_bits, true, differs, &[], is_cold);
-        let (actual, tag) = (self.cursor.ins().uload8(I64, TRUSTED, entry, layout::ENTRY_KEY_TAG), self.word(tag.into()));
+        let (actual, tag) =
+            (self.cursor.ins().uload8(I64, TRUSTED, entry, layout::ENTRY_KEY_TAG), self.word(tag.into()));
         let has_tag = self.cursor.ins().icmp(IntCC::Equal, actual, tag);
         self.cursor.ins().brif(has_tag, done, &[entry.into()], differs, &[]);
 
@@ -280,10 +279,19 @@ impl Translator<'_> {
         match op {
             Op::Call(function, args) => {
                 let args: Vec<_> = args.as_slice().iter().map(|&arg| self.get(arg)).collect();
-                return Some(self.call_runtime(function, &args));
+                return Some(if is_cold { self.call_preserving(function, &args) } else { self.call_runtime(function, &args) });
             }
             Op::LuaCall { entry, base, args } => return Some(self.lua_call([entry, base, args], is_cold)),
-            Op::Find { entries, hash, key, tag } => return Some(self.find([entries, hash, key], tag as u8, is_cold)),
+            Op::Find { entries, hash, key, tag } => {
+                return Some(self.find([entries, hash, key], tag as u8, is_cold));
+            }
+            Op::Second(_) if is_cold => {
+                return Some(self.cursor.ins().load(I64, TRUSTED, self.params[0], layout::VM_RARE_CALL + 8));
+            }
+            Op::Store(width @ (Width::Byte | Width::Half), address, offset, value) if let Op::Int(n) = self.graph[value] => {
+                let (address, value) = (self.get(address), self.cursor.ins().iconst(if width == Width::Byte { I8 } else { I32 }, n));
+                self.cursor.ins().store(TRUSTED, value, address, offset);
+            }
             Op::Store(width, address, offset, value) => {
                 let (address, value) = (self.get(address), self.get(value));
                 match width {
@@ -307,8 +315,7 @@ impl Translator<'_> {
             }
             Op::Poll(when, exit) => self.out_of_line(when, is_cold, |this| {
                 let ([function, number], unit) = (this.spill(exit), this.word(this.graph.unit));
-                this.call_preserving(runtime::poll as *const () as usize, &[function, unit, number]);
-                let outcome = this.cursor.ins().load(I64, TRUSTED, this.params[0], layout::VM_RESULT);
+                let outcome = this.call_preserving(runtime::poll as *const () as usize, &[function, unit, number]);
                 let give_up = this.give_up_block();
                 this.go_on_if(outcome, false, give_up, &[outcome.into()], true);
             }),

@@ -58,7 +58,7 @@ pub(super) fn rawget<'a>(table: Table<'a>, key: Value<'a>) -> Value<'a> {
 }
 
 /// `rawset(t, key, value)`.
-#[lua_fn("rawset", versions = V51..)]
+#[lua_fn("rawset", versions = V51.., intrinsic = RawSet)]
 pub(super) fn rawset<'a>(
     lua: &'a Lua,
     table: Table<'a>,

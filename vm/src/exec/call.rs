@@ -152,7 +152,10 @@ impl Vm {
     #[inline(always)]
     pub fn enter(&mut self) -> Exit {
         let entry = self.base.closure().proto.native_entry;
-        if entry != 0 && !self.wants_poll() && let Some(exit) = self.run_native_code(entry, self.base, self.top - self.base) {
+        if entry != 0
+            && !self.wants_poll()
+            && let Some(exit) = self.run_native_code(entry, self.base, self.top - self.base)
+        {
             return exit;
         }
         self.enter_choosing(true)

@@ -9,7 +9,7 @@ use super::Event;
 use crate::heap::Gc;
 use crate::object::{Native, Str};
 use crate::state::Vm;
-use crate::table::Table;
+use crate::table::{Key, Table};
 use crate::value::{SlotRef, Tag, Val};
 
 /// Takes the slot of the function and the count of the arguments after it. Puts results from that slot on, and
@@ -45,6 +45,7 @@ intrinsics! {
     IPairsStep => Call::ipairs_step,
     RawGet => Call::raw_get,
     RawEqual => |call: Call| call.one(Val::bool(call.arg(0)?.raw_equals(call.arg(1)?))),
+    RawSet => Call::raw_set,
     GetMetatable => Call::get_metatable,
     SetMetatable => Call::set_metatable,
     ToNumber => Call::into_number,
@@ -65,6 +66,12 @@ intrinsics! {
     TableInsert => Call::insert,
     TableRemove => Call::remove,
     TableUnpack => Call::unpack,
+    BitAnd => |call: Call| call.on_bits(|a, b| Some(a & b)),
+    BitOr => |call: Call| call.on_bits(|a, b| Some(a | b)),
+    BitXor => |call: Call| call.on_bits(|a, b| Some(a ^ b)),
+    BitNot => |call: Call| call.one(call.vm.integer((!(call.arg(0)?.as_index().filter(|&n| is_bits(n))? as u32)).into())),
+    BitShiftLeft => |call: Call| call.on_bits(|a, n| (0..32).contains(&n).then(|| a << n)),
+    BitShiftRight => |call: Call| call.on_bits(|a, n| (0..32).contains(&n).then(|| i64::from(a as u32) >> n)),
 }
 
 impl Vm {
@@ -82,6 +89,11 @@ impl Gc<Str> {
         let resolve = |at: i64| if at < 0 { (self.len as i64 + at + 1).max(0) } else { at } as usize;
         self.bytes().get(resolve(first).max(1) - 1..resolve(last).min(self.len)).unwrap_or_default()
     }
+}
+
+/// Whether every version of `bit32` takes the low bits of `n`.
+fn is_bits(n: i64) -> bool {
+    n.unsigned_abs() < 1 << 51
 }
 
 struct Call<'a> {
@@ -115,12 +127,11 @@ impl Call<'_> {
         if self.arg(index).is_none_or(Val::is_nil) { Some(default) } else { self.small_int(index) }
     }
 
-    /// A table whose accesses are all raw, and its length if it has no holes.
+    /// A table without holes that has no handler for `events`, and its length.
     #[inline(always)]
-    fn sequence(&self) -> Option<(Gc<Table>, i64)> {
+    fn sequence(&self, events: &[Event]) -> Option<(Gc<Table>, i64)> {
         let table = self.object::<Table>(0)?;
-        let is_plain =
-            [Event::Index, Event::NewIndex, Event::Len].iter().all(|&e| self.vm.lacks(table.metatable, e));
+        let is_plain = events.iter().all(|&event| self.vm.lacks(table.metatable, event));
         Some((table, is_plain.then(|| table.sole_border(self.vm.rules.runtime.border_search))??))
     }
 
@@ -195,6 +206,12 @@ impl Call<'_> {
         self.one(self.object::<Table>(0)?.get(&self.vm.shapes, self.arg(1)?))
     }
 
+    fn raw_set(self) -> Option<usize> {
+        let (table, key) = (self.object::<Table>(0)?, self.arg(1).filter(|&key| Key::new(key).is_some())?);
+        table.set(self.vm, key, self.arg(2)?).ok()?;
+        self.one(table)
+    }
+
     fn get_metatable(self) -> Option<usize> {
         let metatable = self.vm.metatable(self.arg(0)?);
         self.vm.lacks(metatable, Event::Metatable).then(|| self.one(metatable.map_or(Val::NIL, Val::from)))?
@@ -208,7 +225,8 @@ impl Call<'_> {
     }
 
     fn into_number(self) -> Option<usize> {
-        self.one(self.vm.to_number(self.arg(0).filter(|_| self.count == 1)?)?)
+        let value = self.arg(0).filter(|_| self.count == 1)?;
+        self.one(self.vm.to_number(value).map_or(Val::NIL, Val::from))
     }
 
     fn into_text(self) -> Option<usize> {
@@ -258,8 +276,8 @@ impl Call<'_> {
 
     fn byte(self) -> Option<usize> {
         let (bytes, at) = (self.object::<Str>(0)?.bytes(), self.small_int_or(1, 1)?);
-        let byte = (self.small_int_or(2, at)? == at).then(|| bytes.get((at - 1) as usize))??;
-        self.one(self.vm.integer((*byte).into()))
+        let byte = (self.small_int_or(2, at)? == at && at > 0).then(|| bytes.get((at - 1) as usize))?;
+        byte.map_or(Some(0), |&byte| self.one(self.vm.integer(byte.into())))
     }
 
     fn character(self) -> Option<usize> {
@@ -273,14 +291,13 @@ impl Call<'_> {
     }
 
     fn insert(self) -> Option<usize> {
-        let value = self.arg(1).filter(|_| self.count == 2)?;
-        let (table, length) = self.sequence()?;
-        (!value.is_nil() && table.try_append(length + 1, value)).then(|| self.vm.barrier(table, value))?;
-        Some(0)
+        let value = self.arg(1).filter(|value| self.count == 2 && !value.is_nil())?;
+        let (table, length) = self.sequence(&[Event::Len, Event::NewIndex])?;
+        table.set_int(self.vm, length + 1, value).ok().map(|()| 0)
     }
 
     fn remove(self) -> Option<usize> {
-        let (table, length) = (self.count == 1).then(|| self.sequence())??;
+        let (table, length) = (self.count == 1).then(|| self.sequence(&[Event::Len]))??;
         let index = table.direct_index(length)?;
         let value = table.element(index);
         table.store_element(self.vm, index, Val::NIL);
@@ -288,10 +305,20 @@ impl Call<'_> {
     }
 
     fn unpack(self) -> Option<usize> {
-        let (table, length) = (self.count == 1).then(|| self.sequence())??;
-        let count =
-            Some(length as usize).filter(|&count| count < 4000 && self.function + count < self.vm.limit)?;
-        (0..count).for_each(|index| (self.function + index).set(table.element(index)));
+        let (table, last) = match self.arg(2).filter(|last| !last.is_nil()) {
+            None => self.sequence(&[Event::Len])?,
+            Some(_) => (self.object::<Table>(0)?, self.small_int(2)?),
+        };
+        let indices = usize::try_from(self.small_int_or(1, 1)? - 1).ok()?..usize::try_from(last).ok()?;
+        let count = indices.len();
+        (indices.end <= table.dense_len() && count < 4000 && self.function + count < self.vm.limit).then_some(())?;
+        indices.zip(0..).for_each(|(index, offset)| (self.function + offset).set(table.element(index)));
         Some(count)
+    }
+
+    #[inline(always)]
+    fn on_bits(self, op: impl Fn(i64, i64) -> Option<i64>) -> Option<usize> {
+        let operand = |index| self.arg(index)?.as_index().filter(|&n| self.count == 2 && is_bits(n));
+        self.one(self.vm.integer((op(operand(0)?, operand(1)?)? as u32).into()))
     }
 }

@@ -5,7 +5,7 @@
 
 use super::array::MAX_SIZE;
 use super::border::first_hint;
-use super::{DICTIONARY, HOLEY, INT_KEYS, Key, Table};
+use super::{DICTIONARY, HOLEY, INT_KEYS, Key, ShapeId, Table};
 use crate::exec::Result;
 use crate::heap::Gc;
 use crate::state::Vm;
@@ -17,21 +17,22 @@ pub fn bits_for(keys: usize) -> u8 {
 }
 
 /// How many integer keys there are in each range from above one power of two up to the next.
-struct Census([u32; 32]);
+#[derive(Default)]
+struct Census {
+    by_size: [u32; 32],
+    total: u32,
+}
 
 impl Census {
-    fn add(&mut self, key: u32) {
-        self.0[key.next_power_of_two().ilog2() as usize] += 1;
-    }
-
-    fn total(&self) -> u32 {
-        self.0.iter().sum()
+    fn add(&mut self, key: u32, count: u32) {
+        self.by_size[key.next_power_of_two().ilog2() as usize] += count;
+        self.total += count;
     }
 
     /// The largest power of two that is full enough for an array part, and how many keys it would hold.
     fn best_size(&self, third_is_enough: bool) -> (u32, u32) {
-        let (mut best, mut held) = ((0, 0), 0);
-        for (&count, size) in self.0.iter().zip((0..).map(|bits| 1u64 << bits)) {
+        let (mut best, mut held, largest) = ((0, 0), 0, u64::from(self.total) * 3);
+        for (&count, size) in self.by_size.iter().zip((0..).map(|bits| 1u64 << bits).take_while(|&size| size <= largest)) {
             held += u64::from(count);
             if count > 0 && if third_is_enough { held * 3 >= size } else { held * 2 > size } {
                 best = (size as u32, held as u32);
@@ -64,14 +65,16 @@ impl Gc<Table> {
         let is_sequence = !self.is(HOLEY | INT_KEYS);
         let (size, outside) = if is_sequence && array_key == Some(self.bound + 1) {
             ((self.bound + 1).next_power_of_two(), live)
+        } else if is_sequence && array_key.is_none() && !rules.rehash_keeps_array {
+            (if self.bound == 0 { 0 } else { self.bound.next_power_of_two() }, live + 1)
         } else {
             let mut census = self.census_outside_array(array_key);
-            if rules.rehash_keeps_array && census.total() == 0 && !self.has_far_index(key) {
+            if rules.rehash_keeps_array && census.total == 0 && !self.has_far_index(key) {
                 (self.size, live + 1)
             } else {
-                let outside_before = census.total();
+                let outside_before = census.total;
                 self.count_array(&mut census);
-                let in_array = census.total() - outside_before + self.live_guests().count() as u32;
+                let in_array = census.total - outside_before + self.live_guests().count() as u32;
                 let (size, held) = census.best_size(rules.array_third_full);
                 (size, live + 1 + in_array as usize - held as usize)
             }
@@ -83,6 +86,19 @@ impl Gc<Table> {
         }
         self.hash_bits = bits_for(if had_removals { outside + outside / 2 } else { outside });
         Ok(())
+    }
+
+    /// Doubles the array part of a table that has nothing else, if it is full and `key` is the next.
+    #[inline(always)]
+    pub(super) fn grow_list(mut self, vm: &mut Vm, key: i64) -> Result<bool> {
+        let is_bare = self.shape == ShapeId::EMPTY && self.hash_bits | self.guests == 0 && !self.is(HOLEY);
+        let grows = is_bare && self.bound == self.size && key == i64::from(self.size) + 1 && self.size < MAX_SIZE;
+        if grows {
+            let size = (key as u32).next_power_of_two();
+            self.reserve(&mut vm.heap, size)?;
+            (self.size, self.hint) = (size, first_hint(vm.rules.runtime.border_search, size));
+        }
+        Ok(grows)
     }
 
     fn live_guests(self) -> impl Iterator<Item = u32> {
@@ -107,24 +123,24 @@ impl Gc<Table> {
     }
 
     fn census_outside_array(self, new_key: Option<u32>) -> Census {
-        let mut census = Census([0; 32]);
+        let mut census = Census::default();
         let keys = self.array_entries().map(|(key, _)| key).chain(self.live_guests()).chain(new_key);
-        keys.for_each(|key| census.add(key));
+        keys.for_each(|key| census.add(key, 1));
         census
     }
 
     fn count_array(self, census: &mut Census) {
         let end = self.extent().min(self.size as usize);
         let mut start = 0;
-        for (count, bits) in census.0.iter_mut().zip(0..) {
-            let range = start..end.min(1 << bits);
+        while start < end {
+            let range = start..end.min((start * 2).max(1));
             start = range.end;
             let live = if self.is(HOLEY) {
                 range.filter(|&i| !self.element(i).is_nil()).count()
             } else {
                 range.len()
             };
-            *count += live as u32;
+            census.add(start as u32, live as u32);
         }
     }
 

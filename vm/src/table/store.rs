@@ -54,6 +54,11 @@ impl Gc<Table> {
 
     #[inline(never)]
     fn set_distant(self, vm: &mut Vm, key: i64, value: Val) -> Result<()> {
+        if !value.is_nil() && self.grow_list(vm, key)? {
+            self.try_append(key, value);
+            vm.barrier(self, value);
+            return Ok(());
+        }
         let Some(index) = self.reach(key) else { return self.set_entry(vm, Key::int(key), value) };
         self.store_element(vm, index, value);
         vm.barrier(self, value);

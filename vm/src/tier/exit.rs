@@ -149,7 +149,9 @@ impl Vm {
         }
         // The unit stays in use until there is a better one, and the compiler may be too busy for that now.
         let door = unit.door();
-        if count.is_multiple_of(patience + 1) && door.unit.as_deref().is_some_and(|installed| std::ptr::eq(installed, unit)) {
+        if count.is_multiple_of(patience + 1)
+            && door.unit.as_deref().is_some_and(|installed| std::ptr::eq(installed, unit))
+        {
             door.is_stale = true;
             unit.close_entry();
         }
@@ -167,7 +169,7 @@ impl Vm {
                 ExitKind::Range => site.forbids_wide_wholes = true,
                 ExitKind::Closure => heat.closures_vary = true,
                 ExitKind::Guard if has_learned => {}
-                ExitKind::Guard if exit.sites.len() == 1 => site.strikes = Site::UNPREDICTABLE,
+                ExitKind::Guard if exit.sites.len() == 1 => site.strikes = site.strikes.saturating_add(1).max(Site::UNPREDICTABLE),
                 _ => site.strikes = site.strikes.saturating_add(1),
             }
         }

@@ -119,7 +119,10 @@ impl Vm {
         if door.looks < thresholds.profiled_looks {
             door.looks += 1;
             proto.profile();
-        } else if !door.is_compiling && door.generation < MAX_GENERATIONS && self.tier.compiler.as_ref().is_some_and(|compiler| compiler.is_ready()) {
+        } else if !door.is_compiling
+            && door.generation < MAX_GENERATIONS
+            && self.tier.compiler.as_ref().is_some_and(|compiler| compiler.is_ready())
+        {
             self.compile(proto, loop_start);
         }
     }

@@ -23,7 +23,7 @@ offsets! {
     VM_RUNS = offset_of!(Vm, heap) + offset_of!(Heap, runs);
     VM_CHARACTERS = offset_of!(Vm, characters);
     VM_STACK_FLOOR = offset_of!(Vm, tier) + offset_of!(Tier, stack_floor);
-    VM_RESULT = offset_of!(Vm, tier) + offset_of!(Tier, result);
+    VM_RARE_CALL = offset_of!(Vm, tier) + offset_of!(Tier, rare_call);
     VM_REMOVED_COUNTDOWN = offset_of!(Vm, tier) + offset_of!(Tier, removed_countdown);
     VM_TYPE_NAMES = offset_of!(Vm, tier) + offset_of!(Tier, type_names);
     RUN_SIZE = size_of::<Run>();

@@ -106,8 +106,8 @@ pub struct Details {
 pub struct Tier {
     /// Native code does not call when the native stack is below this address.
     pub stack_floor: usize,
-    /// What the last call that preserved all registers returned.
-    pub result: u64,
+    /// For a call that preserves all registers: the function and its arguments, and then its results.
+    pub rare_call: [u64; 5],
     /// Counts down the turns of loops whose allocations were removed. The collector still hears of those.
     pub removed_countdown: i64,
     /// The name of each tag's type.
@@ -132,7 +132,7 @@ impl Tier {
     pub(crate) fn new() -> Tier {
         Tier {
             stack_floor: 0,
-            result: 0,
+            rare_call: [0; 5],
             removed_countdown: 0,
             type_names: [None; 16],
             spill: std::ptr::null_mut(),

@@ -106,10 +106,9 @@ pub struct Access {
     pub beyond: bool,
     /// To any other key that is not a constant string.
     pub elsewhere: bool,
-    /// Those have been in a dictionary, or in a table with a shared shape, or have had a value.
+    /// Those have been in a dictionary, or in a table with a shared shape.
     pub dictionary: bool,
     pub shaped: bool,
-    pub overwrites: bool,
     /// To a table with a metatable.
     pub metatable: bool,
     /// To a metamethod.
@@ -182,11 +181,16 @@ pub struct Site {
 }
 
 impl Site {
-    pub(super) const UNPREDICTABLE: u8 = 3;
+    pub(super) const UNPREDICTABLE: u8 = 2;
 
-    /// Whether guards are of no use here.
+    /// Whether inline code is of no use here.
     pub fn is_unpredictable(&self) -> bool {
         self.strikes >= Site::UNPREDICTABLE
+    }
+
+    /// Whether the runtime's fast paths keep declining too.
+    pub fn is_hopeless(&self) -> bool {
+        self.strikes > Site::UNPREDICTABLE
     }
 
     /// Whether it has run more than a few times.
@@ -212,7 +216,9 @@ impl Gc<Proto> {
     /// Starts the profile, or adds to it.
     pub(super) fn profile(self) {
         let code = self.lowered();
-        code.heat.sites.resize(self.compiled().code.len(), Site { samples_left: FIRST_SAMPLES, ..Site::default() });
+        code.heat
+            .sites
+            .resize(self.compiled().code.len(), Site { samples_left: FIRST_SAMPLES, ..Site::default() });
         code.heat.sites.iter_mut().for_each(|site| site.samples_left = site.samples_left.max(LATER_SAMPLES));
         code.divert_all(sample);
     }
@@ -386,7 +392,6 @@ impl Observer<'_> {
             access.append |= index == Some(i64::from(table.bound) + 1);
         } else {
             access.elsewhere = true;
-            access.overwrites |= !value.is_nil();
             *(if table.is(DICTIONARY) { &mut access.dictionary } else { &mut access.shaped }) = true;
         }
         if access.handler && value.is_nil() {

@@ -1,0 +1,80 @@
+//! `math` and `bit32`.
+
+use frontends::Comparison;
+use vm::Intrinsic;
+use vm::tier::{Tag, Types};
+
+use crate::build::value::Value;
+use crate::build::{Builder, Flow};
+use crate::ir::{IntCC, Unary};
+
+impl Builder<'_> {
+    /// A function of one number whose tag is known.
+    pub(super) fn math_function(&mut self, intrinsic: Intrinsic, value: Value) -> Flow<Value> {
+        let whole = if value.tag() == Some(Tag::Int) {
+            Some(self.bits(value))
+        } else {
+            self.as_whole(value).map(|whole| whole.0)
+        };
+        let op = match (intrinsic, whole) {
+            (Intrinsic::MathFloor | Intrinsic::MathCeil, Some(_))
+                if value.tag() == Some(Tag::Int) || !self.rules.number.integers =>
+            {
+                return Ok(value);
+            }
+            (Intrinsic::MathAbs, Some(n)) => {
+                let (is_negative, negated) = (self.compare_imm(IntCC::SignedLessThan, n, 0), self.negate(n));
+                let result = self.select(is_negative, negated, n);
+                return Ok(self.as_whole(value).map_or(Value::Typed(Tag::Int, result), |(_, magnitude)| {
+                    Value::Whole(result, magnitude)
+                }));
+            }
+            (Intrinsic::MathAbs, _) => Unary::FloatAbs,
+            (Intrinsic::MathFloor, _) => Unary::Floor,
+            (Intrinsic::MathCeil, _) => Unary::Ceil,
+            _ => Unary::Sqrt,
+        };
+        let float = self.float_operand(value, Types::default())?;
+        let result = self.unary(op, float);
+        if matches!(op, Unary::Floor | Unary::Ceil) && self.rules.number.integers {
+            return Ok(Value::Typed(Tag::Int, self.rounded_to_int(result)?));
+        }
+        Ok(Value::Typed(Tag::Float, result))
+    }
+
+    pub(super) fn extreme(&mut self, is_least: bool, args: &[Value], types: &[Types]) -> Flow<Value> {
+        let (mut best, mut best_types) = (self.speculate(args[0], types[0])?, types[0]);
+        for (&other, &types) in args.iter().zip(types).skip(1) {
+            let other = self.speculate(other, types)?;
+            let (pair, pair_types) = if is_least {
+                ([other, best], [types, best_types])
+            } else {
+                ([best, other], [best_types, types])
+            };
+            let is_better = self.number_condition(Comparison::Lt, pair, pair_types)?;
+            (best, best_types) = (self.select_value(is_better, other, best), best_types | types);
+        }
+        Ok(best)
+    }
+
+    pub(super) fn on_bits(&mut self, intrinsic: Intrinsic, args: &[Value], types: &[Types]) -> Flow<Value> {
+        let (a, all) = (self.bit_operand(args[0], types[0])?, self.int(u32::MAX.into()));
+        let b = if intrinsic == Intrinsic::BitNot { all } else { self.bit_operand(args[1], types[1])? };
+        if matches!(intrinsic, Intrinsic::BitShiftLeft | Intrinsic::BitShiftRight) {
+            let is_in_range = self.compare_imm(IntCC::UnsignedLessThan, b, 32);
+            self.require(is_in_range)?;
+        }
+        let result = match intrinsic {
+            Intrinsic::BitAnd => self.and(a, b),
+            Intrinsic::BitOr => self.or(a, b),
+            Intrinsic::BitShiftLeft => self.shift_left_by(a, b),
+            Intrinsic::BitShiftRight => {
+                let low = self.and(a, all);
+                self.shift_right_by(low, b)
+            }
+            _ => self.xor(a, b),
+        };
+        let low = self.and(result, all);
+        Ok(self.small_integer(low))
+    }
+}
