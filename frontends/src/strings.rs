@@ -63,7 +63,7 @@ impl Interner {
         let id = StringId(ends.len().try_into().ok()?);
         // A generous start spares small chunks several rounds of growth.
         let room = if ends.is_empty() { 14 } else { 1 };
-        bytes.try_reserve(text.len() + 8 * room).ok()?;
+        bytes.try_reserve(text.len() + 4 * room).ok()?;
         ends.try_reserve(room).ok()?;
         self.table.try_reserve(room, |&(hash, _)| widen(hash)).ok()?;
         bytes.extend_from_slice(text);
@@ -89,5 +89,5 @@ fn widen(hash: u32) -> u64 {
 
 /// What C code sees of `text`.
 pub(crate) fn until_nul(text: &[u8]) -> &[u8] {
-    &text[..memchr::memchr(0, text).unwrap_or(text.len())]
+    &text[..semantics::bytes::find(0, text).unwrap_or(text.len())]
 }

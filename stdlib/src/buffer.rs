@@ -21,6 +21,10 @@ thread_local! {
     static POOL: RefCell<Vec<Vec<u8>>> = const { RefCell::new(Vec::new()) };
 }
 
+fn take_pooled() -> Vec<u8> {
+    POOL.try_with(|pool| pool.borrow_mut().pop()).ok().flatten().unwrap_or_default()
+}
+
 /// Bytes under construction. Its memory is reused, and failure to grow is a Lua memory error that spoils it.
 pub(crate) struct Buffer {
     len: usize,
@@ -33,6 +37,14 @@ impl Buffer {
     #[inline(always)]
     pub fn new() -> Self {
         Self { len: 0, inline: [0; INLINE_LEN], spilled: Vec::new() }
+    }
+
+    /// A buffer of what `fill` puts in an empty vector, with the result of `fill`.
+    pub fn filled<T>(fill: impl FnOnce(&mut Vec<u8>) -> T) -> (Self, T) {
+        let mut spilled = take_pooled();
+        spilled.clear();
+        let result = fill(&mut spilled);
+        (Self { len: spilled.len(), inline: [0; INLINE_LEN], spilled }, result)
     }
 
     #[inline(always)]
@@ -57,7 +69,7 @@ impl Buffer {
         const STEP: usize = 4096;
         let (needed, is_inline) = (self.len.checked_add(count)?, self.spilled.is_empty());
         if is_inline {
-            self.spilled = POOL.try_with(|pool| pool.borrow_mut().pop()).ok().flatten().unwrap_or_default();
+            self.spilled = take_pooled();
         }
         if self.spilled.len() < needed {
             let size = needed.checked_add(STEP)?;

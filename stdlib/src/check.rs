@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use vm::{Lua, Result, Unwind, Value};
+use vm::{Event, Lua, Result, Unwind, Value};
 
 use crate::argument::{Argument, CText, to_integer, until_nul};
 use crate::function_name::global_name;
@@ -90,7 +90,7 @@ impl Check for Lua {
     fn type_error(&self, slot: usize, expected: &str) -> Unwind {
         let value = self.get(slot);
         let detailed = self.rules().library.detailed_type_names;
-        let actual = match (value, self.metafield(value, "__name")) {
+        let actual = match (value, self.metamethod(value, Event::Name)) {
             _ if slot > self.top() => b"no value",
             (_, Value::Str(name)) if detailed => until_nul(name.as_bytes()),
             (Value::LightUserdata(_), _) if detailed => b"light userdata",

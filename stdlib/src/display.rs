@@ -1,16 +1,16 @@
 //! Any value as text, as `tostring` gives it.
 
-use vm::{Lua, Result, Results, Str, Value};
+use vm::{Event, Lua, Result, Results, Str, Value};
 
 use crate::argument::until_nul;
-use crate::check::bytes;
+use crate::buffer::Buffer;
 
 /// Pushes the value in `slot` as text, honouring `__tostring` and `__name`.
 ///
 /// Before 5.3, a `__tostring` metamethod may leave something that is not a string.
 pub fn to_display(lua: &mut Lua, slot: usize) -> Result<()> {
     let value = lua.get(slot);
-    let metamethod = lua.metafield(value, "__tostring");
+    let metamethod = lua.metamethod(value, Event::ToString);
     if metamethod.is_nil() {
         lua.push(plain_text(lua, value)?);
         return Ok(());
@@ -32,22 +32,27 @@ pub fn to_display(lua: &mut Lua, slot: usize) -> Result<()> {
 }
 
 fn plain_text<'a>(lua: &'a Lua, value: Value<'a>) -> Result<Str<'a>> {
-    if let Some(text) = lua.to_str(value)? {
-        return Ok(text);
-    }
     match value {
+        Value::Str(text) => Ok(text),
+        Value::Int(_) | Value::Float(_) => lua.to_str(value).map(|text| text.expect("a number has a text")),
         Value::Nil => lua.string("nil"),
         Value::Bool(true) => lua.string("true"),
         Value::Bool(false) => lua.string("false"),
         _ => {
-            let kind = match lua.metafield(value, "__name") {
+            let kind = match lua.metamethod(value, Event::Name) {
                 Value::Str(name) if lua.rules().library.detailed_type_names => until_nul(name.as_bytes()),
                 _ => value.type_name().as_bytes(),
             };
-            match value.address() {
-                None | Some(0) => lua.string(bytes![kind, ": (nil)"]),
-                Some(address) => lua.string(bytes![kind, format!(": {address:#x}")]),
-            }
+            let mut text = Buffer::new();
+            text.write(lua, kind.len() + ": 0x".len() + 2 * size_of::<usize>(), |out| {
+                out.extend(kind);
+                let Some(address @ 1..) = value.address() else { return out.extend(b": (nil)") };
+                out.extend(b": 0x");
+                (0..=address.ilog2() / 4)
+                    .rev()
+                    .for_each(|place| out.push(b"0123456789abcdef"[address >> (4 * place) & 15]));
+            })?;
+            text.to_str(lua)
         }
     }
 }

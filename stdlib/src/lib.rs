@@ -38,7 +38,7 @@ pub use source_file::load_file;
 /// What nearly every library needs.
 mod prelude {
     pub(crate) use stdlib_macros::lua_fn;
-    pub(crate) use vm::{Function, Lua, Result, Results, Str, Table, Value};
+    pub(crate) use vm::{Event, Function, Lua, Result, Results, Str, Table, Value};
 
     pub(crate) use crate::argument::{CText, Int};
     pub(crate) use crate::check::{Check, bytes};

@@ -32,4 +32,4 @@ pub use api::*;
 pub use exec::{Continuation, Hook, HookEvent, Result, Results, Resumed, Status, Unwind};
 pub use gc::{GcMode, GcParameter};
 pub use object::{NativeFn, ThreadStatus};
-pub use ops::Intrinsic;
+pub use ops::{Event, Intrinsic};

@@ -12,6 +12,10 @@ fn require(holds: bool, otherwise: &str) -> Read {
     if holds { Ok(()) } else { Err(Damage::Header(otherwise.into())) }
 }
 
+fn require_of(holds: bool, subject: &str, words: &str) -> Read {
+    if holds { Ok(()) } else { require(false, &format!("{subject} {words}")) }
+}
+
 impl Scanner<'_, '_> {
     pub fn header(&mut self) -> Read {
         let is_lua = self.bytes(SIGNATURE.len())? == SIGNATURE;
@@ -64,7 +68,7 @@ impl Scanner<'_, '_> {
     fn portable_samples(&mut self) -> Read {
         let mut size_of = |name: &str, allowed: &[u8]| {
             let size = self.byte()?;
-            require(allowed.contains(&size), &format!("{name} size mismatch in")).map(|()| size)
+            require_of(allowed.contains(&size), name, "size mismatch in").map(|()| size)
         };
         let (int, size) = (size_of("int", &[4, 8])?, size_of("size_t", &[4, 8])?);
         size_of("Instruction", &[4])?;
@@ -93,8 +97,8 @@ impl Scanner<'_, '_> {
             ("Lua integer", 8, -SAMPLE_INT),
             ("Lua number", 8, (-SAMPLE_FLOAT).to_bits() as i64),
         ] {
-            require(self.byte()? == size, &format!("{name} size mismatch"))?;
-            require(self.signed(size)? == sample, &format!("{name} format mismatch"))?;
+            require_of(self.byte()? == size, name, "size mismatch")?;
+            require_of(self.signed(size)? == sample, name, "format mismatch")?;
         }
         Ok(())
     }

@@ -86,9 +86,12 @@ impl<'a, 'r> Scanner<'a, 'r> {
     #[inline]
     pub fn unsigned(&mut self, size: u8) -> Read<u64> {
         let big_endian = self.machine.big_endian;
-        let bytes = self.bytes(size.into())?.iter();
         let append = |value: u64, &byte: &u8| value << 8 | u64::from(byte);
-        Ok(if big_endian { bytes.fold(0, append) } else { bytes.rev().fold(0, append) })
+        Ok(match self.bytes(size.into())? {
+            bytes if big_endian => bytes.iter().fold(0, append),
+            &[a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+            bytes => bytes.iter().rfold(0, append),
+        })
     }
 
     pub fn signed(&mut self, size: u8) -> Read<i64> {

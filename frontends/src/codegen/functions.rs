@@ -37,13 +37,13 @@ pub(super) struct Function {
 impl Function {
     pub fn new(line: u32, first_variable: usize, first_block: usize, cache_checkpoint: usize) -> Self {
         let mut lines = LineWriter::new(line);
-        lines.lines.deltas.reserve(32);
+        lines.lines.deltas.reserve(24);
         Self {
             serial: 0,
             proto: Proto {
                 line_defined: line,
                 frame_size: 2,
-                code: Vec::with_capacity(32),
+                code: Vec::with_capacity(24),
                 ..Proto::default()
             },
             lines,
@@ -72,6 +72,7 @@ impl<F: Family> Generator<'_, F> {
 
     pub(super) fn close_main(&mut self) {
         let proto = self.finish_code();
+        self.finished.reserve_exact(1);
         self.finished.push(proto);
     }
 

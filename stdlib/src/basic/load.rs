@@ -60,9 +60,8 @@ pub(super) fn dofile(lua: &mut Lua) -> Result<usize> {
 
 fn compile_string(lua: &mut Lua, mode: Option<&[u8]>) -> Result<Status> {
     lua.arg::<Str>(1)?;
-    let CText(name) = lua.arg(if lua.get(2).is_nil() { 1 } else { 2 })?;
-    let name = name.to_vec();
-    Ok(lua.load_string(1, &name, mode))
+    let name = if lua.arg::<Option<Str>>(2)?.is_some() { 2 } else { 1 };
+    Ok(lua.load_string(1, name, mode))
 }
 
 fn compile_pieces(lua: &mut Lua, mode: Option<&[u8]>) -> Result<Status> {

@@ -8,7 +8,7 @@ use crate::prelude::*;
 /// `getmetatable(v)`: a `__metatable` field stands in for the metatable.
 #[lua_fn("getmetatable", versions = V51.., intrinsic = GetMetatable)]
 pub(super) fn getmetatable<'a>(lua: &'a Lua, value: Value<'a>) -> Value<'a> {
-    match lua.metafield(value, "__metatable") {
+    match lua.metamethod(value, Event::Metatable) {
         Value::Nil => lua.metatable(value).into(),
         stand_in => stand_in,
     }
@@ -18,7 +18,7 @@ pub(super) fn getmetatable<'a>(lua: &'a Lua, value: Value<'a>) -> Value<'a> {
 #[lua_fn("setmetatable", versions = V51.., intrinsic = SetMetatable)]
 pub(super) fn setmetatable<'a>(lua: &'a Lua, table: Table<'a>) -> Result<Table<'a>> {
     let metatable = metatable_argument(lua, 2)?;
-    if !lua.metafield(table.into(), "__metatable").is_nil() {
+    if !lua.metamethod(table.into(), Event::Metatable).is_nil() {
         return Err(lua.error("cannot change a protected metatable"));
     }
     lua.set_metatable(table.into(), metatable);

@@ -7,6 +7,7 @@ use semantics::rules::system::NegativeRead;
 
 use super::handle::{DefaultFile, Handle};
 use super::numeral;
+use crate::buffer::Buffer;
 use crate::outcome;
 use crate::prelude::*;
 use crate::sys::{self, Stream, until_nul};
@@ -49,13 +50,13 @@ pub(super) fn read_formats(
     stream: &Stream<'_>,
     slots: Range<usize>,
 ) -> Result<sys::Result<usize>> {
-    stream.clear_error();
     if slots.len() <= 1 {
         let format = if slots.is_empty() { Format::Line } else { format_in(lua, slots.start)? };
         if let Some(text) = read_buffered(lua, stream, format) {
             return text.push_all(lua).map(Ok);
         }
     }
+    stream.clear_error();
     let mut count = 0;
     if slots.is_empty() {
         lua.push(read_text(lua, stream, Format::Line)?);
@@ -118,7 +119,12 @@ fn read_buffered<'a>(lua: &'a Lua, stream: &Stream<'_>, format: Format) -> Optio
 /// A string, or nil at the end of the file.
 #[inline(never)]
 fn read_text<'a>(lua: &'a Lua, stream: &Stream<'_>, format: Format) -> Result<Value<'a>> {
-    let text = &mut Vec::new();
+    let (text, found) = Buffer::filled(|text| read_into(lua, stream, format, text));
+    Ok(if found? { text.to_str(lua)?.into() } else { Value::Nil })
+}
+
+/// Returns false at the end of the file.
+fn read_into(lua: &Lua, stream: &Stream<'_>, format: Format, text: &mut Vec<u8>) -> Result<bool> {
     let found = match format {
         Format::Bytes(0) => Ok(stream.peek().is_some()),
         Format::Bytes(count) => {
@@ -132,7 +138,7 @@ fn read_text<'a>(lua: &'a Lua, stream: &Stream<'_>, format: Format) -> Result<Va
     if let Format::Line = format {
         text.pop_if(|last| *last == b'\n');
     }
-    Ok(if found { lua.string(text)?.into() } else { Value::Nil })
+    Ok(found)
 }
 
 /// Makes room for the whole count before reading, on the versions where an absurd count is an error.

@@ -118,20 +118,19 @@ impl<'a> Column<'a> {
     fn integer(&self, place: usize, offset: usize) -> u64 {
         match self {
             Self::Numbers(keys) => keys[place],
-            Self::Strings(texts) => {
-                let rest = &texts[place][offset..];
-                let start = rest.first_chunk().map_or_else(
-                    || {
-                        rest.iter()
-                            .zip((0..8).rev())
-                            .fold(0, |word, (&byte, at)| word | u64::from(byte) << (8 * at))
-                    },
-                    |&word| u64::from_be_bytes(word),
-                );
-                start & !0xff | rest.len().min(CHUNK + 1) as u64
-            }
+            Self::Strings(texts) => chunk(&texts[place][offset..]),
         }
     }
+}
+
+/// An integer that orders as the start of `text` does.
+#[inline(always)]
+pub(super) fn chunk(text: &[u8]) -> u64 {
+    let start = match text.first_chunk() {
+        Some(&word) => u64::from_be_bytes(word),
+        None => text.iter().zip((0..8).rev()).fold(0, |word, (&byte, at)| word | u64::from(byte) << (8 * at)),
+    };
+    start & !0xff | text.len().min(CHUNK + 1) as u64
 }
 
 /// An integer that orders as the float does.

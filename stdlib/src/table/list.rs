@@ -6,10 +6,10 @@ use vm::Elements;
 use crate::prelude::*;
 
 /// The metamethods that stand in for a table that is read, written, or both, and measured.
-pub(super) const READ: &[&str] = &["__index"];
-pub(super) const WRITE: &[&str] = &["__newindex"];
-pub(super) const READ_ALL: &[&str] = &["__index", "__len"];
-pub(super) const EDIT: &[&str] = &["__index", "__newindex", "__len"];
+pub(super) const READ: &[Event] = &[Event::Index];
+pub(super) const WRITE: &[Event] = &[Event::NewIndex];
+pub(super) const READ_ALL: &[Event] = &[Event::Index, Event::Len];
+pub(super) const EDIT: &[Event] = &[Event::Index, Event::NewIndex, Event::Len];
 
 /// The slot of a list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,11 +18,11 @@ pub(super) struct List(pub usize);
 impl List {
     /// The argument in `slot`, which is a table or, where the version allows, has these metamethods.
     #[inline(always)]
-    pub fn argument(lua: &Lua, slot: usize, metamethods: &[&str]) -> Result<Self> {
+    pub fn argument(lua: &Lua, slot: usize, metamethods: &[Event]) -> Result<Self> {
         let value = lua.get(slot);
         let stands_in = || {
             lua.rules().data.table_metamethods
-                && metamethods.iter().all(|name| !lua.metafield(value, name).is_nil())
+                && metamethods.iter().all(|&event| !lua.metamethod(value, event).is_nil())
         };
         if matches!(value, Value::Table(_)) || stands_in() {
             Ok(Self(slot))
@@ -31,15 +31,11 @@ impl List {
         }
     }
 
-    /// The table, if no metamethod can take part in reading or writing it.
+    /// The table, if reading (for `Index`) or writing it (for `NewIndex`) is raw.
     #[inline(always)]
-    pub fn plain(self, lua: &Lua) -> Option<Table<'_>> {
-        match lua.get(self.0) {
-            Value::Table(table) if table.metatable().is_none() || !lua.rules().data.table_metamethods => {
-                Some(table)
-            }
-            _ => None,
-        }
+    fn plain(self, lua: &Lua, event: Event) -> Option<Table<'_>> {
+        let Value::Table(table) = lua.get(self.0) else { return None };
+        (!lua.rules().data.table_metamethods || lua.metamethod(table.into(), event).is_nil()).then_some(table)
     }
 
     /// The elements from `first` to `last`, if they are plainly all there, so that no metamethod has a say.
@@ -52,7 +48,10 @@ impl List {
     #[inline(always)]
     pub fn len(self, lua: &mut Lua) -> Result<i64> {
         match lua.get(self.0) {
-            Value::Table(table) if table.metatable().is_none() || !lua.rules().data.table_library_len => {
+            Value::Table(table)
+                if !lua.rules().data.table_library_len
+                    || lua.metamethod(table.into(), Event::Len).is_nil() =>
+            {
                 Ok(table.border(lua))
             }
             _ => lua.length_of(self.0),
@@ -64,7 +63,7 @@ impl List {
     pub fn push(self, lua: &mut Lua, index: i64) -> Result<()> {
         if let Value::Table(table) = lua.get(self.0) {
             let element = table.get_int(index);
-            if !element.is_nil() || self.plain(lua).is_some() {
+            if !element.is_nil() || self.plain(lua, Event::Index).is_some() {
                 lua.push(element);
                 return Ok(());
             }
@@ -78,7 +77,7 @@ impl List {
     #[inline(always)]
     pub fn store(self, lua: &mut Lua, index: i64) -> Result<()> {
         let element = lua.pop();
-        if let Some(table) = self.plain(lua) {
+        if let Some(table) = self.plain(lua, Event::NewIndex) {
             return table.set_int(lua, index, element);
         }
         [lua.get(self.0), lua.integer(index), element].into_iter().for_each(|value| lua.push(value));
@@ -116,7 +115,9 @@ impl List {
             return Ok(());
         }
         let mut offsets = (0..count).map(|n| if order == Order::FirstToLast { n } else { count - 1 - n });
-        if let (Some(source), Some(target)) = (self.plain(lua), target.plain(lua)) {
+        if let (Some(source), Some(target)) =
+            (self.plain(lua, Event::Index), target.plain(lua, Event::NewIndex))
+        {
             return offsets.try_for_each(|offset| {
                 target.set_int(
                     lua,

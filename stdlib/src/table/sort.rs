@@ -1,5 +1,7 @@
 //! `table.sort`.
 
+use std::cmp::Ordering;
+
 use vm::{Order, Unwind};
 
 use super::by_keys;
@@ -33,31 +35,43 @@ pub(super) fn sort(lua: &mut Lua) -> Result<usize> {
 /// Sorts by faster means if nothing could tell the means. Returns false, having done nothing, otherwise.
 fn sort_unobserved(lua: &Lua, len: i64) -> Result<bool> {
     /// Calling an order function for fewer elements costs less than looking into it.
-    const WORTH_A_LOOK: i64 = 10;
+    const WORTH_A_LOOK: i64 = 12;
     let Value::Table(table) = lua.get(LIST.0) else { return Ok(false) };
     let order = match lua.get(ORDER) {
         Value::Function(function) => (len >= WORTH_A_LOOK).then(|| Order::of(lua, table, function)).flatten(),
-        _ if sort_numbers(lua, table, len)? => return Ok(true),
+        _ if sort_as_keys(lua, table, len)? => return Ok(true),
         _ => Some(Order::ascending(lua, table)),
     };
     order.map_or(Ok(false), |order| by_keys::sort(lua, table, len, &order))
 }
 
-/// Integers, or floats other than NaN and -0, are their own keys, and those that tie are the same.
-fn sort_numbers<'a>(lua: &'a Lua, table: Table<'a>, len: i64) -> Result<bool> {
+/// Sorts elements that are their own keys, and the same if they tie: integers, floats other than NaN and -0, or
+/// strings too few to repay the preparations of `by_keys`.
+fn sort_as_keys<'a>(lua: &'a Lua, table: Table<'a>, len: i64) -> Result<bool> {
+    const FEW_STRINGS: i64 = 64;
     match table.get_int(1) {
-        Value::Int(_) => sort_keys(lua, table, len, Value::Int, |element| match element {
+        Value::Int(_) => sort_keys(lua, table, len, i64::cmp, Value::Int, |element| match element {
             Value::Int(n) => Some(n),
             _ => None,
         }),
         Value::Float(_) => {
             let to_float = |key| Value::Float(f64::from_bits(flip_negative(key) as u64));
-            sort_keys(lua, table, len, to_float, |element| match element {
+            sort_keys(lua, table, len, i64::cmp, to_float, |element| match element {
                 Value::Float(x) if !x.is_nan() && x.to_bits() != (-0f64).to_bits() => {
                     Some(flip_negative(x.to_bits() as i64))
                 }
                 _ => None,
             })
+        }
+        Value::Str(_) if len <= FEW_STRINGS && vm::locale::is_c() => {
+            let to_key = |element| match element {
+                Value::Str(string) => Some((by_keys::chunk(string.as_bytes()), string)),
+                _ => None,
+            };
+            let compare = |a: &(u64, Str), b: &(u64, Str)| {
+                a.0.cmp(&b.0).then_with(|| a.1.as_bytes().cmp(b.1.as_bytes()))
+            };
+            sort_keys(lua, table, len, compare, |(_, string)| string.into(), to_key)
         }
         _ => Ok(false),
     }
@@ -68,12 +82,13 @@ fn flip_negative(bits: i64) -> i64 {
     if bits < 0 { bits ^ i64::MAX } else { bits }
 }
 
-fn sort_keys<'a>(
+fn sort_keys<'a, Key>(
     lua: &'a Lua,
     table: Table<'a>,
     len: i64,
-    to_element: impl Fn(i64) -> Value<'a>,
-    to_key: impl Fn(Value<'a>) -> Option<i64>,
+    compare: impl Fn(&Key, &Key) -> Ordering,
+    to_element: impl Fn(Key) -> Value<'a>,
+    to_key: impl Fn(Value<'a>) -> Option<Key>,
 ) -> Result<bool> {
     let mut keys = Vec::new();
     if table.get_int(len).is_nil() || keys.try_reserve_exact(len.max(0) as usize).is_err() {
@@ -83,7 +98,7 @@ fn sort_keys<'a>(
     if keys.len() as i64 != len {
         return Ok(false);
     }
-    keys.sort_unstable();
+    keys.sort_unstable_by(compare);
     keys.into_iter().zip(1..).try_for_each(|(key, index)| table.set_int(lua, index, to_element(key)))?;
     Ok(true)
 }

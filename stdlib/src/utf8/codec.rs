@@ -32,6 +32,15 @@ pub fn decode(text: &[u8], repertoire: Repertoire) -> Option<(u32, usize)> {
     if first.is_ascii() {
         return Some((first.into(), 1));
     }
+    // Sequences of two and three bytes that are valid in every repertoire.
+    let low = |byte: u8| u32::from(byte & 0x3f);
+    match *text {
+        [0xc2..=0xdf, last @ 0x80..0xc0, ..] => return Some((u32::from(first & 0x1f) << 6 | low(last), 2)),
+        [0xe1..=0xec, middle @ 0x80..0xc0, last @ 0x80..0xc0, ..] => {
+            return Some((u32::from(first & 0xf) << 12 | low(middle) << 6 | low(last), 3));
+        }
+        _ => {}
+    }
     let len = first.leading_ones() as usize;
     let least = *LEAST_CODES.get(len.wrapping_sub(2))?;
     let code = text.get(1..len)?.iter().try_fold(u32::from(first) & (0x7f >> len), |code, byte| {

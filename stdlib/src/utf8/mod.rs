@@ -66,9 +66,10 @@ fn codepoint(lua: &Lua, s: &[u8], first: Option<i64>, last: Option<i64>, lax: bo
     check_position(lua, last <= s.len(), 3, "", "range")?;
     let (mut offset, mut count) = (first - 1, 0);
     reserve_for_slice(lua, last.saturating_sub(offset))?;
+    let repertoire = repertoire(lua, lax);
     while offset < last {
-        let (code, len) = decode(&s[offset..], repertoire(lua, lax)).ok_or_else(|| lua.error(INVALID))?;
-        count += code.push_all(lua)?;
+        let (code, len) = decode(&s[offset..], repertoire).ok_or_else(|| lua.error(INVALID))?;
+        count += Value::Int(code.into()).push_all(lua)?;
         offset += len;
     }
     Ok(Pushed(count))

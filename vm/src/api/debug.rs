@@ -55,6 +55,7 @@ impl<'a> Function<'a> {
     }
 
     /// Where it is from, and its shape.
+    #[inline]
     pub fn info(self) -> FunctionInfo<'a> {
         let Some(proto) = self.proto() else {
             return FunctionInfo {
@@ -137,6 +138,7 @@ impl<'a> Function<'a> {
 
 impl<'a> Thread<'a> {
     /// Its levels, innermost first.
+    #[inline]
     pub fn frames(self, lua: &'a Lua) -> impl Iterator<Item = Frame<'a>> + Clone {
         lua.vm().levels(self.0).map(|frame| Frame(frame, PhantomData))
     }
@@ -162,6 +164,7 @@ fn is_finalizer(frame: exec::Frame) -> bool {
 
 impl<'a> Frame<'a> {
     /// Its function; none for a lost tail call.
+    #[inline]
     pub fn function(self) -> Option<Function<'a>> {
         self.0.map(|frame| Function::new((frame.base() - 1).get()))
     }

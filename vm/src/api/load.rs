@@ -35,11 +35,13 @@ impl Lua {
         self.finish_load(outcome)
     }
 
-    /// Loads the chunk in the string in `slot`, without copying it.
-    pub fn load_string(&mut self, slot: usize, chunk_name: &[u8], mode: Option<&[u8]>) -> Status {
-        let Value::Str(text) = self.get(slot) else { panic!("a string is expected in the slot") };
-        let text = text.0.bytes();
-        self.load_bytes(text, chunk_name, mode)
+    /// Loads the chunk in the string in `slot`, named by the string in `name_slot`, without copying either.
+    pub fn load_string(&mut self, slot: usize, name_slot: usize, mode: Option<&[u8]>) -> Status {
+        let [text, name] = [slot, name_slot].map(|slot| match self.get(slot) {
+            Value::Str(text) => text.0.bytes(),
+            _ => panic!("a string is expected in the slot"),
+        });
+        self.load_bytes(text, name, mode)
     }
 
     fn finish_load(&mut self, outcome: std::result::Result<frontends::Chunk, LoadError>) -> Status {

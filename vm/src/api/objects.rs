@@ -107,10 +107,10 @@ impl Lua {
         self.metatable(value).map_or(Value::Nil, |metatable| metatable.get_field(self, name))
     }
 
-    /// Whether the value's metatable has `__tostring`. Quicker than `metafield`.
-    #[inline]
-    pub fn has_tostring(&self, value: Value<'_>) -> bool {
-        !self.vm().metamethod(value.raw(), Event::ToString).is_nil()
+    /// As `metafield`, and quicker, for the fields that the VM keeps track of.
+    #[inline(always)]
+    pub fn metamethod<'a>(&'a self, value: Value<'a>, event: Event) -> Value<'a> {
+        Value::new(self.vm().metamethod(value.raw(), event))
     }
 
     /// The environment of a function, userdata or thread, on versions that have them.

@@ -97,7 +97,7 @@ impl Vm {
 impl Lowering<'_> {
     fn run(mut self) -> Code {
         self.prologue();
-        let mut starts = Vec::with_capacity(self.source.len() + 1);
+        let mut starts = Vec::with_capacity(self.source.len() + 2);
         while let Some(&instruction) = self.source.get(self.number) {
             starts.resize(self.number + 1, self.code.instrs.len() as u32);
             self.has_emitted = false;

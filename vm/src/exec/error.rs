@@ -97,6 +97,7 @@ impl Vm {
     }
 
     /// What each level of a thread's stack shows, innermost first: a frame, or a lost tail call.
+    #[inline]
     pub fn levels(
         &mut self,
         thread: crate::heap::Gc<crate::object::Thread>,

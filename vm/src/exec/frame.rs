@@ -195,8 +195,14 @@ impl Frame {
 
     /// This frame and its callers, without the host's frame at the bottom.
     pub fn and_callers(self) -> impl Iterator<Item = Frame> + Clone {
-        let active = |frame: Frame| frame.is_function().then_some(frame);
-        std::iter::successors(active(self), move |frame| active(frame.caller()))
+        // Most walks stop after a frame or two, so a caller is found only when it is asked for.
+        let (mut frame, mut is_first) = (self, true);
+        std::iter::from_fn(move || {
+            if !std::mem::take(&mut is_first) && frame.is_function() {
+                frame = frame.caller();
+            }
+            frame.is_function().then_some(frame)
+        })
     }
 
     pub fn is_function(self) -> bool {
@@ -216,6 +222,7 @@ impl Frame {
         (self.base() - 1).to::<Closure>().map(|closure| closure.proto)
     }
 
+    #[inline]
     pub fn link(self) -> Link {
         self.base().callee_slot().link()
     }
@@ -225,6 +232,7 @@ impl Frame {
         (self.link().kind() == LinkKind::Host).then(|| self.base().callee_slot() - 1)
     }
 
+    #[inline(always)]
     pub fn caller(self) -> Frame {
         let (base, top, pc) = match self.header() {
             Some(at) => (Header::caller_base(at), at, Pc::at(Header::read(at).saved as usize)),

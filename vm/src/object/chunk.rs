@@ -9,6 +9,9 @@ use crate::heap::{Gc, Object};
 use crate::state::Vm;
 use crate::value::{SLOT, Tag, Val};
 
+/// About what the smallest chunk holds beyond its `bytes` once it has run: spare capacity, and its lowered code.
+const UNCOUNTED_BYTES: usize = 1536;
+
 #[repr(C)]
 pub struct Chunk {
     pub flags: u8,
@@ -134,6 +137,7 @@ impl Vm {
         let mut chunk =
             self.heap.allocate(Chunk { flags: 0, compiled, strings, protos: Box::new([]), bytes }, 0)?;
         self.heap.charge(bytes);
+        self.add_pressure(UNCOUNTED_BYTES);
         self.gc.chunks.push(chunk);
         let protos = chunk.compiled.protos.iter().zip(0..).map(|(compiled, index)| Proto {
             countdown: 0,

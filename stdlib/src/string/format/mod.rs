@@ -15,6 +15,9 @@ use crate::prelude::*;
 
 const TWO_TO_63: f64 = -(i64::MIN as f64);
 
+/// From this length on, no width can pad a string, so the releases do not hand it to C.
+const UNPADDED_LEN: usize = 100;
+
 /// `string.format(format, ...)`: the arguments, written as the conversions in `format` say.
 #[lua_fn("string.format", versions = V51..)]
 pub(super) fn format(lua: &mut Lua) -> Result<usize> {
@@ -32,7 +35,7 @@ pub(super) fn format(lua: &mut Lua) -> Result<usize> {
             [_, text @ ..] => {
                 slot += 1;
                 lua.check(slot <= last_slot, slot, "no value")?;
-                if !write_plainly(lua, text.first(), lua.get(slot), &mut out)? {
+                if !write_plainly(lua, text.first(), slot, &mut out)? {
                     offset += convert(lua, offset, slot, &mut out)?;
                 }
             }
@@ -43,21 +46,21 @@ pub(super) fn format(lua: &mut Lua) -> Result<usize> {
 
 /// Writes the commonest conversions, where they have no modifiers and all versions agree. Else returns false.
 #[inline(always)]
-fn write_plainly(lua: &Lua, letter: Option<&u8>, value: Value<'_>, out: &mut Buffer) -> Result<bool> {
-    match (letter, value) {
-        (Some(b's'), Value::Str(string))
-            if !lua.has_tostring(value)
-                && (lua.rules().data.format_keeps_nul || bytes::find(0, string.as_bytes()).is_none()) =>
-        {
-            out.extend(lua, string.as_bytes())?
-        }
-        (Some(b'd'), Value::Int(n)) => out.number(lua, Number::Int(n))?,
-        (Some(b'd'), Value::Float(x)) if f64::from(x as i32) == x => {
-            out.number(lua, Number::Int(x as i64))?
-        }
-        _ => return Ok(false),
+fn write_plainly(lua: &Lua, letter: Option<&u8>, slot: usize, out: &mut Buffer) -> Result<bool> {
+    if letter == Some(&b's')
+        && let Value::Str(string) = lua.get(slot)
+        && lua.metamethod(string.into(), Event::ToString).is_nil()
+        && let text = string.as_bytes()
+        && (lua.rules().data.format_keeps_nul || text.len() >= UNPADDED_LEN || bytes::find(0, text).is_none())
+    {
+        return out.extend(lua, text).map(|()| true);
     }
-    Ok(true)
+    if letter == Some(&b'd')
+        && let Some(n) = lua.get(slot).as_number().and_then(Number::to_int)
+    {
+        return out.number(lua, Number::Int(n)).map(|()| true);
+    }
+    Ok(false)
 }
 
 /// Writes the conversion whose `%` is before `offset` in the format, and returns the length of its modifiers.
@@ -123,7 +126,7 @@ impl Conversion {
         match letter {
             b's' if !rules.format_any_as_string => self.string(lua, Some(lua.arg(slot)?), out)?,
             b's' => match lua.get(slot) {
-                value if lua.has_tostring(value) => return Ok(false),
+                value if !lua.metamethod(value, Event::ToString).is_nil() => return Ok(false),
                 Value::Str(string) => self.string(lua, Some(string.as_bytes()), out)?,
                 value => return if self.modifiers_len == 0 { out.append(lua, value) } else { Ok(false) },
             },
@@ -243,8 +246,6 @@ impl Conversion {
     /// `text` is `None` when a `__tostring` metamethod gave something else, and shows as C's null pointer.
     #[inline(always)]
     fn string(self, lua: &Lua, text: Option<&[u8]>, out: &mut Buffer) -> Result<()> {
-        /// From this length on, no width can pad a string, so the releases do not hand it to C.
-        const UNPADDED_LEN: usize = 100;
         let keeps_nul = lua.rules().data.format_keeps_nul;
         let precision = self.spec.precision.map_or(usize::MAX, usize::from);
         let text = text.unwrap_or(if precision >= 6 { b"(null)" } else { b"" });

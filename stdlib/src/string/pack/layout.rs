@@ -42,8 +42,14 @@ pub struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
+    #[inline(always)]
     pub fn new(lua: &'a Lua, format: &'a [u8]) -> Self {
-        Self { lua, rest: format, little_endian: NATIVE_IS_LITTLE_ENDIAN, max_alignment: 1 }
+        // Most formats open with their byte order, which need not take a turn as a field.
+        let (little_endian, rest) = match format {
+            [order @ (b'<' | b'>'), rest @ ..] => (*order == b'<', rest),
+            _ => (NATIVE_IS_LITTLE_ENDIAN, format),
+        };
+        Self { lua, rest, little_endian, max_alignment: 1 }
     }
 
     /// The next field, aligned for data that has reached `offset`.

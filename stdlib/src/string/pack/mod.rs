@@ -25,7 +25,16 @@ impl Field {
     #[inline(always)]
     fn read(self, bytes: &[u8]) -> u128 {
         let append = |bits: u128, &byte: &u8| bits << 8 | u128::from(byte);
-        if self.little_endian { bytes.iter().rfold(0, append) } else { bytes.iter().fold(0, append) }
+        match (bytes, self.little_endian) {
+            (&[a, b, c, d], true) => u32::from_le_bytes([a, b, c, d]).into(),
+            (&[a, b, c, d], false) => u32::from_be_bytes([a, b, c, d]).into(),
+            (_, true) => bytes
+                .try_into()
+                .map_or_else(|_| bytes.iter().rfold(0, append), |word| u64::from_le_bytes(word).into()),
+            (_, false) => bytes
+                .try_into()
+                .map_or_else(|_| bytes.iter().fold(0, append), |word| u64::from_be_bytes(word).into()),
+        }
     }
 
     #[inline(always)]

@@ -1,17 +1,21 @@
 //! The patterns that a state used lately.
+//!
+//! Some code builds a pattern for each use. Such patterns are all compiled in one place, whose memory stays in the
+//! processor's cache, and displace no other.
 
+use std::mem;
 use std::rc::Rc;
 
 use semantics::bytes;
 use semantics::rules::data::DataRules;
 
-use super::compile::{Classes, compile};
+use super::compile::{Classes, Uses, compile};
 use super::{Caret, Pattern, PatternError};
 use crate::sys::locale;
 
 const BUCKETS: usize = 256;
 
-/// Bounds the memory that the cache holds. Only the latest of the longer patterns is kept.
+/// Bounds the memory that the cache holds. Longer patterns are never admitted.
 const MAX_TEXT_LEN: usize = 512;
 
 /// What tells patterns apart.
@@ -23,6 +27,13 @@ pub struct Key<'a> {
     pub caret: Caret,
 }
 
+impl Key<'_> {
+    #[inline(always)]
+    fn is_long(self) -> bool {
+        self.text.len() > MAX_TEXT_LEN
+    }
+}
+
 #[derive(Debug)]
 struct Entry {
     text: Vec<u8>,
@@ -31,20 +42,31 @@ struct Entry {
     pattern: Rc<Pattern>,
 }
 
+#[derive(Debug, Default)]
+struct Bucket {
+    /// The newer comes first.
+    entries: [Option<Entry>; 2],
+    /// The hashes of the last patterns that found no room, which get it if they come again.
+    refused: [u32; 2],
+}
+
 /// A two-way associative cache of compiled patterns.
 #[derive(Debug, Default)]
 pub struct Cache {
-    /// Empty until the first use. The newer entry of a bucket comes first. The last bucket is for long patterns.
-    buckets: Vec<[Option<Entry>; 2]>,
+    /// Empty until the first use.
+    buckets: Vec<Bucket>,
+    /// The last pattern that was not admitted. Only a long one is used again from here.
+    visitor: Option<Entry>,
     classes: Classes,
     /// Classes of bytes depend on the locale.
     locale_generation: usize,
 }
 
-impl Key<'_> {
-    #[inline(always)]
-    fn bucket(self) -> usize {
-        if self.text.len() <= MAX_TEXT_LEN { self.hash as usize % BUCKETS } else { BUCKETS }
+impl Bucket {
+    fn admits(&mut self, key: Key) -> bool {
+        let is_due = self.entries[1].is_none() || self.refused.contains(&key.hash);
+        self.refused = [key.hash, self.refused[0]];
+        is_due && !key.is_long()
     }
 }
 
@@ -52,9 +74,10 @@ impl Cache {
     /// The compiled form of a pattern, if it is here.
     #[inline(always)]
     pub fn get(&self, key: Key) -> Option<&Rc<Pattern>> {
-        let [newer, older] = self.buckets.get(key.bucket())?;
+        let [newer, older] = &self.buckets.get(key.hash as usize % BUCKETS)?.entries;
         let is_likely = |entry: &&Entry| entry.hash == key.hash && entry.caret == key.caret;
-        let entry = newer.as_ref().filter(is_likely).or_else(|| older.as_ref().filter(is_likely))?;
+        let entry = newer.as_ref().filter(is_likely).or_else(|| older.as_ref().filter(is_likely));
+        let entry = entry.or_else(|| self.visitor.as_ref().filter(|_| key.is_long()))?;
         let is_current = self.locale_generation == locale::generation();
         (is_current && bytes::equal(&entry.text, key.text)).then_some(&entry.pattern)
     }
@@ -65,18 +88,24 @@ impl Cache {
         if self.locale_generation != locale::generation() {
             *self = Self { locale_generation: locale::generation(), ..Self::default() };
         }
-        self.buckets.resize_with(BUCKETS + 1, Default::default);
-        let [newer, older] = &mut self.buckets[key.bucket()];
-        if key.bucket() < BUCKETS {
-            std::mem::swap(newer, older);
-        }
-        // Code that builds a pattern for each use misses often, so the evicted entry gives up its memory.
-        let (mut text, mut pattern) =
-            newer.take().map(|entry| (entry.text, entry.pattern)).unwrap_or_default();
-        compile(Rc::make_mut(&mut pattern), key.text, key.caret, &mut self.classes, rules)?;
+        self.buckets.resize_with(BUCKETS, Default::default);
+        let bucket = &mut self.buckets[key.hash as usize % BUCKETS];
+        let is_admitted = bucket.admits(key);
+        let place = if is_admitted {
+            let [newer, older] = &mut bucket.entries;
+            mem::swap(newer, older);
+            newer
+        } else {
+            &mut self.visitor
+        };
+        // The entry that was there gives up its memory, unless that is more than the cache should hold on to.
+        let evicted = place.take().filter(|entry| entry.text.len() <= MAX_TEXT_LEN);
+        let (mut text, mut pattern) = evicted.map(|entry| (entry.text, entry.pattern)).unwrap_or_default();
+        let uses = if is_admitted || key.is_long() { Uses::Many } else { Uses::One };
+        compile(Rc::make_mut(&mut pattern), key, uses, &mut self.classes, rules)?;
         text.clear();
         text.try_reserve(key.text.len()).map_err(|_| PatternError::OutOfMemory)?;
         text.extend_from_slice(key.text);
-        Ok(&newer.insert(Entry { text, hash: key.hash, caret: key.caret, pattern }).pattern)
+        Ok(&place.insert(Entry { text, hash: key.hash, caret: key.caret, pattern }).pattern)
     }
 }

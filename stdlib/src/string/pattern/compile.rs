@@ -3,7 +3,7 @@
 use semantics::rules::data::DataRules;
 
 use super::set::{ByteSet, Run};
-use super::{Caret, Form, Group, MAX_CAPTURES, Pattern, PatternError, Step};
+use super::{Caret, Form, Group, Key, MAX_CAPTURES, Pattern, PatternError, Step};
 use crate::sys::{ctype, until_nul};
 
 /// The sets of `%a`, `%d` and the rest, each worked out for the current locale when first needed.
@@ -12,6 +12,7 @@ pub struct Classes([Option<ByteSet>; 26]);
 
 impl Classes {
     /// What `%` followed by `letter` stands for.
+    #[inline(always)]
     fn escaped(&mut self, letter: u8, rules: &DataRules) -> ByteSet {
         let name = letter.to_ascii_lowercase();
         let class = match name {
@@ -22,15 +23,26 @@ impl Classes {
                     .get_or_insert_with(|| ByteSet::matching(|byte| class.contains(byte)))
             }),
         };
-        class.map_or(ByteSet::only(letter), |set| if name == letter { set } else { !set })
+        match class {
+            Some(set) if name == letter => set,
+            Some(set) => !set,
+            None => ByteSet::only(letter),
+        }
     }
+}
+
+/// How often a pattern is likely to be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Uses {
+    One,
+    Many,
 }
 
 /// Replaces `pattern`, whose memory is used again.
 pub fn compile(
     pattern: &mut Pattern,
-    text: &[u8],
-    caret: Caret,
+    Key { text, caret, .. }: Key,
+    uses: Uses,
     classes: &mut Classes,
     rules: &DataRules,
 ) -> Result<(), PatternError> {
@@ -59,7 +71,8 @@ pub fn compile(
         }
     }
     // The depth of a match is read off its open choices, so a pattern that may get too deep keeps them all.
-    if !compiler.may_be_too_deep() {
+    // A single attempt to match costs less than the analysis.
+    if !(compiler.may_be_too_deep() || anchored && uses == Uses::One) {
         prune_choices(compiler.pattern);
         simplify(compiler.pattern);
     }
@@ -193,6 +206,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// Reads something that stands for one byte.
+    #[inline(always)]
     fn set(&mut self) -> Result<ByteSet, PatternError> {
         let (set, rest) = match self.rest {
             [b'.', rest @ ..] => (ByteSet::ALL, rest),
@@ -238,11 +252,12 @@ fn split_brackets(text: &[u8]) -> Result<(&[u8], &[u8]), PatternError> {
     }
 }
 
+#[inline(always)]
 fn repetition(set: ByteSet, suffix: u8) -> Option<Step> {
     match suffix {
         b'?' => Some(Step::Optional(set)),
         b'*' | b'+' => {
-            Some(Step::Longest { min: u8::from(suffix == b'+'), run: Run::new(set), next: ByteSet::ALL })
+            Some(Step::Longest { min: u8::from(suffix == b'+'), run: Run::bytewise(set), next: ByteSet::ALL })
         }
         b'-' => Some(Step::Shortest { set, skip: Run::default() }),
         _ => None,
@@ -280,6 +295,7 @@ fn prune_choices(pattern: &mut Pattern) {
             Step::One(set) => (set, false, None),
             Step::Optional(set) => (set | next, cannot_fail, None),
             Step::Longest { min, run, .. } | Step::Whole { min, run } => {
+                let run = Run::new(run.set);
                 let has_no_choice = cannot_fail || run.set & next == ByteSet::EMPTY;
                 *step =
                     if has_no_choice { Step::Whole { min, run } } else { Step::Longest { min, run, next } };

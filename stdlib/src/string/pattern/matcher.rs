@@ -49,7 +49,15 @@ impl Matcher {
                 .then(|| start..self.places[pattern.steps.len()]));
         }
         loop {
-            start = pattern.non_starters.end(subject, start);
+            start = match pattern.steps.first() {
+                Some(Step::Literal(text)) => {
+                    match find_plain(&subject[start..], &pattern.literals[text.clone()]) {
+                        Some(offset) => start + offset,
+                        None => return Ok(None),
+                    }
+                }
+                _ => pattern.non_starters.end(subject, start),
+            };
             let end = match &pattern.form {
                 Form::General if self.attempt(pattern, subject, start)? => self.places[pattern.steps.len()],
                 _ if start >= subject.len() => return Ok(None),
@@ -225,7 +233,7 @@ fn balanced_len(text: &[u8], open: u8, close: u8) -> Option<usize> {
 }
 
 /// Where `needle` first occurs in `text`, in linear time.
-#[inline]
+#[inline(never)]
 pub fn find_plain(text: &[u8], needle: &[u8]) -> Option<usize> {
     /// About as many false starts as cost the same as building a searcher.
     const PATIENCE: usize = 8;

@@ -34,6 +34,7 @@ impl ByteSet {
         below(u32::from(last) + 1) & !below(first.into())
     }
 
+    #[cold]
     pub fn matching(is_member: impl Fn(u8) -> bool) -> Self {
         (0..=u8::MAX).filter(|&byte| is_member(byte)).fold(Self::EMPTY, |set, byte| set | Self::only(byte))
     }
@@ -44,10 +45,15 @@ impl ByteSet {
     }
 
     /// Its member, if it has exactly one.
+    #[inline]
     pub fn only_member(&self) -> Option<u8> {
-        let mut occupied = self.0.iter().enumerate().filter(|(_, bits)| **bits != 0);
-        let (word, bits) = occupied.next()?;
-        (bits.is_power_of_two() && occupied.next().is_none()).then(|| word as u8 * 64 + bits.ilog2() as u8)
+        let all = self.0.iter().fold(0, |all, bits| all | bits);
+        if !all.is_power_of_two() {
+            return None;
+        }
+        let mut occupied = (0..).zip(self.0).filter(|&(_, bits)| bits != 0);
+        let (word, _) = occupied.next()?;
+        occupied.next().is_none().then(|| word * 64 + all.ilog2() as u8)
     }
 }
 
@@ -91,6 +97,13 @@ enum Stop {
 }
 
 impl Run {
+    /// Without the cost of finding a quicker way.
+    #[inline(always)]
+    pub fn bytewise(set: ByteSet) -> Self {
+        Self { set, ends_at: Stop::AnyOutsider }
+    }
+
+    #[inline(always)]
     pub fn new(set: ByteSet) -> Self {
         let ends_at = if set == ByteSet::ALL {
             Stop::Nothing
