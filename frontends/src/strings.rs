@@ -4,6 +4,7 @@ use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
+use semantics::bytes;
 
 /// The length of the longest string that the references call short.
 pub(crate) const MAX_SHORT_LEN: usize = 40;
@@ -52,7 +53,10 @@ impl Interner {
         let mut hasher = self.hasher.build_hasher();
         hasher.write(text);
         let hash = hasher.finish() as u32;
-        match self.table.find(widen(hash), |&(other, id)| other == hash && self.strings.get(id) == text) {
+        match self
+            .table
+            .find(widen(hash), |&(other, id)| other == hash && bytes::equal(self.strings.get(id), text))
+        {
             Some(&(_, id)) => Some(id),
             None => self.add(text, hash),
         }
@@ -89,5 +93,5 @@ fn widen(hash: u32) -> u64 {
 
 /// What C code sees of `text`.
 pub(crate) fn until_nul(text: &[u8]) -> &[u8] {
-    &text[..semantics::bytes::find(0, text).unwrap_or(text.len())]
+    &text[..bytes::find(0, text).unwrap_or(text.len())]
 }

@@ -40,9 +40,9 @@ pub(super) fn print(lua: &mut Lua) -> Result<usize> {
 #[lua_fn("warn", versions = V54..)]
 pub(super) fn warn(lua: &Lua) -> Result<()> {
     let count = lua.top().max(1);
-    let pieces = (1..=count).map(|slot| lua.arg(slot)).collect::<Result<Vec<CText>>>()?;
-    for (index, CText(piece)) in pieces.into_iter().enumerate() {
-        lua.warn(piece, index + 1 < count);
+    (1..count + 1).try_for_each(|slot| lua.arg::<Str>(slot).map(drop))?;
+    for slot in 1..count + 1 {
+        lua.warn(lua.arg::<CText>(slot)?.0, slot < count);
     }
     Ok(())
 }

@@ -1,5 +1,7 @@
 //! `require`.
 
+use semantics::bytes;
+
 use super::{module_name, push_package_field};
 use crate::field::{pop_into_field, push_field};
 use crate::library::LOADED;
@@ -15,8 +17,9 @@ pub(super) fn require(lua: &mut Lua) -> Result<usize> {
     let loading = Value::LightUserdata(&raw const LOADING as usize);
     let loaded = lua.registry().get_field(lua, LOADED);
     // Functions often require a module each time that they run.
-    if let Value::Table(loaded) = loaded
-        && let module @ Value::Table(_) = loaded.get(lua.string(lua.arg::<CText>(1)?.0)?)
+    if let (Value::Table(loaded), Value::Str(name)) = (loaded, lua.get(1))
+        && let module @ Value::Table(_) = loaded.get(name)
+        && bytes::find(0, name.as_bytes()).is_none()
     {
         return module.push_all(lua);
     }
@@ -65,7 +68,7 @@ fn find_loader(lua: &mut Lua, name: &[u8]) -> Result<()> {
     let separator = if lua.rules().library.searchers_break_lines { "" } else { "\n\t" };
     push_package_field(lua, field)?;
     let searchers = lua.top();
-    let mut message = bytes!["module '", name, "' not found:"];
+    let mut reasons = Vec::new();
     for position in 1.. {
         let Value::Table(list) = lua.get(searchers) else {
             return Err(lua.error(format!("'package.{field}' must be a table")));
@@ -80,9 +83,9 @@ fn find_loader(lua: &mut Lua, name: &[u8]) -> Result<()> {
             return Ok(());
         }
         if let Some(reason) = lua.to_str(lua.peek(1))? {
-            message.extend(bytes![separator, reason.as_bytes()]);
+            reasons.extend(bytes![separator, reason.as_bytes()]);
         }
         lua.set_top(searchers);
     }
-    Err(lua.error(crate::sys::until_nul(&message)))
+    Err(lua.error(crate::sys::until_nul(&bytes!["module '", name, "' not found:", reasons])))
 }

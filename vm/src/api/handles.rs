@@ -82,6 +82,7 @@ impl<'a> Table<'a> {
     }
 
     /// `t.name`.
+    #[inline]
     pub fn get_field(self, lua: &'a Lua, name: &str) -> Value<'a> {
         // A short string that does not exist is no key.
         let is_short = name.len() <= object::MAX_SHORT;

@@ -117,7 +117,7 @@ impl Interner {
     }
 
     /// The string with these bytes, which are few enough for a short one, if it exists.
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, bytes: &[u8]) -> Option<Gc<Str>> {
         by_words!(bytes, self.find_words(bytes))
     }
