@@ -11,6 +11,7 @@ local function new_environment()
     },
     debug = {
       getinfo = debug.getinfo, getlocal = debug.getlocal, setlocal = debug.setlocal, setupvalue = debug.setupvalue,
+      sethook = debug.sethook,
     },
     math = {
       abs = math.abs, ceil = math.ceil, cos = math.cos, floor = math.floor, fmod = math.fmod, huge = math.huge,

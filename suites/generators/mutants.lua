@@ -77,6 +77,7 @@ local function limited_environment()
       return body(...)
     end)
   end
+  environment.debug.sethook = ignore
   environment.xpcall = function(body, handler, ...)
     return xpcall(body, function(problem) return looks_left >= 0 and handler(problem) end, ...)
   end
