@@ -9,7 +9,7 @@ use super::{Builder, Flow};
 use crate::ir::{V, Width};
 
 /// Stands in for an absent metatable: its shape, `ShapeId::NONE`, has no events.
-static NO_METATABLE: u64 = 0;
+static NO_METATABLE: [u64; layout::TABLE_SIZE as usize / 8] = [0; _];
 
 fn short_string(value: Value) -> Option<Gc<Str>> {
     value.constant()?.to::<Str>().filter(|name| name.is_short())
@@ -57,7 +57,11 @@ impl Builder<'_> {
             Some(name) => self.set_field(object, name, value),
             None => {
                 let key = self.operand(key);
-                if self.site().is_unpredictable() { self.set_anywhere(object, key, value) } else { self.set_element(object, key, value) }
+                if self.site().is_unpredictable() {
+                    self.set_anywhere(object, key, value)
+                } else {
+                    self.set_element(object, key, value)
+                }
             }
         }
     }
@@ -69,6 +73,12 @@ impl Builder<'_> {
         }
         let table = self.bits(table);
         self.load(Width::Word, table, layout::TABLE_METATABLE, Memory::METATABLE)
+    }
+
+    pub(super) fn metatable_or_stand_in(&mut self, table: Value) -> V {
+        let (metatable, stand_in) = (self.metatable_of(table), self.address(&raw const NO_METATABLE as u64));
+        let has_none = self.equals_imm(metatable, 0);
+        self.select(has_none, stand_in, metatable)
     }
 
     /// The metatable of `table`, if the facts tell which it is.
@@ -108,8 +118,7 @@ impl Builder<'_> {
         match self.outcome(has_none) {
             Some(false) => self.rules_out(metatable, events),
             None if self.site().access.metatable => {
-                let stand_in = self.address(&raw const NO_METATABLE as u64);
-                let metatable = self.select(has_none, stand_in, metatable);
+                let metatable = self.metatable_or_stand_in(table);
                 self.rules_out(metatable, events)
             }
             _ => Ok(has_none),

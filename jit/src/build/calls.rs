@@ -2,7 +2,7 @@
 
 use frontends::{Count, Register};
 use vm::Intrinsic;
-use vm::tier::{Closure, Gc, Link, LinkKind, Native, SLOT, Seen, Tag, Top, layout};
+use vm::tier::{Closure, Event, Gc, Link, LinkKind, Native, SLOT, Seen, Tag, Top, layout};
 
 use super::memory::Memory;
 use super::slots::{Content, Slot};
@@ -105,6 +105,12 @@ impl Builder<'_> {
     pub(super) fn call(&mut self, func: Register, args: Count, results: Count) -> Flow {
         let function = self.frame.slot(func);
         self.speculate_count(function + 1, args)?;
+        // Where such calls are counted, the frame gets a note of that.
+        if self.rules.runtime.call_chain_limit.is_none()
+            && let Some((target, args)) = self.resolve_callable(function, args)?
+        {
+            return self.invoke(target, function, args, results);
+        }
         let callee = self.get(function);
         self.dispatch(callee, |this, target| {
             if this.call_intrinsic(target, function, args, results)? {
@@ -185,16 +191,14 @@ impl Builder<'_> {
     pub(super) fn tail_call(&mut self, func: Register, args: Count) -> Flow {
         let function = self.frame.slot(func);
         self.speculate_count(function + 1, args)?;
+        let may_leave = self.frame.function.to_close(self.frame.number).end() == 0;
+        if may_leave && let Some((target, args)) = self.resolve_callable(function, args)? {
+            return self.replace_frame(target, function, args);
+        }
         let callee = self.get(function);
         self.dispatch(callee, |this, target| {
-            let has_variable_to_close = this.frame.function.to_close(this.frame.number).end() > 0;
-            if matches!(target, Target::Inlined(_) | Target::Closure) && !has_variable_to_close {
-                this.close(0)?;
-                return if this.frame.wanted.is_some() {
-                    this.replace_inlined_frame(target, function, args)
-                } else {
-                    this.replace_own_frame(function, args)
-                };
+            if may_leave && matches!(target, Target::Inlined(_) | Target::Closure) {
+                return this.replace_frame(target, function, args);
             }
             if !matches!(target, Target::Intrinsic(..) | Target::Native) {
                 // A `__call` metamethod takes over the frame too, which the interpreter sees to.
@@ -207,6 +211,36 @@ impl Builder<'_> {
                 this.invoke(target, function, args, Count::Open)
             }
         })
+    }
+
+    fn replace_frame(&mut self, target: Target, function: usize, args: Count) -> Flow {
+        self.close(0)?;
+        match self.frame.wanted {
+            Some(_) => self.replace_inlined_frame(target, function, args),
+            None => self.replace_own_frame(function, args),
+        }
+    }
+
+    /// Puts its `__call` before the value in the slot `function`, if that has always been one kind of table.
+    fn resolve_callable(&mut self, function: usize, args: Count) -> Flow<Option<(Target, Count)>> {
+        let is_uniform = self.site().seen.len() == 1 && !self.site().is_unpredictable();
+        let (&[metatable], Some(count), true) =
+            (&self.seen_metatables()[..], self.static_count(function + 1, args), is_uniform)
+        else {
+            return Ok(None);
+        };
+        let handler = self.handler(metatable, Event::Call)?;
+        if handler.tag != Tag::Closure {
+            return Ok(None);
+        }
+        let callee = self.get(function);
+        let callee = self.expect(callee, Tag::Table)?;
+        let is_usual = self.has_metatable(callee, metatable);
+        self.require(is_usual)?;
+        let mut values = vec![self.constant(handler)];
+        values.extend((function..=function + count).map(|slot| self.get(slot)));
+        self.put_results(function, &values, Count::Fixed(values.len() as u16));
+        Ok(Some((self.target(handler), Count::Fixed(count as u16 + 1))))
     }
 
     fn replace_own_frame(&mut self, function: usize, args: Count) -> Flow {

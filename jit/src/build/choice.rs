@@ -122,7 +122,7 @@ impl Builder<'_> {
 
     /// `yes` if `condition` holds, and otherwise `no`, with no branch.
     pub(super) fn select_value(&mut self, condition: V, yes: Value, no: Value) -> Value {
-        let (kind, mut inputs) = (Kind::of(yes).join(Kind::of(no)), [Vec::new(), Vec::new()]);
+        let (kind, mut inputs) = (self.kind_of(yes).join(self.kind_of(no)), [Vec::new(), Vec::new()]);
         self.phi_inputs(yes, kind, &mut inputs[0]);
         self.phi_inputs(no, kind, &mut inputs[1]);
         let parts: Vec<_> =
@@ -130,6 +130,7 @@ impl Builder<'_> {
         match (kind, &parts[..]) {
             (Kind::Whole(magnitude), &[n]) => self.whole(n, magnitude),
             (Kind::Typed(tag), &[payload]) => self.typed(tag, payload),
+            (_, &[tag, bits, float]) => self.viewed_as_float([tag, bits, float]),
             (_, &[tag, bits]) => self.refined(Value::Dynamic { tag, bits }),
             _ => yes,
         }

@@ -1,6 +1,6 @@
 //! Tables that are known while compiling: classes, modules, the globals. Their fields are watched, not checked.
 
-use vm::tier::{Event, ExitKind, Gc, ShapeId, SlotRef, Str, Table, Tag, Val, Watched, layout};
+use vm::tier::{Event, ExitKind, Gc, Parent, ShapeId, SlotRef, Str, Table, Tag, Val, Watched, layout};
 
 use super::memory::{Memory, Place};
 use super::value::Value;
@@ -96,9 +96,12 @@ impl Builder<'_> {
         Ok(table.metatable)
     }
 
-    pub(super) fn inherited(&mut self, mut metatable: Option<Gc<Table>>, name: Gc<Str>) -> Flow<Inherited> {
+    pub(super) fn inherited(&mut self, mut parent: Parent, name: Gc<Str>) -> Flow<Inherited> {
         for depth in 0..MAX_CHAIN {
-            let handler = self.handler(metatable, Event::Index)?;
+            let handler = match parent {
+                Parent::Metatable(metatable) => self.handler(metatable, Event::Index)?,
+                Parent::Index(_, holder) => holder.into(),
+            };
             let Some(holder) = handler.to::<Table>() else {
                 return Ok(match handler.tag {
                     Tag::Nil => Inherited::Value(Value::NIL),
@@ -112,7 +115,7 @@ impl Builder<'_> {
             if !now.is_nil() {
                 return Ok(Inherited::Value(value));
             }
-            metatable = self.constant_metatable(holder)?;
+            parent = Parent::Metatable(self.constant_metatable(holder)?);
         }
         Ok(Inherited::Unknown)
     }

@@ -46,6 +46,8 @@ pub struct Facts {
     constants: HashMap<Op, V>,
     /// What each load reads.
     pub loads: HashMap<V, Memory>,
+    /// The value as a float of each number of `Kind::Number`, by its tag and payload.
+    pub float_views: HashMap<(V, V), V>,
     /// The tag that each result of `type` names.
     pub type_names: HashMap<V, V>,
 }
@@ -239,6 +241,7 @@ impl Builder<'_> {
         }
         let target = self.hoisting_target(Op::Propagate(condition), Memory::REGISTERS);
         if let Some(target) = target {
+            self.blame(self.loops[target].exit, (self.frame.function.proto, self.frame.number));
             self.append_before(target, Op::Guard(condition, expected, self.loops[target].exit));
         } else {
             let exit = self.exit_for_guard(own_exit);

@@ -1,8 +1,8 @@
 //! Accesses whose key is a constant short string: a test of the shape, then a load or a store.
 
 use frontends::Register;
-use vm::tier::runtime::Stored;
-use vm::tier::{Event, ExitKind, Gc, MAX_FIELDS, SLOT, Seen, ShapeId, Str, Table, Tag, Val, layout};
+use vm::tier::runtime::{NIL_SLOT, Stored};
+use vm::tier::{Event, ExitKind, Gc, MAX_FIELDS, Parent, SLOT, Seen, ShapeId, Str, Table, Tag, Val, layout};
 
 use super::constants::Inherited;
 use super::lookup::UniqueKey;
@@ -24,15 +24,13 @@ enum Receivers {
 /// What the profile has seen of a kind of receiver.
 #[derive(Default)]
 struct Outcomes {
-    /// The metatables of those that had no value.
-    misses: Vec<Option<Gc<Table>>>,
+    /// The parents of those that had no value.
+    misses: Vec<Parent>,
 }
 
 impl Outcomes {
     fn add(&mut self, seen: &Seen) {
-        if seen.missed && !self.misses.contains(&seen.metatable) {
-            self.misses.push(seen.metatable);
-        }
+        self.misses.extend(seen.parent.filter(|parent| !self.misses.contains(parent)));
     }
 }
 
@@ -112,7 +110,7 @@ impl Builder<'_> {
         if object.tag() == Some(Tag::Str) && !self.site().access.calls {
             let metatable = self.vm.type_metatables[Tag::Str.basic_type()];
             if let Inherited::Value(value @ Value::Const(Tag::Native | Tag::Closure, _)) =
-                self.inherited(metatable, name)?
+                self.inherited(Parent::Metatable(metatable), name)?
             {
                 return Ok(value);
             }
@@ -180,7 +178,7 @@ impl Builder<'_> {
         if own.tag().is_none() && !likely.has(Tag::Nil) {
             return self.present(own, likely);
         }
-        self.unless_nil(own, |this| this.inherit(object, metatable, name, dst))
+        self.unless_nil(own, |this| this.inherit(object, Parent::Metatable(metatable), name, dst))
     }
 
     pub(super) fn unless_nil(
@@ -208,20 +206,23 @@ impl Builder<'_> {
         if seen.misses.is_empty() && (own.tag().is_none() || known.is_none()) {
             return self.present(own, likely);
         }
-        let misses = known.map_or_else(|| seen.misses.clone(), |known| vec![known]);
+        let misses = known.map_or_else(|| seen.misses.clone(), |known| vec![Parent::Metatable(known)]);
         // Where nothing is inherited, as with the optional fields of an object, the raw value stands.
-        let inherits_nothing = |&metatable: &Option<Gc<Table>>| {
-            self.vm.inherited_field(metatable, name).is_some_and(|value| value.is_nil())
-        };
-        if own.tag().is_none() && misses.iter().all(inherits_nothing) {
+        let barren = misses.iter().map(|&parent| match parent {
+            Parent::Metatable(metatable) => {
+                self.vm.inherited_field(metatable, name)?.is_nil().then_some(metatable)
+            }
+            Parent::Index(..) => None,
+        });
+        if let Some(metatables) = barren.collect::<Option<Vec<_>>>().filter(|_| own.tag().is_none()) {
             let tag = self.tag_word(own);
             let mut stands = if self.site().access.metatable {
                 self.compare_imm(IntCC::NotEqual, tag, 0)
             } else {
                 self.truth(false)
             };
-            for &metatable in &misses {
-                self.inherited(metatable, name)?;
+            for metatable in metatables {
+                self.inherited(Parent::Metatable(metatable), name)?;
                 let has_it = self.has_metatable(table, metatable);
                 stands = self.either(stands, has_it);
             }
@@ -229,22 +230,42 @@ impl Builder<'_> {
             return Ok(own);
         }
         self.unless_nil(own, |this| {
+            // With one kind, guards can stand for those tests.
+            if let [Parent::Index(shape, _)] = misses[..] {
+                let (has_none, metatable) = (this.has_metatable(table, None), this.metatable_of(table));
+                this.forbid(has_none)?;
+                let has_shape =
+                    this.is_among(Value::Typed(Tag::Table, metatable), &Receivers::Shaped(vec![shape], None));
+                this.require(has_shape)?;
+            }
             this.switch(
                 &misses,
-                |this, &metatable| this.has_metatable(table, metatable),
-                |this, &metatable| this.inherit(table, metatable, name, dst),
+                |this, &parent| this.has_parent(table, parent),
+                |this, &parent| this.inherit(table, parent, name, dst),
             )
         })
     }
 
-    fn inherit(
-        &mut self,
-        table: Value,
-        metatable: Option<Gc<Table>>,
-        name: Gc<Str>,
-        dst: Register,
-    ) -> Flow<Value> {
-        match self.inherited(metatable, name)? {
+    fn has_parent(&mut self, table: Value, parent: Parent) -> V {
+        let (shape, holder) = match parent {
+            Parent::Metatable(metatable) => return self.has_metatable(table, metatable),
+            Parent::Index(shape, holder) => (shape, holder),
+        };
+        // A test that fails must still leave the next one something to read.
+        let metatable = self.metatable_or_stand_in(table);
+        let has_shape =
+            self.is_among(Value::Typed(Tag::Table, metatable), &Receivers::Shaped(vec![shape], None));
+        let fields = self.load(Width::Word, metatable, layout::TABLE_FIELDS, Memory::SHAPE);
+        let (offset, key) = (self.vm.shapes[shape].index_offset as usize, self.vm.event_name(Event::Index));
+        let nothing = self.address((&raw const NIL_SLOT as u64).wrapping_sub(offset as u64));
+        let fields = self.select(has_shape, fields, nothing);
+        let index = self.load_value(Place::slot(fields, offset, Memory::field(key)), None);
+        let conditions = [self.is_object(index, holder.into()), self.has_tag(index, Tag::Table)];
+        self.all(&conditions)
+    }
+
+    fn inherit(&mut self, table: Value, parent: Parent, name: Gc<Str>, dst: Register) -> Flow<Value> {
+        match self.inherited(parent, name)? {
             Inherited::Value(value) => Ok(value),
             Inherited::Handler(handler) => self.call_handler(handler, &[table, Val::from(name).into()]),
             _ => self.compute_generally(dst),

@@ -139,7 +139,7 @@ impl Builder<'_> {
         let Some(&hint) = self.hints.loops[&path].kinds.get(&slot) else {
             return Ok((
                 value,
-                self.loop_kind(Kind::of(value), !self.site().forbids_wide_wholes),
+                self.loop_kind(self.kind_of(value), !self.site().forbids_wide_wholes),
                 value.tag().is_none() && may_guard,
             ));
         };
@@ -152,7 +152,7 @@ impl Builder<'_> {
                 value = Value::Whole(self.small_whole(float, Some(ExitKind::LoopEntry))?, 32);
             }
         }
-        let kind = self.loop_kind(hint.join(Kind::of(value)), !self.site().forbids_wide_wholes);
+        let kind = self.loop_kind(hint.join(self.kind_of(value)), !self.site().forbids_wide_wholes);
         Ok((value, kind, false))
     }
 
@@ -205,7 +205,7 @@ impl Builder<'_> {
                 }
                 value = Value::Whole(n, WIDE);
             }
-            let arriving = self.loop_kind(Kind::of(value), self.loops[id].allows_wide_wholes);
+            let arriving = self.loop_kind(self.kind_of(value), self.loops[id].allows_wide_wholes);
             self.loops[id].carried[index].seen = Some(seen.map_or(arriving, |seen| seen.join(arriving)));
             // If the kind does not hold the value there will be another pass.
             if kind.join(arriving) == kind {

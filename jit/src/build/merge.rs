@@ -13,16 +13,14 @@ pub enum Kind {
     Typed(Tag),
     /// As `Value::Whole`, with that magnitude.
     Whole(u8),
+    /// An integer or a float, with its value as a float beside it. A sum that starts at 0 is such.
+    Number,
     Dynamic,
 }
 
 impl Kind {
-    pub fn of(value: Value) -> Kind {
-        match value {
-            Value::Whole(_, magnitude) => Kind::Whole(magnitude),
-            _ if value.whole_constant().is_some() => Kind::Whole(32),
-            _ => value.tag().map_or(Kind::Dynamic, Kind::Typed),
-        }
+    fn is_number(self) -> bool {
+        matches!(self, Kind::Typed(Tag::Int | Tag::Float) | Kind::Whole(_) | Kind::Number)
     }
 
     /// The narrowest kind that holds both.
@@ -32,12 +30,22 @@ impl Kind {
             (Kind::Whole(a), Kind::Whole(b)) => Kind::Whole(a.max(b)),
             (Kind::Whole(_), FLOAT) | (FLOAT, Kind::Whole(_)) => FLOAT,
             _ if self == other => self,
+            _ if self.is_number() && other.is_number() => Kind::Number,
             _ => Kind::Dynamic,
         }
     }
 }
 
 impl Builder<'_> {
+    pub(super) fn kind_of(&self, value: Value) -> Kind {
+        match value {
+            Value::Whole(_, magnitude) => Kind::Whole(magnitude),
+            _ if value.whole_constant().is_some() => Kind::Whole(32),
+            _ if self.float_view(value).is_some() => Kind::Number,
+            _ => value.tag().map_or(Kind::Dynamic, Kind::Typed),
+        }
+    }
+
     pub(super) fn new_block(&mut self, is_cold: bool) -> Block {
         self.graph.blocks.push(BlockData { is_cold, ..BlockData::default() });
         Block(self.graph.blocks.len() as u32 - 1)
@@ -129,6 +137,9 @@ impl Builder<'_> {
             (Kind::Typed(_), _) => inputs.push(self.payload(value).1),
             (Kind::Whole(_), Value::Whole(n, _)) => inputs.push(n),
             (Kind::Whole(_), _) => inputs.push(self.int(value.whole_constant().expect("the kind holds it"))),
+            (Kind::Number, _) => {
+                inputs.extend([self.tag_word(value), self.bits(value), self.number_as_float(value)])
+            }
             (Kind::Dynamic, _) => inputs.extend([self.tag_word(value), self.bits(value)]),
         }
     }
@@ -145,6 +156,10 @@ impl Builder<'_> {
             Kind::Typed(tag) if tag <= Tag::True => Value::Const(tag, 0),
             Kind::Typed(tag) => Value::Typed(tag, self.new_phi(tag == Tag::Float)),
             Kind::Whole(magnitude) => Value::Whole(self.new_phi(false), magnitude),
+            Kind::Number => {
+                let parts = [false, false, true].map(|is_float| self.new_phi(is_float));
+                self.viewed_as_float(parts)
+            }
             Kind::Dynamic => Value::Dynamic { tag: self.new_phi(false), bits: self.new_phi(false) },
         }
     }
@@ -172,8 +187,11 @@ impl Builder<'_> {
             let values: Option<Vec<_>> =
                 states.iter().map(|state| state.slot(index).content.value()).collect();
             if let Some(values) = values.filter(|values| values.iter().any(|&value| value != values[0])) {
-                let kind =
-                    values.iter().map(|&value| Kind::of(value)).reduce(Kind::join).expect("there are states");
+                let kind = values
+                    .iter()
+                    .map(|&value| self.kind_of(value))
+                    .reduce(Kind::join)
+                    .expect("there are states");
                 self.in_each(&mut states, |this, path| {
                     this.phi_inputs(values[path], kind, &mut inputs[path])
                 });

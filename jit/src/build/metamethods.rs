@@ -1,7 +1,7 @@
 //! Calls of metamethods. The profile tells the metatable, whose handler is then a constant.
 
 use frontends::{Count, Register};
-use vm::tier::{Event, Gc, Header, Link, LinkKind, Purpose, Table, Tag, Val};
+use vm::tier::{Event, Gc, Header, Link, LinkKind, Parent, Purpose, Table, Tag, Val};
 
 use super::numbers::NUMBERS;
 use super::value::Value;
@@ -48,10 +48,14 @@ impl Builder<'_> {
     }
 
     /// The metatables that have come into play at the current instruction.
-    fn seen_metatables(&self) -> Vec<Option<Gc<Table>>> {
+    pub(super) fn seen_metatables(&self) -> Vec<Option<Gc<Table>>> {
         let mut metatables = Vec::new();
-        for seen in self.site().seen.iter().filter(|seen| seen.missed) {
-            metatables.extend(Some(seen.metatable).filter(|metatable| !metatables.contains(metatable)));
+        for seen in &self.site().seen {
+            if let Some(Parent::Metatable(metatable)) = seen.parent
+                && !metatables.contains(&metatable)
+            {
+                metatables.push(metatable);
+            }
         }
         metatables
     }

@@ -6,7 +6,7 @@ use vm::tier::{ExitKind, Tag, Types};
 
 use super::value::Value;
 use super::{Builder, Flow};
-use crate::ir::{Binary, FloatCC, IntCC, Unary, V};
+use crate::ir::{Binary, FloatCC, IntCC, Unary, V, Width};
 
 /// Adding this to a float below 2^51 leaves the nearest integer in the low bits.
 const ALIGNER: f64 = (3u64 << 51) as f64;
@@ -72,16 +72,34 @@ impl Builder<'_> {
         })
     }
 
+    pub(super) fn viewed_as_float(&mut self, [tag, bits, float]: [V; 3]) -> Value {
+        self.facts.float_views.insert((tag, bits), float);
+        self.refined(Value::Dynamic { tag, bits })
+    }
+
+    pub(super) fn float_view(&self, value: Value) -> Option<V> {
+        let Value::Dynamic { tag, bits } = value else { return None };
+        self.facts.float_views.get(&(tag, bits)).copied()
+    }
+
+    /// A value that is known to be a number, as a float.
+    pub(super) fn number_as_float(&mut self, value: Value) -> V {
+        self.float_view(value).unwrap_or_else(|| match self.payload(value) {
+            (Width::Float, float) => float,
+            (_, n) => self.unary(Unary::ToFloat, n),
+        })
+    }
+
     /// `value`, guarded to be a number of its likely `types`, as a float.
     pub(super) fn float_operand(&mut self, value: Value, types: Types) -> Flow<V> {
+        if let Some(float) = self.float_view(value) {
+            return Ok(float);
+        }
         let value = self.speculate(value, types)?;
-        let Value::Dynamic { tag, bits } = self.refined(value) else {
-            let value = self.refined(value);
-            if value.tag() == Some(Tag::Int) {
-                let n = self.bits(value);
-                return Ok(self.unary(Unary::ToFloat, n));
-            }
-            return self.unwrap(value, Tag::Float);
+        let value = self.refined(value);
+        let Value::Dynamic { tag, bits } = value else {
+            let is_number = self.truth(value.tag().is_some_and(|tag| NUMBERS.contains(&tag)));
+            return self.require(is_number).map(|()| self.number_as_float(value));
         };
         let is_float = self.equals_imm(tag, Tag::Float as i64);
         let float = self.choose(

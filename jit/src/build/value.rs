@@ -102,7 +102,7 @@ impl Builder<'_> {
         match value {
             Value::Dynamic { tag, bits } => match self.known_tag(tag) {
                 Some(Tag::Float) => {
-                    let float = self.bits_as_float(bits);
+                    let float = self.float_view(value).unwrap_or_else(|| self.bits_as_float(bits));
                     self.typed(Tag::Float, float)
                 }
                 Some(tag) => self.typed(tag, bits),
@@ -203,6 +203,7 @@ impl Builder<'_> {
         match value {
             Value::Const(tag, bits) => Types::of(Val { bits, tag }),
             Value::Whole(..) => Types::of(Val::float(0.0)),
+            _ if self.float_view(value).is_some() => Types::of(Val::int(0)) | Types::of(Val::float(0.5)),
             _ => value.tag().map_or(seen, |tag| seen.narrowed_to(tag)),
         }
     }

@@ -17,7 +17,11 @@ pub struct Stubs {
     preserve: Executable,
 }
 
-fn stub(isa: &OwnedTargetIsa, own: Signature, body: impl FnOnce(&mut FuncCursor, &[Value])) -> Result<Executable, String> {
+fn stub(
+    isa: &OwnedTargetIsa,
+    own: Signature,
+    body: impl FnOnce(&mut FuncCursor, &[Value]),
+) -> Result<Executable, String> {
     let mut context = Context::new();
     let block = context.func.dfg.make_block();
     let params: Vec<_> = own.params.iter().map(|_| context.func.dfg.append_block_param(block, I64)).collect();
@@ -43,9 +47,15 @@ impl Stubs {
         })?;
         let preserve = stub(isa, signature(CallConv::PreserveAll, 1, 0), |cursor, params| {
             let offsets = (layout::VM_RARE_CALL..).step_by(8);
-            let mut words: Vec<_> = offsets.clone().take(5).map(|offset| cursor.ins().load(I64, TRUSTED, params[0], offset)).collect();
+            let mut words: Vec<_> = offsets
+                .clone()
+                .take(5)
+                .map(|offset| cursor.ins().load(I64, TRUSTED, params[0], offset))
+                .collect();
             let function = std::mem::replace(&mut words[0], params[0]);
-            for (result, offset) in call(cursor, signature(system, 5, 2), function, &words).into_iter().zip(offsets) {
+            for (result, offset) in
+                call(cursor, signature(system, 5, 2), function, &words).into_iter().zip(offsets)
+            {
                 cursor.ins().store(TRUSTED, result, params[0], offset);
             }
             cursor.ins().return_(&[]);

@@ -9,7 +9,6 @@ use vm::tier::{layout, runtime};
 use super::{LUA_CALLS, TRUSTED, Target, signature};
 use crate::ir::{Binary, Block, End, ExitId, Graph, IntCC, Op, Unary, V, Width};
 
-
 struct Translator<'a> {
     graph: &'a Graph,
     target: &'a Target,
@@ -119,7 +118,8 @@ impl Translator<'_> {
         for (&word, offset) in [function].iter().chain(args).zip((layout::VM_RARE_CALL..).step_by(8)) {
             self.cursor.ins().store(TRUSTED, word, vm, offset);
         }
-        let (signature, stub) = (self.signature((CallConv::PreserveAll, 1, 0)), self.word(self.target.stubs.preserve()));
+        let (signature, stub) =
+            (self.signature((CallConv::PreserveAll, 1, 0)), self.word(self.target.stubs.preserve()));
         self.cursor.ins().call_indirect(signature, stub, &[vm]);
         self.cursor.ins().load(I64, TRUSTED, vm, layout::VM_RARE_CALL)
     }
@@ -279,7 +279,11 @@ impl Translator<'_> {
         match op {
             Op::Call(function, args) => {
                 let args: Vec<_> = args.as_slice().iter().map(|&arg| self.get(arg)).collect();
-                return Some(if is_cold { self.call_preserving(function, &args) } else { self.call_runtime(function, &args) });
+                return Some(if is_cold {
+                    self.call_preserving(function, &args)
+                } else {
+                    self.call_runtime(function, &args)
+                });
             }
             Op::LuaCall { entry, base, args } => return Some(self.lua_call([entry, base, args], is_cold)),
             Op::Find { entries, hash, key, tag } => {
@@ -288,8 +292,13 @@ impl Translator<'_> {
             Op::Second(_) if is_cold => {
                 return Some(self.cursor.ins().load(I64, TRUSTED, self.params[0], layout::VM_RARE_CALL + 8));
             }
-            Op::Store(width @ (Width::Byte | Width::Half), address, offset, value) if let Op::Int(n) = self.graph[value] => {
-                let (address, value) = (self.get(address), self.cursor.ins().iconst(if width == Width::Byte { I8 } else { I32 }, n));
+            Op::Store(width @ (Width::Byte | Width::Half), address, offset, value)
+                if let Op::Int(n) = self.graph[value] =>
+            {
+                let (address, value) = (
+                    self.get(address),
+                    self.cursor.ins().iconst(if width == Width::Byte { I8 } else { I32 }, n),
+                );
                 self.cursor.ins().store(TRUSTED, value, address, offset);
             }
             Op::Store(width, address, offset, value) => {
@@ -315,7 +324,8 @@ impl Translator<'_> {
             }
             Op::Poll(when, exit) => self.out_of_line(when, is_cold, |this| {
                 let ([function, number], unit) = (this.spill(exit), this.word(this.graph.unit));
-                let outcome = this.call_preserving(runtime::poll as *const () as usize, &[function, unit, number]);
+                let outcome =
+                    this.call_preserving(runtime::poll as *const () as usize, &[function, unit, number]);
                 let give_up = this.give_up_block();
                 this.go_on_if(outcome, false, give_up, &[outcome.into()], true);
             }),

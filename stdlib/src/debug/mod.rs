@@ -62,7 +62,7 @@ enum Level<'a> {
 impl<'a> Level<'a> {
     fn find(lua: &'a Lua, thread: Thread<'a>, level: i32) -> Option<Self> {
         match usize::try_from(level) {
-            Ok(level) => thread.frames(lua).nth(level).map(Self::from),
+            Ok(level) => thread.frame(lua, level).map(Self::from),
             Err(_) => lua.rules().library.negative_level_is_tail_call.then_some(Self::Lost),
         }
     }

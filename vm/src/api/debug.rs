@@ -143,6 +143,12 @@ impl<'a> Thread<'a> {
         lua.vm().levels(self.0).map(|frame| Frame(frame, PhantomData))
     }
 
+    /// The one of `frames` at `level`.
+    #[inline]
+    pub fn frame(self, lua: &'a Lua, level: usize) -> Option<Frame<'a>> {
+        lua.vm().level(self.0, level).map(|frame| Frame(frame, PhantomData))
+    }
+
     /// Its hook.
     pub fn hook(self) -> Option<Hook> {
         self.0.hook().copied()

@@ -60,7 +60,14 @@ impl Vm {
         let length = proto.compiled().code.len();
         let (mut source, mut code) = (
             Vec::new(),
-            Code { instrs: Vec::new(), notes: Vec::new(), is_trapped: false, heat: Default::default() },
+            Code {
+                instrs: Vec::new(),
+                notes: Vec::new(),
+                is_trapped: false,
+                idle_traps: 0,
+                decoded: Default::default(),
+                heat: Default::default(),
+            },
         );
         let reserved = source.try_reserve_exact(length).and(code.instrs.try_reserve(length + length / 8 + 2));
         reserved.and(code.notes.try_reserve(length + length / 8 + 2)).map_err(|_| Unwind::OUT_OF_MEMORY)?;

@@ -8,6 +8,10 @@ mod blueprint;
 pub mod flow;
 mod lower;
 
+use std::cell::OnceCell;
+
+use frontends::Instruction;
+
 use crate::exec::Exit;
 use crate::state::Vm;
 use crate::table::ShapeId;
@@ -119,6 +123,10 @@ pub struct Code {
     instrs: Vec<Instr>,
     notes: Vec<Note>,
     is_trapped: bool,
+    /// How many trapped instructions have run since the last hook was removed.
+    pub idle_traps: u32,
+    /// The release's instructions and their lines, once a path that is taken again and again has needed one.
+    pub decoded: OnceCell<Box<[(Instruction, Option<u32>)]>>,
     pub heat: Heat,
 }
 
@@ -173,12 +181,13 @@ impl Code {
     pub fn cached_shapes(&self) -> impl Iterator<Item = ShapeId> {
         let caches =
             (0..self.notes.len()).filter(|&index| self.notes[index].has_cache).map(|index| self.pc(index));
-        let profiled = self.heat.sites.iter().flat_map(|site| &site.seen).map(|seen| seen.shape);
+        let profiled = self.heat.sites.iter().flat_map(|site| &site.seen).flat_map(|seen| seen.shapes());
         caches.flat_map(|pc| [ShapeId(pc.x), ShapeId(pc.y)]).chain(profiled)
     }
 
     /// Replaces every handler by the trap chosen for its origin and for whether it is auxiliary.
     pub fn set_traps(&mut self, choose: impl Fn(usize, bool) -> Handler) {
+        self.idle_traps = 0;
         if !std::mem::replace(&mut self.is_trapped, true) {
             for (index, note) in self.notes.iter().enumerate() {
                 self.pc(index).handler = choose(note.origin as usize, note.is_auxiliary);
@@ -186,8 +195,12 @@ impl Code {
         }
     }
 
+    pub fn is_trapped(&self) -> bool {
+        self.is_trapped
+    }
+
     pub fn clear_traps(&mut self) {
-        self.is_trapped = false;
+        (self.is_trapped, self.idle_traps) = (false, 0);
         (0..self.notes.len()).for_each(|index| self.pc(index).handler = self.notes[index].plain);
     }
 }

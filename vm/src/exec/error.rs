@@ -1,6 +1,8 @@
 //! Raising errors.
 
 use crate::exec::Frame;
+use crate::heap::Gc;
+use crate::object::Thread;
 use crate::state::Vm;
 use crate::value::Val;
 
@@ -86,7 +88,7 @@ impl Vm {
 
     /// "file:line: ", or nothing if that function has no line.
     pub fn position_at_level(&mut self, level: usize) -> Vec<u8> {
-        let frame = self.levels(self.thread).nth(level).flatten();
+        let frame = self.level(self.thread, level).flatten();
         let line = frame.and_then(|frame| Some((frame, frame.proto()?.line(frame.pc)?)));
         line.map(|(frame, line)| self.position_text(frame, &line.to_string())).unwrap_or_default()
     }
@@ -98,21 +100,24 @@ impl Vm {
 
     /// What each level of a thread's stack shows, innermost first: a frame, or a lost tail call.
     #[inline]
-    pub fn levels(
-        &mut self,
-        thread: crate::heap::Gc<crate::object::Thread>,
-    ) -> impl Iterator<Item = Option<Frame>> + Clone + use<> {
+    pub fn levels(&mut self, thread: Gc<Thread>) -> impl Iterator<Item = Option<Frame>> + Clone + use<> {
         self.save_registers();
-        let shows_lost = self.rules.runtime.lost_tail_calls;
-        let (mut frames, mut lost) = (Frame::innermost(thread).and_callers(), 0);
-        std::iter::from_fn(move || {
-            if lost > 0 {
-                lost -= 1;
-                return Some(None);
-            }
-            let frame = frames.next()?;
-            lost = if shows_lost { frame.link().tail_calls() as usize + frame.note() } else { 0 };
-            Some(Some(frame))
+        Frame::innermost(thread).and_callers().flat_map(|frame| {
+            std::iter::once(Some(frame)).chain(std::iter::repeat_n(None, frame.lost_levels()))
         })
+    }
+
+    /// As `levels(thread).nth(level)`.
+    #[inline]
+    pub fn level(&mut self, thread: Gc<Thread>, mut level: usize) -> Option<Option<Frame>> {
+        self.save_registers();
+        let mut frame = Frame::innermost(thread);
+        while frame.is_function() {
+            let Some(beyond) = level.checked_sub(1 + frame.lost_levels()) else {
+                return Some((level == 0).then_some(frame));
+            };
+            (frame, level) = (frame.caller(), beyond);
+        }
+        None
     }
 }

@@ -232,6 +232,16 @@ impl Frame {
         (self.link().kind() == LinkKind::Host).then(|| self.base().callee_slot() - 1)
     }
 
+    /// How many of the tail calls that led here show as levels of their own.
+    #[inline]
+    pub fn lost_levels(self) -> usize {
+        if self.thread.vm().rules.runtime.lost_tail_calls {
+            self.link().tail_calls() as usize + self.note()
+        } else {
+            0
+        }
+    }
+
     #[inline(always)]
     pub fn caller(self) -> Frame {
         let (base, top, pc) = match self.header() {

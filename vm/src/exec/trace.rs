@@ -28,7 +28,7 @@ impl Gc<Proto> {
 
     fn is_step(self, number: usize) -> bool {
         use Instruction::*;
-        match (number.checked_sub(1).map(|previous| self.decode(previous)), self.decode(number)) {
+        match (number.checked_sub(1).map(|previous| self.recall(previous).0), self.recall(number).0) {
             (_, IterLoop { .. }) | (Some(Compare { .. } | Test { .. } | TestSet { .. }), Jump { .. }) => {
                 false
             }
@@ -73,7 +73,13 @@ fn trap_slowly<const IS_ORDINARY: bool>(vm: &mut Vm, pc: Pc, base: SlotRef) -> E
 fn handler_after_hooks(vm: &mut Vm, is_ordinary: bool) -> Option<Handler> {
     let (proto, pc) = (vm.base.closure().proto, vm.pc);
     if vm.hooked_threads == 0 {
-        proto.lowered().clear_traps();
+        // A script that removes its hook may soon set it again.
+        const PATIENCE: u32 = 200;
+        let code = proto.lowered();
+        code.idle_traps += 1;
+        if code.idle_traps > PATIENCE {
+            code.clear_traps();
+        }
     } else if vm.hooked && is_ordinary {
         vm.store_frame(pc, vm.base);
         vm.trace_step(proto).ok()?;
@@ -87,7 +93,7 @@ impl Vm {
     /// Runs the hooks that are due before the current instruction.
     fn trace(&mut self, proto: Gc<Proto>) -> Result<()> {
         let number = proto.origin(self.pc);
-        let instruction = proto.decode(number);
+        let instruction = proto.recall(number).0;
         if !takes_open_count(instruction) {
             self.top = self.base.plus_bytes(proto.frame_bytes);
         }
@@ -150,7 +156,7 @@ impl Vm {
 
     fn note_line(&mut self, proto: Gc<Proto>) -> Result<()> {
         let Some(hook) = self.ready_hook().filter(|hook| hook.lines) else { return Ok(()) };
-        let (pc, line) = (self.pc, proto.line(self.pc));
+        let (pc, line) = (self.pc, proto.recall(proto.origin(self.pc)).1);
         let last = self.thread.extras().hook.last.replace((pc, line));
         if last.is_none_or(|(last, last_line)| {
             !proto.lowered().contains(last) || pc <= last || last_line != line

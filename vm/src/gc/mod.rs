@@ -18,6 +18,7 @@ use semantics::Rules;
 
 use crate::heap::{BLACK, Gc, Heap, Object};
 use crate::object::{Chunk, Str, Thread, Userdata};
+use crate::ops::Event;
 use crate::state::Vm;
 use crate::table::Table;
 use crate::value::Val;
@@ -160,10 +161,13 @@ impl Vm {
         }
     }
 
-    /// A large table is not scanned again: what is stored in it is marked instead.
+    /// A large table is not scanned again: what is stored in it is marked instead, unless it may be weak.
     #[inline(never)]
     pub fn record_store(&mut self, object: Val, value: Val) {
-        if object.to::<Table>().is_some_and(Gc::is_large) {
+        if object
+            .to::<Table>()
+            .is_some_and(|table| table.is_large() && self.lacks(table.metatable, Event::Mode))
+        {
             self.gc.mark(value);
         } else {
             self.gc.remember(object);

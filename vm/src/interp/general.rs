@@ -34,9 +34,10 @@ pub fn vararg_prepare(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
 
 impl Vm {
     /// The release's instruction that the running Lua function is executing.
+    #[inline]
     pub fn instruction(&self) -> Instruction {
         let proto = self.base.closure().proto;
-        proto.decode(proto.origin(self.pc))
+        proto.recall(proto.origin(self.pc)).0
     }
 
     pub fn operand(&self, operand: Operand) -> Val {

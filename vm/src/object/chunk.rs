@@ -80,6 +80,18 @@ impl Gc<Proto> {
         self.chunk.compiled.decode(self.compiled(), number)
     }
 
+    /// Instruction `number` and its line. A function of ordinary length keeps them all for the next time.
+    #[inline]
+    pub fn recall(self, number: usize) -> (Instruction, Option<u32>) {
+        const MAX_KEPT: usize = 5000;
+        let (length, describe) =
+            (self.compiled().code.len(), |number| (self.decode(number), self.compiled().line(number)));
+        if length > MAX_KEPT {
+            return describe(number);
+        }
+        self.lowered().decoded.get_or_init(|| (0..length).map(describe).collect())[number]
+    }
+
     /// The number of the release's instruction that `pc` stands for.
     pub fn origin(self, pc: Pc) -> usize {
         self.lowered().origin(pc)

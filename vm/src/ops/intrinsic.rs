@@ -311,7 +311,8 @@ impl Call<'_> {
         };
         let indices = usize::try_from(self.small_int_or(1, 1)? - 1).ok()?..usize::try_from(last).ok()?;
         let count = indices.len();
-        (indices.end <= table.dense_len() && count < 4000 && self.function + count < self.vm.limit).then_some(())?;
+        (indices.end <= table.dense_len() && count < 4000 && self.function + count < self.vm.limit)
+            .then_some(())?;
         indices.zip(0..).for_each(|(index, offset)| (self.function + offset).set(table.element(index)));
         Some(count)
     }

@@ -32,7 +32,9 @@ impl Census {
     /// The largest power of two that is full enough for an array part, and how many keys it would hold.
     fn best_size(&self, third_is_enough: bool) -> (u32, u32) {
         let (mut best, mut held, largest) = ((0, 0), 0, u64::from(self.total) * 3);
-        for (&count, size) in self.by_size.iter().zip((0..).map(|bits| 1u64 << bits).take_while(|&size| size <= largest)) {
+        for (&count, size) in
+            self.by_size.iter().zip((0..).map(|bits| 1u64 << bits).take_while(|&size| size <= largest))
+        {
             held += u64::from(count);
             if count > 0 && if third_is_enough { held * 3 >= size } else { held * 2 > size } {
                 best = (size as u32, held as u32);
@@ -92,7 +94,8 @@ impl Gc<Table> {
     #[inline(always)]
     pub(super) fn grow_list(mut self, vm: &mut Vm, key: i64) -> Result<bool> {
         let is_bare = self.shape == ShapeId::EMPTY && self.hash_bits | self.guests == 0 && !self.is(HOLEY);
-        let grows = is_bare && self.bound == self.size && key == i64::from(self.size) + 1 && self.size < MAX_SIZE;
+        let grows =
+            is_bare && self.bound == self.size && key == i64::from(self.size) + 1 && self.size < MAX_SIZE;
         if grows {
             let size = (key as u32).next_power_of_two();
             self.reserve(&mut vm.heap, size)?;

@@ -14,6 +14,9 @@ use crate::value::{SlotRef, Tag, Val};
 /// How many words an exit can pass.
 pub const SPILL_WORDS: usize = 1024;
 
+/// How many times an exit has its instructions profiled again.
+const PROFILED_EXITS: u32 = 24;
+
 /// Where an exit finds a value. The numbers index the spilled words, except that of a table.
 #[derive(Clone, Copy, Debug)]
 pub enum Source {
@@ -141,7 +144,7 @@ impl Vm {
         exit.count.set(count);
         // Code that keeps changing is compiled ever more reluctantly.
         let patience = self.tier.thresholds.map_or(0, |thresholds| thresholds.exits) << (unit.generation / 2);
-        if count <= patience && exit.kind == ExitKind::Guard {
+        if count <= patience.min(PROFILED_EXITS) && matches!(exit.kind, ExitKind::Guard | ExitKind::Hoisted) {
             exit.sites.iter().for_each(|&(proto, number)| proto.profile_again(number));
         }
         if count == patience + 1 {
@@ -160,16 +163,20 @@ impl Vm {
     /// Notes in the profiles what would keep new code from taking `exit`.
     fn draw_lesson(&mut self, unit: &Unit, exit: &ExitRecord) {
         let has_learned = exit.current_revision() != exit.revision;
-        for &(proto, number) in &exit.sites {
+        // The first site of a loop's exit is the loop's own.
+        let blamed = if exit.kind == ExitKind::Hoisted { &exit.sites[..1] } else { &exit.sites };
+        for &(proto, number) in blamed {
             let heat = &mut proto.lowered().heat;
             let site = &mut heat.sites[number];
             match exit.kind {
-                ExitKind::Hoisted => site.forbids_hoisting = true,
+                ExitKind::Hoisted => site.forbids_hoisting |= !has_learned,
                 ExitKind::LoopEntry => site.forbids_entry_guards = true,
                 ExitKind::Range => site.forbids_wide_wholes = true,
                 ExitKind::Closure => heat.closures_vary = true,
                 ExitKind::Guard if has_learned => {}
-                ExitKind::Guard if exit.sites.len() == 1 => site.strikes = site.strikes.saturating_add(1).max(Site::UNPREDICTABLE),
+                ExitKind::Guard if exit.sites.len() == 1 => {
+                    site.strikes = site.strikes.saturating_add(1).max(Site::UNPREDICTABLE)
+                }
                 _ => site.strikes = site.strikes.saturating_add(1),
             }
         }

@@ -116,7 +116,9 @@ impl Vm {
     #[cold]
     fn look(&mut self, proto: Gc<Proto>, loop_start: Option<usize>, thresholds: Thresholds) {
         let door = proto.lowered().heat.door(loop_start);
-        if door.looks < thresholds.profiled_looks {
+        if proto.lowered().is_trapped() {
+            // It cannot be profiled until its traps are gone.
+        } else if door.looks < thresholds.profiled_looks {
             door.looks += 1;
             proto.profile();
         } else if !door.is_compiling

@@ -20,7 +20,7 @@ use std::rc::Rc;
 
 pub use exit::{ExitKind, ExitRecord, RemovedTable, SPILL_WORDS, SiteRef, Source, Top};
 pub use heat::Heat;
-pub use profile::{Access, Seen, Site, Types};
+pub use profile::{Access, Parent, Seen, Site, Types};
 pub use watch::Watched;
 
 pub use crate::code::flow::{self, Registers};
@@ -123,7 +123,9 @@ pub struct Tier {
     /// How many entries to native code are on the native stack.
     nesting: u32,
     units: Vec<Rc<Unit>>,
-    /// How many units have been discarded.
+    /// How many of the first of those are known to be invalid.
+    discarded: usize,
+    /// How often a change to a table has made a unit invalid.
     invalidations: u64,
     watchers: watch::Watchers,
 }
@@ -143,6 +145,7 @@ impl Tier {
             trampoline: None,
             nesting: 0,
             units: Vec::new(),
+            discarded: 0,
             invalidations: 0,
             watchers: Default::default(),
         }

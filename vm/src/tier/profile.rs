@@ -119,16 +119,22 @@ pub struct Access {
     pub irregular: bool,
 }
 
+/// What stands behind a table that lacks a key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Parent {
+    Metatable(Option<Gc<Table>>),
+    /// Any metatable of this shape with this `__index`, as where each object is given one of its own.
+    Index(ShapeId, Gc<Table>),
+}
+
 /// A kind of receiver, or a callee.
 #[derive(Clone, Copy, Debug)]
 pub struct Seen {
     pub shape: ShapeId,
     /// The callee, or the receiver if there has been only one; otherwise nil.
     pub object: Val,
-    /// The receiver's metatable, if that came into play.
-    pub metatable: Option<Gc<Table>>,
-    /// The receiver had no value for the key.
-    pub missed: bool,
+    /// For a receiver that had no value for the key, and for an operand with a metamethod.
+    pub parent: Option<Parent>,
     /// Other functions with the callee's code have been called too.
     pub has_siblings: bool,
     had_own_shape: bool,
@@ -143,16 +149,22 @@ impl Seen {
     const NOTHING: Seen = Seen {
         shape: ShapeId::NONE,
         object: Val::NIL,
-        metatable: None,
-        missed: false,
+        parent: None,
         has_siblings: false,
         had_own_shape: false,
     };
 
+    pub(crate) fn shapes(&self) -> impl Iterator<Item = ShapeId> {
+        let parent = if let Some(Parent::Index(shape, _)) = self.parent { Some(shape) } else { None };
+        parent.into_iter().chain([self.shape])
+    }
+
     pub(super) fn objects(&self) -> impl Iterator<Item = Val> {
-        [self.object, self.metatable.map_or(Val::NIL, Val::from)]
-            .into_iter()
-            .filter(|object| object.is_object())
+        let parent = match self.parent {
+            Some(Parent::Metatable(Some(table)) | Parent::Index(_, table)) => table.into(),
+            _ => Val::NIL,
+        };
+        [self.object, parent].into_iter().filter(|object| object.is_object())
     }
 }
 
@@ -342,21 +354,43 @@ impl Observer<'_> {
             return;
         }
         self.site.revision += 1;
-        if self.site.seen.len() == MAX_SEEN * if new.shape == ShapeId::NONE { 1 } else { 2 } {
+        if self.site.seen.len() == MAX_SEEN * if new.shape == ShapeId::NONE { 1 } else { 3 } {
             (self.site.is_megamorphic, self.site.seen) = (true, Vec::new());
             return;
         }
         new.objects().for_each(|object| self.vm.gc.promote(object));
-        self.vm.shapes.mark(new.shape);
+        new.shapes().for_each(|shape| self.vm.shapes.mark(shape));
         self.site.seen.push(new);
     }
 
-    fn receiver(&mut self, table: Gc<Table>, missed: bool) {
+    /// How to know `metatable` again: by itself, until another one like it has been seen.
+    fn parent(&mut self, metatable: Option<Gc<Table>>) -> Parent {
+        let vm = &*self.vm;
+        let likeness = |metatable: Option<Gc<Table>>| {
+            Some(Parent::Index(
+                metatable.filter(|table| !table.is(DICTIONARY))?.shape,
+                vm.index_table(metatable)?,
+            ))
+        };
+        let Some(like) = likeness(metatable) else { return Parent::Metatable(metatable) };
+        let is_sibling = |seen: &Seen| matches!(seen.parent, Some(Parent::Metatable(other)) if other != metatable && likeness(other) == Some(like));
+        if !self.site.seen.iter().any(|seen| seen.parent == Some(like) || is_sibling(seen)) {
+            return Parent::Metatable(metatable);
+        }
+        self.site.seen.retain(|seen| !is_sibling(seen));
+        like
+    }
+
+    fn receiver(&mut self, table: Gc<Table>, missed: bool, event: Event) {
+        // A store is told apart by the metatable only if it goes to a handler.
+        let parent = missed.then(|| match event {
+            Event::Index => self.parent(table.metatable),
+            _ => Parent::Metatable(table.metatable.filter(|_| !self.vm.lacks(table.metatable, event))),
+        });
         let new = Seen {
             shape: table.shape,
             object: if table.shape == ShapeId::DICTIONARY { Val::NIL } else { table.into() },
-            metatable: table.metatable.filter(|_| missed),
-            missed,
+            parent,
             had_own_shape: table.has_own_shape(),
             ..Seen::NOTHING
         };
@@ -366,7 +400,7 @@ impl Observer<'_> {
                 self.site.revision += u32::from(seen.had_own_shape);
             }
         }
-        self.see(new, |seen| (seen.shape, seen.metatable, seen.missed) == (new.shape, new.metatable, missed));
+        self.see(new, |seen| (seen.shape, seen.parent) == (new.shape, parent));
     }
 
     /// Notes where `key` leads in `table`, and returns the raw value there.
@@ -382,7 +416,7 @@ impl Observer<'_> {
         access.handler |= value.is_nil() && !self.vm.lacks(table.metatable, event);
         if key.to::<Str>().is_some_and(Gc::is_short) && !matches!(operand, Operand::Register(_)) {
             access.irregular |= event == Event::NewIndex && value.is_nil() && table.has_integer_keys();
-            self.receiver(table, value.is_nil());
+            self.receiver(table, value.is_nil(), event);
             return value;
         }
         if direct.is_some() {
@@ -432,7 +466,8 @@ impl Observer<'_> {
     }
 
     fn metatable(&mut self, metatable: Option<Gc<Table>>) {
-        self.see(Seen { metatable, missed: true, ..Seen::NOTHING }, |seen| seen.metatable == metatable);
+        let parent = Some(Parent::Metatable(metatable));
+        self.see(Seen { parent, ..Seen::NOTHING }, |seen| seen.parent == parent);
     }
 
     fn call(&mut self, func: u8, count: usize) {
@@ -451,6 +486,9 @@ impl Observer<'_> {
             Some(native) => native.body as usize as u64,
             None => function.to::<Closure>().map_or(0, |closure| closure.proto.address()),
         };
+        if let Some(table) = callee.to::<Table>() {
+            return self.metatable(table.metatable);
+        }
         let object = if callee.is_function() { callee } else { Val::NIL };
         for seen in self.site.seen.iter_mut().filter(|seen| code(seen.object) == code(object)) {
             let is_news = seen.object.bits != object.bits && !seen.has_siblings;

@@ -115,7 +115,9 @@ impl Vm {
 
     /// Something has changed that any native code may take for granted.
     pub(crate) fn discard_native_code(&mut self) {
-        self.tier.units.iter().for_each(|unit| unit.invalidate());
+        let (units, first) = (&self.tier.units, self.tier.discarded);
+        units[first..].iter().for_each(|unit| unit.invalidate());
+        self.tier.discarded = units.len();
     }
 
     fn tamper(&mut self, flags: &mut u8) {
@@ -184,6 +186,7 @@ impl Vm {
                 unit.invalidate();
             }
         }
+        tier.discarded = 0;
         tier.units.retain(|unit| !is_dead(unit.proto.chunk.into()));
         if tier.nesting == 0 {
             // Its door and the compiler hold a unit that is still of use.

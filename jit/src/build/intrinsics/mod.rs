@@ -77,7 +77,13 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn intrinsic(&mut self, native: Gc<Native>, intrinsic: Intrinsic, args: &[Value], wanted: Count) -> Results {
+    fn intrinsic(
+        &mut self,
+        native: Gc<Native>,
+        intrinsic: Intrinsic,
+        args: &[Value],
+        wanted: Count,
+    ) -> Results {
         use Intrinsic::*;
         let types: Vec<_> = args.iter().zip(0..3).map(|(&value, index)| self.likely(value, index)).collect();
         let is = |index: usize, tag: Tag| types.get(index).is_some_and(|types| types.only() == Some(tag));
@@ -134,7 +140,9 @@ impl Builder<'_> {
                 let table = self.expect(table, Tag::Table)?;
                 one(self.raw_get_by_runtime(table, key))
             }
-            (BitNot, &[_]) | (BitAnd | BitOr | BitXor | BitShiftLeft | BitShiftRight, &[_, _]) if are_numbers => {
+            (BitNot, &[_]) | (BitAnd | BitOr | BitXor | BitShiftLeft | BitShiftRight, &[_, _])
+                if are_numbers =>
+            {
                 one(self.on_bits(intrinsic, args, &types)?)
             }
             _ => Ok(None),
@@ -177,5 +185,4 @@ impl Builder<'_> {
         let first = selector.as_index().filter(|first| (1..=i32::MAX.into()).contains(first))?;
         Some(rest.get(first as usize - 1..).unwrap_or_default().to_vec())
     }
-
 }

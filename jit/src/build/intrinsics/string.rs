@@ -72,7 +72,11 @@ impl Builder<'_> {
             }
             let inside = |this: &mut Self| {
                 let byte = byte(this);
-                Ok(if this.rules.number.integers { Value::Typed(Tag::Int, byte) } else { Value::Whole(byte, 8) })
+                Ok(if this.rules.number.integers {
+                    Value::Typed(Tag::Int, byte)
+                } else {
+                    Value::Whole(byte, 8)
+                })
             };
             return one(self.choose(is_inside, inside, |this| {
                 let is_past_end = this.compare_imm(IntCC::UnsignedLessThan, index, i32::MAX.into());

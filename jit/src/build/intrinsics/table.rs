@@ -12,7 +12,12 @@ use crate::build::{Builder, Flow};
 use crate::ir::{IntCC, V, Width};
 
 impl Builder<'_> {
-    pub(super) fn start_iteration(&mut self, native: Gc<Native>, intrinsic: Intrinsic, table: Value) -> Results {
+    pub(super) fn start_iteration(
+        &mut self,
+        native: Gc<Native>,
+        intrinsic: Intrinsic,
+        table: Value,
+    ) -> Results {
         let (table, is_pairs) = (self.expect(table, Tag::Table)?, intrinsic == Intrinsic::Pairs);
         self.require_lacks(table, &[if is_pairs { Event::Pairs } else { Event::IPairs }])?;
         let Some(iterator) = native.upvalue(0) else { return Ok(None) };
@@ -84,7 +89,9 @@ impl Builder<'_> {
     pub(super) fn unpack(&mut self, table: Value, wanted: Count) -> Results {
         let count = match (wanted, self.frame.function.code[self.frame.number]) {
             (Count::Fixed(count), _) => Some(count.into()),
-            (_, Instruction::Call { func, .. } | Instruction::TailCall { func, .. }) => self.usually_taken(func),
+            (_, Instruction::Call { func, .. } | Instruction::TailCall { func, .. }) => {
+                self.usually_taken(func)
+            }
             _ => None,
         };
         let Some(count) = count else { return Ok(None) };
