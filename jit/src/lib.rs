@@ -90,7 +90,7 @@ impl Compiler for Jit {
         let start = Instant::now();
         let built = build::build(vm, unit, self.options.timing);
         self.spent += start.elapsed();
-        let name = self.options.log.then(|| log::built(vm, unit, &built));
+        let name = self.options.log.then(|| log::built(vm, unit, &built, start.elapsed()));
         let Ok(graph) = built else { return false };
         self.outbox.submit(worker::Job { graph, name }, self.options.timing, vm.poll_flag());
         self.waiting.push_back(unit.clone());

@@ -1,6 +1,7 @@
 //! What `--jit-log` shows.
 
 use std::io::Write;
+use std::time::Duration;
 
 use vm::tier::{ExitKind, ExitRecord, SiteRef, Unit, Vm};
 
@@ -28,12 +29,15 @@ fn name(vm: &Vm, unit: &Unit) -> String {
 }
 
 /// Reports the outcome of building a unit's graph, and returns the unit's name.
-pub fn built(vm: &Vm, unit: &Unit, built: &Result<Graph, Refusal>) -> String {
+pub fn built(vm: &Vm, unit: &Unit, built: &Result<Graph, Refusal>, time: Duration) -> String {
     let name = name(vm, unit);
     match built {
-        Ok(graph) => {
-            report(format_args!("compiling {name}, take {}, {} operations", unit.generation + 1, graph.len()))
-        }
+        Ok(graph) => report(format_args!(
+            "compiling {name}, take {}, {} operations built in {:.1} ms",
+            unit.generation + 1,
+            graph.len(),
+            time.as_secs_f64() * 1e3
+        )),
         Err(refusal) => report(format_args!("interpreting {name}: {}", refusal.0)),
     }
     if let Some(details) = unit.details.get().filter(|details| !details.general_sites.is_empty()) {
@@ -56,7 +60,7 @@ pub fn left_often(vm: &Vm, unit: &Unit, exit: &ExitRecord) {
 }
 
 /// Reports finished code, and names it in the file where `perf` looks for such names.
-pub fn compiled(name: &str, outcome: Result<(usize, usize), &str>, time: std::time::Duration) {
+pub fn compiled(name: &str, outcome: Result<(usize, usize), &str>, time: Duration) {
     let (address, size) = match outcome {
         Ok(code) => code,
         Err(reason) => return report(format_args!("interpreting {name}: {reason}")),

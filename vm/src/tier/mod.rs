@@ -1,6 +1,6 @@
 //! The way from the interpreter to native code and back, and all that a compiler may know of the VM.
 //!
-//! A function that gets warm is profiled (`profile`), and one that gets hot is handed to the `Compiler`, whole
+//! A function that gets warm is profiled (`sample`), and one that gets hot is handed to the `Compiler`, whole
 //! or one loop at a time (`heat`). Native code keeps the interpreter's frames: before anything that can look at
 //! them it stores what they would hold. So whatever it cannot go on with, it returns, and the interpreter takes
 //! over (`exit`). What it takes for granted is watched (`watch`), and what it does not do inline it asks of
@@ -13,6 +13,7 @@ mod heat;
 pub mod layout;
 mod profile;
 pub mod runtime;
+mod sample;
 mod watch;
 
 use std::cell::{Cell, OnceCell};

@@ -1,0 +1,35 @@
+//! Rust does not promise that one handler of the interpreter jumps to the next, so the machine code is checked.
+#![cfg(all(target_arch = "x86_64", target_os = "linux"))]
+
+use std::collections::HashSet;
+use std::process::Command;
+
+use regex::Regex;
+
+#[test]
+fn handlers_jump_to_each_other() {
+    let disassembly = Command::new("objdump")
+        .args(["--disassemble", "--no-show-raw-insn", env!("CARGO_BIN_EXE_lua")])
+        .output()
+        .expect("objdump, of GNU binutils, is installed");
+    let disassembly = String::from_utf8_lossy(&disassembly.stdout);
+    let pattern = |pattern| Regex::new(pattern).unwrap();
+    let heading = pattern(r"^[0-9a-f]+ <(\S*moonphase_vm6interp\S*)>:");
+    let functions: Vec<_> = disassembly
+        .split("\n\n")
+        .filter_map(|text| Some((heading.captures(text)?.get(1)?.as_str(), text)))
+        .collect();
+
+    // The handler is the first field of an instruction.
+    let (dispatches, calls_next) = (pattern(r"jmp +\*\(%r\w+\)"), pattern(r"call +\*\(%r\w+\)"));
+    let handlers: HashSet<_> =
+        functions.iter().filter(|(_, text)| dispatches.is_match(text)).map(|&(name, _)| name).collect();
+    assert!(handlers.len() > 150, "only {} handlers end in a jump", handlers.len());
+
+    let direct_call = pattern(r"call +[0-9a-f]+ <(\S+)>");
+    for (name, text) in functions {
+        assert!(!calls_next.is_match(text), "{name} calls the next handler");
+        let mut callees = direct_call.captures_iter(text).map(|call| call.extract::<1>().1[0]);
+        assert_eq!(callees.find(|callee| handlers.contains(callee)), None, "{name} calls its slow path");
+    }
+}

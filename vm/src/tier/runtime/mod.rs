@@ -1,0 +1,92 @@
+//! What native code calls. A value is passed as its payload and its tag, each a word.
+//!
+//! Exits, polls and `calls` may run Lua code and collect. The rest do neither, and *decline* what they cannot do
+//! without that.
+
+mod calls;
+mod tables;
+mod values;
+
+use std::sync::atomic::Ordering::Relaxed;
+
+pub use calls::*;
+pub use tables::*;
+pub use values::*;
+
+use super::{ExitKind, Unit};
+use crate::state::Vm;
+use crate::value::{SlotRef, Tag, Val};
+
+/// Why native code returns without having finished its frame. No slot has such an address.
+#[derive(Clone, Copy, PartialEq, Eq, strum::FromRepr)]
+#[repr(usize)]
+pub enum Outcome {
+    /// An error or a yield.
+    Unwind = 1,
+    /// The interpreter goes on at the state's `base` and `pc`.
+    Exited,
+    /// The innermost frame is pending: it needs a poll, more stack, or has no native code.
+    Pending,
+    /// The same, and all native frames return, since the native stack is deep.
+    TooDeep,
+}
+
+pub const LAST_OUTCOME: usize = Outcome::TooDeep as usize;
+/// In place of a value.
+pub const DECLINED: Val = Val { bits: 0, tag: Tag::DeadKey };
+
+#[inline(always)]
+fn value(bits: u64, tag: u64) -> Val {
+    // SAFETY: native code passes the tags of values.
+    Val { bits, tag: unsafe { std::mem::transmute::<u8, Tag>(tag as u8) } }
+}
+
+/// A value as two whole words, for returning in registers.
+#[repr(C)]
+pub struct Pair(u64, u64);
+
+impl From<Val> for Pair {
+    #[inline(always)]
+    fn from(value: Val) -> Pair {
+        Pair(value.bits, value.tag as u64)
+    }
+}
+
+/// Takes exit `number` of `unit`, whose function is in `function`.
+pub extern "C" fn leave(vm: &mut Vm, function: SlotRef, unit: &Unit, number: usize) -> usize {
+    let exit = &unit.details.get().expect("the unit is compiled").exits[number];
+    let restored = vm.restore(function, exit);
+    vm.learn(unit, exit);
+    let polled = restored.and_then(|()| if exit.kind == ExitKind::Poll { vm.poll() } else { Ok(()) });
+    (if polled.is_ok() { Outcome::Exited } else { Outcome::Unwind }) as usize
+}
+
+/// Polls at exit `number`, which has no removed tables. Returns 0 if native code can go on as it was.
+pub extern "C" fn poll(vm: &mut Vm, function: SlotRef, unit: &Unit, number: usize) -> usize {
+    let exit = &unit.details.get().expect("the unit is compiled").exits[number];
+    if vm.restore(function, exit).is_ok() && vm.poll_quietly() && unit.is_valid.get() {
+        return 0;
+    }
+    (if vm.poll().is_ok() { Outcome::Exited } else { Outcome::Unwind }) as usize
+}
+
+impl Vm {
+    /// The address of the byte that is set when a poll is wanted.
+    pub fn poll_flag(&self) -> std::sync::Arc<std::sync::atomic::AtomicU8> {
+        self.heap.poll.clone()
+    }
+
+    /// Does what a poll asks without running Lua code or moving the stack. False if that is not all, or if native
+    /// code may hold a value that a weak table has lost.
+    fn poll_quietly(&mut self) -> bool {
+        use crate::state::{POLL_COLLECT, POLL_FINALIZE, POLL_INSTALL};
+        let requests = self.heap.poll.fetch_and(!(POLL_COLLECT | POLL_INSTALL), Relaxed);
+        if requests & POLL_INSTALL != 0 {
+            self.install_finished();
+        }
+        if requests & POLL_COLLECT != 0 && !self.collect_quietly() {
+            self.heap.poll.fetch_or(POLL_FINALIZE, Relaxed);
+        }
+        !self.wants_poll()
+    }
+}

@@ -1,0 +1,75 @@
+//! Memory, operators, strings and closures.
+
+use semantics::number::{self, ArithOp, Number};
+
+use super::value;
+use crate::heap::Gc;
+use crate::object::{Proto, Str};
+use crate::ops::Event;
+use crate::state::Vm;
+use crate::value::{SlotRef, Tag};
+
+/// Starts a run of `class`. If memory is short it comes from the reserve, and the next poll raises the error.
+pub extern "C" fn refill(vm: &mut Vm, class: usize) {
+    vm.heap.refill_for_native_code(class);
+}
+
+/// Tells the collector of allocations that were removed, as if they had been made.
+pub extern "C" fn charge_removed(vm: &mut Vm) {
+    const TURNS: i64 = 1 << 14;
+    vm.tier.removed_countdown = TURNS;
+    vm.add_pressure(TURNS as usize * 4);
+}
+
+pub extern "C" fn barrier(vm: &mut Vm, object: u64, object_tag: u64, bits: u64, tag: u64) {
+    if value(bits, tag).is_object() {
+        vm.record_store(value(object, object_tag), value(bits, tag));
+    }
+}
+
+/// `a == b`, or 2 if that may take a metamethod.
+pub extern "C" fn equals(vm: &mut Vm, a: u64, a_tag: u64, b: u64, b_tag: u64) -> u64 {
+    let (a, b) = (value(a, a_tag), value(b, b_tag));
+    let may_ask = a.tag == b.tag && a.bits != b.bits && matches!(a.tag, Tag::Table | Tag::Userdata);
+    let is_plain = |value| vm.lacks(vm.metatable(value), Event::Eq);
+    if may_ask && !(is_plain(a) && is_plain(b)) { 2 } else { a.raw_equals(b).into() }
+}
+
+/// -1, 0 or 1.
+pub extern "C" fn order_strings(_: &mut Vm, a: Gc<Str>, b: Gc<Str>) -> i64 {
+    crate::locale::compare(a.bytes(), b.bytes()) as i64
+}
+
+/// An operator on two floats, which are passed and returned as their bits.
+pub extern "C" fn float_arith(vm: &mut Vm, op: u64, a: u64, b: u64) -> u64 {
+    let op = if op == ArithOp::Pow as u64 { ArithOp::Pow } else { ArithOp::Mod };
+    let float = |bits| Number::Float(f64::from_bits(bits));
+    number::arith(op, float(a), float(b), &vm.rules.number).map_or(0, |result| result.to_float().to_bits())
+}
+
+/// The concatenation of `count` slots, or 0.
+pub extern "C" fn join(vm: &mut Vm, first: SlotRef, count: usize) -> u64 {
+    let can_join =
+        first.until(first + count).all(|slot| matches!(slot.tag(), Tag::Str | Tag::Int | Tag::Float));
+    can_join.then(|| vm.join(first, first + count).ok()).flatten().map_or(0, Gc::address)
+}
+
+/// A closure made by the frame at `base`, or 0.
+pub extern "C" fn closure(vm: &mut Vm, proto: Gc<Proto>, base: SlotRef) -> u64 {
+    vm.make_closure(proto, base).map_or(0, Gc::address)
+}
+
+pub extern "C" fn close_upvalues(vm: &mut Vm, level: SlotRef) {
+    vm.close_upvalues(level);
+}
+
+/// Adds the string of one byte to the state's list of them, if memory allows.
+pub extern "C" fn make_character(vm: &mut Vm, byte: u8) {
+    _ = vm.character(byte);
+}
+
+/// `string.sub`, or 0. The older versions would take wider positions modulo 2^32.
+pub extern "C" fn substring(vm: &mut Vm, text: Gc<Str>, first: i64, last: i64) -> u64 {
+    let is_plain = vm.rules.number.integers || [first, last].iter().all(|&end| i32::try_from(end).is_ok());
+    is_plain.then(|| vm.new_string(text.part(first, last)).ok()).flatten().map_or(0, Gc::address)
+}
