@@ -88,6 +88,13 @@ impl Vm {
         needed <= self.max_slots() && self.resize_stack(self.thread, self.next_size(needed)).is_ok()
     }
 
+    /// Makes room for `count` slots from the base, unless calls that deep would be an overflow.
+    #[inline]
+    pub fn reserve_frame(&mut self, count: usize) -> bool {
+        let needed = self.position_of(self.base) + count;
+        self.base + count <= self.limit || (!self.thread.overflowed && matches!(self.try_grow(needed), Ok(true)))
+    }
+
     fn max_slots(&self) -> usize {
         // A version that limits calls instead allows each of them its 250 registers.
         self.rules.runtime.call_depth_limit.map_or(MAX_SLOTS, |calls| calls * 256)
@@ -104,13 +111,22 @@ impl Vm {
         if self.thread.overflowed {
             return Err(self.handler_failure());
         }
-        let allowed = self.max_slots().min(self.slots_within_call_limit(needed));
-        if needed <= allowed {
-            return self.resize_stack(self.thread, self.next_size(needed).min(allowed));
+        if self.try_grow(needed)? {
+            return Ok(());
         }
         self.resize_stack(self.thread, self.position_of(self.limit) + HEADROOM)?;
         self.thread.overflowed = true;
         Err(self.runtime_error("stack overflow"))
+    }
+
+    /// Makes the stack hold `needed` slots, if the limits allow.
+    #[cold]
+    fn try_grow(&mut self, needed: usize) -> Result<bool> {
+        let allowed = self.max_slots().min(self.slots_within_call_limit(needed));
+        if needed <= allowed {
+            self.resize_stack(self.thread, self.next_size(needed).min(allowed))?;
+        }
+        Ok(needed <= allowed)
     }
 
     /// Calls are not counted as they are made. Instead the stack grows only to where the limit would be

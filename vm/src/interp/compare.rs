@@ -2,7 +2,7 @@
 
 use frontends::Comparison;
 
-use super::{FLOAT, FLOAT_REGISTER, INT, Kind, Operand, REGISTER, dispatch, slowly};
+use super::{CONSTANT, FLOAT, FLOAT_REGISTER, INT, Kind, Operand, REGISTER, dispatch, slowly};
 use crate::code::{Handler, Pc};
 use crate::exec::Exit;
 use crate::heap::Gc;
@@ -154,6 +154,8 @@ fn by_kinds<const OP: u8, const JUMPS_ON: bool>(left: Kind, right: Kind) -> Opti
         (REGISTER | FLOAT_REGISTER, FLOAT) => numbers::<OP, REGISTER, FLOAT, JUMPS_ON>,
         (FLOAT, REGISTER | FLOAT_REGISTER) => numbers::<OP, FLOAT, REGISTER, JUMPS_ON>,
         (FLOAT_REGISTER, FLOAT_REGISTER) => numbers::<OP, FLOAT_REGISTER, FLOAT_REGISTER, JUMPS_ON>,
+        (REGISTER | FLOAT_REGISTER, CONSTANT) => compare_slow::<OP, REGISTER, CONSTANT>,
+        (CONSTANT, REGISTER | FLOAT_REGISTER) => compare_slow::<OP, CONSTANT, REGISTER>,
         _ => return None,
     })
 }

@@ -90,7 +90,7 @@ impl Vm {
             return self.run_unit(unit);
         }
         // It may have been handed back for want of room, which the next call then has.
-        self.reserve(unit.details.get().map_or(0, |details| details.slots));
+        self.reserve_frame(unit.slots());
         Exit::Continue
     }
 
@@ -176,8 +176,7 @@ impl Vm {
     }
 
     fn run_unit(&mut self, unit: &Unit) -> Exit {
-        let slots = unit.details.get().map_or(0, |details| details.slots);
-        if self.base + slots > self.limit && !self.reserve(slots) {
+        if !self.reserve_frame(unit.slots()) {
             return Exit::Continue;
         }
         self.run_native_code(unit.entry(), self.base, self.top - self.base).unwrap_or(Exit::Continue)
@@ -216,6 +215,11 @@ fn stack_address() -> usize {
 }
 
 impl Unit {
+    /// How many slots from its base it needs, at most.
+    fn slots(&self) -> usize {
+        self.details.get().map_or(0, |details| details.slots)
+    }
+
     fn entry(&self) -> usize {
         self.code.get().map_or(0, |code| code.entry)
     }
