@@ -95,6 +95,16 @@ impl Builder<'_> {
         }
     }
 
+    /// `table`, if it is a constant that is worth watching: a module or a class rather than one of many objects.
+    fn module(&self, table: Value, name: Gc<Str>) -> Option<Gc<Table>> {
+        let is_module = |table: Gc<Table>| {
+            table.metatable.is_none() || table.get_field(&self.vm.shapes, name).is_function()
+        };
+        table
+            .constant_table()
+            .filter(|&table| table.has_own_shape() || (table.is_settled() && is_module(table)))
+    }
+
     fn name_key(&mut self, name: Gc<Str>) -> UniqueKey {
         UniqueKey(Tag::Str, self.address(name.address()))
     }
@@ -120,7 +130,7 @@ impl Builder<'_> {
         }
         let mut all = Outcomes::default();
         self.site().seen.iter().for_each(|seen| all.add(seen));
-        if let Some(table) = object.constant_table().filter(|table| table.is_settled()) {
+        if let Some(table) = self.module(object, name) {
             return self.get_constant_field(table, name, dst);
         }
         if let Some(removed) = self.removed(object) {
@@ -276,7 +286,7 @@ impl Builder<'_> {
         if self.site().access.handler {
             return self.set_by_handler(table, Val::from(name).into(), value);
         }
-        if let Some(table) = table.constant_table().filter(|table| table.is_settled()) {
+        if let Some(table) = self.module(table, name) {
             return self.set_constant_field(table, name, value);
         }
         if self.removed(table).is_some() {

@@ -102,6 +102,9 @@ impl Builder<'_> {
         }
         self.inlined_size += warm_size(sample);
         self.constant(sample.proto.chunk);
+        if !self.details.inlined.contains(&sample.proto) {
+            self.details.inlined.push(sample.proto);
+        }
         let function = Function::of(sample.proto, &self.rules.runtime);
         let entered = Frame { function, sample, base, varargs, path: self.path_here(), number: 0, ..frame };
         self.callers.push(std::mem::replace(&mut self.frame, entered));

@@ -92,7 +92,8 @@ impl Vm {
     #[inline]
     pub fn reserve_frame(&mut self, count: usize) -> bool {
         let needed = self.position_of(self.base) + count;
-        self.base + count <= self.limit || (!self.thread.overflowed && matches!(self.try_grow(needed), Ok(true)))
+        self.base + count <= self.limit
+            || (!self.thread.overflowed && matches!(self.try_grow(needed), Ok(true)))
     }
 
     fn max_slots(&self) -> usize {

@@ -172,7 +172,7 @@ impl Gc<Table> {
 
     /// Whether a shape of its own would be likely to last.
     pub fn is_settled(self) -> bool {
-        self.has_own_shape() || !self.is(RESTLESS | INT_KEYS)
+        !self.is(RESTLESS | INT_KEYS)
     }
 
     /// The slot of a short string key, which may hold nil.

@@ -146,6 +146,11 @@ impl Vm {
         let patience = self.tier.thresholds.map_or(0, |thresholds| thresholds.exits) << (unit.generation / 2);
         if count <= patience.min(PROFILED_EXITS) && matches!(exit.kind, ExitKind::Guard | ExitKind::Hoisted) {
             exit.sites.iter().for_each(|&(proto, number)| proto.profile_again(number));
+            // What is new here is likely to be new to the code that follows.
+            if count.is_multiple_of(PROFILED_EXITS / 3) {
+                let inlined = unit.details.get().into_iter().flat_map(|details| &details.inlined);
+                inlined.chain([&unit.proto]).for_each(|proto| proto.profile());
+            }
         }
         if count == patience + 1 {
             self.draw_lesson(unit, exit);

@@ -99,6 +99,8 @@ pub struct Details {
     /// The objects whose addresses are in the code. It does not keep them alive, but dies with any of them.
     pub objects: Vec<Val>,
     pub shapes: Vec<ShapeId>,
+    /// The functions that it has inlined.
+    pub inlined: Vec<Gc<Proto>>,
     /// The instructions that it has no fast path for.
     pub general_sites: Vec<SiteRef>,
 }

@@ -182,9 +182,10 @@ impl Observer<'_> {
             ..Seen::NOTHING
         };
         for seen in self.site.seen.iter_mut().filter(|seen| seen.shape == new.shape) {
-            if seen.object.is_object() && seen.object.bits != table.address() {
+            if let Some(only) = seen.object.to::<Table>().filter(|&only| only != table) {
                 seen.object = Val::NIL;
-                self.site.revision += u32::from(seen.had_own_shape);
+                // Code is made for just that one if it can be watched.
+                self.site.revision += u32::from(only.has_own_shape());
             }
         }
         self.see(new, |seen| (seen.shape, seen.parent) == (new.shape, parent));
