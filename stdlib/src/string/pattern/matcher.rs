@@ -49,15 +49,8 @@ impl Matcher {
                 .then(|| start..self.places[pattern.steps.len()]));
         }
         loop {
-            start = match pattern.steps.first() {
-                Some(Step::Literal(text)) => {
-                    match find_plain(&subject[start..], &pattern.literals[text.clone()]) {
-                        Some(offset) => start + offset,
-                        None => return Ok(None),
-                    }
-                }
-                _ => pattern.non_starters.end(subject, start),
-            };
+            let Some(candidate) = next_candidate(pattern, subject, start) else { return Ok(None) };
+            start = candidate;
             let end = match &pattern.form {
                 Form::General if self.attempt(pattern, subject, start)? => self.places[pattern.steps.len()],
                 _ if start >= subject.len() => return Ok(None),
@@ -149,9 +142,7 @@ impl Matcher {
     ) -> Result<Option<usize>, PatternError> {
         let rest = &subject[at..];
         Ok(match &pattern.steps[index] {
-            Step::UpToTrailing(set) => {
-                Some(rest.iter().rposition(|&byte| !set.contains(byte)).map_or(at, |last| at + last + 1))
-            }
+            Step::UpToTrailing(set) => Some(at + trailing_run(set, rest)),
             Step::Again(steps) => {
                 let text = &subject[self.places[steps.start]..self.places[steps.end]];
                 rest.starts_with(text).then_some(at + text.len())
@@ -210,6 +201,24 @@ impl Matcher {
             Some((index + 1, other_end?))
         })
     }
+}
+
+/// The first place from `start` at which a match is not plainly impossible.
+#[inline(always)]
+fn next_candidate(pattern: &Pattern, subject: &[u8], start: usize) -> Option<usize> {
+    match &pattern.steps[..] {
+        [Step::Literal(text), ..] => {
+            Some(start + find_plain(&subject[start..], &pattern.literals[text.clone()])?)
+        }
+        [Step::Whole { run, .. }, Step::End] => Some(start + trailing_run(&run.set, &subject[start..])),
+        _ => Some(pattern.non_starters.end(subject, start)),
+    }
+}
+
+/// Where the run of `set` that ends `text` starts.
+#[inline(never)]
+fn trailing_run(set: &ByteSet, text: &[u8]) -> usize {
+    text.iter().rposition(|&byte| !set.contains(byte)).map_or(0, |last| last + 1)
 }
 
 /// Literals are short and mostly differ at once, so a loop beats a call of `memcmp`.

@@ -28,6 +28,8 @@ fn matches_and_captures() {
         ("key = value", "(%w+)%s*=%s*()(%w+)", Some("key|7|value")),
         (" a  b", "^(.-)(%s*)$", Some(" a  b|")),
         ("abab", "a(b)ab()", Some("b|5")),
+        ("a/b/c", "[^/]*$", Some("c")),
+        ("a b", "%s+$", None),
         ("a/b/c", "(.*)/(.*)", Some("a/b|c")),
         ("f(a(b))c", "%b()", Some("(a(b))")),
         ("THE (quick) fox", "%f[%l]%a+", Some("quick")),
