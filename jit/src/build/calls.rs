@@ -44,11 +44,12 @@ impl Builder<'_> {
             return call(self, self.target(constant));
         }
         let site = self.site();
+        let callees = || site.seen.iter().filter(|seen| !seen.is_protected);
         let is_told = !site.is_hopeless()
-            && !site.seen.is_empty()
-            && site.seen.iter().all(|seen| seen.object.is_function());
+            && callees().next().is_some()
+            && callees().all(|seen| seen.object.is_function());
         let mut kinds: Vec<(Target, Option<&Seen>)> = Vec::new();
-        for seen in site.seen.iter().filter(|_| is_told) {
+        for seen in callees().filter(|_| is_told) {
             let target = self.target(seen.object);
             match target {
                 Target::Inlined(_) | Target::Intrinsic(..) => kinds.insert(0, (target, Some(seen))),
@@ -79,7 +80,7 @@ impl Builder<'_> {
     }
 
     /// The condition that `callee` is the function that was `seen`, or one of its siblings.
-    fn is_like(&mut self, callee: Value, seen: &Seen) -> V {
+    pub(super) fn is_like(&mut self, callee: Value, seen: &Seen) -> V {
         let has_tag = self.has_tag(callee, seen.object.tag);
         if self.outcome(has_tag) == Some(false) {
             return has_tag;
@@ -142,7 +143,11 @@ impl Builder<'_> {
             let args =
                 [self.slot_address(function), count, self.address(self.link(LinkKind::Compiled, Tag::Nil))];
             let finished = self.call_runtime(
-                if target == Target::Native { runtime!(call_native) } else { runtime!(call) },
+                if matches!(target, Target::Native | Target::Intrinsic(_, Intrinsic::ProtectedCall)) {
+                    runtime!(call_native)
+                } else {
+                    runtime!(call)
+                },
                 &args,
             );
             self.append(Op::Propagate(finished));

@@ -6,7 +6,7 @@ use vm::tier::{ExitKind, ExitRecord, RemovedTable, SiteRef, Source, Tag, Top, Va
 
 use super::slots::Content;
 use super::value::Value;
-use super::{Builder, Ended, Flow};
+use super::{Builder, Ended, Flow, Role};
 use crate::ir::{End, Exit, ExitId, IntCC, V, Width};
 
 /// The values that an exit passes on, and the removed tables among them.
@@ -64,12 +64,20 @@ impl Builder<'_> {
             _ => None,
         });
         let slots = dirty.collect();
+        let mut pcalls: Vec<_> = self
+            .frames()
+            .filter(|frame| frame.role == Role::Protected)
+            .map(|frame| frame.home as u16 - 1)
+            .collect();
+        // A frame that has made a tail call is listed with the one that has replaced it.
+        pcalls.dedup();
         let (frame, number) = (&self.frame, self.frame.number);
         let end =
             if kind == ExitKind::Poll { frame.base + frame.function.live(number).end() } else { frame.end() };
         self.details.exits.push(ExitRecord {
             slots,
             tables: baggage.tables.into_iter().map(|(_, table)| table).collect(),
+            pcalls,
             base: frame.base as u16,
             pc: frame.function.proto.lowered().pc_of(number),
             top: self.state.top.unwrap_or(Top::At(end as u16)),

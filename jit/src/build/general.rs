@@ -6,7 +6,7 @@ use vm::tier::{SLOT, Tag, Top, flow, layout};
 use super::memory::Memory;
 use super::slots::Slot;
 use super::value::Value;
-use super::{Builder, Flow, runtime};
+use super::{Builder, Flow, Role, runtime};
 use crate::ir::{IntCC, Op, V, Width};
 
 impl Builder<'_> {
@@ -14,6 +14,7 @@ impl Builder<'_> {
     pub(super) fn prepare_for_other_code(&mut self) {
         self.flush_from(0);
         self.entry_checks.makes_calls = true;
+        self.refuse_frames(|frame| frame.role == Role::Protected);
         if !self.rules.runtime.yield_crosses_calls && self.frames().any(|frame| frame.bars_yields()) {
             let (thread, yes) =
                 (self.load_afresh(Width::Word, self.vm_pointer, layout::VM_THREAD), self.int(1));

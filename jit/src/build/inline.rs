@@ -7,7 +7,7 @@ use vm::tier::{Closure, Gc, Link, LinkKind, SLOT, Tag};
 use super::calls::Target;
 use super::slots::{Content, Slot};
 use super::value::Value;
-use super::{Builder, Ended, Flow, Frame, MAX_SLOTS, runtime};
+use super::{Builder, Ended, Flow, Frame, MAX_SLOTS, Role, runtime};
 use crate::Timing;
 use crate::analysis::Function;
 
@@ -25,7 +25,8 @@ fn warm_size(closure: Gc<Closure>) -> usize {
 impl Frame {
     /// Whether it is a metamethod or is calling an iterator, which on some versions no yield may cross.
     pub(super) fn bars_yields(&self) -> bool {
-        self.is_metamethod || matches!(self.function.code[self.number], Instruction::IterCall { .. })
+        self.role == Role::Metamethod
+            || matches!(self.function.code[self.number], Instruction::IterCall { .. })
     }
 }
 
@@ -49,6 +50,13 @@ impl Builder<'_> {
             && !self.hints.refused.contains(&self.path_here())
     }
 
+    /// Starts again without inlining the outermost of the frames that `is_unfit`, if there is one.
+    pub(super) fn refuse_frames(&mut self, is_unfit: impl Fn(&Frame) -> bool) {
+        let unfit = self.frames().find(|frame| is_unfit(frame)).map(|frame| frame.path);
+        self.hints.refused.extend(unfit);
+        self.must_retry |= unfit.is_some();
+    }
+
     /// Whether any frame would fit after the slot `last`, with its parameters copied.
     pub(super) fn has_room_to_inline(&self, last: usize) -> bool {
         last + 2 * (usize::from(Register::MAX) + 2) < MAX_SLOTS
@@ -63,7 +71,7 @@ impl Builder<'_> {
     ) -> Flow {
         let link = self.link(LinkKind::Interpreted, Tag::Closure);
         let frame =
-            Frame { home: function, link, wanted: Some(results), is_metamethod: false, ..self.frame.clone() };
+            Frame { home: function, link, wanted: Some(results), role: Role::Called, ..self.frame.clone() };
         self.gather_returns(|this| this.enter_inlined(frame, sample, count))
     }
 
@@ -185,15 +193,9 @@ impl Builder<'_> {
             self.enter_inlined(Frame { link, ..self.frame.clone() }, sample, count);
             return Err(Ended);
         }
-        if self.frame.is_metamethod {
+        if self.frame.role != Role::Called {
             // Native code can wait only for a frame that an instruction has called.
-            let operator = self
-                .callers
-                .iter()
-                .chain([&self.frame])
-                .rfind(|frame| frame.home == home && frame.link == super::metamethods::OPERATOR_LINK);
-            self.hints.refused.insert(operator.expect("the metamethod is among the frames").path);
-            self.must_retry = true;
+            self.refuse_frames(|frame| frame.home == home);
             return self.end_block(crate::ir::End::Open);
         }
         let finished =

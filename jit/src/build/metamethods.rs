@@ -5,10 +5,10 @@ use vm::tier::{Event, Gc, Header, Link, LinkKind, Parent, Purpose, Table, Tag, V
 
 use super::numbers::NUMBERS;
 use super::value::Value;
-use super::{Builder, Flow, Frame, runtime};
+use super::{Builder, Flow, Frame, Role, runtime};
 use crate::ir::{IntCC, Op, V};
 
-pub const OPERATOR_LINK: u64 = Link::new(LinkKind::Host, 0, Tag::Closure).0;
+pub const HOST_LINK: u64 = Link::new(LinkKind::Host, 0, Tag::Closure).0;
 
 impl Builder<'_> {
     /// The result of the function `handler`, as the metamethod of the current instruction.
@@ -25,9 +25,9 @@ impl Builder<'_> {
                 let wanted = Some(Count::Fixed(1));
                 let frame = Frame {
                     home: at + 1,
-                    link: OPERATOR_LINK,
+                    link: HOST_LINK,
                     wanted,
-                    is_metamethod: true,
+                    role: Role::Metamethod,
                     ..self.frame.clone()
                 };
                 self.gather_returns(|this| this.enter_inlined(frame, closure, args.len()))?;

@@ -87,6 +87,15 @@ struct Hints {
     refused: HashSet<u64>,
 }
 
+/// How a frame has come about.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Called,
+    Metamethod,
+    /// `pcall` has called it.
+    Protected,
+}
+
 /// The unit's own function, or one that is inlined. Slots count from that of the unit's function.
 #[derive(Clone)]
 struct Frame {
@@ -102,7 +111,7 @@ struct Frame {
     wanted: Option<Count>,
     /// The first extra argument of an inlined function, and their count.
     varargs: Option<(usize, usize)>,
-    is_metamethod: bool,
+    role: Role,
     /// Identifies the chain of calls that leads here, from one pass to the next.
     path: u64,
     /// The instruction being built.
@@ -174,7 +183,7 @@ impl<'a> Builder<'a> {
             link: 0,
             wanted: None,
             varargs: None,
-            is_metamethod: false,
+            role: Role::Called,
             path: 0,
             number: unit.loop_start.unwrap_or(0),
         };

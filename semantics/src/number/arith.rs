@@ -127,11 +127,17 @@ fn float_mod_by_rules(a: f64, b: f64, rules: &NumberRules) -> f64 {
     }
 }
 
-/// C's `fmod`. One integer division gives it for whole numbers.
+/// C's `fmod`. One division gives it, unless the quotient is huge.
 #[inline]
 pub fn truncated_remainder(a: f64, b: f64) -> f64 {
     match (super::float_to_int(a), super::float_to_int(b)) {
         (Some(dividend), Some(divisor @ 1..)) => ((dividend % divisor) as f64).copysign(a),
+        _ if (a / b).abs() < ALL_WHOLE && b.is_finite() => {
+            // The rounded quotient may be one too large. Either way a fused product leaves an exact remainder.
+            let (dividend, divisor) = (a.abs(), b.abs());
+            let remainder = (-floor(dividend / divisor)).mul_add(divisor, dividend);
+            (if remainder < 0.0 { remainder + divisor } else { remainder }).copysign(a)
+        }
         _ => a % b,
     }
 }
@@ -139,5 +145,13 @@ pub fn truncated_remainder(a: f64, b: f64) -> f64 {
 /// `a ^ b`.
 #[inline]
 pub fn float_pow(a: f64, b: f64, rules: &NumberRules) -> f64 {
-    if b == 2.0 && rules.square_by_multiplying { a * a } else { a.powf(b) }
+    if b == 2.0 && rules.square_by_multiplying { a * a } else { power(a, b) }
+}
+
+/// C's `pow`. It errs by little over half a unit, so it agrees with a product that is clearly the nearest float.
+#[inline]
+fn power(a: f64, b: f64) -> f64 {
+    let square = a * a;
+    let is_clear = || square > 1e-200 && square + a.mul_add(a, -square) * 1.25 == square;
+    if b == 2.0 && is_clear() { square } else { a.powf(b) }
 }

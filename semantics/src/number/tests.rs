@@ -122,3 +122,15 @@ fn division_rounds_down() {
         assert_eq!(floor_to_int(x), float_to_int(x.floor()));
     }
 }
+
+#[test]
+fn short_cuts_give_what_the_c_library_gives() {
+    let same = |a: f64, b: f64| a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan());
+    let edges = [0.0, -0.0, 0.1, -0.3, 3.0, 5e-324, 1e-160, 1e160, f64::MAX, f64::INFINITY, f64::NAN];
+    for (x, y) in samples().chain(edges).zip(samples().skip(1).chain(edges).chain([1.0])) {
+        assert!(same(float_pow(x, 2.0, &rules(V51)), x.powf(std::hint::black_box(2.0))), "{x}^2");
+        for divisor in edges.into_iter().chain([y, x / 3.0, x / 1e15, x * 0.1]) {
+            assert!(same(truncated_remainder(x, divisor), x % divisor), "{x} % {divisor}");
+        }
+    }
+}

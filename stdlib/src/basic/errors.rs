@@ -1,6 +1,6 @@
 //! Raising errors and catching them.
 
-use vm::{Status, Unwind};
+use vm::Unwind;
 
 use crate::prelude::*;
 
@@ -47,14 +47,14 @@ pub(crate) fn raise_with_position<'a>(lua: &'a Lua, error: Value<'a>, level: usi
 }
 
 /// `pcall(f, ...)`.
-#[lua_fn("pcall", versions = V51..)]
+#[lua_fn("pcall", versions = V51.., intrinsic = ProtectedCall)]
 pub(super) fn pcall(lua: &mut Lua) -> Result<usize> {
     lua.arg::<Value>(1)?;
     let arguments = lua.top() - 1;
     lua.push(true);
     lua.insert(1);
-    let status = lua.pcall_yieldable(arguments, Results::All, None, report, 1)?;
-    report(lua, status, 1)
+    let status = lua.pcall_yieldable(arguments, Results::All, None, Lua::conclude_pcall, 1)?;
+    lua.conclude_pcall(status, 1)
 }
 
 /// `xpcall(f, handler, ...)`.
@@ -75,16 +75,6 @@ pub(super) fn xpcall(lua: &mut Lua) -> Result<usize> {
     lua.set(2, true);
     lua.push(function);
     lua.insert(3);
-    let status = lua.pcall_yieldable(arguments, Results::All, Some(1), report, 2)?;
-    report(lua, status, 2)
-}
-
-/// Returns the flag in `flag_slot`, which starts as `true`, and the results or the error above it.
-#[inline]
-fn report(lua: &mut Lua, status: Status, flag_slot: u16) -> Result<usize> {
-    let flag_slot = usize::from(flag_slot);
-    if status != Status::Ok {
-        lua.set(flag_slot, false);
-    }
-    Ok((lua.top() + 1).saturating_sub(flag_slot))
+    let status = lua.pcall_yieldable(arguments, Results::All, Some(1), Lua::conclude_pcall, 2)?;
+    lua.conclude_pcall(status, 2)
 }

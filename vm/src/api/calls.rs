@@ -58,6 +58,15 @@ impl Lua {
         )
     }
 
+    /// Ends `pcall` or `xpcall`, whose results are a flag that starts as `true`, and what the call has left above it.
+    #[inline]
+    pub fn conclude_pcall(&mut self, status: Status, flag_slot: u16) -> Result<usize> {
+        if status != Status::Ok {
+            self.set(flag_slot.into(), false);
+        }
+        Ok((self.top() + 1).saturating_sub(flag_slot.into()))
+    }
+
     /// An error with the position of the running function's caller before its message.
     #[cold]
     pub fn error(&self, message: impl AsRef<[u8]>) -> Unwind {

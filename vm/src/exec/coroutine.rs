@@ -204,7 +204,7 @@ impl Vm {
         Ok(Exit::Returned)
     }
 
-    fn run_continuation(&mut self, header: Header, status: Status) -> Result<()> {
+    pub(super) fn run_continuation(&mut self, header: Header, status: Status) -> Result<()> {
         let address = (header.saved & ((1 << HANDLER_SHIFT) - 1)) as usize;
         // SAFETY: `continuation_header` stored a `Continuation` there, and no script can write a header.
         let then = unsafe { std::mem::transmute::<usize, Continuation>(address) };
@@ -213,7 +213,7 @@ impl Vm {
     }
 
     /// The header of a protected call that has lost its Rust frame, and how to catch for it.
-    fn catch_at(&self, at: SlotRef, depth: u32) -> (Header, Catch) {
+    pub(super) fn catch_at(&self, at: SlotRef, depth: u32) -> (Header, Catch) {
         let (header, base) = (Header::read(at), self.position_of(Header::caller_base(at)));
         let handler = ((header.saved >> HANDLER_SHIFT) as usize).checked_sub(1).map(|index| base + index);
         (header, Catch { header: self.position_of(at), base, handler, depth, barriers: 0, yieldable: true })

@@ -1,6 +1,6 @@
 //! Catching errors.
 
-use super::{Frame, Header, Purpose, Result, Results, Status, Unwind, Unwinding};
+use super::{Exit, Frame, Header, Purpose, Result, Results, Status, Unwind, Unwinding};
 use crate::state::Vm;
 use crate::value::Val;
 
@@ -76,6 +76,31 @@ impl Vm {
         let status = self.catch(catch);
         self.pc = pc;
         status
+    }
+
+    /// The header that `pcall` puts above its flag.
+    pub fn pcall_header() -> Header {
+        Vm::continuation_header(Purpose::Protected, crate::Lua::conclude_pcall, 1, Results::All)
+    }
+
+    /// Stands in for the calls of `pcall` that native code had inlined, until the outermost is finished. `headers`
+    /// are their positions from there inwards, and `exit` is how the innermost frame goes on.
+    pub fn adopt_pcalls(&mut self, headers: &[usize], exit: Exit) -> Exit {
+        let Some((&at, inner)) = headers.split_first() else { return exit };
+        let (header, catch) = self.catch_at(self.slot_at(at), self.depth);
+        let catch = Catch { barriers: self.thread.barriers, ..catch };
+        self.depth += 1;
+        self.thread.barriers += u16::from(!self.rules.runtime.yield_crosses_calls);
+        let exit = self.adopt_pcalls(inner, exit);
+        let status = match self.run(exit, 0) {
+            Ok(()) => {
+                (self.base, self.depth, self.thread.barriers) =
+                    (self.slot_at(catch.base), catch.depth, catch.barriers);
+                self.place_results(self.slot_at(at), Results::All).map(|()| Status::Ok)
+            }
+            Err(_) => self.catch(catch),
+        };
+        Exit::Returned.of(status.and_then(|status| self.run_continuation(header, status)))
     }
 
     /// Handles the error under way, and leaves its value on top. A yield goes on.

@@ -123,7 +123,8 @@ impl Vm {
         upvalues: impl ExactSizeIterator<Item = Val>,
     ) -> Result<Gc<Native>> {
         let upvalue_count = upvalues.len().min((MAX_CELL - size_of::<Native>()) / SLOT) as u8;
-        let fast_path = intrinsic.map(Intrinsic::fast_path);
+        let fast_path =
+            intrinsic.filter(|&intrinsic| intrinsic != Intrinsic::ProtectedCall).map(Intrinsic::fast_path);
         let native =
             Native { flags: 0, upvalue_count, intrinsic, body, fast_path, environment: self.thread.globals };
         let native = self.heap.allocate(native, upvalue_count as usize * SLOT)?;

@@ -39,14 +39,15 @@ pub struct Thread {
     pub barriers: u16,
     pub stack: SlotRef,
     pub stack_end: SlotRef,
-    /// These three are in the `Vm` while the thread runs.
+    /// This, `top` and `pc` are in the `Vm` while the thread runs. They lie apart, since copying two at once would
+    /// stall on the separate stores that have just set them.
     pub base: SlotRef,
-    pub top: SlotRef,
-    pub pc: Pc,
     /// The highest open upvalue.
     pub open: Option<Gc<Upvalue>>,
+    pub top: SlotRef,
     /// The highest slot that is to be closed, or null.
     pub last_to_close: SlotRef,
+    pub pc: Pc,
     pub globals: Gc<Table>,
     /// The thread that waits for this one.
     pub resumer: Option<Gc<Thread>>,

@@ -37,6 +37,7 @@ macro_rules! intrinsics {
 
 intrinsics! {
     Assert => Call::assert,
+    ProtectedCall => |_| None,
     Type => Call::type_name,
     Select => Call::select,
     Next => Call::next,

@@ -77,6 +77,8 @@ pub struct ExitRecord {
     /// The slots that differ from memory. One with a second word gets that in place of a tag: a link or a header.
     pub slots: Vec<(u16, Source, Option<u64>)>,
     pub tables: Vec<RemovedTable>,
+    /// The headers of the inlined calls of `pcall`, outermost first.
+    pub pcalls: Vec<u16>,
     pub base: u16,
     pub pc: Pc,
     pub top: Top,

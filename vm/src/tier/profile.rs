@@ -125,6 +125,8 @@ pub struct Seen {
     pub parent: Option<Parent>,
     /// Other functions with the callee's code have been called too.
     pub has_siblings: bool,
+    /// The callee is called through `pcall`.
+    pub is_protected: bool,
     pub(super) had_own_shape: bool,
 }
 
@@ -139,6 +141,7 @@ impl Seen {
         object: Val::NIL,
         parent: None,
         has_siblings: false,
+        is_protected: false,
         had_own_shape: false,
     };
 

@@ -8,7 +8,7 @@ use crate::code::{Handler, Pc};
 use crate::exec::Exit;
 use crate::heap::Gc;
 use crate::object::{Closure, Native, Proto, Str};
-use crate::ops::Event;
+use crate::ops::{Event, Intrinsic};
 use crate::state::Vm;
 use crate::table::{DICTIONARY, HOLEY, INT_KEYS, ShapeId, Table};
 use crate::value::{SlotRef, Tag, Val};
@@ -128,7 +128,7 @@ impl Observer<'_> {
                 self.call(func, count);
             }
             IterCall { base, .. } => {
-                self.callee(self.register(base));
+                self.callee(self.register(base), false);
                 let control = self.register(base + self.vm.rules.runtime.generic_loop.control());
                 self.iteration(self.register(base + 1), control);
             }
@@ -260,7 +260,13 @@ impl Observer<'_> {
 
     fn call(&mut self, func: u8, count: usize) {
         let callee = self.register(func);
-        self.callee(callee);
+        self.callee(callee, false);
+        if count > 0
+            && callee.to::<Native>().is_some_and(|native| native.intrinsic == Some(Intrinsic::ProtectedCall))
+        {
+            let inner = (self.vm.base + func.into() + 1).get();
+            self.callee(if inner.is_function() { inner } else { Val::NIL }, true);
+        }
         let first = self.vm.base + func.into() + 1;
         self.types(first.until(first + count).map(SlotRef::get));
         if let Some(table) = first.to::<Table>().filter(|_| count > 0 && callee.tag == Tag::Native) {
@@ -269,7 +275,7 @@ impl Observer<'_> {
         }
     }
 
-    fn callee(&mut self, callee: Val) {
+    fn callee(&mut self, callee: Val, is_protected: bool) {
         let code = |function: Val| match function.to::<Native>() {
             Some(native) => native.body as usize as u64,
             None => function.to::<Closure>().map_or(0, |closure| closure.proto.address()),
@@ -278,12 +284,13 @@ impl Observer<'_> {
             return self.metatable(table.metatable);
         }
         let object = if callee.is_function() { callee } else { Val::NIL };
-        for seen in self.site.seen.iter_mut().filter(|seen| code(seen.object) == code(object)) {
+        let is_known = |seen: &Seen| code(seen.object) == code(object) && seen.is_protected == is_protected;
+        for seen in self.site.seen.iter_mut().filter(|seen| is_known(seen)) {
             let is_news = seen.object.bits != object.bits && !seen.has_siblings;
             seen.has_siblings |= is_news;
             self.site.revision += u32::from(is_news);
         }
-        self.see(Seen { object, ..Seen::NOTHING }, |seen| code(seen.object) == code(object));
+        self.see(Seen { object, is_protected, ..Seen::NOTHING }, is_known);
     }
 
     fn iteration(&mut self, argument: Val, control: Val) {

@@ -1,6 +1,7 @@
 //! Library functions that become a few operations, or a call of their fast path that needs no frame.
 
 mod math;
+mod pcall;
 mod string;
 mod table;
 
@@ -32,6 +33,9 @@ impl Builder<'_> {
         wanted: Count,
     ) -> Flow<bool> {
         let Target::Intrinsic(native, intrinsic) = target else { return Ok(false) };
+        if intrinsic == Intrinsic::ProtectedCall {
+            return self.inline_pcall(function, args, wanted);
+        }
         if let Some(count) = self.static_count(function + 1, args) {
             let values: Vec<_> = (function + 1..=function + count).map(|slot| self.get(slot)).collect();
             let is_flexible = intrinsic == Intrinsic::StringByte && wanted != Count::Open;

@@ -13,7 +13,8 @@ pub use calls::*;
 pub use tables::*;
 pub use values::*;
 
-use super::{ExitKind, Unit};
+use super::{ExitKind, ExitRecord, Unit};
+use crate::exec::{Exit, Result};
 use crate::state::Vm;
 use crate::value::{SlotRef, Tag, Val};
 
@@ -55,22 +56,35 @@ impl From<Val> for Pair {
 /// Takes exit `number` of `unit`, whose function is in `function`.
 pub extern "C" fn leave(vm: &mut Vm, function: SlotRef, unit: &Unit, number: usize) -> usize {
     let exit = &unit.details.get().expect("the unit is compiled").exits[number];
-    let restored = vm.restore(function, exit);
+    let (position, restored) = (vm.position_of(function), vm.restore(function, exit));
     vm.learn(unit, exit);
     let polled = restored.and_then(|()| if exit.kind == ExitKind::Poll { vm.poll() } else { Ok(()) });
-    (if polled.is_ok() { Outcome::Exited } else { Outcome::Unwind }) as usize
+    vm.hand_over(position, exit, polled)
 }
 
 /// Polls at exit `number`, which has no removed tables. Returns 0 if native code can go on as it was.
 pub extern "C" fn poll(vm: &mut Vm, function: SlotRef, unit: &Unit, number: usize) -> usize {
     let exit = &unit.details.get().expect("the unit is compiled").exits[number];
+    let position = vm.position_of(function);
     if vm.restore(function, exit).is_ok() && vm.poll_quietly() && unit.is_valid.get() {
         return 0;
     }
-    (if vm.poll().is_ok() { Outcome::Exited } else { Outcome::Unwind }) as usize
+    let polled = vm.poll();
+    vm.hand_over(position, exit, polled)
 }
 
 impl Vm {
+    /// The outcome of `exit`, whose frames are rebuilt from `position` on, after what has happened `so_far`.
+    fn hand_over(&mut self, position: usize, exit: &ExitRecord, so_far: Result<()>) -> usize {
+        let headers: Vec<_> = exit.pcalls.iter().map(|&slot| position + usize::from(slot)).collect();
+        match self.adopt_pcalls(&headers, Exit::Continue.of(so_far)) {
+            Exit::Unwind => return Outcome::Unwind as usize,
+            Exit::Returned => self.return_to_instruction(),
+            Exit::Continue => {}
+        }
+        Outcome::Exited as usize
+    }
+
     /// The address of the byte that is set when a poll is wanted.
     pub fn poll_flag(&self) -> std::sync::Arc<std::sync::atomic::AtomicU8> {
         self.heap.poll.clone()
