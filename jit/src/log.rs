@@ -52,7 +52,7 @@ pub fn left_often(vm: &Vm, unit: &Unit, exit: &ExitRecord) {
         ExitKind::Hoisted => "a check moved out of the loop fails",
         ExitKind::LoopEntry => "a variable enters the loop with another type",
         ExitKind::Range => "a number outgrows an integer",
-        ExitKind::Pinned => "a value that was taken for a constant has changed",
+        ExitKind::Pinned => "something that was expected to stay has changed",
         ExitKind::Closure => "another closure runs it",
         _ => "a case that has no fast path",
     };

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod errors;
+mod native_code;
 mod options;
 mod process;
 mod prompt;

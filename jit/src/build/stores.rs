@@ -1,7 +1,7 @@
 //! Storing under any key but a constant name.
 
 use vm::tier::runtime::Stored;
-use vm::tier::{Event, HOLEY, Tag, layout};
+use vm::tier::{Event, ExitKind, HOLEY, Tag, layout};
 
 use super::lookup::UniqueKey;
 use super::memory::{Memory, Place};
@@ -26,7 +26,12 @@ impl Builder<'_> {
             Memory::TABLES
         });
         let went_well = self.compare_imm(IntCC::UnsignedGreaterThanOrEqual, outcome, expected as i64);
-        self.require_alone(went_well)
+        // If the fields have only moved, it is enough to expect that next time.
+        self.guard(
+            went_well,
+            true,
+            Some(if expected == Stored::InPlace { ExitKind::Pinned } else { ExitKind::Guard }),
+        )
     }
 
     /// Adds `value`, which is not nil, to the sequence in `table` if `key` is the next, or else has the runtime
@@ -117,7 +122,7 @@ impl Builder<'_> {
         let (table, access) = (self.bits(object), self.site().access);
         self.require_lacks(object, &[Event::NewIndex])?;
         // Only keys that are out of order, or a suspect's, can be expected to move the fields.
-        let is_orderly = !access.elsewhere && self.site().strikes == 0;
+        let is_orderly = !access.elsewhere && access.beyond == access.append && self.site().strikes == 0;
         let expected = if is_orderly { Stored::InPlace } else { Stored::Reshaped };
         let (is_inside, is_nil) = (self.is_within_bound(table, index), self.has_tag(value, Tag::Nil));
         if !self.likely(value, 2).has(Tag::Nil) {

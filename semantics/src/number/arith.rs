@@ -153,5 +153,6 @@ pub fn float_pow(a: f64, b: f64, rules: &NumberRules) -> f64 {
 fn power(a: f64, b: f64) -> f64 {
     let square = a * a;
     let is_clear = || square > 1e-200 && square + a.mul_add(a, -square) * 1.25 == square;
-    if b == 2.0 && is_clear() { square } else { a.powf(b) }
+    // If the optimiser saw the exponent, it would multiply in the other case too.
+    if b == 2.0 && is_clear() { square } else { a.powf(std::hint::black_box(b)) }
 }

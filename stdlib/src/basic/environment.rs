@@ -48,8 +48,7 @@ fn subject(lua: &Lua) -> Result<Function<'_>> {
 
 fn function_at(lua: &Lua, level: i32) -> Result<Function<'_>> {
     lua.check(level >= 0, 1, "level must be non-negative")?;
-    let frame =
-        lua.running().frames(lua).nth(level as usize).ok_or_else(|| lua.arg_error(1, "invalid level"))?;
+    let frame = lua.running().frame(lua, level as usize).ok_or_else(|| lua.arg_error(1, "invalid level"))?;
     frame
         .function()
         .ok_or_else(|| lua.error(format!("no function environment for tail call at level {level}")))

@@ -60,6 +60,7 @@ enum Level<'a> {
 }
 
 impl<'a> Level<'a> {
+    #[inline(always)]
     fn find(lua: &'a Lua, thread: Thread<'a>, level: i32) -> Option<Self> {
         match usize::try_from(level) {
             Ok(level) => thread.frame(lua, level).map(Self::from),

@@ -38,6 +38,7 @@ pub(super) fn setlocal(lua: &Lua) -> Result<Option<&[u8]>> {
 }
 
 /// The frame at the level in `slot`; `None` for a lost tail call.
+#[inline(always)]
 fn frame_argument<'a>(lua: &'a Lua, thread: Thread<'a>, slot: usize) -> Result<Option<Frame<'a>>> {
     let level = Level::find(lua, thread, lua.arg(slot)?);
     level.map(Level::frame).ok_or_else(|| lua.arg_error(slot, "level out of range"))

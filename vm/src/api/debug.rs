@@ -55,7 +55,7 @@ impl<'a> Function<'a> {
     }
 
     /// Where it is from, and its shape.
-    #[inline]
+    #[inline(always)]
     pub fn info(self) -> FunctionInfo<'a> {
         let Some(proto) = self.proto() else {
             return FunctionInfo {
@@ -144,7 +144,7 @@ impl<'a> Thread<'a> {
     }
 
     /// The one of `frames` at `level`.
-    #[inline]
+    #[inline(always)]
     pub fn frame(self, lua: &'a Lua, level: usize) -> Option<Frame<'a>> {
         lua.vm().level(self.0, level).map(|frame| Frame(frame, PhantomData))
     }
@@ -170,7 +170,7 @@ fn is_finalizer(frame: exec::Frame) -> bool {
 
 impl<'a> Frame<'a> {
     /// Its function; none for a lost tail call.
-    #[inline]
+    #[inline(always)]
     pub fn function(self) -> Option<Function<'a>> {
         self.0.map(|frame| Function::new((frame.base() - 1).get()))
     }
@@ -220,6 +220,7 @@ impl<'a> Frame<'a> {
         self.0.map_or(0, exec::Frame::note)
     }
 
+    #[inline(always)]
     fn variable(self, n: i64) -> Option<(&'a [u8], SlotRef)> {
         let frame = self.0?;
         let is_starred = frame.thread.vm().rules.runtime.starred_temporaries;
@@ -240,11 +241,13 @@ impl<'a> Frame<'a> {
     }
 
     /// The name and value of local variable `n`, counted from 1; varargs count down from -1.
+    #[inline(always)]
     pub fn local(self, n: i64) -> Option<(&'a [u8], Value<'a>)> {
         self.variable(n).map(|(name, slot)| (name, Value::new(slot.get())))
     }
 
     /// Sets local variable `n`, and returns its name.
+    #[inline(always)]
     pub fn set_local(self, n: i64, value: Value<'a>) -> Option<&'a [u8]> {
         let ((name, slot), thread) = (self.variable(n)?, self.0?.thread);
         slot.set(value.raw());

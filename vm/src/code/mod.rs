@@ -8,8 +8,6 @@ mod blueprint;
 pub mod flow;
 mod lower;
 
-use std::cell::OnceCell;
-
 use frontends::Instruction;
 
 use crate::exec::Exit;
@@ -126,7 +124,7 @@ pub struct Code {
     /// How many trapped instructions have run since the last hook was removed.
     pub idle_traps: u32,
     /// The release's instructions and their lines, once a path that is taken again and again has needed one.
-    pub decoded: OnceCell<Box<[(Instruction, Option<u32>)]>>,
+    pub decoded: Vec<(Instruction, Option<u32>)>,
     pub heat: Heat,
 }
 

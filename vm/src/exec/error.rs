@@ -108,7 +108,7 @@ impl Vm {
     }
 
     /// As `levels(thread).nth(level)`.
-    #[inline]
+    #[inline(always)]
     pub fn level(&mut self, thread: Gc<Thread>, mut level: usize) -> Option<Option<Frame>> {
         self.save_registers();
         let mut frame = Frame::innermost(thread);

@@ -228,12 +228,13 @@ impl Frame {
     }
 
     /// The slot of the frame's header, if Rust code called it.
+    #[inline(always)]
     pub fn header(self) -> Option<SlotRef> {
         (self.link().kind() == LinkKind::Host).then(|| self.base().callee_slot() - 1)
     }
 
     /// How many of the tail calls that led here show as levels of their own.
-    #[inline]
+    #[inline(always)]
     pub fn lost_levels(self) -> usize {
         if self.thread.vm().rules.runtime.lost_tail_calls {
             self.link().tail_calls() as usize + self.note()
@@ -262,12 +263,14 @@ impl Frame {
     }
 
     /// The name of the `n`th local variable, counted from 1, if one is active.
+    #[inline(always)]
     pub fn local_name<'a>(self, n: usize) -> Option<&'a [u8]> {
         let proto = self.proto()?;
         proto.compiled().local_name(n, proto.origin(self.pc)).map(|id| proto.chunk.text(id))
     }
 
     /// The thread's note on this frame, or 0.
+    #[inline(always)]
     pub fn note(self) -> usize {
         let position = self.base().callee_slot() - self.thread.stack;
         let notes = self.thread.extras.iter().flat_map(|extras| extras.notes.iter().rev());

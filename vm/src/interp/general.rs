@@ -34,7 +34,7 @@ pub fn vararg_prepare(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
 
 impl Vm {
     /// The release's instruction that the running Lua function is executing.
-    #[inline]
+    #[inline(always)]
     pub fn instruction(&self) -> Instruction {
         let proto = self.base.closure().proto;
         proto.recall(proto.origin(self.pc)).0

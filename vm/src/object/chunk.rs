@@ -80,16 +80,22 @@ impl Gc<Proto> {
         self.chunk.compiled.decode(self.compiled(), number)
     }
 
-    /// Instruction `number` and its line. A function of ordinary length keeps them all for the next time.
-    #[inline]
-    pub fn recall(self, number: usize) -> (Instruction, Option<u32>) {
+    /// Instruction `number` and its line. A function of ordinary length keeps them all for the next time; a longer one
+    /// keeps only the last.
+    #[inline(always)]
+    pub fn recall<'a>(self, number: usize) -> &'a (Instruction, Option<u32>) {
+        let decoded = &self.lowered().decoded;
+        if decoded.len() > 1 { &decoded[number] } else { self.decode_for_later(number) }
+    }
+
+    #[cold]
+    fn decode_for_later<'a>(self, number: usize) -> &'a (Instruction, Option<u32>) {
         const MAX_KEPT: usize = 5000;
-        let (length, describe) =
-            (self.compiled().code.len(), |number| (self.decode(number), self.compiled().line(number)));
-        if length > MAX_KEPT {
-            return describe(number);
-        }
-        self.lowered().decoded.get_or_init(|| (0..length).map(describe).collect())[number]
+        let (length, decoded) = (self.compiled().code.len(), &mut self.lowered().decoded);
+        let numbers = if length > MAX_KEPT { number..number + 1 } else { 0..length };
+        decoded.clear();
+        decoded.extend(numbers.clone().map(|number| (self.decode(number), self.compiled().line(number))));
+        &decoded[number - numbers.start]
     }
 
     /// The number of the release's instruction that `pc` stands for.

@@ -60,7 +60,7 @@ pub enum ExitKind {
     LoopEntry,
     /// A whole float outgrew the integer that a loop keeps it in.
     Range,
-    /// A value that is expected to change seldom has changed.
+    /// Something that is expected to change seldom has changed.
     Pinned,
     /// A closure has other variables than the one that the code was made for.
     Closure,
@@ -175,6 +175,8 @@ impl Vm {
         for &(proto, number) in blamed {
             let heat = &mut proto.lowered().heat;
             let site = &mut heat.sites[number];
+            // Other units with the same guard then have nothing more to tell.
+            site.revision += u32::from(!has_learned);
             match exit.kind {
                 ExitKind::Hoisted => site.forbids_hoisting |= !has_learned,
                 ExitKind::LoopEntry => site.forbids_entry_guards = true,

@@ -1,0 +1,66 @@
+//! That hot code is compiled, and well. The other tests show that it then does the same.
+
+use crate::sandbox::{Sandbox, VERSIONS};
+
+const VECTORS: &str = "
+local Vector = {}
+Vector.__index = Vector
+local function vector(x, y) return setmetatable({ x = x, y = y }, Vector) end
+function Vector.__add(a, b) return vector(a.x + b.x, a.y + b.y) end
+function Vector:length() return math.sqrt(self.x * self.x + self.y * self.y) end
+
+local function total(count)
+  local sum = 0
+  for i = 1, count do
+    local _, length = pcall(Vector.length, vector(i, 0) + vector(2 * i, 4 * i))
+    sum = sum + length
+  end
+  return sum
+end
+for _ = 1, 10 do total(10) end
+collectgarbage('stop')
+local before = collectgarbage('count')
+print(('%d'):format(total(100000)), collectgarbage('count') - before < 100)
+";
+
+#[test]
+fn temporary_objects_are_removed_on_every_version() {
+    let sandbox = Sandbox::new().with_file("s.lua", VECTORS);
+    for version in VERSIONS {
+        let outcome = sandbox.run(&format!("lua{version} --jit-eager --jit-log s.lua"));
+        assert_eq!(outcome.stdout, "25000250000\ttrue\n", "{version}");
+        assert!(outcome.stderr.contains("jit: compiled function at s.lua:"), "{outcome:?}");
+        assert!(!outcome.stderr.contains("no fast path"), "{outcome:?}");
+    }
+}
+
+#[test]
+fn nothing_is_compiled_with_no_jit() {
+    let outcome = Sandbox::new().with_file("s.lua", VECTORS).run("lua --no-jit --jit-log s.lua");
+    assert_eq!((&*outcome.stdout, &*outcome.stderr), ("25000250000\tfalse\n", ""));
+}
+
+/// The loop ends once it stops allocating, which it does only as native code.
+#[test]
+fn a_running_loop_moves_to_code_from_the_background() {
+    let script = "
+local before
+repeat
+  collectgarbage()
+  before = collectgarbage('count')
+  for i = 1, 1000 do local _ = { i } end
+until collectgarbage('count') - before < 10 or os.clock() > 60
+print(os.clock() <= 60)";
+    assert_eq!(Sandbox::new().with_file("s.lua", script).output("lua s.lua"), "true\n");
+}
+
+#[test]
+fn the_log_says_why_code_is_left() {
+    let script =
+        "local function double(x) return x + x end\nfor i = 1, 20 do double(i < 10 and i or '1') end";
+    let log = Sandbox::new().with_file("s.lua", script).run("lua --jit-eager --jit-log s.lua").stderr;
+    assert!(
+        log.lines().any(|line| line.contains("leaving") && line.ends_with("new types, shapes or paths")),
+        "{log}"
+    );
+}
