@@ -57,6 +57,16 @@ impl Driver {
 }
 
 impl Transcript {
+    /// Whether both programs ran to their end, and printed the same.
+    pub fn matches(&self, other: &Self) -> bool {
+        self.cut_short.is_none() && self == other
+    }
+
+    /// Whether a signal or a panic ended the process. A Lua error gives status 1.
+    pub fn is_crash(&self) -> bool {
+        !matches!(self.cut_short, None | Some(Ending::Timeout | Ending::Exit(0 | 1)))
+    }
+
     /// Whether time ran out while `mutants.lua` ran a mutant under no limit but that.
     pub fn is_endless_mutant(&self) -> bool {
         self.cut_short == Some(Ending::Timeout) && self.output.ends_with("without a hook\n")

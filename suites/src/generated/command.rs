@@ -78,9 +78,12 @@ pub fn run(options: Options) -> Result<ExitCode> {
             options.family,
             tally.compared,
             tally.faults.len(),
-            tally.unsettled,
+            tally.unsettled.len(),
             start.elapsed()
         );
+        if !tally.unsettled.is_empty() {
+            println!("  the first unsettled seeds: {:?}", &tally.unsettled[..tally.unsettled.len().min(12)]);
+        }
     }
     Ok(status)
 }

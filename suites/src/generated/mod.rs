@@ -39,8 +39,8 @@ pub(crate) struct Campaign {
 pub(crate) struct Tally {
     /// Programs that were compared.
     pub compared: u64,
-    /// Programs that the reference does not finish, or on which it disagrees with itself, and endless mutants.
-    pub unsettled: u64,
+    /// The seeds of programs that the reference does not finish or repeat, and of endless mutants.
+    pub unsettled: Vec<u64>,
     /// A description of each difference.
     pub faults: Vec<String>,
 }
@@ -77,32 +77,34 @@ impl Campaign {
 
     /// Compares each of `subjects` with the reference on the programs of `seeds`.
     pub fn run(&self, subjects: &[Interpreter], seeds: Range<u64>, handling: &Handling) -> Result<Tally> {
-        let (mut tally, size) = (Tally::default(), self.family.batch_size());
+        let (mut tally, size, time) = (Tally::default(), self.family.batch_size(), self.family.batch_time());
         for first in seeds.clone().step_by(size) {
             let programs = self.programs(first..seeds.end.min(first + size as u64));
-            let run = |lua| self.driver.run(lua, &programs, self.family.batch_time());
-            let (expected, actual) = (
-                self.expected(&programs, self.family.batch_time())?,
-                subjects.iter().map(run).collect::<Result<Vec<_>>>()?,
-            );
-            for (index, expected) in expected.iter().enumerate() {
-                let differing = subjects.iter().zip(&actual).find(|(_, actual)| actual[index] != *expected);
-                if expected.cut_short.is_some()
-                    || differing.is_some_and(|(_, actual)| actual[index].is_endless_mutant())
-                    || differing.is_some() && !self.is_settled(&programs[index], expected)?
+            let expected = self.expected(&programs, time)?;
+            let runs = subjects.iter().map(|lua| Ok((lua, self.driver.run(lua, &programs, time)?)));
+            let runs = runs.collect::<Result<Vec<_>>>()?;
+            for ((index, expected), seed) in expected.iter().enumerate().zip(first..) {
+                let mut transcripts = runs.iter().map(|(lua, transcripts)| (*lua, &transcripts[index]));
+                let crashed = transcripts.clone().find(|(_, actual)| actual.is_crash());
+                let Some((lua, actual)) =
+                    crashed.or_else(|| transcripts.find(|(_, actual)| !actual.matches(expected)))
+                else {
+                    tally.compared += 1;
+                    continue;
+                };
+                // A crash is a fault whatever the reference does.
+                if !actual.is_crash()
+                    && (actual.is_endless_mutant() || !self.is_settled(&programs[index], expected)?)
                 {
-                    tally.unsettled += 1;
+                    tally.unsettled.push(seed);
                     continue;
                 }
                 tally.compared += 1;
-                if let Some((lua, actual)) = differing {
-                    let seed = first + index as u64;
-                    let path = self.save(lua, &programs[..=index], seed, handling)?;
-                    let (flags, departure) = (lua.flags.join(" "), actual[index].departure_from(expected));
-                    tally.faults.push(format!("lua{} {flags} {}\n{departure}", self.version, path.display()));
-                    if tally.faults.len() >= handling.limit {
-                        return Ok(tally);
-                    }
+                let path = self.save(lua, &programs[..=index], seed, handling)?;
+                let (flags, departure) = (lua.flags.join(" "), actual.departure_from(expected));
+                tally.faults.push(format!("lua{} {flags} {}\n{departure}", self.version, path.display()));
+                if tally.faults.len() >= handling.limit {
+                    return Ok(tally);
                 }
             }
         }
@@ -118,7 +120,9 @@ impl Campaign {
 
     fn is_settled(&self, program: &str, expected: &Transcript) -> Result<bool> {
         for _ in 0..CONFIRMATIONS {
-            if self.expected(&[program.to_owned()], PROGRAM_TIME)?[0] != *expected {
+            if expected.cut_short.is_some()
+                || self.expected(&[program.to_owned()], PROGRAM_TIME)?[0] != *expected
+            {
                 return Ok(false);
             }
         }

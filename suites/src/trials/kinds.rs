@@ -144,7 +144,11 @@ fn generated() -> Vec<Check> {
                 (Campaign::new(family, version, needs::reference(version)?)?, family.quick_count());
             let tally = campaign.run(std::slice::from_ref(lua), 0..count, &Handling::default())?;
             ensure!(tally.faults.is_empty(), "{}", tally.faults.join("\n"));
-            ensure!(tally.unsettled <= count / 50, "the reference settles only {} programs", tally.compared);
+            ensure!(
+                tally.compared >= count - count / 50,
+                "the reference settles only {} programs",
+                tally.compared
+            );
             Ok(())
         });
         Check { also_on_reference: false, ..check }
