@@ -134,6 +134,27 @@ fn the_verifier_refuses_unsound_code() {
 }
 
 #[test]
+fn no_jump_lands_on_the_second_half_of_a_step() {
+    // Moved one place on, each loop's last instruction jumps to the second instruction of its loop.
+    for source in ["local a repeat until a a = 1", "for _ in f do end local a = 1"] {
+        for version in LuaVersion::iter() {
+            let mut chunk = read(version, source.as_bytes()).unwrap();
+            let main = &chunk.protos[chunk.main as usize];
+            let goes_back = |&pc: &usize| match chunk.decode(main, pc) {
+                Instruction::Jump { target, .. } | Instruction::IterLoop { body: target, .. } => {
+                    (target as usize) < pc
+                }
+                _ => false,
+            };
+            let last = (0..main.code.len()).find(goes_back).unwrap();
+            chunk.protos[chunk.main as usize].code.copy_within(last..=last, last + 1);
+            let refusal = read(version, &dump(&chunk, chunk.main, true)).err();
+            assert!(refusal.is_some_and(|message| message.contains("bad code")), "{version}: {source}");
+        }
+    }
+}
+
+#[test]
 fn functions_cannot_nest_without_end() {
     // In 5.1: no source, lines or parameters, two registers, no code or constants, and one child.
     let opening = [&[0; 19][..], &[2], &[0; 8], &[1, 0, 0, 0]].concat();

@@ -191,8 +191,13 @@ impl Verifier<'_> {
 
     /// Checks that control may arrive at `pc` from afar, and returns what is there.
     fn entry(&self, pc: usize) -> Option<Instruction> {
+        use Instruction as I;
         let instruction = self.at(pc)?;
-        require(!matches!(instruction, Instruction::Extra | Instruction::VarargPrepare))?;
+        // The jump of a test and the end of a generic loop count as part of what precedes them. A loop made
+        // of them alone would never be counted, so no count hook could stop it.
+        let previous = pc.checked_sub(1).and_then(|previous| self.at(previous));
+        require(!matches!(previous, Some(I::Compare { .. } | I::Test { .. } | I::TestSet { .. })))?;
+        require(!matches!(instruction, I::Extra | I::VarargPrepare | I::IterLoop { .. }))?;
         open_arguments(instruction).is_none().then_some(instruction)
     }
 
