@@ -24,11 +24,13 @@ pub enum GenericLoop {
 
 impl GenericLoop {
     /// The register of the control value, from the base of the loop.
+    #[inline]
     pub const fn control(self) -> u8 {
         if matches!(self, Self::ClosingInPlace) { 3 } else { 2 }
     }
 
     /// The register of the first variable, from the base of the loop.
+    #[inline]
     pub const fn variables(self) -> u8 {
         if matches!(self, Self::Closing) { 4 } else { 3 }
     }

@@ -24,7 +24,7 @@ pub(super) fn module(lua: &mut Lua) -> Result<usize> {
     }
 
     let sets_upvalue = lua.rules().library.module_sets_upvalue;
-    let caller = lua.running().frames(lua).nth(1).and_then(Frame::function);
+    let caller = lua.running().frame(lua, 1).and_then(Frame::function);
     let caller = caller.filter(|caller| caller.info().kind != FunctionKind::Native);
     let caller = caller.ok_or_else(|| lua.error("'module' not called from a Lua function"))?;
     if sets_upvalue {

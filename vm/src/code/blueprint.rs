@@ -10,18 +10,33 @@ use crate::table::{Blueprint, MAX_FIELDS};
 
 /// How many instructions ahead are examined.
 const HORIZON: usize = 300;
+/// How many other tables may be made between two keys. More than that are the next items of a list.
+const MAX_BETWEEN: usize = 2;
 
 impl Vm {
     /// The blueprint for the `NewTable` that is instruction `number`. Fields that are sure to be stored next
-    /// are there from the start, holding nil; those that may follow get room.
-    pub fn blueprint(&mut self, proto: Gc<Proto>, code: &[Instruction], number: usize) -> Blueprint {
+    /// are there from the start, holding nil; those that may follow get room. Code that `runs_once`, such as a
+    /// file of data, is not worth a look beyond the constructor.
+    pub fn blueprint(
+        &mut self,
+        proto: Gc<Proto>,
+        code: &[Instruction],
+        number: usize,
+        runs_once: bool,
+    ) -> Blueprint {
         let Instruction::NewTable { dst, array, hash } = code[number] else {
             unreachable!("it is a constructor")
         };
         // Only a damaged chunk asks for more than its instructions could fill.
         let most = code.len() as u32 * 2;
         let mut blueprint = Blueprint::new(array.min(most), hash.min(most));
-        let (keys, certain) = self.coming_keys(proto, code, number, dst);
+        let (keys, certain) = self.coming_keys(
+            proto,
+            code,
+            number,
+            dst,
+            if runs_once { MAX_FIELDS.min(hash as usize) } else { MAX_FIELDS },
+        );
         // With an array part, a field beyond the constructor's own would have resized it.
         let certain = if array > 0 { certain.min(hash as usize) } else { certain };
         for &key in &keys[..certain] {
@@ -32,7 +47,7 @@ impl Vm {
         blueprint
     }
 
-    /// The constant keys stored in the table in `register` after instruction `number`, and how many of the
+    /// At `most` so many constant keys stored in the table in `register` after instruction `number`, and how many of the
     /// first are stored on every path before anything else can see the table.
     fn coming_keys(
         &self,
@@ -40,21 +55,30 @@ impl Vm {
         code: &[Instruction],
         number: usize,
         mut register: Register,
+        most: usize,
     ) -> (Vec<Gc<Str>>, usize) {
-        let (mut keys, mut certain, mut is_private, mut joins_at) = (Vec::new(), 0, true, 0);
+        let (mut keys, mut certain, mut is_private, mut joins_at) = (Vec::with_capacity(most), 0, true, 0);
+        let mut tables_between = 0;
         for (number, &instruction) in code.iter().enumerate().skip(number + 1).take(HORIZON) {
-            let effects = effects(proto, instruction, &self.rules.runtime);
+            if keys.len() == most {
+                break;
+            }
             match instruction {
                 Instruction::SetIndex { table, key, value } if table == register => {
                     let key =
                         proto.constant(key).and_then(|key| key.to::<Str>()).filter(|key| key.is_short());
                     is_private &= key.is_some() && number >= joins_at;
-                    keys.extend(key.filter(|key| keys.len() < MAX_FIELDS && !keys.contains(key)));
+                    keys.extend(key.filter(|key| !keys.contains(key)));
                     if is_private {
                         certain = keys.len();
                     }
                     is_private &= value != Operand::Register(register);
+                    tables_between = 0;
                 }
+                Instruction::NewTable { dst, .. } if dst == register || tables_between == MAX_BETWEEN => {
+                    break;
+                }
+                Instruction::NewTable { .. } => tables_between += 1,
                 // As in `setmetatable({}, class)`, a call is likely to return its first argument.
                 Instruction::Call { func, results: Count::Fixed(1), .. }
                     if func.wrapping_add(1) == register =>
@@ -63,8 +87,14 @@ impl Vm {
                 }
                 Instruction::Call { func, .. } if func <= register => break,
                 Instruction::Return { .. } | Instruction::TailCall { .. } if number >= joins_at => break,
-                _ if effects.writes.contains(register) => break,
-                _ => is_private &= !effects.reads.contains(register),
+                Instruction::Extra => {}
+                _ => {
+                    let effects = effects(proto, instruction, &self.rules.runtime);
+                    if effects.writes.contains(register) {
+                        break;
+                    }
+                    is_private &= !effects.reads.contains(register);
+                }
             }
             joins_at = joins_at.max(branch(number, instruction, &self.rules.runtime).0.unwrap_or(0));
         }

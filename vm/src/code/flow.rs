@@ -82,6 +82,7 @@ pub fn captures(child: Gc<Proto>) -> Registers {
 }
 
 /// The effects of an instruction of `proto`.
+#[inline]
 pub fn effects(proto: Gc<Proto>, instruction: Instruction, rules: &RuntimeRules) -> Effects {
     use Instruction::*;
     let (none, one, run) = (Registers::default(), Registers::one, Registers::run);

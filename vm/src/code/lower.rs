@@ -47,6 +47,8 @@ struct Lowering<'a> {
     is_target: Vec<bool>,
     /// Leaving the function may have something to close.
     closes: bool,
+    /// It is the main function of its chunk, and has no loop.
+    runs_once: bool,
     code: Code,
     /// The instruction being lowered, and whether anything stands for it yet.
     number: usize,
@@ -74,8 +76,12 @@ impl Vm {
         source.extend((0..length).map(|number| proto.decode(number)));
 
         let (mut is_target, mut closes) = (vec![false; length + 2], false);
+        let mut runs_once = proto.index == proto.chunk.compiled.main;
         for (number, &instruction) in source.iter().enumerate() {
-            branch(number, instruction, &self.rules.runtime).0.inspect(|&target| is_target[target] = true);
+            if let (Some(target), _) = branch(number, instruction, &self.rules.runtime) {
+                is_target[target] = true;
+                runs_once &= target > number;
+            }
             closes |= match instruction {
                 Instruction::Closure { child, .. } => captures(proto.child(child)) != Registers::default(),
                 other => matches!(other, Instruction::ToBeClosed { .. } | Instruction::IterPrepare { .. }),
@@ -89,6 +95,7 @@ impl Vm {
             source,
             is_target,
             closes,
+            runs_once,
             code,
             number: 0,
             has_emitted: true,
@@ -145,6 +152,7 @@ impl Lowering<'_> {
         self.emit(Instr::new(if makes_table { general::vararg_prepare } else { calls::vararg_prepare }, 0));
     }
 
+    #[inline(always)]
     fn emit(&mut self, instr: Instr) {
         let is_auxiliary = std::mem::replace(&mut self.has_emitted, true);
         self.code.notes.push(Note {
@@ -156,6 +164,7 @@ impl Lowering<'_> {
         self.code.instrs.push(instr);
     }
 
+    #[inline(always)]
     fn emit_cached(&mut self, instr: Instr) {
         self.emit(instr);
         self.code.notes.last_mut().expect("just emitted").has_cache = true;
@@ -199,7 +208,7 @@ impl Lowering<'_> {
             }
             SetIndex { table, key, value } => return self.set(Source::Register, offset(table), key, value),
             NewTable { dst, .. } => {
-                let blueprint = self.vm.blueprint(self.proto, self.source, self.number);
+                let blueprint = self.vm.blueprint(self.proto, self.source, self.number, self.runs_once);
                 return self
                     .emit_cached(objects::with_blueprint(Instr::new(objects::new_table, dst), blueprint));
             }
@@ -278,15 +287,18 @@ impl Lowering<'_> {
         self.emit(instr);
     }
 
+    #[inline(always)]
     fn constant(&self, operand: Operand) -> Val {
         self.proto.constant(operand).expect("the operand is not a register")
     }
 
+    #[inline(always)]
     fn field_name(&self, key: Operand) -> Option<Val> {
         self.proto.constant(key).filter(|key| key.to::<Str>().is_some_and(Gc::is_short))
     }
 
     /// The kind of an operand, its register, and its constant.
+    #[inline(always)]
     fn operand(&self, operand: Operand) -> (Kind, u16, Option<Val>) {
         let Some(constant) = self.proto.constant(operand) else {
             let Operand::Register(register) = operand else { unreachable!("it is not a constant") };
@@ -343,6 +355,7 @@ impl Lowering<'_> {
     }
 
     /// An instruction on two operands, of which at most one is a constant, if `pick` has a handler for them.
+    #[inline(always)]
     fn binary(&self, lhs: Operand, rhs: Operand, pick: impl FnOnce(Kind, Kind) -> Option<Handler>) -> Instr {
         let ((left, b, left_constant), (right, c, right_constant)) = (self.operand(lhs), self.operand(rhs));
         let instr = Instr::new(pick(left, right).unwrap_or(general::rare), 0);

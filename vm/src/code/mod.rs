@@ -26,7 +26,7 @@ pub const POLL_INTERVAL: i32 = 1000;
 
 /// Each handler says what the fields mean to it. Registers are offsets in bytes from the frame's base.
 #[derive(Clone, Copy)]
-#[repr(C, align(32))]
+#[repr(C, align(16))]
 pub struct Instr {
     pub handler: Handler,
     pub a: u16,

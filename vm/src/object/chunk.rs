@@ -120,6 +120,7 @@ impl Gc<Proto> {
     }
 
     /// The value of an operand that is not a register.
+    #[inline(always)]
     pub fn constant(self, operand: Operand) -> Option<Val> {
         Some(match operand {
             Operand::Register(_) => return None,
