@@ -4,7 +4,7 @@
 local MUTANTS = 100
 local STEP, BUDGET = 500, 40 -- instructions between looks, and looks for each mutant
 
-local create, resume, wrap, sethook = coroutine.create, coroutine.resume, coroutine.wrap, debug.sethook
+local create, resume, sethook = coroutine.create, coroutine.resume, debug.sethook
 local byte, char, sub, dump, stderr = string.byte, string.char, string.sub, string.dump, io.stderr
 local state
 
@@ -63,20 +63,22 @@ end
 
 local function ignore() end
 
+-- Hooks are set from outside: a mutant can find any function of its own thread in a register, and reset the count.
+local function counted_thread(body)
+  local thread = create(body)
+  sethook(thread, look, "", STEP)
+  return thread
+end
+
+local function counted_wrap(body)
+  local thread = counted_thread(body)
+  return function(...) return select(2, assert(resume(thread, ...))) end
+end
+
 -- The environment in which every thread is counted, and no message handler runs once the budget is spent.
 local function limited_environment()
   local environment = new_environment()
-  environment.coroutine.create = function(body)
-    local thread = create(body)
-    sethook(thread, look, "", STEP)
-    return thread
-  end
-  environment.coroutine.wrap = function(body)
-    return wrap(function(...)
-      sethook(look, "", STEP)
-      return body(...)
-    end)
-  end
+  environment.coroutine.create, environment.coroutine.wrap = counted_thread, counted_wrap
   environment.debug.sethook = ignore
   environment.xpcall = function(body, handler, ...)
     return xpcall(body, function(problem) return looks_left >= 0 and handler(problem) end, ...)
