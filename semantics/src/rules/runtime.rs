@@ -94,6 +94,8 @@ rules! {
         operators_coerce_strings: bool = [true, true, true, false, false];
         /// A table refuses a nil or NaN key before `__newindex` is consulted.
         key_checked_before_newindex: bool = [true, false, false, false, false];
+        /// The table at which `index_chain_limit` is reached is still searched, though its metatable is not.
+        index_chain_end_is_searched: bool = [false, false, true, true, true];
         /// How many `__index` or `__newindex` values one access may follow.
         index_chain_limit: u32 = [100, 100, 2000, 2000, 2000];
         /// Passing that limit is reported as "loop in gettable" or "loop in settable".

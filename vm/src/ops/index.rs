@@ -2,6 +2,7 @@
 
 use super::Event;
 use crate::exec::{Result, Unwind};
+use crate::heap::Gc;
 use crate::state::Vm;
 use crate::table::{Key, Table};
 use crate::value::Val;
@@ -28,7 +29,8 @@ impl Vm {
             }
             object = handler;
         }
-        Err(self.chain_error("gettable", Event::Index))
+        let end = self.chain_end(object, key).ok_or_else(|| self.chain_error("gettable", Event::Index))?;
+        Ok(end.get(&self.shapes, key))
     }
 
     /// `object[key] = value`.
@@ -55,7 +57,15 @@ impl Vm {
                 _ => object = handler,
             }
         }
-        Err(self.chain_error("settable", Event::NewIndex))
+        let end = self.chain_end(object, key).ok_or_else(|| self.chain_error("settable", Event::NewIndex))?;
+        end.set(self, key, value)
+    }
+
+    /// `object`, at which a chain has reached its limit, if it may still answer for `key`.
+    #[cold]
+    fn chain_end(&self, object: Val, key: Val) -> Option<Gc<Table>> {
+        let table = object.to::<Table>().filter(|_| self.rules.runtime.index_chain_end_is_searched)?;
+        (!table.get(&self.shapes, key).is_nil()).then_some(table)
     }
 
     #[cold]
