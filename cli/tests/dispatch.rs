@@ -14,14 +14,15 @@ fn handlers_jump_to_each_other() {
         .expect("objdump, of GNU binutils, is installed");
     let disassembly = String::from_utf8_lossy(&disassembly.stdout);
     let pattern = |pattern| Regex::new(pattern).unwrap();
-    let heading = pattern(r"^[0-9a-f]+ <(\S*moonphase_vm6interp\S*)>:");
+    let heading = pattern(r"^[0-9a-f]+ <(_ZN12moonphase_vm6interp\w+)>:");
     let functions: Vec<_> = disassembly
         .split("\n\n")
         .filter_map(|text| Some((heading.captures(text)?.get(1)?.as_str(), text)))
         .collect();
 
-    // The handler is the first field of an instruction.
-    let (dispatches, calls_next) = (pattern(r"jmp +\*\(%r\w+\)"), pattern(r"call +\*\(%r\w+\)"));
+    // The handler is the first field of an instruction. Nothing else is called with only a return left to do.
+    let dispatches = pattern(r"jmp +\*(\(%r\w+\)|%r\w+)\n");
+    let calls_next = pattern(r"call +\*(\(%r\w+\)|%r\w+\n(.*\t(add +\S+,%rsp|pop .*)\n)*.*\tret)");
     let handlers: HashSet<_> =
         functions.iter().filter(|(_, text)| dispatches.is_match(text)).map(|&(name, _)| name).collect();
     assert!(handlers.len() > 150, "only {} handlers end in a jump", handlers.len());

@@ -149,7 +149,7 @@ pub fn float_pow(a: f64, b: f64, rules: &NumberRules) -> f64 {
 }
 
 /// C's `pow`. It errs by little over half a unit, so it agrees with a product that is clearly the nearest float.
-#[inline]
+#[inline(never)]
 fn power(a: f64, b: f64) -> f64 {
     let square = a * a;
     let is_clear = || square > 1e-200 && square + a.mul_add(a, -square) * 1.25 == square;
