@@ -53,6 +53,7 @@ pub fn left_often(vm: &Vm, unit: &Unit, exit: &ExitRecord) {
         ExitKind::LoopEntry => "a variable enters the loop with another type",
         ExitKind::Range => "a number outgrows an integer",
         ExitKind::Pinned => "something that was expected to stay has changed",
+        ExitKind::Long => "a loop has too many turns to go without a poll",
         ExitKind::Closure => "another closure runs it",
         _ => "a case that has no fast path",
     };

@@ -168,6 +168,7 @@ impl Builder<'_> {
 
     /// A cell of the heap, in which stores need no barrier until the next poll.
     pub(super) fn allocate(&mut self, size: usize) -> V {
+        self.note_heavy_work();
         let (class, size) = class_of(size);
         let (vm, run) = (self.vm_pointer, layout::VM_RUNS + class as i32 * layout::RUN_SIZE);
         let cursor = self.load_afresh(Width::Word, vm, run + layout::RUN_CURSOR);

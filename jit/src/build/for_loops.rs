@@ -3,7 +3,7 @@
 use frontends::{Comparison, Instruction, Register};
 use semantics::number::ArithOp;
 use semantics::rules::runtime::NumericLoop;
-use vm::tier::{Tag, Types, Val};
+use vm::tier::{ExitKind, Tag, Types, Val};
 
 use super::value::Value;
 use super::{Builder, Flow};
@@ -121,6 +121,40 @@ impl Builder<'_> {
             this.set_index(base, state[0]);
             Ok(())
         })
+    }
+
+    /// Guards that the loop at `base`, which is about to start, is soon over. False if that cannot be told.
+    pub(super) fn require_few_turns(&mut self, base: Register) -> Flow<bool> {
+        const FEW: i64 = 1 << 21;
+        let [index, bound, step] = self.loop_registers(base).map(|register| {
+            let value = self.read(register);
+            if value.tag() == Some(Tag::Int) {
+                Some(self.bits(value))
+            } else {
+                self.as_whole(value).map(|whole| whole.0)
+            }
+        });
+        let (Some(index), Some(bound), Some(step)) = (index, bound, step) else { return Ok(false) };
+        let has_few = if self.rules.runtime.numeric_loop == NumericLoop::Compared {
+            let mut conditions = vec![self.compare_imm(IntCC::NotEqual, step, 0)];
+            for n in [index, bound, step] {
+                let biased = self.add_imm(n, FEW);
+                conditions.push(self.compare_imm(IntCC::UnsignedLessThan, biased, 2 * FEW));
+            }
+            self.all(&conditions)
+        } else if self.read(self.loop_registers(base)[2]).tag() == Some(Tag::Int) {
+            self.compare_imm(IntCC::UnsignedLessThan, bound, 2 * FEW)
+        } else {
+            return Ok(false);
+        };
+        if self.outcome(has_few) == Some(false) {
+            return Ok(false);
+        }
+        // Moved out of an outer loop, its failure would be taken for another's.
+        let floor = std::mem::replace(&mut self.state.hoisting_floor, usize::MAX);
+        self.guard(has_few, true, Some(ExitKind::Long))?;
+        self.state.hoisting_floor = floor;
+        Ok(true)
     }
 
     /// The step, if the code loads it as a constant just before the loop.

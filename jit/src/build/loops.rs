@@ -23,6 +23,7 @@ pub struct LoopHints {
     /// By slot.
     kinds: HashMap<usize, Kind>,
     removes_tables: bool,
+    is_light: bool,
 }
 
 /// A slot that changes from turn to turn.
@@ -47,6 +48,8 @@ pub struct Loop {
     pub assumed_writes: Memory,
     pub writes: Memory,
     pub removes_tables: bool,
+    /// A turn takes a short time and no memory: there is no loop, allocation or usual call in it.
+    pub is_light: bool,
     header: Block,
     carried: Vec<Carried>,
     allows_wide_wholes: bool,
@@ -75,6 +78,7 @@ impl Builder<'_> {
         let (path, site, number) = (self.path_here(), self.site(), self.frame.number);
         let hints = self.hints.loops.entry(path).or_default();
         let (assumed_writes, removes_tables) = (hints.writes.unwrap_or(Memory::ALL), hints.removes_tables);
+        let counter = natural.counter.filter(|_| hints.is_light && !removes_tables && !site.runs_long);
         let copy = natural.copy_of_index.map(|(copy, index)| (self.frame.slot(copy), self.frame.slot(index)));
         let shared: Vec<_> = self.shared(number).collect();
         let changing = self
@@ -94,6 +98,9 @@ impl Builder<'_> {
             self.phi_inputs(value, kind, &mut inputs);
             carried.push(Carried { slot, kind, is_tentative, seen: None });
         }
+        // Whatever is around a short loop polls soon enough.
+        let is_short = counter.map_or(Ok(false), |base| self.require_few_turns(base))?;
+        self.note_heavy_work();
         let (id, parent, exit) = (self.loops.len(), self.state.within, self.new_exit(ExitKind::Hoisted));
         let (preheader, header) = (self.state.block, self.new_block(self.state.is_cold));
         let depth = self.enclosing_loops(parent).count() + 1;
@@ -106,6 +113,7 @@ impl Builder<'_> {
             assumed_writes,
             writes: Memory::NONE,
             removes_tables: false,
+            is_light: true,
             header,
             carried: Vec::new(),
             allows_wide_wholes: !site.forbids_wide_wholes,
@@ -129,7 +137,9 @@ impl Builder<'_> {
             self.state.origin = self.new_phi(false);
         }
         self.graph.block(preheader).end = End::Jump(header, inputs);
-        self.poll(removes_tables);
+        if !is_short {
+            self.poll(removes_tables);
+        }
         Ok(id)
     }
 
@@ -163,6 +173,12 @@ impl Builder<'_> {
             Kind::Whole(..=WIDE) if allows_wide => Kind::Whole(WIDE),
             Kind::Whole(_) => Kind::Typed(Tag::Float),
             _ => kind,
+        }
+    }
+
+    pub(super) fn note_heavy_work(&mut self) {
+        if let Some(within) = self.state.within {
+            self.loops[within].is_light = false;
         }
     }
 
@@ -226,6 +242,9 @@ impl Builder<'_> {
                 (hints.writes.unwrap_or_default() | this.writes, hints.removes_tables || this.removes_tables);
             self.must_retry |= writes != this.assumed_writes || removes_tables != hints.removes_tables;
             (hints.writes, hints.removes_tables) = (Some(writes), removes_tables);
+            let is_light = this.is_light && writes != Memory::ALL;
+            self.must_retry |= hints.is_light && !is_light;
+            hints.is_light = is_light;
             for carried in &this.carried {
                 let Some(seen) = carried.seen else { continue };
                 let better = if carried.is_tentative { seen } else { carried.kind.join(seen) };

@@ -180,6 +180,9 @@ impl Builder<'_> {
 
     /// Calls a function of the runtime.
     pub(super) fn call_runtime(&mut self, function: usize, args: &[V]) -> V {
+        if !self.state.is_cold {
+            self.note_heavy_work();
+        }
         self.append(Op::Call(function, Args::new(args)))
     }
 

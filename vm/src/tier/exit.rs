@@ -60,6 +60,8 @@ pub enum ExitKind {
     LoopEntry,
     /// A whole float outgrew the integer that a loop keeps it in.
     Range,
+    /// A loop that does not poll has too many turns for that.
+    Long,
     /// Something that is expected to change seldom has changed.
     Pinned,
     /// A closure has other variables than the one that the code was made for.
@@ -154,6 +156,7 @@ impl Vm {
                 inlined.chain([&unit.proto]).for_each(|proto| proto.profile());
             }
         }
+        let patience = if exit.kind == ExitKind::Long { 0 } else { patience };
         if count == patience + 1 {
             self.draw_lesson(unit, exit);
         }
@@ -181,6 +184,7 @@ impl Vm {
                 ExitKind::Hoisted => site.forbids_hoisting |= !has_learned,
                 ExitKind::LoopEntry => site.forbids_entry_guards = true,
                 ExitKind::Range => site.forbids_wide_wholes = true,
+                ExitKind::Long => site.runs_long = true,
                 ExitKind::Closure => heat.closures_vary = true,
                 ExitKind::Guard if has_learned => {}
                 ExitKind::Guard if exit.sites.len() == 1 => {

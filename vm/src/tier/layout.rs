@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use super::{Closure, Native, Proto, Str, Table, Tier, Unit, Upvalue, Vm};
+use super::{Closure, Proto, Str, Table, Tier, Unit, Upvalue, Vm};
 use crate::heap::{Heap, Run};
 use crate::object::Thread;
 use crate::table::dictionary::{self, Head};
@@ -15,7 +15,6 @@ macro_rules! offsets {
 offsets! {
     TAG = 8;
     LINK_TAIL_CALLS = 9;
-    VM_BASE = offset_of!(Vm, base);
     VM_TOP = offset_of!(Vm, top);
     VM_LIMIT = offset_of!(Vm, limit);
     VM_THREAD = offset_of!(Vm, thread);
@@ -58,11 +57,8 @@ offsets! {
     CLOSURE_PROTO = offset_of!(Closure, proto);
     CLOSURE_ENVIRONMENT = offset_of!(Closure, environment);
     CLOSURE_UPVALUES = size_of::<Closure>();
-    NATIVE_BODY = offset_of!(Native, body);
     UPVALUE_SLOT = offset_of!(Upvalue, slot);
     PROTO_NATIVE_ENTRY = offset_of!(Proto, native_entry);
-    THREAD_OPEN = offset_of!(Thread, open);
-    THREAD_LAST_TO_CLOSE = offset_of!(Thread, last_to_close);
     THREAD_MAY_BE_ITERATING = offset_of!(Thread, may_be_iterating);
     UNIT_IS_VALID = offset_of!(Unit, is_valid);
 }

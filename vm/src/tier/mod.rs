@@ -25,7 +25,7 @@ pub use profile::{Access, Parent, Seen, Site, Types};
 pub use watch::Watched;
 
 pub use crate::code::flow::{self, Registers};
-pub use crate::code::{OPEN, Pc};
+
 pub use crate::exec::{Header, Link, LinkKind, Purpose};
 pub use crate::heap::{BLACK, Gc, class_of};
 pub use crate::object::{Closure, MAX_SHORT, Native, Proto, Str, Upvalue};

@@ -177,10 +177,11 @@ pub struct Site {
     pub counts: Option<(u16, u16)>,
     /// How often it has been suspected of failing a guard for a reason that a profile does not show.
     pub strikes: u8,
-    /// These three are for the loop that starts here: see `ExitKind`.
+    /// These four are for the loop that starts here: see `ExitKind`.
     pub forbids_hoisting: bool,
     pub forbids_entry_guards: bool,
     pub forbids_wide_wholes: bool,
+    pub runs_long: bool,
 }
 
 impl Site {

@@ -1,7 +1,7 @@
 //! Calls and exits.
 
 use cranelift_codegen::ir::types::I64;
-use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, SigRef, Value};
+use cranelift_codegen::ir::{self as clif, InstBuilder, SigRef, Value};
 use cranelift_codegen::isa::CallConv;
 use vm::tier::{layout, runtime};
 
@@ -72,13 +72,18 @@ impl Translator<'_> {
         if taken.is_empty() {
             return;
         }
-        let (leave, [function, number]) = self.new_block();
+        // Passed in registers, these two would bend the allocation of the code before every exit.
+        let ((leave, []), vm, offsets) =
+            (self.new_block(), self.params[0], [0, 8].map(|offset| layout::VM_RARE_CALL + offset));
         for (exit, block) in taken {
             self.start(block, true);
-            let args = self.spill(exit).map(BlockArg::from);
-            self.cursor.ins().jump(leave, &args);
+            for (word, offset) in self.spill(exit).into_iter().zip(offsets) {
+                self.cursor.ins().store(TRUSTED, word, vm, offset);
+            }
+            self.cursor.ins().jump(leave, &[]);
         }
         self.start(leave, true);
+        let [function, number] = offsets.map(|offset| self.cursor.ins().load(I64, TRUSTED, vm, offset));
         let unit = self.word(self.graph.unit);
         let outcome = self.call_runtime(runtime::leave as *const () as usize, &[function, unit, number]);
         self.cursor.ins().return_(&[outcome]);
