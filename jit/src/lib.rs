@@ -52,10 +52,16 @@ pub fn enable(lua: &mut Lua, options: Options) {
             turns_per_look: 200,
             profiled_looks: 3,
             exits: 100,
+            pause: 2,
         },
-        Timing::Eager => {
-            Thresholds { warm_calls: 0, calls_per_look: 0, turns_per_look: 1, profiled_looks: 1, exits: 1 }
-        }
+        Timing::Eager => Thresholds {
+            warm_calls: 0,
+            calls_per_look: 0,
+            turns_per_look: 1,
+            profiled_looks: 1,
+            exits: 1,
+            pause: 0,
+        },
     };
     let (waiting, outbox) = Default::default();
     lua.set_compiler(

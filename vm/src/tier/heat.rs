@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use super::runtime::{LAST_OUTCOME, Outcome};
 use super::{Site, Thresholds, Unit};
@@ -14,6 +15,8 @@ use crate::value::SlotRef;
 
 /// Code that has been compiled this often stays as it is.
 const MAX_GENERATIONS: u8 = 24;
+/// Code that has lasted this long has been worth compiling.
+const LONG_LIFE: Duration = Duration::from_secs(1);
 /// How much native stack nested native code may use. Deeper calls start again from the interpreter.
 const NATIVE_STACK: usize = 384 << 10;
 
@@ -26,6 +29,24 @@ pub(super) struct Door {
     is_compiling: bool,
     generation: u8,
     looks: u8,
+    /// How many looks to let pass, since the last unit was discarded soon after it was made.
+    pause: u32,
+}
+
+/// A time without compiling, after all code has been discarded. It doubles while that keeps happening.
+#[derive(Default)]
+pub(super) struct Lull(Option<(Instant, Duration)>);
+
+impl Lull {
+    pub(super) fn extend(&mut self) {
+        let recent = self.0.filter(|(start, length)| start.elapsed() < *length + LONG_LIFE);
+        let length = recent.map_or(Duration::from_millis(1), |(_, length)| LONG_LIFE.min(length * 2));
+        self.0 = Some((Instant::now(), length));
+    }
+
+    fn is_over(&self) -> bool {
+        self.0.is_none_or(|(start, length)| start.elapsed() >= length)
+    }
 }
 
 /// What is known of how a function runs.
@@ -53,6 +74,19 @@ impl Heat {
 }
 
 impl Unit {
+    /// Code that keeps being discarded young waits ever longer for its next unit. One that has lasted starts afresh.
+    pub(super) fn retire(&self) {
+        let (door, thresholds) = (self.door(), self.proto.chunk.vm().tier.thresholds);
+        if self.born.elapsed() > LONG_LIFE {
+            door.generation = 0;
+        } else {
+            door.pause = thresholds.map_or(0, |thresholds| thresholds.pause << (2 * self.generation.min(7)));
+        }
+        if door.unit.take_if(|unit| std::ptr::eq(&**unit, self)).is_some() {
+            self.close_entry();
+        }
+    }
+
     pub(super) fn door<'a>(&self) -> &'a mut Door {
         self.proto.lowered().heat.door(self.loop_start)
     }
@@ -116,13 +150,15 @@ impl Vm {
     #[cold]
     fn look(&mut self, proto: Gc<Proto>, loop_start: Option<usize>, thresholds: Thresholds) {
         let door = proto.lowered().heat.door(loop_start);
-        if proto.lowered().is_trapped() {
-            // It cannot be profiled until its traps are gone.
+        if door.pause > 0 || proto.lowered().is_trapped() {
+            // Trapped code cannot be profiled.
+            door.pause = door.pause.saturating_sub(1);
         } else if door.looks < thresholds.profiled_looks {
             door.looks += 1;
             proto.profile();
         } else if !door.is_compiling
             && door.generation < MAX_GENERATIONS
+            && (thresholds.pause == 0 || self.tier.lull.is_over())
             && self.tier.compiler.as_ref().is_some_and(|compiler| compiler.is_ready())
         {
             self.compile(proto, loop_start);
@@ -132,7 +168,15 @@ impl Vm {
     fn compile(&mut self, proto: Gc<Proto>, loop_start: Option<usize>) {
         let door = proto.lowered().heat.door(loop_start);
         let (generation, (details, code)) = (door.generation, Default::default());
-        let unit = Rc::new(Unit { is_valid: Cell::new(true), proto, loop_start, generation, details, code });
+        let unit = Rc::new(Unit {
+            is_valid: Cell::new(true),
+            proto,
+            loop_start,
+            generation,
+            born: Instant::now(),
+            details,
+            code,
+        });
         let mut compiler = self.tier.compiler.take().expect("a state with thresholds has a compiler");
         let is_compiling = compiler.compile(self, &unit);
         self.tier.compiler = Some(compiler);

@@ -75,6 +75,8 @@ pub struct Thresholds {
     pub profiled_looks: u8,
     /// How often an exit is taken before its code is compiled anew.
     pub exits: u32,
+    /// How many looks pass after the first unit of some code has been discarded. 0 for no pauses at all.
+    pub pause: u32,
 }
 
 /// The native code of a function, or of one of its loops.
@@ -86,6 +88,7 @@ pub struct Unit {
     pub loop_start: Option<usize>,
     /// How many units there have been for the same code.
     pub generation: u8,
+    born: std::time::Instant,
     pub details: OnceCell<Details>,
     code: OnceCell<MachineCode>,
 }
@@ -128,6 +131,7 @@ pub struct Tier {
     units: Vec<Rc<Unit>>,
     /// How many of the first of those are known to be invalid.
     discarded: usize,
+    lull: heat::Lull,
     /// How often a change to a table has made a unit invalid.
     invalidations: u64,
     watchers: watch::Watchers,
@@ -149,6 +153,7 @@ impl Tier {
             nesting: 0,
             units: Vec::new(),
             discarded: 0,
+            lull: Default::default(),
             invalidations: 0,
             watchers: Default::default(),
         }

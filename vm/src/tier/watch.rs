@@ -49,10 +49,8 @@ impl Gc<Upvalue> {
 
 impl Unit {
     pub(super) fn invalidate(&self) {
-        if self.is_valid.replace(false)
-            && self.door().unit.take_if(|unit| std::ptr::eq(&**unit, self)).is_some()
-        {
-            self.close_entry();
+        if self.is_valid.replace(false) {
+            self.retire();
         }
     }
 
@@ -117,7 +115,11 @@ impl Vm {
     pub(crate) fn discard_native_code(&mut self) {
         let (units, first) = (&self.tier.units, self.tier.discarded);
         units[first..].iter().for_each(|unit| unit.invalidate());
+        let has_lost_code = first < units.len();
         self.tier.discarded = units.len();
+        if has_lost_code {
+            self.tier.lull.extend();
+        }
     }
 
     fn tamper(&mut self, flags: &mut u8) {
