@@ -14,7 +14,8 @@ fn handlers_jump_to_each_other() {
         .expect("objdump, of GNU binutils, is installed");
     let disassembly = String::from_utf8_lossy(&disassembly.stdout);
     let pattern = |pattern| Regex::new(pattern).unwrap();
-    let heading = pattern(r"^[0-9a-f]+ <(_ZN12moonphase_vm6interp\w+)>:");
+    // A function that another codegen unit refers to has a suffix such as `.llvm.123`.
+    let heading = pattern(r"^[0-9a-f]+ <(_ZN12moonphase_vm6interp[\w.]+)>:");
     let functions: Vec<_> = disassembly
         .split("\n\n")
         .filter_map(|text| Some((heading.captures(text)?.get(1)?.as_str(), text)))
