@@ -110,6 +110,9 @@ pub struct Proto {
 }
 
 impl Proto {
+    /// About what a function holds beyond its contents: spare capacity, and the allocator's own share.
+    pub const SPARE_BYTES: usize = 192;
+
     /// The line of instruction `pc`, unless stripped.
     pub fn line(&self, pc: usize) -> Option<u32> {
         self.lines.get(self.line_defined, pc)
@@ -145,7 +148,7 @@ impl Proto {
         trim(&mut self.lines.anchors);
     }
 
-    fn heap_size(&self) -> usize {
+    pub(crate) fn heap_size(&self) -> usize {
         size_of::<Self>()
             + size_of_val(&self.code[..])
             + size_of_val(&self.constants[..])

@@ -13,12 +13,21 @@ pub(crate) struct Input<'a> {
     /// The bytes kept so far. It always has room for the rest of the piece.
     pub kept: Vec<u8>,
     pub failure: Option<LoadError>,
+    /// About how much memory its user holds.
+    pub bytes_held: usize,
 }
 
 impl<'a> Input<'a> {
     pub fn new(reader: &'a mut dyn Reader) -> Self {
-        let mut input =
-            Self { reader, piece: Vec::new(), position: 0, open: true, kept: Vec::new(), failure: None };
+        let mut input = Self {
+            reader,
+            piece: Vec::new(),
+            position: 0,
+            open: true,
+            kept: Vec::new(),
+            failure: None,
+            bytes_held: 0,
+        };
         input.refill();
         input
     }
@@ -39,13 +48,25 @@ impl<'a> Input<'a> {
         match self.reader.read(&mut self.piece) {
             Err(_) => self.fail(LoadError::Read),
             Ok(_) if self.kept.try_reserve(self.piece.len()).is_err() => self.fail(LoadError::Memory),
-            Ok(more) => self.open = more && !self.piece.is_empty(),
+            Ok(more) => {
+                self.open = more && !self.piece.is_empty();
+                self.account(0);
+            }
+        }
+    }
+
+    /// Tells the reader that so many more `tokens` have been compiled.
+    pub fn account(&mut self, tokens: usize) {
+        // What is kept is about to be copied, as a rule.
+        let bytes = self.bytes_held + self.piece.len() + 2 * self.kept.len();
+        if self.failure.is_none() && self.reader.account(tokens, bytes).is_err() {
+            self.fail(LoadError::Read);
         }
     }
 
     fn fail(&mut self, failure: LoadError) {
         self.piece.clear();
-        self.open = false;
+        (self.position, self.open) = (0, false);
         self.failure = Some(failure);
     }
 

@@ -11,6 +11,12 @@ pub trait Reader {
     /// Appends the next piece to `into`. An empty piece, or `false`, ends the input; what was appended
     /// along with `false` still counts.
     fn read(&mut self, into: &mut Vec<u8>) -> Result<bool, ReadFailed>;
+
+    /// Hears now and then how many more tokens have been compiled, and about how much memory the load holds.
+    /// Failing ends it.
+    fn account(&mut self, _tokens: usize, _bytes_held: usize) -> Result<(), ReadFailed> {
+        Ok(())
+    }
 }
 
 impl Reader for &[u8] {

@@ -81,6 +81,11 @@ impl Interner {
         self.strings.get(id)
     }
 
+    /// With the table's next size, since growing holds both.
+    pub fn heap_size(&self) -> usize {
+        self.strings.heap_size() + 3 * self.table.allocation_size()
+    }
+
     pub fn finish(self) -> Strings {
         self.strings
     }

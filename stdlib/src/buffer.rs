@@ -6,7 +6,7 @@ use std::ops::Deref;
 
 use semantics::bytes::{self, Writer};
 use semantics::number::{self, Number};
-use vm::{Lua, Result, Str, Value};
+use vm::{Lua, Reservation, Result, Str, Value};
 
 /// Most results are no longer than this, and need no memory but the buffer's own.
 const INLINE_LEN: usize = 160;
@@ -31,20 +31,25 @@ pub(crate) struct Buffer {
     inline: [u8; INLINE_LEN],
     /// Takes the place of `inline` unless it is empty. What follows the first `len` bytes is room.
     spilled: Vec<u8>,
+    reservation: Reservation,
 }
 
 impl Buffer {
     #[inline(always)]
     pub fn new() -> Self {
-        Self { len: 0, inline: [0; INLINE_LEN], spilled: Vec::new() }
+        Self { len: 0, inline: [0; INLINE_LEN], spilled: Vec::new(), reservation: Reservation::default() }
     }
 
     /// A buffer of what `fill` puts in an empty vector, with the result of `fill`.
-    pub fn filled<T>(fill: impl FnOnce(&mut Vec<u8>) -> T) -> (Self, T) {
+    pub fn filled<T>(lua: &Lua, fill: impl FnOnce(&mut Vec<u8>) -> Result<T>) -> Result<(Self, T)> {
         let mut spilled = take_pooled();
         spilled.clear();
         let result = fill(&mut spilled);
-        (Self { len: spilled.len(), inline: [0; INLINE_LEN], spilled }, result)
+        let mut buffer = Self::new();
+        (buffer.len, buffer.spilled) = (spilled.len(), spilled);
+        let result = result?;
+        lua.reserve_memory(&mut buffer.reservation, buffer.len)?;
+        Ok((buffer, result))
     }
 
     #[inline(always)]
@@ -57,29 +62,34 @@ impl Buffer {
     fn room(&mut self, lua: &Lua, count: usize) -> Result<&mut [u8]> {
         let len = self.len;
         if self.memory()[len..].len() < count {
-            return self.grow(count).ok_or_else(|| lua.out_of_memory());
+            return self.grow(lua, count);
         }
         Ok(&mut self.memory()[len..][..count])
     }
 
     #[cold]
     #[inline(never)]
-    fn grow(&mut self, count: usize) -> Option<&mut [u8]> {
+    fn grow(&mut self, lua: &Lua, count: usize) -> Result<&mut [u8]> {
         /// Room must be cleared, which makes its pages resident, so it is added a little at a time.
         const STEP: usize = 4096;
-        let (needed, is_inline) = (self.len.checked_add(count)?, self.spilled.is_empty());
+        let (needed, is_inline) = (self.len.saturating_add(count), self.spilled.is_empty());
+        // The bytes are paid for as they become a string, but a halt does not wait for that.
+        lua.spend(0)?;
+        lua.reserve_memory(&mut self.reservation, needed.min(isize::MAX as usize))?;
         if is_inline {
             self.spilled = take_pooled();
         }
         if self.spilled.len() < needed {
-            let size = needed.checked_add(STEP)?;
-            self.spilled.try_reserve(size - self.spilled.len()).ok()?;
+            let size = needed.saturating_add(STEP);
+            if self.spilled.try_reserve(size - self.spilled.len()).is_err() {
+                return Err(lua.out_of_memory());
+            }
             self.spilled.resize(size, 0);
         }
         if is_inline {
             self.spilled[..INLINE_LEN].copy_from_slice(&self.inline);
         }
-        Some(&mut self.spilled[self.len..needed])
+        Ok(&mut self.spilled[self.len..needed])
     }
 
     /// Appends what `write` writes, which is at most `limit` bytes.
@@ -132,6 +142,7 @@ impl Buffer {
     /// The bytes so far, as a Lua string.
     #[inline(always)]
     pub fn to_str<'a>(&self, lua: &'a Lua) -> Result<Str<'a>> {
+        lua.spend_on_bytes(self.len)?;
         lua.string(&**self)
     }
 

@@ -110,6 +110,11 @@ impl Check for Lua {
     }
 }
 
+/// `bad argument #slot to 'name' (problem)`, for a function of the host.
+pub fn argument_error(lua: &Lua, slot: usize, problem: &str) -> Unwind {
+    lua.arg_error(slot, problem)
+}
+
 /// Numbers the argument as the caller wrote it: without `self`, and without what `__call` put before it.
 fn describe_bad_argument(lua: &Lua, slot: usize, problem: &[u8]) -> Vec<u8> {
     let rules = &lua.rules().library;

@@ -25,6 +25,7 @@ fn resume(lua: &mut Lua) -> Result<usize> {
     let (succeeded, count) = match lua.resume(lua.top() - 1) {
         Resumed::Yielded(count) | Resumed::Returned(count) => (true, count),
         Resumed::Failed(_) => (false, 1),
+        Resumed::Parked => return Err(lua.park()),
     };
     lua.set(lua.top() - count, succeeded);
     Ok(count + 1)
@@ -38,10 +39,11 @@ fn wrap(lua: &Lua) -> Result<Function<'_>> {
 
 #[lua_fn]
 fn resume_wrapped(lua: &mut Lua) -> Result<usize> {
-    let was_suspended = wrapped(lua)?.status(lua) == ThreadStatus::Suspended;
+    let was_alive = wrapped(lua)?.status(lua) != ThreadStatus::Dead;
     match lua.resume_upvalue(lua.top()) {
         Resumed::Yielded(count) | Resumed::Returned(count) => Ok(count),
-        Resumed::Failed(status) => propagate_failure(lua, status, was_suspended),
+        Resumed::Failed(status) => propagate_failure(lua, status, was_alive),
+        Resumed::Parked => Err(lua.park()),
     }
 }
 
@@ -56,8 +58,8 @@ fn wrapped(lua: &Lua) -> Result<Thread<'_>> {
 
 /// Raises the error on top, or the one that closing the wrapped coroutine replaces it with.
 #[cold]
-fn propagate_failure(lua: &mut Lua, mut status: Status, was_suspended: bool) -> Result<usize> {
-    let has_just_died = was_suspended && wrapped(lua)?.status(lua) == ThreadStatus::Dead;
+fn propagate_failure(lua: &mut Lua, mut status: Status, was_alive: bool) -> Result<usize> {
+    let has_just_died = was_alive && wrapped(lua)?.status(lua) == ThreadStatus::Dead;
     if has_just_died && lua.rules().library.wrap_closes_on_error {
         lua.push(wrapped(lua)?);
         match lua.close_thread()? {

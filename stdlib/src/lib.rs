@@ -21,6 +21,7 @@ mod os;
 mod outcome;
 mod package;
 mod returns;
+mod selection;
 mod source_file;
 mod string;
 pub mod sys;
@@ -29,10 +30,13 @@ mod utf8;
 
 use vm::{Lua, Result};
 
+pub use check::argument_error;
 pub use debug::traceback;
 pub use display::to_display;
 use library::Library;
 pub use library::{Availability, Name, Versions};
+pub use package::{loaded_modules, preloaded_modules};
+pub use selection::Libraries;
 pub use source_file::load_file;
 
 /// What nearly every library needs.
@@ -47,18 +51,18 @@ mod prelude {
 }
 
 /// Every library, in the order in which they open.
-const LIBRARIES: &[Library] = &[
-    basic::LIBRARY,
-    package::LIBRARY,
-    coroutine::LIBRARY,
-    io::LIBRARY,
-    os::LIBRARY,
-    table::LIBRARY,
-    string::LIBRARY,
-    bit32::LIBRARY,
-    math::LIBRARY,
-    utf8::LIBRARY,
-    debug::LIBRARY,
+const LIBRARIES: &[(Libraries, Library)] = &[
+    (Libraries::BASIC, basic::LIBRARY),
+    (Libraries::PACKAGE, package::LIBRARY),
+    (Libraries::COROUTINE, coroutine::LIBRARY),
+    (Libraries::IO, io::LIBRARY),
+    (Libraries::OS, os::LIBRARY),
+    (Libraries::TABLE, table::LIBRARY),
+    (Libraries::STRING, string::LIBRARY),
+    (Libraries::BIT32, bit32::LIBRARY),
+    (Libraries::MATH, math::LIBRARY),
+    (Libraries::UTF8, utf8::LIBRARY),
+    (Libraries::DEBUG, debug::LIBRARY),
 ];
 
 /// How to open the libraries.
@@ -66,18 +70,33 @@ const LIBRARIES: &[Library] = &[
 pub struct Options {
     /// Whether `package.path` and `package.cpath` ignore the environment variables, as under `lua -E`.
     pub ignore_environment: bool,
+    /// Which to open.
+    pub libraries: Libraries,
+    /// Whether to leave out all that reaches beyond the state, and to load only text.
+    pub sandbox: bool,
 }
 
-/// Opens every library that the state's version has.
+/// Opens those of the chosen libraries that the state's version has.
 pub fn open(lua: &mut Lua, options: &Options) -> Result<()> {
     if options.ignore_environment {
         lua.registry().set_field(lua, package::IGNORE_ENVIRONMENT, true)?;
     }
-    let mut available = LIBRARIES.iter().filter(|library| library.availability.includes(lua.rules()));
-    available.try_for_each(|library| library.open(lua))
+    if options.sandbox {
+        lua.load_only_text();
+    }
+    for (_, library) in LIBRARIES.iter().filter(|(flag, _)| options.libraries.contains(*flag)) {
+        let is_allowed = !options.sandbox || library.names().any(|name| selection::is_safe(name.path));
+        if is_allowed && library.availability.includes(lua.rules()) {
+            library.open(lua, options)?;
+        }
+    }
+    if options.libraries.contains(Libraries::PACKAGE) && !options.sandbox {
+        package::search_files(lua)?;
+    }
+    Ok(())
 }
 
 /// Every library function of any version, with the builds that have it.
 pub fn functions() -> impl Iterator<Item = &'static Name> {
-    LIBRARIES.iter().flat_map(Library::names)
+    LIBRARIES.iter().flat_map(|(_, library)| library.names())
 }

@@ -3,6 +3,9 @@
 use semantics::{LuaVersion, Rules};
 use vm::{Function, Intrinsic, Lua, NativeFn, Result, Table, Value};
 
+use crate::Options;
+use crate::selection::is_safe;
+
 /// The registry's key for the table that `package.loaded` starts as.
 pub(crate) const LOADED: &str = "_LOADED";
 
@@ -98,8 +101,17 @@ impl Declaration {
 
 /// Stores in `table` the functions that this state has. A name without a prefix goes to the globals instead.
 pub(crate) fn register<'a>(lua: &'a Lua, table: Table<'a>, functions: &[Declaration]) -> Result<()> {
+    register_chosen(lua, table, functions, |_| true)
+}
+
+fn register_chosen<'a>(
+    lua: &'a Lua,
+    table: Table<'a>,
+    functions: &[Declaration],
+    is_chosen: impl Fn(&Name) -> bool,
+) -> Result<()> {
     for declaration in functions {
-        let mut names = declaration.names_in(lua.rules()).peekable();
+        let mut names = declaration.names_in(lua.rules()).filter(|name| is_chosen(name)).peekable();
         if names.peek().is_none() {
             continue;
         }
@@ -131,11 +143,11 @@ impl Library {
         Self { name, availability: Availability::ALWAYS, functions, methods: &[], finish: |_, _| Ok(()) }
     }
 
-    pub fn open(&self, lua: &Lua) -> Result<()> {
+    pub fn open(&self, lua: &Lua, options: &Options) -> Result<()> {
         let table = if self.name == GLOBALS { lua.globals() } else { lua.module(self.functions.len())? };
         lua.globals().set_field(lua, self.name, table)?;
         registry_table(lua, LOADED)?.set_field(lua, self.name, table)?;
-        register(lua, table, self.functions)?;
+        register_chosen(lua, table, self.functions, |name| !options.sandbox || is_safe(name.path))?;
         (self.finish)(lua, table)
     }
 

@@ -18,11 +18,15 @@ mod code;
 mod exec;
 mod gc;
 mod heap;
+#[warn(missing_docs)]
+pub mod host;
 mod interp;
+mod limits;
 pub mod locale;
 mod object;
 mod ops;
 mod state;
+mod stress;
 mod table;
 #[doc(hidden)]
 pub mod tier;
@@ -31,5 +35,7 @@ mod value;
 pub use api::*;
 pub use exec::{Continuation, Hook, HookEvent, Result, Results, Resumed, Status, Unwind};
 pub use gc::{GcMode, GcParameter};
+pub use heap::Reservation;
+pub use limits::{Alarm, Allowance, Canceller, Halt, Limits};
 pub use object::{NativeFn, ThreadStatus};
 pub use ops::{Event, Intrinsic};

@@ -12,6 +12,8 @@ use crate::code::Pc;
 use crate::exec::{Result, SLACK, Unwinding};
 use crate::gc::Collector;
 use crate::heap::{Gc, Heap};
+use crate::host::Link;
+use crate::limits::Governor;
 use crate::object::{Interner, Str, Thread, ThreadStatus};
 use crate::ops::Event;
 use crate::table::{Blueprint, Shapes, Table};
@@ -22,14 +24,18 @@ use crate::value::{SlotRef, TYPE_NAMES, Val};
 pub const POLL_COLLECT: u8 = 1;
 /// In the poll flag: the user pressed Ctrl-C.
 pub const POLL_INTERRUPT: u8 = 2;
-
 /// In the poll flag: the compiler has finished something.
 pub const POLL_INSTALL: u8 = 4;
 /// In the poll flag: a collection has ended whose finalizers have not run.
 pub const POLL_FINALIZE: u8 = 8;
-
-/// In the poll flag: native code has had to use the reserve of memory.
-pub const POLL_OUT_OF_MEMORY: u8 = 16;
+/// In the poll flag: memory is short, or is due to be measured against its limit.
+pub const POLL_MEMORY: u8 = 16;
+/// In the poll flag: the host has cancelled the run.
+pub const POLL_CANCEL: u8 = 32;
+/// In the poll flag: the run's time is over.
+pub const POLL_DEADLINE: u8 = 64;
+/// In the poll flag: the run has been halted. No poll clears it.
+pub const POLL_HALTED: u8 = 128;
 
 pub type WarningHandler = Box<dyn FnMut(&[u8], bool)>;
 
@@ -49,15 +55,24 @@ pub struct Vm {
     pub hooked: bool,
     /// How many calls are nested on the native stack.
     pub depth: u32,
+    pub governor: Governor,
     pub shapes: Shapes,
     pub tier: Tier,
     pub heap: Heap,
     pub rules: Rules,
     pub gc: Collector,
     pub strings: Interner,
-    /// Why the current `Unwind` was made; none means that memory ran out.
+    /// Why the current `Unwind` was made; none means that the run is halted, or that memory ran out.
     pub unwinding: Option<Unwinding>,
     pub hooked_threads: usize,
+    /// The coroutine that the host is driving, if it may park.
+    pub task: Option<Gc<Thread>>,
+    /// The running native function has parked, and is being run again.
+    pub is_waking: bool,
+    /// Binary chunks do not load.
+    pub loads_only_text: bool,
+    /// What the host holds on to.
+    pub link: Option<Link>,
     pub main_thread: Gc<Thread>,
     pub registry: Gc<Table>,
     /// By `Tag::basic_type`, for the types whose values share a metatable.
@@ -111,6 +126,7 @@ impl Vm {
             thread,
             hooked: false,
             depth: 0,
+            governor: Governor::default(),
             shapes: Shapes::new(),
             tier: Tier::new(),
             heap,
@@ -119,6 +135,10 @@ impl Vm {
             strings,
             unwinding: None,
             hooked_threads: 0,
+            task: None,
+            is_waking: false,
+            loads_only_text: false,
+            link: None,
             main_thread: thread,
             registry,
             type_metatables: Default::default(),
@@ -133,6 +153,7 @@ impl Vm {
         globals.take_own_shape(&mut vm).ok()?;
         vm.fill_registry().ok()?;
         vm.schedule_collection();
+        vm.heap.note_owner_is_made();
         Some(vm)
     }
 
@@ -166,18 +187,20 @@ impl Vm {
         if self.wants_poll() { self.poll() } else { Ok(()) }
     }
 
-    /// Serves the collector and Ctrl-C. Every live value is below `top`.
+    /// Serves the limits, the collector and Ctrl-C. Every live value is below `top`.
     #[inline(never)]
     pub fn poll(&mut self) -> Result<()> {
-        let requests = self.heap.poll.swap(0, Relaxed);
+        self.check_halt()?;
+        let requests = self.heap.poll.fetch_and(POLL_CANCEL | POLL_DEADLINE, Relaxed);
+        self.move_stack_under_stress();
         if requests & POLL_INSTALL != 0 {
             self.install_finished();
         }
-        if requests & POLL_OUT_OF_MEMORY != 0 {
-            return Err(crate::exec::Unwind::OUT_OF_MEMORY);
-        }
         if requests & POLL_INTERRUPT != 0 {
             return Err(self.error_at_level(1, b"interrupted!"));
+        }
+        if requests & POLL_MEMORY != 0 {
+            self.review_memory()?;
         }
         if requests & POLL_COLLECT != 0 {
             self.collect_automatically()?;

@@ -41,6 +41,7 @@ impl ChunkReader<'_, '_> {
         let mut items = Vec::with_capacity(count.min(256) as usize);
         for _ in 0..count {
             push(&mut items, read(self)?)?;
+            self.scanner.input.bytes_held += size_of::<T>();
         }
         Ok(items)
     }
@@ -71,6 +72,7 @@ impl ChunkReader<'_, '_> {
             self.find_untagged_words(&mut proto).ok_or(Damage::Code)?;
         }
         proto.shrink();
+        self.scanner.input.bytes_held += size_of::<Proto>() + Proto::SPARE_BYTES;
         push(&mut self.protos, proto)?;
         u32::try_from(self.protos.len() - 1).map_err(|_| Damage::Memory)
     }
@@ -100,6 +102,7 @@ impl ChunkReader<'_, '_> {
         let mut code = Vec::new();
         code.try_reserve_exact(words.len()).map_err(|_| Damage::Memory)?;
         code.extend(words.iter().copied().map(from_bytes));
+        self.scanner.input.bytes_held += size;
         Ok(code)
     }
 

@@ -43,7 +43,7 @@ pub(super) struct Machine {
 }
 
 pub(super) struct Scanner<'a, 'r> {
-    input: &'a mut Input<'r>,
+    pub input: &'a mut Input<'r>,
     pub version: LuaVersion,
     pub machine: Machine,
     offset: usize,
@@ -154,6 +154,7 @@ impl<'a, 'r> Scanner<'a, 'r> {
         self.offset = self.offset.wrapping_add(stored);
         let text = self.input.take(stored).ok_or(Damage::Truncated)?;
         let id = self.strings.intern(&text[..length]).ok_or(Damage::Memory)?;
+        self.input.bytes_held += length + 4 * size_of::<usize>();
         if self.version == V55 {
             push(&mut self.seen, id)?;
         }

@@ -45,6 +45,12 @@ pub(super) struct ConstantCache {
 }
 
 impl ConstantCache {
+    /// A hash table that grows holds the old places and the new ones at once, so the next size is counted too.
+    pub fn heap_size(&self) -> usize {
+        let tables = 3 * (self.ints.allocation_size() + self.floats.allocation_size());
+        tables + size_of_val(&self.dense[..]) + size_of_val(&self.displaced[..])
+    }
+
     /// The hint for `key`, or `None` if memory has run out.
     #[inline]
     fn hint(&mut self, key: CacheKey) -> Option<&mut Hint> {

@@ -38,6 +38,14 @@ impl<F: Family> Consumer for Generator<'_, F> {
         self.fault.take()
     }
 
+    fn bytes_held(&self) -> usize {
+        let open =
+            self.outer.iter().chain([&self.f]).map(|f| f.proto.heap_size() + f.lines.lines.heap_size());
+        let stacks =
+            size_of_val(&self.variables[..]) + size_of_val(&self.labels[..]) + size_of_val(&self.gotos[..]);
+        self.finished_bytes + open.sum::<usize>() + stacks + self.strings.heap_size() + self.cache.heap_size()
+    }
+
     #[inline]
     fn literal(&mut self, value: Constant) -> Expr {
         match value {

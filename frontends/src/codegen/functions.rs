@@ -134,6 +134,7 @@ impl<F: Family> Generator<'_, F> {
         self.cache.restore(self.f.cache_checkpoint);
         self.f = self.outer.pop().expect("only the main function has none around it");
         self.f.proto.children.push(self.finished.len() as u32);
+        self.finished_bytes += proto.heap_size() + Proto::SPARE_BYTES;
         self.finished.push(proto);
         F::closure(self, self.f.proto.children.len() as u32 - 1)
     }

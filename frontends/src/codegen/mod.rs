@@ -62,6 +62,7 @@ struct Generator<'a, F> {
     f: Function,
     outer: Vec<Function>,
     finished: Vec<Proto>,
+    finished_bytes: usize,
     cache: ConstantCache,
     // These four stacks span all the open functions.
     variables: Vec<Variable>,
@@ -86,6 +87,7 @@ impl<'a, F: Family> Generator<'a, F> {
             f: Function::new(0, 0, 0, 0),
             outer: Vec::new(),
             finished: Vec::new(),
+            finished_bytes: 0,
             cache: ConstantCache::default(),
             variables: Vec::new(),
             blocks: Vec::new(),

@@ -76,6 +76,8 @@ pub(crate) trait Consumer {
     /// A token has been passed, with the input at `line`.
     fn passed(&mut self, line: u32);
     fn take_fault(&mut self) -> Option<Box<Fault>>;
+    /// About how much memory it holds.
+    fn bytes_held(&self) -> usize;
 
     fn literal(&mut self, value: Constant) -> Self::Expr;
     fn varargs(&mut self) -> Self::Expr;

@@ -25,6 +25,8 @@ pub(super) struct Parser<'a, 'r, C> {
     pub out: &'a mut C,
     pub depth: u32,
     pub function: Enclosing,
+    /// Wraps round each time that the reader is due an account.
+    tokens: u8,
 }
 
 /// Reads a whole chunk into `out`, as the body of its main function, and then calls `finish`.
@@ -40,6 +42,7 @@ pub(crate) fn parse<C: Consumer>(
         out,
         depth: options.depth,
         function: Enclosing { line: 0, is_vararg: true },
+        tokens: 0,
     };
     let outcome = parser.chunk().map(|()| finish(parser.out));
     // The consumer's fault, if it has one, came first.
@@ -74,7 +77,17 @@ impl<C: Consumer> Parser<'_, '_, C> {
     pub fn advance(&mut self) -> Parsed {
         self.out.take_fault().map_or(Ok(()), Err)?;
         self.out.passed(self.lexer.line);
+        self.tokens = self.tokens.wrapping_add(1);
+        if self.tokens == 0 {
+            self.account();
+        }
         self.lexer.advance(self.out.strings())
+    }
+
+    #[cold]
+    fn account(&mut self) {
+        self.lexer.input.bytes_held = self.out.bytes_held();
+        self.lexer.input.account(1 << u8::BITS);
     }
 
     pub fn peek(&mut self) -> Parsed<Token> {

@@ -20,6 +20,7 @@ pub struct Function {
     live: OnceCell<Vec<Registers>>,
     upvalues: OnceCell<Vec<Variable>>,
     whole: OnceCell<Rc<Cfg>>,
+    costs: OnceCell<Vec<u32>>,
 }
 
 impl Function {
@@ -27,9 +28,9 @@ impl Function {
     pub fn of(proto: Gc<Proto>, rules: &RuntimeRules) -> Rc<Function> {
         let memo = proto.lowered().heat.analysis.get_or_insert_with(|| {
             let code: Vec<_> = (0..proto.compiled().code.len()).map(|number| proto.decode(number)).collect();
-            let (scopes, (live, upvalues, whole)) =
+            let (scopes, (live, upvalues, whole, costs)) =
                 (variables::Scopes::new(proto, &code, rules), Default::default());
-            Rc::new(Function { proto, code, rules: *rules, scopes, live, upvalues, whole })
+            Rc::new(Function { proto, code, rules: *rules, scopes, live, upvalues, whole, costs })
         });
         memo.clone().downcast().expect("one compiler serves a state")
     }
@@ -38,6 +39,11 @@ impl Function {
     pub fn live(&self, number: usize) -> Registers {
         self.live.get_or_init(|| flow::liveness(self.proto, &self.code, &self.rules))[number]
             | self.captured(number)
+    }
+
+    /// What arriving at instruction `number` pays towards a budget.
+    pub fn cost(&self, number: usize) -> u32 {
+        self.costs.get_or_init(|| vm::tier::costs(&self.code, &self.rules))[number]
     }
 
     /// The control flow of the function, or of its loop that starts at `loop_start`.

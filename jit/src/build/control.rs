@@ -29,6 +29,9 @@ impl Builder<'_> {
         let cfg = self.frame.function.cfg(loop_start);
         self.reach(self.frame.end());
         self.arrive_at(loop_start.unwrap_or(0));
+        if self.pay().is_err() {
+            return;
+        }
         let (mut arrivals, outer_loop) = (vec![Vec::new(); cfg.blocks.len()], self.current_loop());
         arrivals[0].push(std::mem::take(&mut self.state));
         self.walks.push(Walk {
@@ -39,7 +42,7 @@ impl Builder<'_> {
             block: 0,
         });
         for block in 0..cfg.blocks.len() {
-            if self.graph.ops.len() <= MAX_OPS {
+            if self.graph.ops.len() <= MAX_OPS && !self.vm.is_halting() {
                 _ = self.build_block(&cfg, block);
             }
         }
@@ -79,6 +82,9 @@ impl Builder<'_> {
                 continue;
             }
             self.arrive_at(number);
+            if number != numbers.start {
+                self.pay()?;
+            }
             // The interpreter may have made a jump part of the test before it, so nothing can leave to one.
             if !matches!(instruction, Instruction::Jump { close: None, .. }) {
                 self.recheck()?;
@@ -91,15 +97,17 @@ impl Builder<'_> {
         self.go_to(numbers.end)
     }
 
-    /// The first instruction from `number` that does more than jump forwards.
-    fn landing(&self, mut number: usize) -> usize {
-        loop {
-            number = match self.frame.function.code[number] {
-                Instruction::Jump { target, close: None } if target as usize > number => target as usize,
-                Instruction::Extra | Instruction::VarargPrepare => number + 1,
-                _ => return number,
-            };
-        }
+    /// The instructions from `number` to the first that does more than jump forwards.
+    fn way_to_landing(&self, number: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(number), |&number| match self.frame.function.code[number] {
+            Instruction::Jump { target, close: None } if target as usize > number => Some(target as usize),
+            Instruction::Extra | Instruction::VarargPrepare => Some(number + 1),
+            _ => None,
+        })
+    }
+
+    fn landing(&self, number: usize) -> usize {
+        self.way_to_landing(number).last().unwrap_or(number)
     }
 
     /// Whether control has never gone to instruction `number`, so that nothing is known of what it meets.
@@ -117,6 +125,7 @@ impl Builder<'_> {
         match to {
             Some(to) if to > from => {
                 self.arrive_at(target);
+                self.pay()?;
                 let state = std::mem::take(&mut self.state);
                 self.walk_mut().arrivals[to].push(state);
                 Err(Ended)
@@ -124,11 +133,13 @@ impl Builder<'_> {
             Some(to) if walk.cfg.is_back_edge(from, to) => {
                 let id = walk.cfg.loop_headed_by(to).and_then(|index| walk.loops[index]);
                 self.arrive_at(target);
+                self.pay()?;
                 self.close_loop(id.expect("a header is built before its loop"))
             }
             // It leaves the unit's loop, or enters a loop from the side.
             _ => {
                 self.arrive_at(self.landing(target));
+                self.pay_amount(self.way_to_landing(target).map(|number| self.cost_at(number)).sum())?;
                 self.leave(Some(ExitKind::Expected))
             }
         }

@@ -35,6 +35,7 @@ impl Builder<'_> {
             self.frame.number += 1;
         }
         self.pin_closure()?;
+        self.leave_unpaid();
         self.walk(self.unit.loop_start);
         Ok(())
     }

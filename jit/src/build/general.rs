@@ -18,7 +18,7 @@ impl Builder<'_> {
         if !self.rules.runtime.yield_crosses_calls && self.frames().any(|frame| frame.bars_yields()) {
             let (thread, yes) =
                 (self.load_afresh(Width::Word, self.vm_pointer, layout::VM_THREAD), self.int(1));
-            self.store_quietly(Width::Byte, thread, layout::THREAD_MAY_BE_ITERATING, yes);
+            self.store_quietly(Width::Byte, thread, layout::THREAD_MAY_BE_BARRED, yes);
         }
     }
 

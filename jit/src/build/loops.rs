@@ -78,7 +78,9 @@ impl Builder<'_> {
         let (path, site, number) = (self.path_here(), self.site(), self.frame.number);
         let hints = self.hints.loops.entry(path).or_default();
         let (assumed_writes, removes_tables) = (hints.writes.unwrap_or(Memory::ALL), hints.removes_tables);
-        let counter = natural.counter.filter(|_| hints.is_light && !removes_tables && !site.runs_long);
+        let may_skip_polls =
+            hints.is_light && !removes_tables && !site.runs_long && !self.vm.governor.is_watched;
+        let counter = natural.counter.filter(|_| may_skip_polls);
         let copy = natural.copy_of_index.map(|(copy, index)| (self.frame.slot(copy), self.frame.slot(index)));
         let shared: Vec<_> = self.shared(number).collect();
         let changing = self

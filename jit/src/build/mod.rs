@@ -23,6 +23,7 @@ mod facts;
 mod fields;
 mod fold;
 mod for_loops;
+mod fuel;
 mod general;
 mod inline;
 mod instruction;
@@ -164,6 +165,9 @@ pub fn build(vm: &mut Vm, unit: &Rc<Unit>, timing: Timing) -> Result<Graph, Refu
         _ = builder.build_unit();
         if builder.graph.ops.len() > MAX_OPS {
             return Err(Refusal("it is too large"));
+        }
+        if builder.vm.is_halting() {
+            return Err(Refusal("the run has been halted"));
         }
         builder.review_loops();
         if !builder.must_retry {

@@ -17,6 +17,7 @@ use syn::{Error, Expr, FnArg, Ident, ItemFn, LitStr, RangeLimits, Signature, Tok
 /// - `versions` always have the function, and `compat` have it unless they are strict.
 /// - `intrinsic = StringLen` binds it to a fast path of the VM.
 /// - `upvalue = f` gives it one upvalue, `f(lua, library_table)`.
+/// - `retried` runs it again after a collection if it runs out of memory, when it must have had no effect.
 /// - Each further `#[lua_fn]` on the function is another name for the same value. With no name at all, the
 ///   function is not registered: it is an iterator, say, or a metamethod.
 ///
@@ -39,7 +40,13 @@ fn expand(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
     let intrinsic = intrinsic.map_or(quote!(None), |variant| quote!(Some(::vm::Intrinsic::#variant)));
     let upvalue = attributes.iter().find_map(|options| options.upvalue.as_ref());
     let upvalue = upvalue.map_or(quote!(None), |make| quote!(Some(#make)));
-    let body = native_body(&function.sig);
+    let mut body = native_body(&function.sig);
+    if attributes.iter().any(|options| options.is_retried) {
+        body = quote!(|lua| lua.retrying(#[inline(always)] |lua: &mut ::vm::Lua| {
+            let body: ::vm::NativeFn = #body;
+            body(lua)
+        }));
+    }
 
     let visibility = &function.vis;
     let ident = function.sig.ident.unraw();
@@ -93,6 +100,7 @@ struct Options {
     compat: Option<TokenStream>,
     intrinsic: Option<Ident>,
     upvalue: Option<syn::Path>,
+    is_retried: bool,
 }
 
 impl Options {
@@ -118,13 +126,22 @@ impl Parse for Options {
         while !input.is_empty() {
             input.parse::<Option<Token![,]>>()?;
             let key: Ident = input.parse()?;
+            if key == "retried" {
+                options.is_retried = true;
+                continue;
+            }
             input.parse::<Token![=]>()?;
             match key.to_string().as_str() {
                 "versions" => options.versions = Some(version_set(&input.parse()?)?),
                 "compat" => options.compat = Some(version_set(&input.parse()?)?),
                 "intrinsic" => options.intrinsic = Some(input.parse()?),
                 "upvalue" => options.upvalue = Some(input.parse()?),
-                _ => return Err(Error::new(key.span(), "expected versions, compat, intrinsic or upvalue")),
+                _ => {
+                    return Err(Error::new(
+                        key.span(),
+                        "expected versions, compat, intrinsic, upvalue or retried",
+                    ));
+                }
             }
         }
         if options.path.is_some() && options.versions.is_none() && options.compat.is_none() {

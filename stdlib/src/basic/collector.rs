@@ -48,6 +48,9 @@ impl From<ParameterName> for GcParameter {
     }
 }
 
+/// What a full collection pays towards a budget. The size of the heap depends on what is compiled, so it has no say.
+const COLLECTION_COST: usize = 10_000;
+
 /// `gcinfo()`: the memory in use, in whole kilobytes.
 #[lua_fn("gcinfo", versions = V51)]
 pub(super) fn gcinfo(lua: &Lua) -> usize {
@@ -66,7 +69,7 @@ pub(super) fn collectgarbage(lua: &mut Lua) -> Result<usize> {
         return Value::Nil.push_all(lua);
     }
     match request {
-        Request::Collect => lua.gc_collect()?,
+        Request::Collect => lua.spend(COLLECTION_COST).and_then(|()| lua.gc_collect())?,
         Request::Stop => lua.gc_set_running(false),
         Request::Restart => lua.gc_set_running(true),
         Request::Count => return count(lua),
@@ -119,6 +122,7 @@ fn step(lua: &mut Lua) -> Result<bool> {
     let units = lua.arg::<Option<Int>>(2)?.map_or(0, |units| units.0);
     let units = usize::try_from(units).unwrap_or(if rules.step_is_unsigned { usize::MAX } else { 0 });
     let bytes = units.saturating_mul(rules.step_unit);
+    lua.spend(COLLECTION_COST / 100)?;
     lua.gc_step(bytes.min(isize::MAX as usize / 2))
 }
 

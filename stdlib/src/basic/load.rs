@@ -1,6 +1,6 @@
 //! Compiling chunks from strings, functions and files.
 
-use vm::Status;
+use vm::{Reservation, Status};
 
 use crate::load_file;
 use crate::prelude::*;
@@ -80,6 +80,7 @@ fn read_piece(lua: &mut Lua, into: &mut Vec<u8>) -> Result<bool> {
     }
     let piece =
         lua.to_str(piece)?.ok_or_else(|| lua.error("reader function must return a string"))?.as_bytes();
+    lua.reserve_memory(&mut Reservation::default(), piece.len())?;
     into.try_reserve(piece.len()).map_err(|_| lua.out_of_memory())?;
     into.extend_from_slice(piece);
     Ok(!piece.is_empty())

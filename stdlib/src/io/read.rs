@@ -119,22 +119,27 @@ fn read_buffered<'a>(lua: &'a Lua, stream: &Stream<'_>, format: Format) -> Optio
 /// A string, or nil at the end of the file.
 #[inline(never)]
 fn read_text<'a>(lua: &'a Lua, stream: &Stream<'_>, format: Format) -> Result<Value<'a>> {
-    let (text, found) = Buffer::filled(|text| read_into(lua, stream, format, text));
-    Ok(if found? { text.to_str(lua)?.into() } else { Value::Nil })
+    let (text, found) = Buffer::filled(lua, |text| read_into(lua, stream, format, text))?;
+    Ok(if found { text.to_str(lua)?.into() } else { Value::Nil })
 }
 
 /// Returns false at the end of the file.
 fn read_into(lua: &Lua, stream: &Stream<'_>, format: Format, text: &mut Vec<u8>) -> Result<bool> {
+    // One byte more than the memory limit allows is enough to fail.
+    let most = lua.memory_left().saturating_add(1);
     let found = match format {
         Format::Bytes(0) => Ok(stream.peek().is_some()),
         Format::Bytes(count) => {
             reserve(lua, text, count)?;
-            stream.read(text, count as usize).map(|count| count > 0)
+            stream.read(text, most.min(count as usize)).map(|count| count > 0)
         }
-        Format::Rest => stream.read(text, usize::MAX).map(|_| true),
-        _ => read_line(lua, stream, text).map(|()| !text.is_empty()),
+        Format::Rest => stream.read(text, most).map(|_| true),
+        _ => read_line(lua, stream, text, most).map(|()| !text.is_empty()),
     };
     let found = found.map_err(|_| lua.out_of_memory())?;
+    if text.len() >= most {
+        return Err(lua.out_of_memory());
+    }
     if let Format::Line = format {
         text.pop_if(|last| *last == b'\n');
     }
@@ -158,10 +163,10 @@ fn reserve(lua: &Lua, text: &mut Vec<u8>, count: i64) -> Result<()> {
 }
 
 #[inline]
-fn read_line(lua: &Lua, stream: &Stream<'_>, line: &mut Vec<u8>) -> sys::Result<()> {
+fn read_line(lua: &Lua, stream: &Stream<'_>, line: &mut Vec<u8>, most: usize) -> sys::Result<()> {
     loop {
         let start = line.len();
-        stream.read_line(line)?;
+        stream.read_line(line, most)?;
         if !lua.rules().system.lines_lose_text_after_nul || memchr::memchr(0, &line[start..]).is_none() {
             return Ok(());
         }

@@ -9,7 +9,7 @@ use crate::sys::time::{self, Date};
 use crate::sys::until_nul;
 
 /// `os.date(format, time)`: a time as text, or as a table for the format `*t`. A leading `!` asks for UTC.
-#[lua_fn("os.date", versions = V51..)]
+#[lua_fn("os.date", versions = V51.., retried)]
 pub(super) fn date(lua: &mut Lua) -> Result<usize> {
     let rules = &lua.rules().system;
     let format = lua.arg::<Option<&[u8]>>(1)?.unwrap_or(b"%c");

@@ -24,18 +24,48 @@ pub(crate) const LIBRARY: Library = Library {
 
 fn finish<'a>(lua: &'a Lua, package: Table<'a>) -> Result<()> {
     let rules = &lua.rules().library;
-    let searchers = lua.table(searchers::STANDARD.len(), 0)?;
-    for (position, searcher) in (1..).zip(searchers::STANDARD) {
-        searchers.set_int(lua, position, searcher.closure(lua, &[package.into()])?)?;
-    }
+    let searchers = lua.table(1 + searchers::OF_FILES.len(), 0)?;
+    searchers.set_int(lua, 1, searchers::PRELOADED.closure(lua, &[package.into()])?)?;
     package.set_field(lua, rules.searchers_field, searchers)?;
     if rules.compat_loaders {
         package.set_field(lua, "loaders", searchers)?;
     }
-    path::set_fields(lua, package)?;
     package.set_field(lua, "loaded", registry_table(lua, LOADED)?)?;
     let preload = if rules.preload_in_registry { registry_table(lua, PRELOAD)? } else { lua.table(0, 0)? };
     package.set_field(lua, "preload", preload)
+}
+
+fn package(lua: &Lua) -> Result<Option<Table<'_>>> {
+    Ok(if let Value::Table(package) = loaded_modules(lua)?.get_field(lua, "package") {
+        Some(package)
+    } else {
+        None
+    })
+}
+
+/// Lets `require` of the library just opened look beyond `package.preload`.
+pub(crate) fn search_files(lua: &Lua) -> Result<()> {
+    let Some(package) = package(lua)? else { return Ok(()) };
+    if let Value::Table(list) = package.get_field(lua, lua.rules().library.searchers_field) {
+        for (position, searcher) in (2..).zip(searchers::OF_FILES) {
+            list.set_int(lua, position, searcher.closure(lua, &[package.into()])?)?;
+        }
+    }
+    path::set_fields(lua, package)
+}
+
+/// The table of the modules that `require` has loaded.
+pub fn loaded_modules(lua: &Lua) -> Result<Table<'_>> {
+    registry_table(lua, LOADED)
+}
+
+/// The table in which `require` looks for loaders first, if the state has one.
+pub fn preloaded_modules(lua: &Lua) -> Result<Option<Table<'_>>> {
+    let preload = match lua.rules().library.preload_in_registry {
+        true => Some(lua.registry().get_field(lua, PRELOAD)),
+        false => package(lua)?.map(|package| package.get_field(lua, "preload")),
+    };
+    Ok(if let Some(Value::Table(preload)) = preload { Some(preload) } else { None })
 }
 
 /// Pushes a field of the package table, which is the running function's upvalue.

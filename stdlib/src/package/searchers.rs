@@ -9,7 +9,7 @@ use crate::library::Declaration;
 use crate::load_file;
 use crate::prelude::*;
 
-pub(super) const STANDARD: &[Declaration] = &[PRELOADED, LUA_FILE, C_LIBRARY, C_LIBRARY_OF_ROOT];
+pub(super) const OF_FILES: &[Declaration] = &[LUA_FILE, C_LIBRARY, C_LIBRARY_OF_ROOT];
 
 const NO_DYNAMIC_LIBRARIES: &[u8] = b"dynamic libraries not enabled; check your Lua installation";
 
@@ -20,7 +20,7 @@ pub(super) fn loadlib(_path: Str<'_>, _symbol: Str<'_>) -> (Value<'static>, &'st
 }
 
 #[lua_fn]
-fn preloaded(lua: &mut Lua) -> Result<usize> {
+pub(super) fn preloaded(lua: &mut Lua) -> Result<usize> {
     let name = module_name(lua)?;
     if lua.rules().library.preload_in_registry {
         lua.push(lua.registry().get_field(lua, PRELOAD));

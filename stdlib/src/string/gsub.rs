@@ -13,7 +13,7 @@ const SUBJECT: usize = 1;
 const REPLACEMENT: usize = 3;
 
 /// `string.gsub(s, pattern, replacement [, limit])`: `s` with its matches replaced, and how many there were.
-#[lua_fn("string.gsub", versions = V51..)]
+#[lua_fn("string.gsub", versions = V51.., retried)]
 pub(super) fn gsub(lua: &mut Lua) -> Result<usize> {
     lua.arg::<Str>(SUBJECT)?;
     let pattern = Patterns::of(lua).compile(lua, lua.arg(2)?, Caret::Anchor)?;
@@ -65,6 +65,7 @@ impl Substitution<'_> {
         if self.count == self.limit {
             return Ok(None);
         }
+        search.lua.spend(1)?;
         let found = search.next(&mut self.progress)?;
         self.count += u64::from(found.is_some());
         Ok(found)
@@ -111,6 +112,9 @@ impl Substitution<'_> {
     }
 
     fn by_running_code(&mut self, lua: &mut Lua, pattern: &Pattern) -> Result<()> {
+        // That code may push the pattern out of the cache, which then no longer counts it.
+        let mut memory = vm::Reservation::default();
+        lua.reserve_memory(&mut memory, Pattern::bytes_for(lua.arg(2)?))?;
         loop {
             let mut patterns = Patterns::of(lua);
             let mut search = Search::new(lua, lua.arg(SUBJECT)?, pattern, &mut patterns.matcher);
@@ -138,6 +142,7 @@ fn expand(
     found: &Range<usize>,
     result: &mut Buffer,
 ) -> Result<()> {
+    lua.spend_on_bytes(template.len())?;
     let mut bytes = template.iter().copied();
     while let Some(byte) = bytes.next() {
         if byte != b'%' {

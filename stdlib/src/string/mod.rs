@@ -88,7 +88,7 @@ fn len(s: &[u8]) -> usize {
 }
 
 /// `string.sub(s, i [, j])`: the bytes from `i` to `j`.
-#[lua_fn("string.sub", versions = V51.., intrinsic = StringSub)]
+#[lua_fn("string.sub", versions = V51.., intrinsic = StringSub, retried)]
 fn sub(s: &[u8], first: i64, last: Option<i64>) -> &[u8] {
     &s[span(first, last.unwrap_or(-1), s.len())]
 }
@@ -115,7 +115,7 @@ fn char(lua: &Lua) -> Result<Str<'_>> {
 }
 
 /// `string.reverse(s)`.
-#[lua_fn("string.reverse", versions = V51..)]
+#[lua_fn("string.reverse", versions = V51.., retried)]
 fn reverse<'a>(lua: &'a Lua, s: &[u8]) -> Result<Str<'a>> {
     lua.string_with(s.len(), |result| {
         result.copy_from_slice(s);
@@ -124,7 +124,7 @@ fn reverse<'a>(lua: &'a Lua, s: &[u8]) -> Result<Str<'a>> {
 }
 
 /// `string.lower(s)`.
-#[lua_fn("string.lower", versions = V51..)]
+#[lua_fn("string.lower", versions = V51.., retried)]
 fn lower<'a>(lua: &'a Lua, s: &[u8]) -> Result<Str<'a>> {
     if vm::locale::is_c() {
         map(lua, s, |byte| byte.to_ascii_lowercase())
@@ -134,7 +134,7 @@ fn lower<'a>(lua: &'a Lua, s: &[u8]) -> Result<Str<'a>> {
 }
 
 /// `string.upper(s)`.
-#[lua_fn("string.upper", versions = V51..)]
+#[lua_fn("string.upper", versions = V51.., retried)]
 fn upper<'a>(lua: &'a Lua, s: &[u8]) -> Result<Str<'a>> {
     if vm::locale::is_c() {
         map(lua, s, |byte| byte.to_ascii_uppercase())
@@ -148,7 +148,7 @@ fn map<'a>(lua: &'a Lua, s: &[u8], convert: impl Fn(u8) -> u8) -> Result<Str<'a>
 }
 
 /// `string.rep(s, n [, separator])`: `n` copies of `s`.
-#[lua_fn("string.rep", versions = V51..)]
+#[lua_fn("string.rep", versions = V51.., retried)]
 fn rep<'a>(lua: &'a Lua, s: &[u8], Int(count): Int) -> Result<Str<'a>> {
     let rules = &lua.rules().data;
     let separator = if rules.rep_separator { lua.arg::<Option<&[u8]>>(3)?.unwrap_or_default() } else { &[] };
@@ -157,11 +157,14 @@ fn rep<'a>(lua: &'a Lua, s: &[u8], Int(count): Int) -> Result<Str<'a>> {
         (period as u64).checked_mul(count.max(0) as u64).filter(|&total| total <= rules.max_string_size);
     let total = total.and_then(|total| usize::try_from(total).ok());
     let total = total.ok_or_else(|| lua.error("resulting string too large"))?;
-    lua.string_with(total.saturating_sub(separator.len()), |result| {
+    let result = lua.string_with(total.saturating_sub(separator.len()), |result| {
         /// Copies grow no larger than stays in the processor's cache.
         const MAX_COPY: usize = 16 << 10;
         if let ([byte], []) = (s, separator) {
-            return result.fill(*byte);
+            return result
+                .chunks_mut(64 * MAX_COPY)
+                .take_while(|_| lua.spend(0).is_ok())
+                .for_each(|part| part.fill(*byte));
         }
         let mut filled = 0;
         for piece in [s, separator] {
@@ -170,18 +173,20 @@ fn rep<'a>(lua: &'a Lua, s: &[u8], Int(count): Int) -> Result<Str<'a>> {
             filled += piece.len();
         }
         let mut copy = filled;
-        while filled < result.len() {
+        while filled < result.len() && lua.spend(0).is_ok() {
             result.copy_within(..copy.min(result.len() - filled), filled);
             filled += copy;
             if copy < MAX_COPY {
                 copy = filled;
             }
         }
-    })
+    });
+    // A halt may have left it unfinished.
+    lua.spend(0).and(result)
 }
 
 /// `string.dump(f [, strip])`: the binary chunk of a Lua function.
-#[lua_fn("string.dump", versions = V51..)]
+#[lua_fn("string.dump", versions = V51.., retried)]
 fn dump(lua: &Lua) -> Result<Vec<u8>> {
     let rules = &lua.rules().data;
     let chunk = match lua.get(1) {

@@ -4,9 +4,9 @@ use std::cell::{RefCell, RefMut};
 use std::ops::Range;
 use std::rc::Rc;
 
-use vm::Unwind;
+use vm::{Reservation, Unwind};
 
-use super::pattern::{self, Cache, Capture, Caret, Key, Matcher, Pattern, PatternError};
+use super::pattern::{self, Cache, Capture, Caret, Key, Matcher, Meter, Pattern, PatternError};
 use super::start_offset;
 use crate::prelude::*;
 
@@ -15,6 +15,8 @@ use crate::prelude::*;
 pub(super) struct Patterns {
     cache: Cache,
     pub matcher: Matcher,
+    /// For the last long pattern. The others are few and small.
+    memory: Reservation,
 }
 
 impl Patterns {
@@ -29,7 +31,7 @@ impl Patterns {
         let key = key(text, caret);
         match self.cache.get(key) {
             Some(pattern) => Ok(pattern.clone()),
-            None => insert(lua, &mut self.cache, key).cloned(),
+            None => insert(lua, &mut self.cache, &mut self.memory, key).cloned(),
         }
     }
 }
@@ -40,8 +42,14 @@ fn key(text: Str<'_>, caret: Caret) -> Key<'_> {
 }
 
 #[inline(always)]
-fn insert<'a>(lua: &Lua, cache: &'a mut Cache, key: Key) -> Result<&'a Rc<Pattern>> {
-    cache.insert(key, &lua.rules().data).map_err(|error| raise(lua, error))
+fn insert<'a>(
+    lua: &Lua,
+    cache: &'a mut Cache,
+    memory: &mut Reservation,
+    key: Key,
+) -> Result<&'a Rc<Pattern>> {
+    lua.reserve_memory(memory, Pattern::bytes_for(key.text))?;
+    cache.insert(key, &lua.rules().data, lua.may_halt()).map_err(|error| raise(lua, error))
 }
 
 #[cold]
@@ -49,9 +57,16 @@ fn raise(lua: &Lua, error: PatternError) -> Unwind {
     error.message(&lua.rules().data).map_or_else(|| lua.out_of_memory(), |message| lua.error(message))
 }
 
+impl Meter for &Lua {
+    #[inline(always)]
+    fn pay(self, bytes: usize) -> std::result::Result<(), PatternError> {
+        self.spend(1 + bytes / 16).map_err(|_| PatternError::Halted)
+    }
+}
+
 /// A pattern at work on a subject.
 pub(super) struct Search<'a> {
-    lua: &'a Lua,
+    pub lua: &'a Lua,
     pub subject: &'a [u8],
     pattern: &'a Pattern,
     matcher: &'a mut Matcher,
@@ -66,7 +81,11 @@ impl<'a> Search<'a> {
     /// The first match from offset `start`, which is at most the subject's length.
     #[inline(always)]
     fn first(&mut self, start: usize) -> Result<Option<Range<usize>>> {
-        self.matcher.find(self.pattern, self.subject, start).map_err(|error| raise(self.lua, error))
+        let found = self.matcher.find(self.pattern, self.subject, start, self.lua);
+        let found = found.map_err(|error| raise(self.lua, error))?;
+        let unsearched = if self.pattern.is_anchored() { start } else { self.subject.len() };
+        self.lua.spend_on_bytes(found.as_ref().map_or(unsearched, |found| found.end) - start)?;
+        Ok(found)
     }
 
     /// The next of a series of matches.
@@ -148,7 +167,7 @@ fn search_start(lua: &Lua, position: Option<i64>, len: usize) -> Option<usize> {
 }
 
 /// `string.find(s, pattern [, start [, plain]])`: where the first match starts and ends, and its captures.
-#[lua_fn("string.find", versions = V51..)]
+#[lua_fn("string.find", versions = V51.., retried)]
 pub(super) fn find(
     lua: &Lua,
     subject: &[u8],
@@ -159,7 +178,9 @@ pub(super) fn find(
     let Some(start) = search_start(lua, start, subject.len()) else { return results(lua, Value::Nil) };
     let needle = text.as_bytes();
     if plain || !pattern::has_specials(needle, &lua.rules().data) {
-        return match pattern::find_plain(&subject[start..], needle) {
+        let found = pattern::find_plain(&subject[start..], needle);
+        lua.spend_on_bytes(found.unwrap_or(subject.len() - start))?;
+        return match found {
             Some(offset) => results(lua, (start + offset + 1, start + offset + needle.len())),
             None => results(lua, Value::Nil),
         };
@@ -178,7 +199,7 @@ pub(super) fn find(
 }
 
 /// `string.match(s, pattern [, start])`: the captures of the first match.
-#[lua_fn("string.match", versions = V51..)]
+#[lua_fn("string.match", versions = V51.., retried)]
 pub(super) fn r#match(lua: &Lua, subject: &[u8], text: Str<'_>, start: Option<i64>) -> Result<Pushed> {
     let Some(start) = search_start(lua, start, subject.len()) else { return results(lua, Value::Nil) };
     first_match(
@@ -200,12 +221,14 @@ fn first_match(
     start: usize,
     report: impl FnOnce(&Search, &Range<usize>) -> Result<usize>,
 ) -> Result<Pushed> {
-    let Patterns { cache, matcher } = &mut *Patterns::of(lua);
+    let Patterns { cache, matcher, memory } = &mut *Patterns::of(lua);
     let key = key(text, Caret::Anchor);
     let pattern = match cache.get(key) {
         Some(pattern) => pattern,
-        None if pattern::prefix_differs(key.text, &subject[start..]) => return results(lua, Value::Nil),
-        None => insert(lua, cache, key)?,
+        None if !lua.may_halt() && pattern::prefix_differs(key.text, &subject[start..]) => {
+            return results(lua, Value::Nil);
+        }
+        None => insert(lua, cache, memory, key)?,
     };
     let mut search = Search::new(lua, subject, pattern, matcher);
     match search.first(start)? {

@@ -158,9 +158,12 @@ impl<'f> Stream<'f> {
         unsafe { buffer::consume(self.raw(), count.min(buffer::unread(self.raw()).len())) }
     }
 
-    /// Appends the rest of the line, with its newline if it has one.
-    pub fn read_line(&self, into: &mut Vec<u8>) -> Result<()> {
+    /// Appends the rest of the line, with its newline if it has one. Fails once `into` is longer than `most`.
+    pub fn read_line(&self, into: &mut Vec<u8>, most: usize) -> Result<()> {
         loop {
+            if into.len() > most {
+                return Err(Error::OUT_OF_MEMORY);
+            }
             // SAFETY: the stream is open and locked, and the slice's last use is before the next call on it.
             let unread = unsafe { buffer::unread(self.raw()) };
             let newline = memchr::memchr(b'\n', unread);

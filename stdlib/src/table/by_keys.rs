@@ -7,9 +7,10 @@
 use std::ops::Range;
 
 use semantics::number::Number;
-use vm::Order;
+use vm::{Order, Reservation};
 
 use super::quicksort::{self, Hand, Sequence};
+use super::unstable::sort_unstable;
 use crate::prelude::*;
 
 /// The bytes of a string that go into one integer. Its last byte tells how many there were, or that more follow.
@@ -31,7 +32,13 @@ enum Column<'a> {
 
 /// Sorts the first `len` elements. Returns false, having done nothing, if they do not have fit keys.
 pub(super) fn sort<'a>(lua: &'a Lua, list: Table<'a>, len: i64, order: &Order<'a>) -> Result<bool> {
-    let Some((elements, items)) = sorted(lua, list, len, order) else { return Ok(false) };
+    // For each element: itself, two items, its share of the runs, and its keys.
+    let (each, mut memory) =
+        (4 * size_of::<Item>() + order.criteria.len() * size_of::<&[u8]>(), Reservation::default());
+    if !lua.try_reserve_memory(&mut memory, len.max(0) as usize * each) {
+        return Ok(false);
+    }
+    let Some((elements, items)) = sorted(lua, list, len, order) else { return lua.spend(0).map(|()| false) };
     items.iter().zip(1..).try_for_each(|(item, index)| list.set_int(lua, index, elements[item.place]))?;
     Ok(true)
 }
@@ -44,12 +51,13 @@ fn sorted<'a>(
 ) -> Option<(Vec<Value<'a>>, Vec<Item>)> {
     let elements = collect(list.elements(1, len)?.values().map(Some))?;
     let columns = order.criteria.iter().map(|&criterion| {
+        lua.spend(elements.len()).ok()?;
         let column = Column::new(|| elements.iter().map(|&element| order.key(criterion, element)))?;
         Some((column, if criterion.is_descending { u64::MAX } else { 0 }))
     });
     let columns: Vec<_> = columns.collect::<Option<_>>()?;
     let mut items = collect((0..elements.len()).map(|place| Some(Item { key: 0, place })))?;
-    let ties = refine(&mut items, &columns)?;
+    let ties = refine(lua, &mut items, &columns)?;
 
     let shows = |tie: &Range<usize>| {
         items[tie.clone()].windows(2).any(|pair| !is_same(elements[pair[0].place], elements[pair[1].place]))
@@ -61,14 +69,14 @@ fn sorted<'a>(
         let mut unsorted = collect(items.iter().copied().map(Some))?;
         items.iter().for_each(|&item| unsorted[item.place] = item);
         items = unsorted;
-        quicksort::sort(Ranks { items: &mut items, hands: Default::default() }, len, &lua.rules().data)
+        quicksort::sort(Ranks { lua, items: &mut items, hands: Default::default() }, len, &lua.rules().data)
             .ok()?;
     }
     Some((elements, items))
 }
 
 /// Sorts by each column, whose integers are flipped by the mask beside it. Returns the runs that tie in all.
-fn refine(items: &mut [Item], columns: &[(Column, u64)]) -> Option<Vec<Range<usize>>> {
+fn refine(lua: &Lua, items: &mut [Item], columns: &[(Column, u64)]) -> Option<Vec<Range<usize>>> {
     let (mut ties, mut pending) = (Vec::new(), Vec::new());
     let mut next = Some((0..items.len(), 0, 0));
     while let Some((run, criterion, offset)) = next.take().or_else(|| pending.pop()) {
@@ -79,7 +87,7 @@ fn refine(items: &mut [Item], columns: &[(Column, u64)]) -> Option<Vec<Range<usi
         };
         let (mut start, items) = (run.start, &mut items[run]);
         items.iter_mut().for_each(|item| item.key = column.integer(item.place, offset) ^ mask);
-        items.sort_unstable_by_key(|item| item.key);
+        sort_unstable(lua, items, |a, b| a.key.cmp(&b.key)).ok()?;
         for equal in items.chunk_by(|a, b| a.key == b.key) {
             let run = start..start + equal.len();
             start = run.end;
@@ -157,6 +165,7 @@ fn collect<T>(items: impl ExactSizeIterator<Item = Option<T>>) -> Option<Vec<T>>
 
 /// Items whose keys are their ranks.
 struct Ranks<'a> {
+    lua: &'a Lua,
     items: &'a mut [Item],
     hands: [Item; 3],
 }
@@ -179,6 +188,10 @@ impl Sequence for Ranks<'_> {
     #[inline(always)]
     fn less(&mut self, a: Hand, b: Hand) -> std::result::Result<bool, ()> {
         Ok(self.hands[a as usize].key < self.hands[b as usize].key)
+    }
+
+    fn start_partition(&mut self, len: usize) -> std::result::Result<(), ()> {
+        self.lua.spend(len).map_err(drop)
     }
 
     fn invalid_order(&mut self) {}

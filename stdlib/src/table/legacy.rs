@@ -21,6 +21,7 @@ pub(super) fn maxn<'a>(lua: &'a Lua, table: Table<'a>) -> Result<f64> {
     let mut largest = dense as f64;
     let mut key = if dense == 0 { Value::Nil } else { lua.integer(dense as i64) };
     while let Some((next, _)) = table.next(lua, key)? {
+        lua.spend(1)?;
         largest = next.as_number().map_or(largest, |number| largest.max(number.to_float()));
         key = next;
     }
@@ -61,6 +62,7 @@ pub(super) fn foreachi(lua: &mut Lua) -> Result<usize> {
 
 /// Makes the call that is on the stack. Returns whether it gave a result, which then stays on top.
 fn visit(lua: &mut Lua) -> Result<bool> {
+    lua.spend(1)?;
     lua.call(2, Results::Exactly(1))?;
     let has_result = !lua.peek(0).is_nil();
     if !has_result {

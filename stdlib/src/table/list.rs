@@ -78,10 +78,21 @@ impl List {
     pub fn store(self, lua: &mut Lua, index: i64) -> Result<()> {
         let element = lua.pop();
         if let Some(table) = self.plain(lua, Event::NewIndex) {
-            return table.set_int(lua, index, element);
+            if table.set_int(lua, index, element).is_ok() {
+                return Ok(());
+            }
+            lua.push(element);
+            return self.store_with_more_room(lua, index);
         }
         [lua.get(self.0), lua.integer(index), element].into_iter().for_each(|value| lua.push(value));
         lua.assign()
+    }
+
+    #[cold]
+    fn store_with_more_room(self, lua: &mut Lua, index: i64) -> Result<()> {
+        lua.retrying(|lua| lua.arg::<Table>(self.0)?.set_int(lua, index, lua.peek(0)))?;
+        lua.pop();
+        Ok(())
     }
 
     /// Whether the two are the same list by `==`.
@@ -112,13 +123,14 @@ impl List {
                 (from.try_into(), to.try_into(), count.try_into())
             && source.move_dense(from, to, count)
         {
-            return Ok(());
+            return lua.spend_on_bytes(count * size_of::<i64>());
         }
         let mut offsets = (0..count).map(|n| if order == Order::FirstToLast { n } else { count - 1 - n });
         if let (Some(source), Some(target)) =
             (self.plain(lua, Event::Index), target.plain(lua, Event::NewIndex))
         {
             return offsets.try_for_each(|offset| {
+                lua.spend(1)?;
                 target.set_int(
                     lua,
                     to.wrapping_add_unsigned(offset),
@@ -127,6 +139,7 @@ impl List {
             });
         }
         offsets.try_for_each(|offset| {
+            lua.spend(1)?;
             self.push(lua, from.wrapping_add_unsigned(offset))?;
             target.store(lua, to.wrapping_add_unsigned(offset))
         })

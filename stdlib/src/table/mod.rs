@@ -5,6 +5,7 @@ mod legacy;
 mod list;
 mod quicksort;
 mod sort;
+mod unstable;
 
 use legacy::{FOREACH, FOREACHI, GETN, MAXN, SETN};
 use list::{EDIT, List, Order, READ, READ_ALL, WRITE};
@@ -103,7 +104,7 @@ fn r#move(lua: &mut Lua) -> Result<usize> {
 }
 
 /// `table.concat(list [, separator [, first [, last]]])`: the elements joined into a string.
-#[lua_fn("table.concat", versions = V51..)]
+#[lua_fn("table.concat", versions = V51.., retried)]
 fn concat(lua: &mut Lua) -> Result<usize> {
     fn separator(lua: &Lua) -> Result<&[u8]> {
         lua.arg(2).map(Option::unwrap_or_default)
@@ -147,8 +148,8 @@ fn join_strings<'a>(lua: &'a Lua, elements: Elements<'a>, separator: &[u8]) -> O
             .map(|element| if let Value::Str(text) = element { Some(text.as_bytes()) } else { None })
     };
     let len = texts().try_fold(0usize, |len, text| len.checked_add(text?.len() + separator.len()))?;
-    Some(lua.string_with(len - separator.len(), |mut rest| {
-        for text in texts().flatten() {
+    let joined = lua.string_with(len - separator.len(), |mut rest| {
+        for text in texts().flatten().take_while(|_| lua.spend(1).is_ok()) {
             bytes::copy(rest, text);
             rest = &mut rest[text.len()..];
             if !separator.is_empty() && !rest.is_empty() {
@@ -156,11 +157,14 @@ fn join_strings<'a>(lua: &'a Lua, elements: Elements<'a>, separator: &[u8]) -> O
                 rest = &mut rest[separator.len()..];
             }
         }
-    }))
+    });
+    // A halt may have left it unfinished.
+    Some(lua.spend(0).and(joined))
 }
 
 #[inline(always)]
 fn join(lua: &Lua, text: &mut Buffer, separator: &[u8], index: i64, element: Value<'_>) -> Result<()> {
+    lua.spend(1)?;
     text.extend(lua, separator)?;
     if text.append(lua, element)? {
         return Ok(());
@@ -170,7 +174,7 @@ fn join(lua: &Lua, text: &mut Buffer, separator: &[u8], index: i64, element: Val
 }
 
 /// `table.pack(...)`: a list of the arguments, with their number in the field `n`.
-#[lua_fn("table.pack", versions = V52..)]
+#[lua_fn("table.pack", versions = V52.., retried)]
 fn pack(lua: &Lua) -> Result<Table<'_>> {
     let count = lua.top();
     let list = lua.list_of_stack(1)?;
@@ -199,7 +203,7 @@ fn unpack(lua: &mut Lua) -> Result<usize> {
 }
 
 /// `table.create(elements [, fields])`: an empty table with room for so many.
-#[lua_fn("table.create", versions = V55..)]
+#[lua_fn("table.create", versions = V55.., retried)]
 fn create(lua: &Lua, elements: i64, fields: Option<i64>) -> Result<Table<'_>> {
     let size =
         |slot, n| lua.check((0..=i32::MAX.into()).contains(&n), slot, "out of range").map(|()| n as usize);

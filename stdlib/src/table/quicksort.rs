@@ -25,6 +25,11 @@ pub trait Sequence {
     fn write(&mut self, index: i64, hand: Hand) -> Result<(), Self::Error>;
     fn less(&mut self, a: Hand, b: Hand) -> Result<bool, Self::Error>;
     fn invalid_order(&mut self) -> Self::Error;
+
+    /// About `len` comparisons follow.
+    fn start_partition(&mut self, _len: usize) -> Result<(), Self::Error> {
+        Ok(())
+    }
 }
 
 /// Sorts the elements from 1 to `len`.
@@ -55,6 +60,7 @@ impl<S: Sequence> Sorter<S> {
             if span <= 2 {
                 break;
             }
+            self.sequence.start_partition(span as usize)?;
             let split = self.partition(low, middle, high)?;
             let (below, above) = ((low, split - 1), (split + 1, high));
             let (smaller, larger) = if split - low < high - split { (below, above) } else { (above, below) };

@@ -2,12 +2,12 @@
 
 use std::cmp::Ordering;
 
-use vm::{Order, Unwind};
+use vm::{Order, Reservation, Unwind};
 
 use super::by_keys;
 use super::list::{EDIT, List};
 use super::quicksort::{self, Hand, Sequence};
-
+use super::unstable::sort_unstable;
 use crate::prelude::*;
 
 const LIST: List = List(1);
@@ -90,15 +90,18 @@ fn sort_keys<'a, Key>(
     to_element: impl Fn(Key) -> Value<'a>,
     to_key: impl Fn(Value<'a>) -> Option<Key>,
 ) -> Result<bool> {
-    let mut keys = Vec::new();
-    if table.get_int(len).is_nil() || keys.try_reserve_exact(len.max(0) as usize).is_err() {
+    let (mut keys, count, mut memory) = (Vec::new(), len.max(0) as usize, Reservation::default());
+    if table.get_int(len).is_nil()
+        || !lua.try_reserve_memory(&mut memory, count * size_of::<Key>())
+        || keys.try_reserve_exact(count).is_err()
+    {
         return Ok(false);
     }
     keys.extend((1..len + 1).map_while(|index| to_key(table.get_int(index))));
     if keys.len() as i64 != len {
         return Ok(false);
     }
-    keys.sort_unstable_by(compare);
+    sort_unstable(lua, &mut keys, &compare)?;
     keys.into_iter().zip(1..).try_for_each(|(key, index)| table.set_int(lua, index, to_element(key)))?;
     Ok(true)
 }
@@ -144,6 +147,7 @@ impl Sequence for OnStack<'_> {
 
     #[inline(always)]
     fn less(&mut self, a: Hand, b: Hand) -> Result<bool> {
+        self.lua.spend(1)?;
         if self.has_order {
             self.lua.call_predicate(ORDER, [slot(a), slot(b)])
         } else {

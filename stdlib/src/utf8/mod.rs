@@ -85,6 +85,7 @@ fn len(lua: &Lua, s: &[u8], first: Option<i64>, last: Option<i64>, lax: bool) ->
     check_position(lua, (1..=s.len() + 1).contains(&first), 2, "initial position ", "string")?;
     check_position(lua, last <= s.len(), 3, "final position ", "string")?;
     let (mut offset, mut count) = (first - 1, 0);
+    lua.spend_on_bytes(last.saturating_sub(offset))?;
     if let Some(range) = s.get(offset..last).filter(|range| range.len() >= BULK)
         && let Ok(text) = simdutf8::basic::from_utf8(range)
     {
@@ -116,6 +117,7 @@ fn offset(lua: &Lua, s: &[u8], n: i64, from: Option<i64>) -> Result<Pushed> {
         1.. => nth_start(s, from, skipped),
         ..0 => (0..from).rev().filter(is_start).nth(skipped),
     };
+    lua.spend_on_bytes(found.map_or(s.len(), |found| found.abs_diff(from)))?;
     match found {
         None => results(lua, Value::Nil),
         Some(start) if !lua.rules().data.utf8_offset_gives_end => results(lua, start + 1),

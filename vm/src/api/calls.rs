@@ -39,6 +39,19 @@ impl Lua {
         self.vm().protected_call(args, results, handler, Purpose::Plain)
     }
 
+    /// Runs `work`, which starts with the `used` values on top, and catches its errors. They take the place of those
+    /// values. `inspect` sees the frames of an error before they go, unless it is a failure to allocate.
+    #[inline(always)]
+    pub fn attempt<T>(
+        &mut self,
+        used: usize,
+        work: impl FnOnce(&mut Lua) -> Result<T>,
+        inspect: impl FnOnce(&Lua),
+    ) -> std::result::Result<T, Status> {
+        self.assert_has(used);
+        self.vm().attempt(used, |vm| work(Lua::of(vm)), |vm| inspect(Lua::of(vm)))
+    }
+
     /// As `pcall` and `call_yieldable` together.
     #[inline]
     pub fn pcall_yieldable(
@@ -106,6 +119,27 @@ impl Lua {
         self.assert_has(args);
         let Value::Thread(thread) = self.upvalue(1) else { panic!("a thread is expected in the upvalue") };
         self.vm().resume(thread.0, args)
+    }
+
+    /// As `resume`, for the host. A task may park, and is woken by driving it again; nothing else may.
+    pub fn drive(&mut self, args: usize, is_task: bool) -> Resumed {
+        self.vm().drive(self.thread_below(args), args, is_task)
+    }
+
+    /// Whether `park` would succeed.
+    pub fn can_park(&self) -> bool {
+        self.vm().can_park()
+    }
+
+    /// Has the task wait for the host: return this as an error. When it is woken, the running function is run
+    /// again, on the stack as it left it.
+    pub fn park(&self) -> Unwind {
+        self.vm().park()
+    }
+
+    /// Whether the running function has parked, and is being run again. Only its first call says so.
+    pub fn take_waking(&self) -> bool {
+        std::mem::take(&mut self.vm().is_waking)
     }
 
     /// Yields the `count` values on top: return this as an error. The values of the next resume become the

@@ -11,6 +11,17 @@ impl Lua {
         self.vm().collect_fully()
     }
 
+    /// Whether the collector, or anything else, waits for a poll.
+    #[inline]
+    pub fn wants_poll(&self) -> bool {
+        self.vm().wants_poll()
+    }
+
+    /// Does what running code does now and then. A host that only allocates must too.
+    pub fn poll(&mut self) -> Result<()> {
+        self.vm().poll_if_wanted()
+    }
+
     /// Works as if `bytes` had been allocated, or for one small step, and says whether a collection ended.
     pub fn gc_step(&mut self, bytes: usize) -> Result<bool> {
         self.note_explicit_collection();

@@ -8,6 +8,7 @@ mod calls;
 mod collector;
 mod debug;
 mod handles;
+mod limits;
 mod load;
 mod objects;
 mod operators;
@@ -123,6 +124,7 @@ impl Lua {
 
 impl Drop for Lua {
     fn drop(&mut self) {
+        self.begin_run();
         self.close();
     }
 }

@@ -23,6 +23,7 @@ impl Lua {
     /// A string of `len` bytes that `fill` writes, which spares a long one a copy.
     #[inline]
     pub fn string_with(&self, len: usize, fill: impl FnOnce(&mut [u8])) -> Result<Str<'_>> {
+        self.spend_on_bytes(len)?;
         self.vm().new_string_with(len, fill).map(Str::new)
     }
 
@@ -64,6 +65,16 @@ impl Lua {
         Ok(Function::new(native.into()))
     }
 
+    /// Another closure of a chunk's main function, with its own globals. None for any other function.
+    pub fn rebind<'a>(&'a self, main: Function<'a>, globals: Table<'a>) -> Result<Option<Function<'a>>> {
+        let proto = main.raw().to::<Closure>().map(|closure| closure.proto);
+        let Some(proto) = proto.filter(|proto| proto.index == proto.chunk.compiled.main) else {
+            return Ok(None);
+        };
+        let closure = self.vm().main_closure(proto, globals.0, globals.0.into())?;
+        Ok(Some(Function::new(closure.into())))
+    }
+
     /// A userdata. `data` is dropped when it is freed. Where userdata have an environment, that is user value 1.
     pub fn userdata<T: 'static>(&self, data: T, user_values: usize) -> Result<Userdata<'_>> {
         let least = usize::from(self.rules().runtime.environments);
@@ -83,6 +94,11 @@ impl Lua {
     /// The registry.
     pub fn registry(&self) -> Table<'_> {
         Table::new(self.vm().registry)
+    }
+
+    /// The main thread.
+    pub fn main_thread(&self) -> Thread<'_> {
+        Thread::new(self.vm().main_thread)
     }
 
     /// The running thread.

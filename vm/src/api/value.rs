@@ -24,7 +24,7 @@ pub enum Value<'a> {
 
 impl<'a> Value<'a> {
     #[inline(always)]
-    pub(super) fn new(raw: Val) -> Value<'a> {
+    pub(crate) fn new(raw: Val) -> Value<'a> {
         match raw.tag {
             Tag::False => Value::Bool(false),
             Tag::True => Value::Bool(true),
@@ -41,7 +41,7 @@ impl<'a> Value<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn raw(self) -> Val {
+    pub(crate) fn raw(self) -> Val {
         match self {
             Value::Nil => Val::NIL,
             Value::Bool(value) => Val::bool(value),

@@ -6,7 +6,7 @@ use semantics::number::ArithOp;
 use semantics::rules::runtime::NumericLoop;
 
 use super::flow::{Registers, branch, captures, liveness};
-use super::{Code, Handler, Instr, Note, OPEN};
+use super::{Code, Handler, Instr, Note, OPEN, costs};
 use crate::exec::{Result, Unwind};
 use crate::heap::Gc;
 use crate::interp::{Kind, Source, arith, calls, compare, fields, general, index, loops, moves, objects};
@@ -45,6 +45,8 @@ struct Lowering<'a> {
     proto: Gc<Proto>,
     source: &'a [Instruction],
     is_target: Vec<bool>,
+    /// What each instruction pays; empty unless the state counts them.
+    costs: Vec<u32>,
     /// Leaving the function may have something to close.
     closes: bool,
     /// It is the main function of its chunk, and has no loop.
@@ -60,6 +62,8 @@ struct Lowering<'a> {
 impl Vm {
     pub fn lower(&mut self, mut proto: Gc<Proto>) -> Result<()> {
         let length = proto.compiled().code.len();
+        self.heap.admit(Code::bytes_for(length) + length * size_of::<Instruction>())?;
+        self.governor.has_lowered = true;
         let (mut source, mut code) = (
             Vec::new(),
             Code {
@@ -88,12 +92,14 @@ impl Vm {
             };
         }
         let (rules, source, jumps) = (self.rules, &source[..], Vec::new());
+        let costs = if self.governor.is_metered { costs(source, &rules.runtime) } else { Vec::new() };
         let lowering = Lowering {
             vm: self,
             rules,
             proto,
             source,
             is_target,
+            costs,
             closes,
             runs_once,
             code,
@@ -102,6 +108,7 @@ impl Vm {
             jumps,
         };
         let code = lowering.run();
+        proto.chunk.add_code_bytes(Code::bytes_for(code.instrs.len()));
         proto.start = code.pc(0);
         proto.code = Some(Box::new(code));
         Ok(())
@@ -114,6 +121,10 @@ impl Lowering<'_> {
         let mut starts = Vec::with_capacity(self.source.len() + 2);
         while let Some(&instruction) = self.source.get(self.number) {
             starts.resize(self.number + 1, self.code.instrs.len() as u32);
+            if let Some(&cost @ 1..) = self.costs.get(self.number) {
+                self.has_emitted = true;
+                self.emit(Instr { k: cost.into(), ..Instr::new(loops::pay, 0) });
+            }
             self.has_emitted = false;
             self.instruction(instruction);
             self.number += 1;

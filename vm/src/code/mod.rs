@@ -5,9 +5,11 @@
 //! Registers stay as they are, and each instruction knows which of the release's it stands for.
 
 mod blueprint;
+mod cost;
 pub mod flow;
 mod lower;
 
+pub use cost::costs;
 use frontends::Instruction;
 
 use crate::exec::Exit;
@@ -68,6 +70,10 @@ impl Pc {
     #[inline(always)]
     pub fn address(self) -> usize {
         self.0 as usize
+    }
+
+    pub fn previous(self) -> Pc {
+        Pc(self.0.wrapping_sub(1))
     }
 
     /// Where the instruction's jump goes.
@@ -153,6 +159,11 @@ impl Code {
     pub fn pc_of(&self, number: usize) -> Pc {
         let first = self.notes.partition_point(|note| (note.origin as usize) < number);
         self.pc(first + self.notes[first..].iter().take_while(|note| note.is_auxiliary).count())
+    }
+
+    /// The memory of lowered code with so many instructions.
+    fn bytes_for(instructions: usize) -> usize {
+        size_of::<Code>() + instructions * (size_of::<Instr>() + size_of::<Note>())
     }
 
     /// Has `pc` run `handler` in place of its own, unless it is trapped.

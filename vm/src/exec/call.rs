@@ -16,6 +16,8 @@ use crate::value::{SlotRef, Tag, Val};
 /// How many calls may nest on the native stack, and how many while reporting that.
 pub const MAX_DEPTH: u32 = 200;
 const MAX_DEPTH_IN_HANDLER: u32 = 220;
+/// From this depth on, the native stack is measured too.
+const DEEP: u32 = 10;
 
 /// Why a handler or an entry gives control back to the loop.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -196,14 +198,22 @@ impl Vm {
         self.pc = proto.start;
         self.top = self.top.max(self.base.plus_bytes(proto.param_bytes));
         proto.countdown = 0;
-        if self.poll_if_wanted().is_err() {
+        let call_limit = self.governor.limits.call_depth;
+        if self.poll_if_wanted().is_err() || call_limit.is_some_and(|limit| self.count_call(limit).is_err()) {
             return Exit::Unwind;
         }
         match self.hooked_threads {
-            0 => self.enter_counted(proto, is_first_call, may_be_native),
+            0 if call_limit.is_none() => self.enter_counted(proto, is_first_call, may_be_native),
             _ if self.hooked => Exit::Continue.of(self.enter_hooked(proto)),
             _ => Exit::Continue,
         }
+    }
+
+    /// Has the next call of each function take the slow way in.
+    pub fn slow_down_calls(&mut self) {
+        self.discard_native_code();
+        let protos = self.gc.chunks.all().iter().flat_map(|chunk| chunk.protos());
+        protos.for_each(|mut proto| proto.countdown = 0);
     }
 
     /// An overflow is the caller's error, so the pending frame is left while the stack grows.
@@ -256,7 +266,8 @@ impl Vm {
         let pc = self.pc;
         header.write(at, self.base);
         self.depth += 1;
-        if self.depth >= MAX_DEPTH {
+        self.governor.calls_made = self.governor.calls_made.wrapping_add(1);
+        if self.depth >= DEEP {
             self.check_depth()?;
         }
         let exit = self.start_call(at + 1, Link::new(LinkKind::Host, 0, Tag::Nil));
@@ -267,8 +278,18 @@ impl Vm {
         Ok(at)
     }
 
+    /// Whether one more call would nest too deeply.
+    #[inline(always)]
+    pub(super) fn is_too_deep(&mut self) -> bool {
+        self.depth >= DEEP && (self.depth + 1 >= MAX_DEPTH || self.is_native_stack_short())
+    }
+
     #[cold]
     fn check_depth(&mut self) -> Result<()> {
+        // A short stack brings the limit down to here. Whoever catches the error restores the count.
+        if self.depth < MAX_DEPTH && self.is_native_stack_short() {
+            self.depth = MAX_DEPTH;
+        }
         match self.depth {
             MAX_DEPTH => Err(self.runtime_error("C stack overflow")),
             MAX_DEPTH_IN_HANDLER.. => Err(self.handler_failure()),
@@ -279,7 +300,8 @@ impl Vm {
     /// As `call_with_header`, barring yields unless `yieldable`. Whoever catches an error lifts the bar.
     #[inline(always)]
     pub(super) fn call_barring(&mut self, at: SlotRef, header: Header, yieldable: bool) -> Result<SlotRef> {
-        let barrier = u16::from(!(yieldable && self.rules.runtime.yield_crosses_calls));
+        let barrier = u16::from(!yieldable);
+        self.thread.may_be_barred |= yieldable && !self.rules.runtime.yield_crosses_calls;
         self.thread.barriers += barrier;
         let at = self.call_with_header(at, header)?;
         self.thread.barriers -= barrier;

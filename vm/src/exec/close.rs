@@ -97,6 +97,9 @@ impl Vm {
     ) -> Result<Val> {
         self.close_upvalues(self.slot_at(level));
         while let Some(slot) = self.take_to_be_closed(level) {
+            if self.governor.halt.is_some() {
+                continue;
+            }
             let value = slot.get();
             self.top = slot + 1;
             [error, Val::NIL, self.metamethod(value, Event::Close), value]

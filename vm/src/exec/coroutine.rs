@@ -2,7 +2,6 @@
 
 use frontends::Instruction;
 
-use super::call::MAX_DEPTH;
 use super::protect::{Catch, HANDLER_SHIFT};
 use super::{Continuation, Exit, Header, Purpose, Result, Results, Status, Unwind, Unwinding};
 use crate::Lua;
@@ -20,6 +19,16 @@ pub enum Resumed {
     Returned(usize),
     /// The error, or the reason for a refusal, is on top.
     Failed(Status),
+    /// Its task has parked, which a function that resumed it passes on with `Lua::park`.
+    Parked,
+}
+
+/// How a coroutine goes on.
+#[derive(Clone, Copy)]
+pub(super) enum Start {
+    /// With so many values, which lie just above the top.
+    Resume(usize),
+    Wake,
 }
 
 /// The position of the header of a coroutine's body.
@@ -89,27 +98,33 @@ impl Vm {
 
     /// Resumes `thread` with the `args` on top, which give way to what it yields or returns.
     #[inline(always)]
-    pub fn resume(&mut self, mut thread: Gc<Thread>, args: usize) -> Resumed {
+    pub fn resume(&mut self, thread: Gc<Thread>, args: usize) -> Resumed {
         self.top = self.top - args;
         if thread.status != ThreadStatus::Suspended {
             return self.refuse_by_status(thread, args);
         }
+        self.switch_and_run(thread, Start::Resume(args))
+    }
+
+    #[inline(always)]
+    pub(super) fn switch_and_run(&mut self, mut thread: Gc<Thread>, start: Start) -> Resumed {
         let (depth, first) = (self.depth, self.top);
-        if depth + 1 >= MAX_DEPTH {
+        if self.is_too_deep() {
             return self.refuse("C stack overflow");
         }
         self.switch_into(thread);
-        if !self.receive(first, args) {
+        if matches!(start, Start::Resume(args) if !self.receive(first, args)) {
             self.switch_back(ThreadStatus::Suspended);
             return self.refuse("too many arguments to resume");
         }
         self.depth = depth + 1;
-        let resumed = self.run_thread(args);
+        let resumed = self.run_thread(start);
         self.depth = depth;
         let (count, status) = match resumed {
             Resumed::Yielded(count) => (count, ThreadStatus::Suspended),
             Resumed::Returned(count) => (count, ThreadStatus::Dead),
             Resumed::Failed(_) => (1, ThreadStatus::Dead),
+            Resumed::Parked => (0, ThreadStatus::Normal),
         };
         self.switch_back(status);
         let first = thread.top - count;
@@ -122,6 +137,9 @@ impl Vm {
 
     #[cold]
     fn refuse_by_status(&mut self, thread: Gc<Thread>, args: usize) -> Resumed {
+        if let Some(resumed) = self.try_wake(thread) {
+            return resumed;
+        }
         self.save_registers();
         let is_empty = thread.top == thread.base && (thread != self.thread || args == 0);
         let looks_dead = is_empty && self.rules.runtime.empty_frame_looks_dead;
@@ -133,16 +151,18 @@ impl Vm {
         ))
     }
 
-    /// Runs the thread just switched to, which has been given `args`.
+    /// Runs the thread just switched to, which has been given its values.
     #[inline(always)]
-    fn run_thread(&mut self, args: usize) -> Resumed {
+    fn run_thread(&mut self, start: Start) -> Resumed {
         let depth = self.depth;
-        let mut outcome = if self.base == self.slot_at(BODY) {
-            // The resume has been counted as a nested call already.
-            self.depth -= 1;
-            self.call_with_header(self.base, Header::new(Purpose::Body, 0, 0, 0)).map(drop)
-        } else {
-            self.finish_native(args).and_then(|()| self.unroll(depth))
+        let mut outcome = match start {
+            Start::Resume(_) if self.base == self.slot_at(BODY) => {
+                // The resume has been counted as a nested call already.
+                self.depth -= 1;
+                self.call_with_header(self.base, Header::new(Purpose::Body, 0, 0, 0)).map(drop)
+            }
+            Start::Resume(args) => self.finish_native(args).and_then(|()| self.unroll(depth)),
+            Start::Wake => self.run_parked_function().and_then(|()| self.unroll(depth)),
         };
         loop {
             if outcome.is_ok() {
@@ -224,6 +244,10 @@ impl Vm {
     #[cold]
     fn catch_in_thread(&mut self, depth: u32) -> std::ops::ControlFlow<Resumed, Result<()>> {
         use std::ops::ControlFlow::{Break, Continue};
+        if self.unwinding.take_if(|why| matches!(why, Unwinding::Park)).is_some() {
+            self.thread.set_parked(true);
+            return Break(Resumed::Parked);
+        }
         if let Some(Unwinding::Closing) = self.unwinding {
             self.unwinding = None;
             let status = self.reset_thread(Status::Ok, Val::NIL, depth);
@@ -289,21 +313,21 @@ impl Vm {
         if thread.resumer.is_none() {
             return self.runtime_error(self.rules.runtime.yield_outside_message);
         }
-        if thread.barriers > 0 || (thread.may_be_iterating && self.is_barred_by_iterator()) {
+        if thread.barriers > 0 || (thread.may_be_barred && self.is_barred_by_version()) {
             return self.runtime_error(self.rules.runtime.yield_across_message);
         }
         self.unwind(Unwinding::Yield(count.min(self.top - self.base)))
     }
 
-    /// An iterator's frame is like any other, so on the version where it bars a yield it must be looked for.
+    /// Calls that could go on after a yield are not counted, so on the version where they bar it they are looked for.
     #[cold]
-    fn is_barred_by_iterator(&mut self) -> bool {
-        self.thread.may_be_iterating = !self.rules.runtime.yield_crosses_calls
+    fn is_barred_by_version(&mut self) -> bool {
+        self.thread.may_be_barred = !self.rules.runtime.yield_crosses_calls
             && self.frame().and_callers().any(|frame| {
                 let instruction = frame.proto().map(|proto| proto.decode(proto.origin(frame.pc)));
                 matches!(instruction, Some(Instruction::IterCall { .. }))
-                    || frame.header().is_some_and(|at| Header::read(at).purpose == Purpose::Inlined)
+                    || frame.header().is_some_and(|at| Header::read(at).purpose != Purpose::Body)
             });
-        self.thread.may_be_iterating
+        self.thread.may_be_barred
     }
 }

@@ -12,7 +12,7 @@ use crate::value::Val;
 pub struct Unwind(());
 
 impl Unwind {
-    /// With nothing in `Vm::unwinding`, an unwind means that memory ran out.
+    /// With nothing in `Vm::unwinding`, an unwind in a run that is not halted means that memory ran out.
     pub(crate) const OUT_OF_MEMORY: Unwind = Unwind(());
     /// What is in `Vm::unwinding` goes on.
     pub(crate) const PENDING: Unwind = Unwind(());
@@ -37,6 +37,8 @@ pub enum Status {
     Handler,
     /// A finalizer failed.
     Finalizer,
+    /// The run has been halted. Whoever catches this fails again as it returns.
+    Halted,
 }
 
 #[derive(Clone, Copy)]
@@ -46,6 +48,8 @@ pub enum Unwinding {
     Yield(usize),
     /// The coroutine closes itself.
     Closing,
+    /// The task waits for the host.
+    Park,
 }
 
 impl Vm {
@@ -80,7 +84,12 @@ impl Vm {
     }
 
     fn raise_text(&mut self, position: &[u8], message: &[u8]) -> Unwind {
-        match self.new_string(&[position, message].concat()) {
+        let text = self.new_string_with(position.len() + message.len(), |text| {
+            let (start, rest) = text.split_at_mut(position.len());
+            start.copy_from_slice(position);
+            rest.copy_from_slice(message);
+        });
+        match text {
             Ok(text) => self.throw(Status::Runtime, text.into()),
             Err(unwind) => unwind,
         }

@@ -83,14 +83,8 @@ impl Vm {
     pub fn set_hook(&mut self, thread: Gc<Thread>, hook: Option<Hook>) {
         let hook = hook.filter(|hook| hook.calls || hook.returns || hook.lines || hook.count != 0);
         if hook.is_some() && self.hooked_threads == 0 {
-            self.discard_native_code();
-            // From now on every call takes the slow way in, which sets the traps.
-            self.gc
-                .chunks
-                .all()
-                .iter()
-                .flat_map(|chunk| chunk.protos())
-                .for_each(|mut proto| proto.countdown = 0);
+            // The slow way into a function sets its traps.
+            self.slow_down_calls();
         }
         self.hooked_threads += usize::from(hook.is_some());
         self.hooked_threads -= usize::from(thread.hook().is_some());

@@ -13,6 +13,7 @@ mod frame;
 mod hook;
 mod protect;
 mod stack;
+mod task;
 mod trace;
 mod varargs;
 
@@ -21,4 +22,4 @@ pub use coroutine::Resumed;
 pub use error::{Result, Status, Unwind, Unwinding};
 pub use frame::{Frame, Header, Link, LinkKind, Purpose};
 pub use hook::{Hook, HookEvent, HookState};
-pub use stack::SLACK;
+pub use stack::{SLACK, stack_address};

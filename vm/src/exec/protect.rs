@@ -49,6 +49,28 @@ impl Vm {
         outcome.expect("only a yield leaves a protected call")
     }
 
+    /// Runs `work`, which starts with the `used` values on top, and catches its errors. `inspect` sees the frames of
+    /// one before they go.
+    #[inline(always)]
+    pub fn attempt<T>(
+        &mut self,
+        used: usize,
+        work: impl FnOnce(&mut Vm) -> Result<T>,
+        inspect: impl FnOnce(&mut Vm),
+    ) -> std::result::Result<T, Status> {
+        let (mut catch, pc) = (self.catch_here(), self.pc);
+        catch.header -= used;
+        work(self).map_err(|_| {
+            // Memory can run out while a frame is half made.
+            if self.governor.halt.is_some() || matches!(self.unwinding, Some(Unwinding::Error(..))) {
+                inspect(self);
+            }
+            let status = self.catch(catch).expect("no yield crosses it");
+            self.pc = pc;
+            status
+        })
+    }
+
     /// Calls the function below the `args` on top, and catches its errors.
     #[inline(always)]
     pub fn protect(
@@ -90,7 +112,7 @@ impl Vm {
         let (header, catch) = self.catch_at(self.slot_at(at), self.depth);
         let catch = Catch { barriers: self.thread.barriers, ..catch };
         self.depth += 1;
-        self.thread.barriers += u16::from(!self.rules.runtime.yield_crosses_calls);
+        self.thread.may_be_barred = true;
         let exit = self.adopt_pcalls(inner, exit);
         let status = match self.run(exit, 0) {
             Ok(()) => {
@@ -109,7 +131,7 @@ impl Vm {
         loop {
             match self.unwinding {
                 Some(Unwinding::Closing) if catch.yieldable => return Err(Unwind::PENDING),
-                Some(Unwinding::Yield(_)) => return Err(Unwind::PENDING),
+                Some(Unwinding::Yield(_) | Unwinding::Park) => return Err(Unwind::PENDING),
                 _ => {}
             }
             let (status, error) = self.take_handled_error(catch.handler);
@@ -177,6 +199,11 @@ impl Vm {
     }
 
     fn take_error(&mut self) -> (Status, Val) {
+        if let Some(reason) = self.governor.halt {
+            let message = self.new_string(<&str>::from(reason).as_bytes());
+            self.unwinding = None;
+            return (Status::Halted, message.unwrap_or(self.names.out_of_memory).into());
+        }
         if let Some(Unwinding::Closing) = self.unwinding {
             _ = self.runtime_error("cannot close a running coroutine");
         }

@@ -4,6 +4,7 @@ use super::{Frame, Result, Status, Unwind};
 use crate::heap::{BLACK, Gc, Heap};
 use crate::object::Thread;
 use crate::state::Vm;
+use crate::stress::{self, Stress};
 use crate::value::{SLOT, SlotRef, Val};
 
 /// Slots after the limit, enough to set up a metamethod's call without asking.
@@ -60,9 +61,11 @@ impl Vm {
     #[inline(never)]
     fn grow_for_push(&mut self) {
         let needed = self.position_of(self.top) + 1;
-        let slots = (needed * 2).min(MAX_SLOTS).max(needed + 20);
+        let slots = (needed * 2).min(self.max_slots()).max(needed + 20);
         if self.resize_stack(self.thread, slots).is_err() {
-            std::alloc::handle_alloc_error(std::alloc::Layout::new::<Val>());
+            let bytes = (needed + 20 + SLACK) * SLOT;
+            let block = self.heap.block_regardless(bytes);
+            self.move_stack(self.thread, SlotRef(block), bytes);
         }
     }
 
@@ -75,12 +78,14 @@ impl Vm {
     /// Makes room for `count` values after the top, or raises "stack overflow".
     #[inline(always)]
     pub fn ensure(&mut self, count: usize) -> Result<()> {
+        self.move_stack_under_stress();
         if self.top + count > self.limit { self.grow(self.position_of(self.top) + count) } else { Ok(()) }
     }
 
     /// Makes room for `count` values after the top, if the limit and memory allow.
     #[inline]
     pub fn reserve(&mut self, count: usize) -> bool {
+        self.move_stack_under_stress();
         if count <= self.limit - self.top {
             return true;
         }
@@ -98,7 +103,8 @@ impl Vm {
 
     fn max_slots(&self) -> usize {
         // A version that limits calls instead allows each of them its 250 registers.
-        self.rules.runtime.call_depth_limit.map_or(MAX_SLOTS, |calls| calls * 256)
+        let slots = self.rules.runtime.call_depth_limit.map_or(MAX_SLOTS, |calls| calls * 256);
+        self.governor.limits.stack.map_or(slots, |bytes| slots.min(bytes / SLOT))
     }
 
     fn next_size(&self, needed: usize) -> usize {
@@ -141,7 +147,7 @@ impl Vm {
     }
 
     /// The error of a message handler that itself overflows.
-    pub(super) fn handler_failure(&mut self) -> Unwind {
+    pub fn handler_failure(&mut self) -> Unwind {
         match self.new_string(b"error in error handling") {
             Ok(message) => self.throw(Status::Handler, message.into()),
             Err(unwind) => unwind,
@@ -168,11 +174,26 @@ impl Vm {
         }
     }
 
+    /// Marks a place where the running stack may move.
+    #[inline(always)]
+    pub fn move_stack_under_stress(&mut self) {
+        if stress::is(Stress::Move) && stress::takes_chance(self.thread.stack_bytes() * 4) {
+            _ = self.resize_stack(self.thread, self.position_of(self.limit));
+        }
+    }
+
     /// Moves a stack to a block with `slots` before its limit.
-    fn resize_stack(&mut self, mut thread: Gc<Thread>, slots: usize) -> Result<()> {
+    fn resize_stack(&mut self, thread: Gc<Thread>, slots: usize) -> Result<()> {
+        let bytes = (slots + SLACK) * SLOT;
+        let block = self.heap.block(bytes)?;
+        self.move_stack(thread, SlotRef(block), bytes);
+        Ok(())
+    }
+
+    fn move_stack(&mut self, mut thread: Gc<Thread>, new: SlotRef, bytes: usize) {
         self.save_registers();
-        let (old, old_bytes, bytes) = (thread.stack, thread.stack_bytes(), (slots + SLACK) * SLOT);
-        let (new, kept) = (SlotRef(self.heap.block(bytes)?), old_bytes.min(bytes));
+        let (old, old_bytes) = (thread.stack, thread.stack_bytes());
+        let kept = old_bytes.min(bytes);
         // SAFETY: both blocks have at least `kept` bytes. Zeroed slots are nil.
         unsafe {
             new.0.copy_from_nonoverlapping(old.0, kept);
@@ -190,6 +211,12 @@ impl Vm {
         }
         self.heap.release(old.0, old_bytes);
         self.load_registers();
-        Ok(())
     }
+}
+
+/// About where the native stack has got to.
+#[inline(always)]
+pub fn stack_address() -> usize {
+    let local = std::mem::MaybeUninit::<u8>::uninit();
+    local.as_ptr() as usize
 }

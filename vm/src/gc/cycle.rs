@@ -2,6 +2,7 @@
 
 use super::GcMode;
 use crate::heap::{Gc, Heap};
+use crate::host::Link;
 use crate::object::Thread;
 use crate::state::Vm;
 
@@ -23,6 +24,7 @@ impl Vm {
                 proto.code.iter().flat_map(|code| code.cached_shapes()).for_each(|id| self.shapes.mark(id));
             }
         }
+        self.link.iter().for_each(Link::expose_all_anchors);
         self.mark_roots();
     }
 
@@ -80,6 +82,7 @@ impl Vm {
         self.gc.userdata.sweep(major, Gc::destroy);
         self.gc.chunks.sweep(major, |chunk| {
             self.heap.refund(chunk.bytes);
+            self.heap.code_bytes -= chunk.code_bytes;
             chunk.destroy();
         });
         self.strings.sweep(major);

@@ -3,9 +3,9 @@
 use semantics::rules::runtime::FinalizerError;
 
 use super::{Collector, flags_of};
-use crate::exec::{Purpose, Result, Results, Status};
+use crate::exec::{Purpose, Result, Results, Status, Unwind};
 use crate::heap::{FINALIZABLE, Gc};
-use crate::object::Str;
+use crate::object::{Closure, Proto, Str};
 use crate::ops::Event;
 use crate::state::Vm;
 use crate::value::{Tag, Val};
@@ -48,6 +48,7 @@ impl Vm {
         while !self.gc.in_finalizer
             && !self.gc.is_quiet
             && !self.thread.overflowed
+            && self.governor.halt.is_none()
             && let Some(object) = self.gc.to_finalize.pop_front()
         {
             self.finalize(object)?;
@@ -76,6 +77,11 @@ impl Vm {
         if finalizer.is_nil() || (handling == FinalizerError::Wrapped && !finalizer.is_function()) {
             return Ok(());
         }
+        let proto = finalizer.to::<Closure>().map(|closure| closure.proto);
+        // A halted state that closes still has its files closed.
+        if self.governor.halt.is_some() && finalizer.tag != Tag::Native {
+            return Ok(());
+        }
         let pc = self.pc;
         self.push(finalizer);
         self.push(object);
@@ -86,6 +92,10 @@ impl Vm {
             return Ok(());
         }
         let error = self.pop();
+        if status == Status::Halted {
+            proto.inspect(|&proto| self.abandon_finalizer(proto));
+            return Err(Unwind::PENDING);
+        }
         let text = error.to::<Str>().map(Gc::bytes);
         match handling {
             FinalizerError::Wrapped if status == Status::Runtime => {
@@ -103,5 +113,22 @@ impl Vm {
             }
             _ => Err(self.throw(status, error)),
         }
+    }
+
+    /// A finalizer has been halted. The other objects that have it lose it, or they would halt the runs to come.
+    fn abandon_finalizer(&mut self, proto: Gc<Proto>) {
+        let (mut registered, mut queued) =
+            (std::mem::take(&mut self.gc.finalizable), std::mem::take(&mut self.gc.to_finalize));
+        let keeps = |&object: &Val| {
+            let keeps =
+                self.metamethod(object, Event::Gc).to::<Closure>().is_none_or(|own| own.proto != proto);
+            if !keeps {
+                *flags_of(object) &= !FINALIZABLE;
+            }
+            keeps
+        };
+        registered.items.retain(keeps);
+        queued.retain(keeps);
+        (self.gc.finalizable.items, self.gc.to_finalize) = (registered.items, queued);
     }
 }

@@ -28,6 +28,9 @@ impl Vm {
         self.type_metatables.iter().flatten().for_each(|&table| self.gc.mark(table.into()));
         let strings = self.names.all().chain(self.characters.iter().flatten().copied());
         strings.for_each(|string| self.gc.mark(string.into()));
+        if let Some(link) = &self.link {
+            link.visit_new_anchors(|value| self.gc.mark(value));
+        }
         for index in 0..self.gc.to_finalize.len() {
             self.gc.mark(self.gc.to_finalize[index]);
         }

@@ -17,7 +17,7 @@ pub use pace::{GcMode, GcParameter};
 use semantics::Rules;
 
 use crate::heap::{BLACK, Gc, Heap, Object};
-use crate::object::{Chunk, Str, Thread, Userdata};
+use crate::object::{Chunk, Extras, Str, Thread, Userdata};
 use crate::ops::Event;
 use crate::state::Vm;
 use crate::table::Table;
@@ -96,6 +96,10 @@ impl Collector {
 
     #[inline(always)]
     pub fn mark(&mut self, value: Val) {
+        if cfg!(feature = "checked") && value.is_object() {
+            let owner = std::ptr::from_ref(self).wrapping_byte_sub(std::mem::offset_of!(Vm, gc));
+            Heap::check_object(owner.cast(), value.bits);
+        }
         if value.is_object() && Heap::mark_cell(value.bits) {
             match value.to::<Str>() {
                 Some(string) => string.mark_buffer(),
@@ -116,6 +120,18 @@ impl Collector {
     fn remember(&mut self, object: Val) {
         *flags_of(object) &= !BLACK;
         self.remembered.push(object);
+    }
+
+    /// The memory of its lists of objects.
+    pub fn bytes(&self) -> usize {
+        let values = self.finalizable.items.len()
+            + self.to_finalize.len()
+            + self.grey.capacity()
+            + self.remembered.capacity();
+        let pointers = self.chunks.items.len() + self.userdata.items.len();
+        values * size_of::<Val>()
+            + pointers * size_of::<usize>()
+            + self.threads.items.len() * size_of::<Extras>()
     }
 
     pub fn destroy_all(&mut self) {

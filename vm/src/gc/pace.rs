@@ -5,6 +5,7 @@ use strum::EnumCount;
 
 use crate::exec::Result;
 use crate::state::Vm;
+use crate::stress::{self, Stress};
 
 /// The mode that a script asked for. The collector is generational and incremental in both: the mode decides
 /// what an explicit step does, and whether a minor collection runs finalizers written in Lua.
@@ -32,9 +33,15 @@ pub enum GcParameter {
 /// What is allocated between minor collections: about a core's cache, and more for a larger heap.
 const NURSERY: std::ops::RangeInclusive<usize> = 512 << 10..=8 << 20;
 /// What is allocated between the steps of a major collection.
-const STEP: usize = if cfg!(feature = "stress") { 256 } else { 128 << 10 };
+const STEP: usize = 128 << 10;
 /// Old garbage is collected even if the heap does not grow, once this many times its size is allocated.
-const TURNOVER: usize = if cfg!(feature = "stress") { 1 } else { 32 };
+const TURNOVER: usize = 32;
+/// What a full collection scans between two looks at whether the run is halted.
+const SLICE: usize = 1 << 20;
+
+fn step() -> usize {
+    if stress::is(Stress::Collect) { 256 } else { STEP }
+}
 
 #[derive(Default)]
 pub struct Pace {
@@ -67,8 +74,9 @@ impl Pace {
     fn is_major_due(&self) -> bool {
         let live = self.live_after_major;
         let limit = self.percent_of(live, GcParameter::Pause, 110);
+        let turnover = if stress::is(Stress::Collect) { 1 } else { TURNOVER };
         self.survivors > limit + NURSERY.start() / 2
-            || self.allocated_since_major > live.max(NURSERY.start() / 2) * TURNOVER
+            || self.allocated_since_major > live.max(NURSERY.start() / 2) * turnover
             || (self.finalizers_wait && live + self.allocated_since_major > limit)
     }
 }
@@ -82,7 +90,7 @@ impl Vm {
             (pace.survivors / 4).clamp(*NURSERY.start(), *NURSERY.end()) + self.thread.stack_bytes();
         let young = self.heap.bytes_in_use().saturating_sub(pace.survivors);
         let wait = if self.gc.is_marking { STEP } else { nursery.saturating_sub(young) };
-        let wait = if cfg!(feature = "stress") { 0 } else { wait };
+        let wait = if stress::is(Stress::Collect) { self.thread.stack_bytes() / 256 } else { wait };
         self.heap.poll_after(if pace.is_stopped { usize::MAX } else { wait });
     }
 
@@ -95,7 +103,7 @@ impl Vm {
         }
         if self.gc.is_marking {
             let allocated = self.heap.bytes_in_use().saturating_sub(self.gc.pace.last_step);
-            self.step_major(allocated.max(STEP) * 4);
+            self.step_major(allocated.max(step()) * 4);
         } else {
             let mut is_due = self.gc.pace.is_major_due();
             if !is_due {
@@ -104,7 +112,7 @@ impl Vm {
             }
             if is_due {
                 self.start_major();
-                self.step_major(STEP * 4);
+                self.step_major(step() * 4);
             }
         }
         self.run_finalizers()
@@ -134,12 +142,28 @@ impl Vm {
 
     /// A whole major collection, and its finalizers.
     pub fn collect_fully(&mut self) -> Result<()> {
+        self.gc.sweeps_shapes |= self.gc.pace.is_pressed;
         self.start_major();
+        while self.propagate(SLICE).is_some() {
+            if self.is_halting() {
+                // The collection goes on in steps.
+                self.gc.pace.last_step = self.heap.bytes_in_use();
+                return self.check_halt();
+            }
+        }
         self.finish();
         if std::mem::take(&mut self.gc.pace.is_pressed) || self.heap.is_mostly_empty() {
             self.heap.shrink();
+            self.heap.plan_collection();
         }
         self.run_finalizers()
+    }
+
+    /// A full collection in the middle of an operation, which moves no stack and runs no finalizer.
+    pub fn collect_in_emergency(&mut self) {
+        (self.gc.is_quiet, self.gc.pace.is_pressed) = (true, true);
+        _ = self.collect_fully();
+        self.gc.is_quiet = false;
     }
 
     /// Works as if `bytes` had been allocated, and says whether a major collection ended.
@@ -188,6 +212,8 @@ impl Vm {
         if major {
             (pace.live_after_major, pace.allocated_since_major) = (pace.survivors, 0);
             (pace.finalizers_wait, pace.overshoot) = (false, 0);
+            self.measure_bookkeeping();
+            self.heap.plan_collection();
         }
         self.schedule_collection();
     }

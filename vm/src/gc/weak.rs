@@ -1,5 +1,7 @@
 //! Weak tables. Strings count as values here, and are never cleared.
 
+use foldhash::HashMap;
+
 use crate::heap::{Gc, Heap};
 use crate::object::Str;
 use crate::ops::Event;
@@ -85,7 +87,7 @@ impl Vm {
     pub(super) fn converge(&mut self) {
         self.propagate(usize::MAX);
         // Alternating the direction settles a chain in a few passes, whichever way it was built.
-        for backwards in [false, true].into_iter().cycle() {
+        for backwards in [false, true, false, true] {
             let (mut progressed, mut index) = (false, 0);
             while let Some(&table) = self.gc.weak.ephemerons.get(index) {
                 let mut visit = |entry: SlotRef| {
@@ -104,6 +106,31 @@ impl Vm {
                 index += 1;
             }
             if !progressed {
+                return;
+            }
+        }
+        self.converge_by_index();
+    }
+
+    /// A tangled chain would take a pass for each link. So the waiting values are looked up by their keys, as those
+    /// are reached.
+    #[cold]
+    fn converge_by_index(&mut self) {
+        let (mut waiting, mut indexed) = (HashMap::<u64, Vec<Val>>::default(), 0);
+        loop {
+            if let Some(object) = self.gc.grey.last().copied() {
+                // A budget of one byte scans just that object.
+                self.propagate(1);
+                waiting.remove(&object.bits).into_iter().flatten().for_each(|value| self.gc.mark(value));
+            } else if let Some(&table) = self.gc.weak.ephemerons.get(indexed) {
+                indexed += 1;
+                for entry in entries(table).filter(|entry| entry.get().is_object()) {
+                    match is_unreached(entry.key()) {
+                        true => waiting.entry(entry.key().bits).or_default().push(entry.get()),
+                        false => self.gc.mark(entry.get()),
+                    }
+                }
+            } else if self.propagate(1).is_none() {
                 return;
             }
         }

@@ -7,6 +7,7 @@
 mod large;
 mod page;
 mod pointer;
+mod quota;
 mod space;
 
 use std::ptr::NonNull;
@@ -16,11 +17,16 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 use large::LargeBlocks;
 use page::Page;
 pub use pointer::{BLACK, FINALIZABLE, Gc, Object};
+use quota::Quota;
+pub use quota::Reservation;
 use space::{CELL_SIZES, Pages};
 pub use space::{MAX_CELL, class_of};
 
 use crate::exec::{Result, Unwind};
-use crate::state::{POLL_COLLECT, POLL_OUT_OF_MEMORY, Vm};
+use crate::state::{POLL_COLLECT, POLL_MEMORY, Vm};
+
+/// What a checked build overwrites freed memory with. It is no tag, and no object has such flags.
+const POISON: u8 = 0xdb;
 
 /// Free cells of one class, side by side.
 #[derive(Clone, Copy, Default)]
@@ -40,6 +46,14 @@ pub struct Heap {
     pub poll: Arc<AtomicU8>,
     pages: Pages,
     large: LargeBlocks,
+    /// The part of `bytes` that is in large blocks and chunks.
+    outside_pages: usize,
+    /// Lowered code and its profiles, which only a limit counts.
+    pub code_bytes: usize,
+    bookkeeping: usize,
+    quota: Option<Quota>,
+    /// Native code has been given memory that it should have been refused.
+    has_failed: bool,
 }
 
 impl Heap {
@@ -51,11 +65,20 @@ impl Heap {
             poll: Arc::default(),
             pages: Pages::default(),
             large: LargeBlocks::default(),
+            outside_pages: 0,
+            code_bytes: 0,
+            bookkeeping: 0,
+            quota: None,
+            has_failed: false,
         }
     }
 
     pub fn set_owner(&mut self, vm: *mut Vm) {
         self.pages.owner = vm;
+    }
+
+    pub fn note_owner_is_made(&mut self) {
+        self.pages.has_owner = true;
     }
 
     /// What `collectgarbage("count")` shows.
@@ -71,11 +94,16 @@ impl Heap {
     /// Brings that poll nearer, as if `bytes` had been allocated.
     pub fn hasten(&mut self, bytes: usize) {
         self.threshold = self.threshold.saturating_sub(bytes);
-        self.charge(0);
+        self.count(0);
     }
 
-    /// Counts memory that has been taken, in the heap or by an object outside it.
+    /// Counts memory that an object has taken outside the pages.
     pub fn charge(&mut self, bytes: usize) {
+        self.outside_pages += bytes;
+        self.count(bytes);
+    }
+
+    fn count(&mut self, bytes: usize) {
         self.bytes += bytes;
         if self.bytes >= self.threshold {
             self.poll.fetch_or(POLL_COLLECT, Relaxed);
@@ -83,6 +111,7 @@ impl Heap {
     }
 
     pub fn refund(&mut self, bytes: usize) {
+        self.outside_pages -= bytes;
         self.bytes -= bytes;
     }
 
@@ -110,6 +139,7 @@ impl Heap {
     /// Starts a new run of `class`, and takes its first cell.
     #[inline(never)]
     fn refill(&mut self, class: usize) -> Option<NonNull<u8>> {
+        self.admit(CELL_SIZES[class].into()).ok()?;
         let run = self.start_run(class, false)?;
         let cell = run.cursor;
         run.cursor += CELL_SIZES[class] as usize;
@@ -118,19 +148,42 @@ impl Heap {
 
     fn start_run(&mut self, class: usize, may_use_reserve: bool) -> Option<&mut Run> {
         let run = self.pages.next_run(class, may_use_reserve)?;
-        self.charge(run.limit - run.cursor);
+        self.count(run.limit - run.cursor);
         self.runs[class] = run;
         Some(&mut self.runs[class])
     }
 
     /// Starts a new run of `class` for code that cannot raise an error before its next poll.
     pub fn refill_for_native_code(&mut self, class: usize) {
+        // Beyond the limit, the poll finds out whether a collection helps.
+        _ = self.admit(CELL_SIZES[class].into());
         if self.start_run(class, false).is_none() {
-            self.poll.fetch_or(POLL_OUT_OF_MEMORY, Relaxed);
+            self.has_failed = true;
+            self.poll.fetch_or(POLL_MEMORY, Relaxed);
             if self.start_run(class, true).is_none() {
                 std::alloc::handle_alloc_error(std::alloc::Layout::new::<Run>());
             }
         }
+    }
+
+    pub fn take_failure(&mut self) -> bool {
+        std::mem::take(&mut self.has_failed)
+    }
+
+    /// A block for what cannot fail. It ignores the limit, which the next poll then enforces.
+    pub fn block_regardless(&mut self, size: usize) -> *mut u8 {
+        self.poll.fetch_or(POLL_MEMORY, Relaxed);
+        if size <= MAX_CELL {
+            let class = class_of(size).0;
+            if self.runs[class].cursor == self.runs[class].limit {
+                self.refill_for_native_code(class);
+            }
+            return self.cell(size).expect("the run has a cell");
+        }
+        self.charge(size);
+        self.large
+            .allocate(size)
+            .unwrap_or_else(|| std::alloc::handle_alloc_error(std::alloc::Layout::new::<Run>()))
     }
 
     /// An uninitialised block. It lasts while its owner marks it in each collection.
@@ -139,6 +192,7 @@ impl Heap {
         if size <= MAX_CELL {
             return self.cell(size);
         }
+        self.admit(size)?;
         let block = self.large.allocate(size).ok_or(Unwind::OUT_OF_MEMORY)?;
         self.charge(size);
         Ok(block)
@@ -146,6 +200,7 @@ impl Heap {
 
     /// Resizes a large block, in place if the system can. Both sizes are over `MAX_CELL`.
     pub fn resize_large(&mut self, block: *mut u8, old: usize, new: usize) -> Result<*mut u8> {
+        self.admit(new.saturating_sub(old))?;
         let block = self.large.resize(block, new).ok_or(Unwind::OUT_OF_MEMORY)?;
         self.refund(old);
         self.charge(new);
@@ -155,6 +210,10 @@ impl Heap {
     /// Gives back a block that nothing refers to. A small one waits for the collector.
     #[inline]
     pub fn release(&mut self, block: *mut u8, size: usize) {
+        if cfg!(feature = "checked") && size > 0 {
+            // SAFETY: the block has that size, and nothing refers to it.
+            unsafe { block.write_bytes(POISON, size) };
+        }
         if size > MAX_CELL {
             self.large.free(block);
             self.refund(size);
@@ -190,6 +249,9 @@ impl Heap {
     /// Gives the system back what memory it can.
     pub fn shrink(&mut self) {
         self.pages.release_empty_arenas();
+        if self.quota.is_some() {
+            self.pages.release_empty_pages();
+        }
     }
 
     /// Makes everything young again, to start a major collection.
@@ -200,10 +262,24 @@ impl Heap {
 
     /// Frees what is unmarked: everywhere after a major collection, else only where allocation has been.
     pub fn sweep(&mut self, major: bool) {
+        self.give_back_runs();
+        self.bytes -= self.pages.sweep(major);
+        let freed = self.large.sweep(major);
+        self.refund(freed);
+    }
+
+    fn give_back_runs(&mut self) {
         self.bytes = self.bytes_in_use();
         for run in std::mem::take(&mut self.runs).iter().filter(|run| run.cursor < run.limit) {
             Page::of(run.cursor).give_back(run.limit - run.cursor);
         }
-        self.bytes -= self.pages.sweep(major) + self.large.sweep(major);
+    }
+
+    /// In a checked build: `address` is where a cell of this heap starts, and the object there is not freed.
+    pub fn check_object(owner: *const Vm, address: u64) {
+        let page = Page::of(address as usize);
+        assert!(page.owner().cast_const() == owner, "an object is of another state");
+        assert!(page.starts_cell(address as usize), "a value points into the middle of a cell");
+        assert!(*Gc::<u8>::at(address) != POISON, "a freed object is in use");
     }
 }

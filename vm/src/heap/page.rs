@@ -1,6 +1,6 @@
 //! A page: cells of one size, behind a header with their bitmaps.
 
-use super::Run;
+use super::{POISON, Run};
 use crate::state::Vm;
 
 pub const PAGE_SIZE: usize = 32 << 10;
@@ -59,6 +59,12 @@ impl Page {
         self.header().bytes
     }
 
+    pub fn starts_cell(self, address: usize) -> bool {
+        (address - self.0)
+            .checked_sub(FIRST_CELL)
+            .is_some_and(|offset| offset.is_multiple_of(self.cell_size()))
+    }
+
     /// Whether enough is free to be worth looking for.
     pub fn has_room(self) -> bool {
         self.header().end - FIRST_CELL - self.bytes() >= PAGE_SIZE / 8
@@ -92,10 +98,10 @@ impl Page {
     /// Frees the unmarked cells, and returns their bytes.
     pub fn sweep(self) -> usize {
         let header = self.header();
-        header.taken = header.marks;
-        if cfg!(feature = "stress") {
+        if cfg!(feature = "checked") {
             self.poison_free_cells();
         }
+        header.taken = header.marks;
         let live =
             header.marks.iter().map(|word| word.count_ones() as usize).sum::<usize>() * header.cell_size;
         std::mem::replace(&mut header.bytes, live) - live
@@ -106,7 +112,7 @@ impl Page {
         let cells = (FIRST_CELL..self.header().end).step_by(self.cell_size()).map(|offset| self.0 + offset);
         for cell in cells.filter(|&cell| !Page::is_marked(cell)) {
             // SAFETY: the cell is in this page, and free.
-            unsafe { (cell as *mut u8).write_bytes(0xdb, self.cell_size()) };
+            unsafe { (cell as *mut u8).write_bytes(POISON, self.cell_size()) };
         }
     }
 
@@ -115,13 +121,15 @@ impl Page {
         self.header().bytes -= bytes;
     }
 
-    /// Hands out the first run of free cells at or after the offset `from`.
-    pub fn take_run(self, from: usize) -> Option<Run> {
+    /// Hands out the first run of free cells at or after the offset `from`, or about `longest` bytes of it.
+    pub fn take_run(self, from: usize, longest: usize) -> Option<Run> {
         let header = self.header();
         let mut start = from.max(FIRST_CELL);
         while start < header.end {
-            let end = header.next_taken(start);
-            let end = if cfg!(feature = "stress") { end.min(start + 4 * header.cell_size) } else { end };
+            let mut end = header.next_taken(start);
+            if end - start > longest {
+                end = start + longest.max(1).next_multiple_of(header.cell_size);
+            }
             if end > start {
                 header.bytes += end - start;
                 return Some(Run { cursor: self.0 + start, limit: self.0 + end });

@@ -46,27 +46,50 @@ struct Class {
 
 pub struct Pages {
     pub owner: *mut Vm,
+    pub has_owner: bool,
+    pub longest_run: usize,
+    pub avoids_huge_pages: bool,
     classes: [Class; CELL_SIZES.len()],
     /// Pages too full to allocate from. Every other page is in one of the lists here, or a class's.
     full: Vec<Page>,
     /// Pages allocated from since the last collection.
     young: Vec<Page>,
     empty: Vec<Page>,
+    /// Empty pages that take no memory until they are used.
+    untouched: Vec<Page>,
+    page_count: usize,
     arenas: Vec<(*mut u8, Layout)>,
 }
 
 impl Default for Pages {
     fn default() -> Pages {
-        let (full, young, empty, arenas) = Default::default();
-        Pages { owner: std::ptr::null_mut(), classes: Default::default(), full, young, empty, arenas }
+        Pages {
+            owner: std::ptr::null_mut(),
+            has_owner: false,
+            longest_run: PAGE_SIZE,
+            avoids_huge_pages: false,
+            classes: Default::default(),
+            full: Vec::new(),
+            young: Vec::new(),
+            empty: Vec::new(),
+            untouched: Vec::new(),
+            page_count: 0,
+            arenas: Vec::new(),
+        }
     }
 }
 
 impl Pages {
+    pub fn owner<'a>(&self) -> Option<&'a Vm> {
+        self.has_owner.then(|| super::Gc::<Vm>::at(self.owner as u64).borrow())
+    }
+
     pub fn next_run(&mut self, class: usize, may_use_reserve: bool) -> Option<Run> {
+        // Under stress every allocation comes here.
+        let longest = if crate::stress::mode().is_some() { 1 } else { self.longest_run };
         loop {
             if let Some((page, offset)) = &mut self.classes[class].current
-                && let Some(run) = page.take_run(*offset)
+                && let Some(run) = page.take_run(*offset, longest)
             {
                 *offset = run.limit - page.0;
                 return Some(run);
@@ -82,18 +105,19 @@ impl Pages {
 
     fn empty_page(&mut self, class: usize, may_use_reserve: bool) -> Option<Page> {
         const RESERVE: usize = 20;
-        if self.empty.len() <= RESERVE && !may_use_reserve {
+        if self.empty.len() + self.untouched.len() <= RESERVE && !may_use_reserve {
             self.add_arena()?;
         }
-        let page = self.empty.pop()?;
+        let page = self.empty.pop().or_else(|| self.untouched.pop())?;
         page.format(CELL_SIZES[class] as usize, self.owner);
         Some(page)
     }
 
     fn add_arena(&mut self) -> Option<()> {
-        // A huge page costs more to clear than a short script takes to run, so the first arena has none.
-        let huge = !self.arenas.is_empty();
-        let size = if huge { ARENA_SIZE * self.arenas.len().div_ceil(8) } else { ARENA_SIZE };
+        // A huge page is resident as a whole, and costs more to clear than a short script takes to run.
+        const SMALL_ARENAS: usize = 3;
+        let huge = self.arenas.len() >= SMALL_ARENAS && !self.avoids_huge_pages;
+        let size = ARENA_SIZE * self.arenas.len().div_ceil(8).max(1);
         let layout = Layout::from_size_align(size, if huge { ARENA_SIZE } else { PAGE_SIZE }).ok()?;
         // SAFETY: the size is not zero.
         let start = unsafe { alloc(layout) };
@@ -101,11 +125,25 @@ impl Pages {
             return None;
         }
         if huge {
-            prefer_huge_pages(start, size);
+            advise(start, size, Advice::HugePages);
         }
         self.arenas.push((start, layout));
-        self.empty.extend((0..size / PAGE_SIZE).rev().map(|i| Page(start as usize + i * PAGE_SIZE)));
+        self.page_count += size / PAGE_SIZE;
+        self.untouched.splice(..0, (0..size / PAGE_SIZE).rev().map(|i| Page(start as usize + i * PAGE_SIZE)));
         Some(())
+    }
+
+    pub fn resident_bytes(&self) -> usize {
+        (self.page_count - self.untouched.len()) * PAGE_SIZE
+    }
+
+    /// Gives the system the memory of the empty pages, and keeps their addresses.
+    pub fn release_empty_pages(&mut self) {
+        self.empty.sort_unstable_by_key(|page| page.0);
+        for adjacent in self.empty.chunk_by(|page, next| page.0 + PAGE_SIZE == next.0) {
+            advise(adjacent[0].0 as *mut u8, adjacent.len() * PAGE_SIZE, Advice::Unneeded);
+        }
+        self.untouched.append(&mut self.empty);
     }
 
     pub fn empty_bytes(&self) -> usize {
@@ -113,13 +151,18 @@ impl Pages {
     }
 
     pub fn release_empty_arenas(&mut self) {
-        self.empty.sort_unstable_by_key(|page| page.0);
+        let mut lists = [&mut self.empty, &mut self.untouched];
+        lists.iter_mut().for_each(|list| list.sort_unstable_by_key(|page| page.0));
         self.arenas.retain(|&(start, layout)| {
-            let first_from = |address| self.empty.partition_point(|page| page.0 < address);
-            let pages = first_from(start as usize)..first_from(start as usize + layout.size());
-            let is_empty = pages.len() == layout.size() / PAGE_SIZE;
+            let within = |list: &[Page]| {
+                let first_from = |address| list.partition_point(|page| page.0 < address);
+                first_from(start as usize)..first_from(start as usize + layout.size())
+            };
+            let is_empty =
+                lists.iter().map(|list| within(list).len()).sum::<usize>() == layout.size() / PAGE_SIZE;
             if is_empty {
-                self.empty.drain(pages);
+                lists.iter_mut().for_each(|list| drop(list.drain(within(list))));
+                self.page_count -= layout.size() / PAGE_SIZE;
                 // SAFETY: `add_arena` allocated it with this layout, and no list has its pages any more.
                 unsafe { dealloc(start, layout) }
             }
@@ -167,14 +210,23 @@ impl Drop for Pages {
     }
 }
 
-/// Huge pages spare a large heap most of its page faults and TLB misses.
-fn prefer_huge_pages(start: *mut u8, size: usize) {
+enum Advice {
+    /// They spare a large heap most of its page faults and TLB misses.
+    HugePages,
+    Unneeded,
+}
+
+fn advise(start: *mut u8, size: usize, advice: Advice) {
     cfg_if::cfg_if! {
         if #[cfg(target_os = "linux")] {
-            // SAFETY: the advice changes no contents, and the range is ours.
-            unsafe { libc::madvise(start.cast(), size, libc::MADV_HUGEPAGE) };
+            let advice = match advice {
+                Advice::HugePages => libc::MADV_HUGEPAGE,
+                Advice::Unneeded => libc::MADV_DONTNEED,
+            };
+            // SAFETY: the range is ours, and holds nothing.
+            unsafe { libc::madvise(start.cast(), size, advice) };
         } else {
-            let _ = (start, size);
+            let _ = (start, size, advice);
         }
     }
 }

@@ -190,11 +190,14 @@ pub fn vararg_prepare(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     dispatch(vm, pc + 1, base)
 }
 
+/// Copying more values than this takes the slow path, which notices a halt.
+const MANY_VALUES: usize = 2000;
+
 /// `R[a], ... = ...`, of `b` values.
 pub fn vararg(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     let (target, (first, given)) = (base.plus_bytes(pc.a), base.varargs());
     let count = if pc.b == OPEN { given } else { pc.b.into() };
-    if target + count > vm.limit {
+    if target + count > vm.limit || count > MANY_VALUES {
         return general::rare(vm, pc, base);
     }
     target.copy_down(first, count.min(given));

@@ -178,7 +178,7 @@ fn set_slow<const SOURCE: u8, const IS_CONSTANT: bool>(vm: &mut Vm, mut pc: Pc, 
             return Ok(next);
         };
         let before = table.shape;
-        table.set_field(vm, pc.name(), value, KeyOrigin::Constant)?;
+        vm.retrying(|vm| table.set_field(vm, pc.name(), value, KeyOrigin::Constant))?;
         // The first overwrite of a field in a table with its own shape must not be cached: it is watched.
         let slot =
             table.field(&vm.shapes, pc.name()).filter(|slot| !table.is(DICTIONARY) || slot.is_volatile());

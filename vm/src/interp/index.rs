@@ -41,7 +41,8 @@ fn get<const SOURCE: u8, const KEY: u8>(vm: &mut Vm, pc: Pc, base: SlotRef) -> E
 fn get_any<const SOURCE: u8, const KEY: u8>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     if let Some(table) = indexed_table::<SOURCE>(pc, base) {
         let value = table.get(&vm.shapes, Operand::<KEY>::at(pc, base, pc.c).get());
-        if !value.is_nil() || vm.lacks(table.metatable, Event::Index) {
+        // Finding a long key takes as long as it is, and the slow path notices a halt.
+        if (!value.is_nil() || vm.lacks(table.metatable, Event::Index)) && !vm.is_halting() {
             return produce(vm, pc, base, value);
         }
     }

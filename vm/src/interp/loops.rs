@@ -29,6 +29,19 @@ fn loop_is_hot(vm: &mut Vm, mut pc: Pc, base: SlotRef) -> Exit {
     if vm.poll_if_wanted().is_ok() { vm.enter_loop(pc) } else { Exit::Unwind }
 }
 
+/// Pays for the `k` instructions that follow.
+pub fn pay(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    vm.governor.fuel -= pc.k as i64;
+    if vm.governor.fuel < 0 { halt(vm, pc, base) } else { dispatch(vm, pc + 1, base) }
+}
+
+/// The run is to stop before the instruction at `pc`.
+#[cold]
+#[inline(never)]
+pub fn halt(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    slowly(vm, pc, base, |_| Ok(pc))
+}
+
 const COMPARED: u8 = NumericLoop::Compared as u8;
 const COUNTED: u8 = NumericLoop::Counted as u8;
 const IN_PLACE: u8 = NumericLoop::CountedInPlace as u8;
@@ -175,6 +188,10 @@ fn iterate(vm: &mut Vm, pc: Pc, base: SlotRef, key: Val, value: Val) -> Exit {
 
 #[inline(never)]
 fn iter_next(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    // One step may pass any number of removed entries.
+    if vm.is_halting() {
+        return halt(vm, pc, base);
+    }
     let (argument, control) = (base.plus_bytes(pc.b) + 1, base.plus_bytes(pc.d).get());
     let table = crate::heap::Gc::<Table>::at(argument.read(0));
     let Some(position) = table.position_from_hint(vm, argument.read(TRAVERSAL_HINT), control) else {
@@ -193,7 +210,7 @@ fn call_iterator(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     (function + 2).set(base.plus_bytes(pc.d).get());
     (function + 1).set((state + 1).get());
     function.set(state.get());
-    vm.thread.may_be_iterating = true;
+    vm.thread.may_be_barred = true;
     calls::invoke(vm, pc, base, function, function + 3)
 }
 

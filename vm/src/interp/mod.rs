@@ -18,7 +18,7 @@ pub mod objects;
 use crate::code::Pc;
 use crate::exec::{Exit, Result};
 use crate::gc::needs_barrier;
-use crate::heap::{Gc, Object};
+use crate::heap::{Gc, Heap, Object};
 use crate::state::Vm;
 use crate::table::Table;
 use crate::value::{SlotRef, Tag, Val};
@@ -26,6 +26,9 @@ use crate::value::{SlotRef, Tag, Val};
 /// Goes on at `pc`.
 #[inline(always)]
 fn dispatch(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    if cfg!(feature = "checked") {
+        check_frame(vm, pc, base);
+    }
     if cfg!(tail_calls) {
         return (pc.handler)(vm, pc, base);
     }
@@ -33,11 +36,26 @@ fn dispatch(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     Exit::Continue
 }
 
+/// What every handler assumes.
+#[inline(never)]
+fn check_frame(vm: &Vm, pc: Pc, base: SlotRef) {
+    assert!(vm.thread.stack < base && base < vm.thread.stack_end, "a frame is outside its stack");
+    let proto = base.closure().proto;
+    assert!(base.plus_bytes(proto.frame_bytes) <= vm.thread.stack_end, "a frame's registers pass its stack");
+    assert!(proto.lowered().contains(pc), "an instruction is outside its function");
+    for value in
+        base.until(base.plus_bytes(proto.param_bytes)).map(SlotRef::get).filter(|value| value.is_object())
+    {
+        Heap::check_object(vm, value.bits);
+    }
+}
+
 /// Runs `work` with the frame's state stored, so that it may raise errors and call Lua. It says where to go on.
+/// Such work can take as long as its strings are, so a halt does not wait for the next poll.
 #[inline(always)]
 fn slowly(vm: &mut Vm, pc: Pc, base: SlotRef, work: impl FnOnce(&mut Vm) -> Result<Pc>) -> Exit {
     vm.store_frame(pc, base);
-    match work(vm) {
+    match vm.check_halt().and_then(|()| work(vm)) {
         Ok(next) => {
             vm.pc = next;
             Exit::Continue

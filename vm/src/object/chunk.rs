@@ -5,12 +5,13 @@ use frontends::{Constant, Instruction, Operand, StringId};
 use super::{Closure, Str};
 use crate::code::{Code, Pc};
 use crate::exec::{Result, Unwind};
-use crate::heap::{Gc, Object};
+use crate::heap::{Gc, Object, Reservation};
 use crate::state::Vm;
+use crate::table::Table;
 use crate::value::{SLOT, Tag, Val};
 
-/// About what the smallest chunk holds beyond its `bytes` once it has run: spare capacity, and its lowered code.
-const UNCOUNTED_BYTES: usize = 1536;
+/// About what the smallest chunk holds beyond its `bytes` and its functions' spare room.
+const UNCOUNTED_BYTES: usize = 448;
 
 #[repr(C)]
 pub struct Chunk {
@@ -21,6 +22,8 @@ pub struct Chunk {
     protos: Box<[Proto]>,
     /// What it adds to the count of memory.
     pub bytes: usize,
+    /// What only a memory limit counts.
+    pub code_bytes: usize,
 }
 
 impl Object for Chunk {
@@ -55,6 +58,13 @@ impl Gc<Chunk> {
 
     pub fn protos(self) -> impl Iterator<Item = Gc<Proto>> {
         (0..self.protos.len() as u32).map(move |index| self.proto(index))
+    }
+
+    /// Counts memory that running the chunk's functions takes, and brings its collection nearer.
+    pub fn add_code_bytes(mut self, bytes: usize) {
+        self.code_bytes += bytes;
+        self.vm().heap.code_bytes += bytes;
+        self.vm().add_pressure(bytes);
     }
 
     pub fn text<'a>(self, id: StringId) -> &'a [u8] {
@@ -93,6 +103,9 @@ impl Gc<Proto> {
         const MAX_KEPT: usize = 5000;
         let (length, decoded) = (self.compiled().code.len(), &mut self.lowered().decoded);
         let numbers = if length > MAX_KEPT { number..number + 1 } else { 0..length };
+        if decoded.is_empty() {
+            self.chunk.add_code_bytes(numbers.len() * size_of::<(Instruction, Option<u32>)>());
+        }
         decoded.clear();
         decoded.extend(numbers.clone().map(|number| (self.decode(number), self.compiled().line(number))));
         &decoded[number - numbers.start]
@@ -140,6 +153,10 @@ impl Gc<Proto> {
 impl Vm {
     /// The main function of a chunk. Its first upvalue holds the globals, and any others nil.
     pub fn instantiate(&mut self, compiled: frontends::Chunk) -> Result<Gc<Closure>> {
+        let bytes = compiled.heap_size() + compiled.protos.len() * size_of::<Proto>();
+        let mut reservation = Reservation::default();
+        let spare = UNCOUNTED_BYTES + compiled.protos.len() * frontends::Proto::SPARE_BYTES;
+        self.heap.reserve(&mut reservation, bytes + spare)?;
         let mut strings = Vec::new();
         for constant in compiled.protos.iter().flat_map(|proto| &proto.constants) {
             let &Constant::Str(id) = constant else { continue };
@@ -152,11 +169,11 @@ impl Vm {
                 strings[index] = Some(self.new_string(compiled.string(id))?);
             }
         }
-        let bytes = compiled.heap_size() + compiled.protos.len() * size_of::<Proto>();
-        let mut chunk =
-            self.heap.allocate(Chunk { flags: 0, compiled, strings, protos: Box::new([]), bytes }, 0)?;
+        let chunk = Chunk { flags: 0, compiled, strings, protos: Box::new([]), bytes, code_bytes: 0 };
+        let mut chunk = self.heap.allocate(chunk, 0)?;
+        drop(reservation);
         self.heap.charge(bytes);
-        self.add_pressure(UNCOUNTED_BYTES);
+        chunk.add_code_bytes(spare + size_of_val(&chunk.strings[..]));
         self.gc.chunks.push(chunk);
         let protos = chunk.compiled.protos.iter().zip(0..).map(|(compiled, index)| Proto {
             countdown: 0,
@@ -173,12 +190,22 @@ impl Vm {
         });
         chunk.protos = protos.collect();
 
-        let globals = self.globals();
-        let closure = self.new_closure(chunk.proto(chunk.compiled.main), globals)?;
+        let registered =
+            self.rules.runtime.registry_keys.map_or(Val::NIL, |keys| self.registry.get_int(keys.1));
+        self.main_closure(chunk.proto(chunk.compiled.main), self.globals(), registered)
+    }
+
+    /// A closure of a main function. Its globals are `environment` or `upvalue`, as the version has it.
+    pub fn main_closure(
+        &mut self,
+        proto: Gc<Proto>,
+        environment: Gc<Table>,
+        upvalue: Val,
+    ) -> Result<Gc<Closure>> {
+        let closure = self.new_closure(proto, environment)?;
         let rules = &self.rules.runtime;
         let gets_globals = !rules.globals_need_lone_upvalue || closure.upvalue_count == 1;
-        let mut first =
-            rules.registry_keys.filter(|_| gets_globals).map(|keys| self.registry.get_int(keys.1));
+        let mut first = (gets_globals && !rules.environments).then_some(upvalue);
         for upvalue in closure.upvalues() {
             *upvalue = self.new_closed_upvalue(first.take().unwrap_or(Val::NIL))?;
         }

@@ -34,6 +34,7 @@ impl Gc<Closure> {
     /// Upvalue `index` of the running function, which the verifier has checked.
     #[inline(always)]
     pub fn upvalue(self, index: u16) -> Gc<Upvalue> {
+        debug_assert!(index < self.upvalue_count.into());
         // SAFETY: see above.
         unsafe { *self.upvalues().get_unchecked(index as usize) }
     }

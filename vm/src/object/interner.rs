@@ -13,6 +13,9 @@ use crate::heap::{Gc, Heap};
 
 const MIN_PLACES: usize = 1024;
 
+/// The bytes of one place.
+const PLACE: usize = 1 + size_of::<usize>();
+
 /// The mark of a place that holds no string.
 const EMPTY: u8 = 0;
 
@@ -111,6 +114,10 @@ impl Default for Interner {
 }
 
 impl Interner {
+    pub fn bytes(&self) -> usize {
+        self.marks.len() * PLACE + size_of_val(&self.young[..])
+    }
+
     /// A hash for text that is not interned.
     pub fn hash(&self, bytes: &[u8]) -> u32 {
         self.long_hasher.hash_one(bytes) as u32
@@ -188,6 +195,7 @@ impl Interner {
     fn grow_and_intern(&mut self, heap: &mut Heap, bytes: &[u8]) -> Result<Gc<Str>> {
         self.young.try_reserve(MIN_PLACES / 2).map_err(|_| Unwind::OUT_OF_MEMORY)?;
         if self.is_crowded() {
+            heap.admit(self.marks.len() * 2 * PLACE)?;
             self.resize(self.marks.len() * 2).ok_or(Unwind::OUT_OF_MEMORY)?;
         }
         self.intern(heap, bytes)

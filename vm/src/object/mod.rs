@@ -11,5 +11,5 @@ pub use chunk::{Chunk, Proto};
 pub use function::{Closure, Native, NativeFn, Upvalue};
 pub use interner::Interner;
 pub use string::{MAX_SHORT, Str};
-pub use thread::{Thread, ThreadStatus};
+pub use thread::{Extras, Thread, ThreadStatus};
 pub use userdata::Userdata;

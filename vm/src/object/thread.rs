@@ -23,6 +23,8 @@ pub enum ThreadStatus {
 const TRACKED: u8 = 4;
 /// A collection has found the thread unreachable, and has kept its variables all the same.
 const LINGERED: u8 = 8;
+/// Its innermost function waits for the host (see `exec::task`).
+const PARKED: u8 = 16;
 
 /// Invariant: every slot of the stack holds a live value, even above the top. The collector clears those.
 #[repr(C)]
@@ -33,9 +35,9 @@ pub struct Thread {
     pub failure: Status,
     /// The stack has overflowed, and has extra room for the message handler.
     pub overflowed: bool,
-    /// An iterator or an inlined metamethod may be running, which on some versions no yield may cross.
-    pub may_be_iterating: bool,
-    /// How many calls are under way that no yield may cross.
+    /// An iterator, a metamethod or `pcall` may be running, which on some versions no yield may cross.
+    pub may_be_barred: bool,
+    /// How many calls are under way that cannot go on without their Rust frames.
     pub barriers: u16,
     pub stack: SlotRef,
     pub stack_end: SlotRef,
@@ -64,6 +66,8 @@ pub struct Extras {
     /// What does not fit in a frame's link, by the position of the link (see `Link::NOTED`).
     pub notes: Vec<(usize, usize)>,
     pub hook: HookState,
+    /// Under a limit on calls: the positions of the Lua frames, and of some that have returned since the last call.
+    pub frame_bases: Vec<u32>,
 }
 
 impl Object for Thread {
@@ -79,7 +83,7 @@ impl Thread {
             status: ThreadStatus::Suspended,
             failure: Status::Ok,
             overflowed: false,
-            may_be_iterating: false,
+            may_be_barred: false,
             barriers: 0,
             stack,
             stack_end: stack + slots,
@@ -109,6 +113,14 @@ impl Gc<Thread> {
     pub fn extras<'a>(self) -> &'a mut Extras {
         self.track(self.vm());
         self.borrow_mut().extras.get_or_insert_default()
+    }
+
+    pub fn is_parked(self) -> bool {
+        self.flags & PARKED != 0
+    }
+
+    pub fn set_parked(mut self, is_parked: bool) {
+        self.flags = self.flags & !PARKED | if is_parked { PARKED } else { 0 };
     }
 
     /// False if it has lingered before.

@@ -26,7 +26,9 @@ impl Object for Userdata {
 impl Drop for Userdata {
     fn drop(&mut self) {
         // SAFETY: the block is swept only after the userdata is destroyed.
-        unsafe { self.data.drop_in_place() }
+        let destroy = || unsafe { self.data.drop_in_place() };
+        // A sweep cannot be left half done. The panic hook has had its say.
+        _ = std::panic::catch_unwind(std::panic::AssertUnwindSafe(destroy));
     }
 }
 

@@ -38,7 +38,7 @@ impl Vm {
         while count > 1 {
             let joinable = (0..count).take_while(|&depth| is_joinable((self.top - 1 - depth).tag())).count();
             let result = if joinable >= 2 {
-                self.join(self.top - joinable, self.top)?.into()
+                self.retrying(|vm| vm.join(vm.top - joinable, vm.top))?.into()
             } else {
                 self.concat_by_metamethod()?
             };

@@ -37,7 +37,9 @@ impl Vm {
     #[inline]
     pub fn assign(&mut self, object: Val, key: Val, value: Val) -> Result<()> {
         match object.to::<Table>() {
-            Some(table) if self.lacks(table.metatable, Event::NewIndex) => table.set(self, key, value),
+            Some(table) if self.lacks(table.metatable, Event::NewIndex) => {
+                self.retrying(|vm| table.set(vm, key, value))
+            }
             _ => self.assign_through_chain(object, key, value),
         }
     }

@@ -104,6 +104,8 @@ pub struct Shapes {
     sweep_at: usize,
     /// How many more shapes computed keys may make before the next sweep.
     pub(super) computed_budget: usize,
+    /// How many keys all shapes have together.
+    key_count: usize,
 }
 
 const MIN_SWEEP: usize = 2048;
@@ -113,6 +115,7 @@ impl std::ops::Index<ShapeId> for Shapes {
     type Output = Shape;
     #[inline(always)]
     fn index(&self, id: ShapeId) -> &Shape {
+        debug_assert!((id.0 as usize) < self.all.len());
         // SAFETY: ids come from `add`, and the list never shrinks.
         unsafe { self.all.get_unchecked(id.0 as usize) }
     }
@@ -136,10 +139,18 @@ impl Shapes {
             free: Vec::new(),
             sweep_at: MIN_SWEEP,
             computed_budget: COMPUTED_BUDGET,
+            key_count: 0,
         }
     }
 
+    /// About how much memory they take.
+    pub fn bytes(&self) -> usize {
+        // Each has two allocations and a transition. A key has up to four positions.
+        (self.all.len() * (size_of::<Shape>() + 96)) + self.key_count * (size_of::<usize>() + 4)
+    }
+
     fn add(&mut self, shape: Shape) -> ShapeId {
+        self.key_count += shape.keys.len();
         let Some(id) = self.free.pop() else {
             self.all.push(shape);
             self.first = self.all.as_ptr();
@@ -190,6 +201,7 @@ impl Shapes {
                 if let Some(&key) = shape.keys.last() {
                     self.transitions.remove(&(shape.parent, key));
                 }
+                self.key_count -= shape.keys.len();
                 *shape = Shape { marked: false, is_free: true, ..Shape::keyless(0) };
                 self.free.push(ShapeId(index));
             }

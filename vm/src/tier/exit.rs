@@ -132,7 +132,7 @@ impl Vm {
             second_word.inspect(|&word| (function + slot.into()).set_link(Link(word)));
         }
         (self.base, self.pc) = (function + exit.base.into(), exit.pc);
-        self.thread.may_be_iterating |= exit.base > 1;
+        self.thread.may_be_barred |= exit.base > 1;
         if let Top::At(top) = exit.top {
             self.top = function + top.into();
         }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::runtime::{LAST_OUTCOME, Outcome};
 use super::{Site, Thresholds, Unit};
 use crate::code::{POLL_INTERVAL, Pc};
-use crate::exec::Exit;
+use crate::exec::{Exit, stack_address};
 use crate::heap::Gc;
 use crate::object::Proto;
 use crate::state::Vm;
@@ -19,6 +19,9 @@ const MAX_GENERATIONS: u8 = 24;
 const LONG_LIFE: Duration = Duration::from_secs(1);
 /// How much native stack nested native code may use. Deeper calls start again from the interpreter.
 const NATIVE_STACK: usize = 384 << 10;
+
+/// The least that a unit takes, since its code has pages of its own.
+const UNIT_BYTES: usize = 4096;
 
 /// A place where native code can be entered.
 #[derive(Default)]
@@ -150,6 +153,10 @@ impl Vm {
     #[cold]
     fn look(&mut self, proto: Gc<Proto>, loop_start: Option<usize>, thresholds: Thresholds) {
         let door = proto.lowered().heat.door(loop_start);
+        // Compiling is a luxury, and leaves a script most of the memory that it has left.
+        if !self.heap.has_room_for(4 * (UNIT_BYTES + proto.profile_bytes())) {
+            return;
+        }
         if door.pause > 0 || proto.lowered().is_trapped() {
             // Trapped code cannot be profiled.
             door.pause = door.pause.saturating_sub(1);
@@ -182,7 +189,7 @@ impl Vm {
         self.tier.compiler = Some(compiler);
         let door = unit.door();
         door.is_compiling = is_compiling;
-        door.generation = if is_compiling { generation + 1 } else { MAX_GENERATIONS };
+        door.generation = if is_compiling || self.is_halting() { generation + 1 } else { MAX_GENERATIONS };
         // They are checked only in major collections, so they must outlast the minor ones.
         unit.details
             .get()
@@ -190,6 +197,7 @@ impl Vm {
             .flat_map(|details| &details.objects)
             .for_each(|&object| self.gc.promote(object));
         self.gc.promote(proto.chunk.into());
+        self.tier.bytes += unit.bytes();
         self.tier.units.push(unit);
         self.install_finished();
     }
@@ -232,7 +240,7 @@ impl Vm {
         let trampoline = self.tier.trampoline?;
         let native_stack = stack_address();
         if self.tier.nesting == 0 {
-            self.tier.stack_floor = native_stack.saturating_sub(NATIVE_STACK);
+            self.tier.stack_floor = native_stack.saturating_sub(NATIVE_STACK).max(self.tier.lowest_floor);
         } else if native_stack < self.tier.stack_floor {
             return None;
         }
@@ -252,13 +260,13 @@ impl Vm {
     }
 }
 
-#[inline(always)]
-fn stack_address() -> usize {
-    let local = std::mem::MaybeUninit::<u8>::uninit();
-    local.as_ptr() as usize
-}
-
 impl Unit {
+    /// About how much memory its code and its records take.
+    pub(super) fn bytes(&self) -> usize {
+        const PER_EXIT: usize = 512;
+        UNIT_BYTES + self.details.get().map_or(0, |details| details.exits.len() * PER_EXIT)
+    }
+
     /// How many slots from its base it needs, at most.
     fn slots(&self) -> usize {
         self.details.get().map_or(0, |details| details.slots)

@@ -4,6 +4,7 @@ use std::mem::offset_of;
 
 use super::{Closure, Proto, Str, Table, Tier, Unit, Upvalue, Vm};
 use crate::heap::{Heap, Run};
+use crate::limits::Governor;
 use crate::object::Thread;
 use crate::table::dictionary::{self, Head};
 use crate::table::{Shape, Shapes};
@@ -18,6 +19,7 @@ offsets! {
     VM_TOP = offset_of!(Vm, top);
     VM_LIMIT = offset_of!(Vm, limit);
     VM_THREAD = offset_of!(Vm, thread);
+    VM_FUEL = offset_of!(Vm, governor) + offset_of!(Governor, fuel);
     VM_SHAPES = offset_of!(Vm, shapes) + offset_of!(Shapes, first);
     VM_RUNS = offset_of!(Vm, heap) + offset_of!(Heap, runs);
     VM_CHARACTERS = offset_of!(Vm, characters);
@@ -59,6 +61,6 @@ offsets! {
     CLOSURE_UPVALUES = size_of::<Closure>();
     UPVALUE_SLOT = offset_of!(Upvalue, slot);
     PROTO_NATIVE_ENTRY = offset_of!(Proto, native_entry);
-    THREAD_MAY_BE_ITERATING = offset_of!(Thread, may_be_iterating);
+    THREAD_MAY_BE_BARRED = offset_of!(Thread, may_be_barred);
     UNIT_IS_VALID = offset_of!(Unit, is_valid);
 }

@@ -24,8 +24,8 @@ pub use heat::Heat;
 pub use profile::{Access, Parent, Seen, Site, Types};
 pub use watch::Watched;
 
+pub use crate::code::costs;
 pub use crate::code::flow::{self, Registers};
-
 pub use crate::exec::{Header, Link, LinkKind, Purpose};
 pub use crate::heap::{BLACK, Gc, class_of};
 pub use crate::object::{Closure, MAX_SHORT, Native, Proto, Str, Upvalue};
@@ -112,6 +112,10 @@ pub struct Details {
 pub struct Tier {
     /// Native code does not call when the native stack is below this address.
     pub stack_floor: usize,
+    /// Nor does it below this one, once the end of the stack is known.
+    pub lowest_floor: usize,
+    /// About how much memory the units take.
+    pub bytes: usize,
     /// For a call that preserves all registers: the function and its arguments, and then its results.
     pub rare_call: [u64; 5],
     /// Counts down the turns of loops whose allocations were removed. The collector still hears of those.
@@ -141,6 +145,8 @@ impl Tier {
     pub(crate) fn new() -> Tier {
         Tier {
             stack_floor: 0,
+            lowest_floor: 0,
+            bytes: 0,
             rare_call: [0; 5],
             removed_countdown: 0,
             type_names: [None; 16],

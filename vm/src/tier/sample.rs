@@ -20,9 +20,17 @@ const SAMPLES_AFTER_EXIT: u8 = 4;
 const MAX_SEEN: usize = 4;
 
 impl Gc<Proto> {
+    /// About how much memory its profile takes, with what the compiler works out from the bytecode.
+    pub(super) fn profile_bytes(self) -> usize {
+        self.compiled().code.len() * (size_of::<Site>() + 128)
+    }
+
     /// Starts the profile, or adds to it.
     pub(super) fn profile(self) {
         let code = self.lowered();
+        if code.heat.sites.is_empty() {
+            self.chunk.add_code_bytes(self.profile_bytes());
+        }
         code.heat
             .sites
             .resize(self.compiled().code.len(), Site { samples_left: FIRST_SAMPLES, ..Site::default() });

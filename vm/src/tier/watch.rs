@@ -194,6 +194,7 @@ impl Vm {
             // Its door and the compiler hold a unit that is still of use.
             tier.units.retain(|unit| Rc::strong_count(unit) > 1);
         }
+        tier.bytes = tier.units.iter().map(|unit| unit.bytes()).sum();
         tier.watchers.retain(|_, watchers| {
             watchers.retain(|(_, unit)| unit.upgrade().is_some_and(|unit| unit.is_valid.get()));
             !watchers.is_empty()

@@ -79,7 +79,7 @@ fn echo_line(prompt: &[u8]) -> Option<Vec<u8>> {
     let stdin = File::stdin();
     let stream = stdin.lock()?;
     stream.clear_error();
-    stream.read_line(&mut line).ok().filter(|()| !line.is_empty())?;
+    stream.read_line(&mut line, usize::MAX).ok().filter(|()| !line.is_empty())?;
     line.pop_if(|last| *last == b'\n');
     console::show(&File::stdout(), &[&line, b"\n"]);
     Some(line)

@@ -7,6 +7,7 @@
 mod console;
 mod editor;
 mod hint;
+mod limits;
 mod options;
 mod prompt;
 mod protect;
@@ -39,15 +40,19 @@ extern "C" fn start(count: c_int, arguments: *const *const c_char) -> c_int {
 }
 
 fn run(command_line: CommandLine) -> bool {
-    // SAFETY: nothing has used a stream yet, and all Lua code runs on this thread.
-    unsafe { stdlib::sys::stop_locking() };
-    let version = match version::choose(&command_line) {
-        Ok(version) => version,
-        Err(error) => {
-            console::complain(Some(command_line.program()), error.to_string().as_bytes());
+    let program = command_line.program();
+    let version = version::choose(&command_line).map_err(|error| error.to_string());
+    let (version, limits) = match version.and_then(|version| Ok((version, command_line.limits.parse()?))) {
+        Ok(settings) => settings,
+        Err(problem) => {
+            console::complain(Some(program), problem.as_bytes());
             return false;
         }
     };
+    if limits.timeout.is_none() {
+        // SAFETY: nothing has used a stream yet, and without a deadline no other thread will.
+        unsafe { stdlib::sys::stop_locking() };
+    }
     // The system takes the heap back faster than a drop would.
     let lua = Box::leak(Lua::new(Rules::new(version, command_line.strict)));
     let timing = match command_line.jit {
@@ -60,7 +65,10 @@ fn run(command_line: CommandLine) -> bool {
     // SAFETY: an interrupter may be used in a signal handler.
     unsafe { platform::on_interrupt(move || interrupter.interrupt()) };
 
+    let alarm = limits::impose(lua, limits, &command_line.limits, program);
     let succeeded = session::run(lua, command_line);
     lua.close();
-    succeeded
+    drop(alarm);
+    let halt = limits::describe_halt(lua).inspect(|message| console::complain(Some(program), message));
+    succeeded && halt.is_none()
 }

@@ -6,6 +6,8 @@
 use moonphase_cli::target;
 use semantics::rules::command::{CommandRules, IgnoreOption};
 
+use crate::limits::{self, LimitOption};
+
 /// One argument, as the system passed it.
 pub type Word = &'static [u8];
 
@@ -57,6 +59,8 @@ pub struct CommandLine {
     pub strict: bool,
     pub jit: JitMode,
     pub logs_jit: bool,
+    pub sandbox: bool,
+    pub limits: limits::Given,
     /// The other options, each with the word that it was written as.
     options: Vec<(Word, Result<Action, BadOption>)>,
 }
@@ -84,22 +88,28 @@ impl CommandLine {
         let value = |attached: Word| {
             if attached.is_empty() { next_word().ok_or(BadOption::NeedsArgument(word)) } else { Ok(attached) }
         };
-        let action = match (word, word.strip_prefix(target::OPTION.as_bytes())) {
-            (b"--strict", _) => return self.strict = true,
-            (b"--no-jit", _) => return self.jit = JitMode::Off,
-            (b"--jit-log", _) => return self.logs_jit = true,
-            (b"--jit-eager", _) => return self.jit = JitMode::Eager,
-            (_, Some([b'=', version @ ..])) => return self.target = Some(version),
-            (_, Some([])) => match value(b"") {
-                Ok(version) => return self.target = Some(version),
-                Err(missing) => Err(missing),
-            },
-            ([b'-', b'e', code @ ..], _) => value(code).map(Action::Execute),
-            ([b'-', b'l', module @ ..], _) => value(module).map(Action::Require),
-            (b"-i", _) => Ok(Action::Interactive),
-            (b"-v", _) => Ok(Action::ShowVersion),
-            ([b'-', b'E', ..], _) => Ok(Action::IgnoreEnvironment),
-            (b"-W", _) => Ok(Action::EnableWarnings),
+        let (name, attached) =
+            word.split_at(word.iter().position(|&byte| byte == b'=').unwrap_or(word.len()));
+        let limit = LimitOption::named(name);
+        let action = match word {
+            b"--strict" => return self.strict = true,
+            b"--sandbox" => return self.sandbox = true,
+            b"--no-jit" => return self.jit = JitMode::Off,
+            b"--jit-log" => return self.logs_jit = true,
+            b"--jit-eager" => return self.jit = JitMode::Eager,
+            _ if limit.is_some() || name == target::OPTION.as_bytes() => {
+                match (attached.strip_prefix(b"=").map_or_else(|| value(b""), Ok), limit) {
+                    (Ok(value), Some(limit)) => return self.limits.0.push((limit, value)),
+                    (Ok(version), None) => return self.target = Some(version),
+                    (Err(missing), _) => Err(missing),
+                }
+            }
+            [b'-', b'e', code @ ..] => value(code).map(Action::Execute),
+            [b'-', b'l', module @ ..] => value(module).map(Action::Require),
+            b"-i" => Ok(Action::Interactive),
+            b"-v" => Ok(Action::ShowVersion),
+            [b'-', b'E', ..] => Ok(Action::IgnoreEnvironment),
+            b"-W" => Ok(Action::EnableWarnings),
             _ => Err(BadOption::Unrecognized(word)),
         };
         self.options.push((word, action));

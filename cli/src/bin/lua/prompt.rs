@@ -22,6 +22,8 @@ pub fn run(lua: &mut Lua) -> Result<()> {
             protect::report(lua, None);
         }
         lua.set_top(base);
+        // A halt ends the session.
+        lua.spend(0)?;
     }
     console::show(&File::stdout(), &[editor.farewell()]);
     Ok(())

@@ -5,7 +5,7 @@ use semantics::rules::command::ErrorReport;
 use stdlib::sys::until_nul;
 use vm::{Lua, Result, Results, Status, Value};
 
-use crate::console;
+use crate::{console, limits};
 
 /// Calls the function below `arguments` values, with the release's message handler, and Ctrl-C armed.
 pub fn call(lua: &mut Lua, arguments: usize, results: Results) -> Result<Status> {
@@ -19,10 +19,13 @@ pub fn call(lua: &mut Lua, arguments: usize, results: Results) -> Result<Status>
     Ok(status)
 }
 
-/// Pops an error and shows it.
+/// Pops an error and shows it. A halt is shown once, at the end.
 pub fn report(lua: &Lua, program: Option<&[u8]>) {
     let described = lua.rules().command.error_report == ErrorReport::Described;
     let error = lua.pop();
+    if lua.halted().is_some() {
+        return;
+    }
     let message = match lua.to_str(error) {
         Ok(Some(text)) => text.as_bytes(),
         _ if described => b"(error message not a string)",
@@ -30,6 +33,7 @@ pub fn report(lua: &Lua, program: Option<&[u8]>) {
         _ => b"(error object is not a string)",
     };
     console::complain(program, message);
+    limits::explain(lua, message).inspect(|reason| console::complain(program, reason));
 }
 
 /// Pushes a global, through any metamethod.

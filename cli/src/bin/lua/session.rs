@@ -8,7 +8,7 @@ use stdlib::sys;
 use vm::{GcMode, Lua, Results, Status, Unwind, Value};
 
 use crate::options::{Action, CommandLine, Script, Word};
-use crate::{console, hint, prompt, protect, usage};
+use crate::{console, hint, limits, prompt, protect, usage};
 
 const INIT_VARIABLE: &str = "LUA_INIT";
 
@@ -34,7 +34,9 @@ pub fn run(lua: &mut Lua, line: CommandLine) -> bool {
     lua.extension::<Cell<CommandLine>>().set(line);
     // Scripts see a native frame below their own, as they do under the references.
     let Ok(body) = lua.function(protected_run, &[]) else {
-        console::complain(Some(program), b"cannot create state: not enough memory");
+        let message = b"cannot create state: not enough memory";
+        console::complain(Some(program), message);
+        limits::explain(lua, message).inspect(|reason| console::complain(Some(program), reason));
         return false;
     };
     lua.push(body);
@@ -124,14 +126,15 @@ impl Session<'_> {
 
     /// Opens the libraries and runs `LUA_INIT`.
     fn prepare(&mut self, ignore_environment: bool) -> Step {
-        stdlib::open(self.lua, &stdlib::Options { ignore_environment })?;
+        let sandbox = self.line.sandbox;
+        stdlib::open(self.lua, &stdlib::Options { ignore_environment, sandbox, ..Default::default() })?;
         if self.lua.rules().command.early_arg {
             self.set_arg(self.line.script.map_or(0, |(_, index)| index))?;
         }
         if self.lua.rules().command.starts_generational {
             self.lua.gc_set_mode(GcMode::Generational);
         }
-        if ignore_environment { Ok(()) } else { self.run_init() }
+        if ignore_environment || sandbox { Ok(()) } else { self.run_init() }
     }
 
     fn run_init(&mut self) -> Step {

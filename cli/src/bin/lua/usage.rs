@@ -13,6 +13,10 @@ const OWN_OPTIONS: &str = "\
 Moonphase adds:
   --version-target 5.x  run as that version of Lua, from 5.1 to 5.5
   --strict              turn off the version's deprecated compatibility options
+  --sandbox             allow no files, processes, environment or binary chunks
+  --max-memory size     hold at most that much memory, such as 64M
+  --max-instructions n  stop after that many instructions
+  --timeout seconds     stop after that much time
   --no-jit              never compile to native code
   --jit-eager           compile to native code early and synchronously
   --jit-log             report what is compiled, and why it is left

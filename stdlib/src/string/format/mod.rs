@@ -19,7 +19,7 @@ const TWO_TO_63: f64 = -(i64::MIN as f64);
 const UNPADDED_LEN: usize = 100;
 
 /// `string.format(format, ...)`: the arguments, written as the conversions in `format` say.
-#[lua_fn("string.format", versions = V51..)]
+#[lua_fn("string.format", versions = V51.., retried)]
 pub(super) fn format(lua: &mut Lua) -> Result<usize> {
     let mut out = Buffer::new();
     let (mut offset, mut slot, last_slot) = (0, 1, lua.top());

@@ -56,6 +56,7 @@ impl<'a> Layout<'a> {
     #[inline(always)]
     pub fn next(&mut self, offset: usize) -> Result<Option<Field>> {
         let Some(letter) = self.letter() else { return Ok(None) };
+        self.lua.spend(1)?;
         let (kind, size, alignment) = if letter == b'X' {
             (Kind::Gap, 0, self.borrowed_alignment()?)
         } else {

@@ -60,7 +60,7 @@ impl Field {
 }
 
 /// `string.pack(format, ...)`: the values in binary form.
-#[lua_fn("string.pack", versions = V53..)]
+#[lua_fn("string.pack", versions = V53.., retried)]
 pub(super) fn pack<'a>(lua: &'a Lua, format: &[u8]) -> Result<Str<'a>> {
     // The releases report a missing value as a nil one.
     lua.push(Value::Nil);
@@ -143,7 +143,7 @@ pub(super) fn packsize(lua: &Lua, format: &[u8]) -> Result<usize> {
 }
 
 /// `string.unpack(format, data [, start])`: the values packed in `data`, and the position after them.
-#[lua_fn("string.unpack", versions = V53..)]
+#[lua_fn("string.unpack", versions = V53.., retried)]
 pub(super) fn unpack(lua: &Lua, format: &[u8], data: &[u8], start: Option<i64>) -> Result<Pushed> {
     let rules = &lua.rules().data;
     let start = absolute(start.unwrap_or(1), data.len()).max(rules.unpack_start_is_clamped.into());

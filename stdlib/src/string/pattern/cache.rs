@@ -16,7 +16,7 @@ use crate::sys::locale;
 const BUCKETS: usize = 256;
 
 /// Bounds the memory that the cache holds. Longer patterns are never admitted.
-const MAX_TEXT_LEN: usize = 512;
+pub(super) const MAX_TEXT_LEN: usize = 512;
 
 /// What tells patterns apart.
 #[derive(Clone, Copy, Debug)]
@@ -82,9 +82,14 @@ impl Cache {
         (is_current && bytes::equal(&entry.text, key.text)).then_some(&entry.pattern)
     }
 
-    /// Compiles a pattern that is not here.
+    /// Compiles a pattern that is not here. If its searches are metered, their work must not depend on the cache.
     #[inline(never)]
-    pub fn insert(&mut self, key: Key, rules: &DataRules) -> Result<&Rc<Pattern>, PatternError> {
+    pub fn insert(
+        &mut self,
+        key: Key,
+        rules: &DataRules,
+        is_metered: bool,
+    ) -> Result<&Rc<Pattern>, PatternError> {
         if self.locale_generation != locale::generation() {
             *self = Self { locale_generation: locale::generation(), ..Self::default() };
         }
@@ -101,7 +106,7 @@ impl Cache {
         // The entry that was there gives up its memory, unless that is more than the cache should hold on to.
         let evicted = place.take().filter(|entry| entry.text.len() <= MAX_TEXT_LEN);
         let (mut text, mut pattern) = evicted.map(|entry| (entry.text, entry.pattern)).unwrap_or_default();
-        let uses = if is_admitted || key.is_long() { Uses::Many } else { Uses::One };
+        let uses = if is_admitted || key.is_long() || is_metered { Uses::Many } else { Uses::One };
         compile(Rc::make_mut(&mut pattern), key, uses, &mut self.classes, rules)?;
         text.clear();
         text.try_reserve(key.text.len()).map_err(|_| PatternError::OutOfMemory)?;

@@ -19,6 +19,12 @@ pub enum Capture {
     Position(usize),
 }
 
+/// Hears of the work of a search, which can take exponential time, and can end it.
+pub trait Meter: Copy {
+    /// A try has failed after reading about `bytes`.
+    fn pay(self, bytes: usize) -> Result<(), PatternError>;
+}
+
 /// The working memory of matching, and the captures of the last match.
 #[derive(Debug, Default)]
 pub struct Matcher {
@@ -26,6 +32,8 @@ pub struct Matcher {
     places: Vec<usize>,
     /// How many choices were open at each `Step::DepthLimit`.
     depths: Vec<usize>,
+    /// What steps have read beyond where they ended, since the last payment.
+    unpaid: usize,
 }
 
 impl Matcher {
@@ -36,6 +44,7 @@ impl Matcher {
         pattern: &Pattern,
         subject: &[u8],
         mut start: usize,
+        meter: impl Meter,
     ) -> Result<Option<Range<usize>>, PatternError> {
         if self.places.len() <= pattern.steps.len() {
             self.make_room(pattern)?;
@@ -45,14 +54,16 @@ impl Matcher {
                 return Ok(None);
             }
             return Ok(self
-                .attempt(pattern, subject, start)?
+                .attempt(pattern, subject, start, meter)?
                 .then(|| start..self.places[pattern.steps.len()]));
         }
         loop {
             let Some(candidate) = next_candidate(pattern, subject, start) else { return Ok(None) };
             start = candidate;
             let end = match &pattern.form {
-                Form::General if self.attempt(pattern, subject, start)? => self.places[pattern.steps.len()],
+                Form::General if self.attempt(pattern, subject, start, meter)? => {
+                    self.places[pattern.steps.len()]
+                }
                 _ if start >= subject.len() => return Ok(None),
                 Form::General => {
                     start = pattern.leading_run.as_ref().map_or(start, |run| run.end(subject, start)) + 1;
@@ -100,8 +111,14 @@ impl Matcher {
 
     /// Whether a match begins at `at`.
     #[inline(never)]
-    fn attempt(&mut self, pattern: &Pattern, subject: &[u8], mut at: usize) -> Result<bool, PatternError> {
-        let mut index = 0;
+    fn attempt(
+        &mut self,
+        pattern: &Pattern,
+        subject: &[u8],
+        mut at: usize,
+        meter: impl Meter,
+    ) -> Result<bool, PatternError> {
+        let (mut index, mut paid_to) = (0, at);
         loop {
             self.places[index] = at;
             let Some(step) = pattern.steps.get(index) else { return Ok(true) };
@@ -120,14 +137,14 @@ impl Matcher {
                 Step::End => (at == subject.len()).then_some(at),
                 _ => self.rare_step(pattern, index, subject, at)?,
             };
-            (index, at) = match reached {
-                Some(reached) => (index + 1, reached),
-                None if index <= pattern.first_choice => return Ok(false),
-                None => match self.backtrack(pattern, index, subject) {
-                    Some(resumption) => resumption,
-                    None => return Ok(false),
-                },
-            };
+            if let Some(reached) = reached {
+                (index, at) = (index + 1, reached);
+                continue;
+            }
+            meter.pay(at - paid_to + std::mem::take(&mut self.unpaid))?;
+            let resumption = (index > pattern.first_choice).then(|| self.backtrack(pattern, index, subject));
+            let Some(resumption) = resumption.flatten() else { return Ok(false) };
+            (index, at, paid_to) = (resumption.0, resumption.1, resumption.1);
         }
     }
 
@@ -145,9 +162,14 @@ impl Matcher {
             Step::UpToTrailing(set) => Some(at + trailing_run(set, rest)),
             Step::Again(steps) => {
                 let text = &subject[self.places[steps.start]..self.places[steps.end]];
+                self.unpaid += text.len();
                 rest.starts_with(text).then_some(at + text.len())
             }
-            Step::Balanced(open, close) => balanced_len(rest, *open, *close).map(|len| at + len),
+            Step::Balanced(open, close) => {
+                let len = balanced_len(rest, *open, *close);
+                self.unpaid += if len.is_none() && rest.first() == Some(open) { rest.len() } else { 0 };
+                len.map(|len| at + len)
+            }
             Step::Frontier(set) => {
                 let is_inside = |at: usize| set.contains(subject.get(at).copied().unwrap_or(0));
                 (!is_inside(at.wrapping_sub(1)) && is_inside(at)).then_some(at)

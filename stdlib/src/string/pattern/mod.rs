@@ -13,7 +13,7 @@ mod tests;
 use std::ops::Range;
 
 pub use cache::{Cache, Key};
-pub use matcher::{Capture, Matcher, find_plain};
+pub use matcher::{Capture, Matcher, Meter, find_plain};
 use semantics::rules::data::DataRules;
 use set::{ByteSet, Run};
 
@@ -68,6 +68,15 @@ impl Pattern {
     /// Whether it can match only where the search begins.
     pub fn is_anchored(&self) -> bool {
         self.anchored
+    }
+
+    /// The most memory that compiling and matching `text` can take, unless it is too little to count.
+    pub fn bytes_for(text: &[u8]) -> usize {
+        if text.len() <= cache::MAX_TEXT_LEN {
+            return 0;
+        }
+        let specials = text.iter().filter(|&&byte| SPECIALS.contains(byte)).count();
+        2 * text.len() + (3 * specials + 1) * (size_of::<Step>() + 2 * size_of::<usize>())
     }
 
     /// How many captures it has.
@@ -154,10 +163,11 @@ pub enum PatternError {
     UnfinishedCapture,
     TooComplex,
     OutOfMemory,
+    Halted,
 }
 
 impl PatternError {
-    /// The release's message; `None` for a memory error.
+    /// The release's message; `None` if memory has run out or the run is halted.
     pub fn message(self, rules: &DataRules) -> Option<String> {
         let message = match self {
             Self::EndsWithEscape => "malformed pattern (ends with '%')",
@@ -175,7 +185,7 @@ impl PatternError {
             Self::BadBackReference(_) | Self::BadReplacementCapture(_) => "invalid capture index",
             Self::UnfinishedCapture => "unfinished capture",
             Self::TooComplex => "pattern too complex",
-            Self::OutOfMemory => return None,
+            Self::OutOfMemory | Self::Halted => return None,
         };
         Some(message.to_owned())
     }

@@ -7,9 +7,9 @@ use super::*;
 fn first_match(version: LuaVersion, subject: &str, text: &str) -> Option<String> {
     let rules = Rules::new(version, false).data;
     let key = Key { text: text.as_bytes(), hash: 0, caret: Caret::Anchor };
-    let pattern = Cache::default().insert(key, &rules).unwrap().clone();
+    let pattern = Cache::default().insert(key, &rules, false).unwrap().clone();
     let mut matcher = Matcher::default();
-    let found = matcher.find(&pattern, subject.as_bytes(), 0).transpose()?;
+    let found = matcher.find(&pattern, subject.as_bytes(), 0, Free).transpose()?;
     let captures = found.and_then(|whole| {
         let show = |capture| match capture {
             Capture::Text(range) => subject[range].to_owned(),
@@ -89,4 +89,13 @@ fn plain_search_agrees_with_a_naive_one() {
         }
     }
     assert_eq!(find_plain(text, b"ad"), None);
+}
+
+#[derive(Clone, Copy)]
+struct Free;
+
+impl Meter for Free {
+    fn pay(self, _: usize) -> Result<(), PatternError> {
+        Ok(())
+    }
 }

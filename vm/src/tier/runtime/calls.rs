@@ -86,7 +86,7 @@ pub extern "C" fn call_native(vm: &mut Vm, function: SlotRef, args: usize, link:
 pub extern "C" fn execute(vm: &mut Vm, base: SlotRef, pc: Pc) -> Pair {
     let top = vm.top;
     vm.store_frame(pc, base);
-    match vm.execute_generally(top) {
+    match vm.check_halt().and_then(|()| vm.execute_generally(top)) {
         Ok(outcome) => Pair(vm.base.0 as u64, outcome.into()),
         Err(_) => Pair(Outcome::Unwind as u64, 0),
     }

@@ -1,0 +1,126 @@
+//! The total that a memory limit holds.
+//!
+//! Beyond what `collectgarbage("count")` shows, it has the free cells of pages that are in use, lowered and native
+//! code, the state's own lists, and the working memory of library functions.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::Heap;
+use super::page::PAGE_SIZE;
+use super::space::CELL_SIZES;
+use crate::exec::{Result, Unwind};
+use crate::state::POLL_MEMORY;
+
+/// The state's lists are measured again each time one part in this many of the limit is allocated.
+const REVIEWS: usize = 64;
+
+pub struct Quota {
+    limit: usize,
+    /// The totals at which to ask for a review, and at which that is to collect.
+    review_at: usize,
+    collect_at: usize,
+    reserved: Rc<Cell<usize>>,
+}
+
+/// Working memory outside the heap, which counts towards the limit while this lives.
+#[derive(Debug, Default)]
+pub struct Reservation(Option<(Rc<Cell<usize>>, usize)>);
+
+impl Drop for Reservation {
+    #[inline]
+    fn drop(&mut self) {
+        if let Some((total, bytes)) = &self.0 {
+            total.set(total.get() - bytes);
+        }
+    }
+}
+
+impl Heap {
+    pub fn set_limit(&mut self, limit: Option<usize>) {
+        let reserved = self.quota.take().map(|quota| quota.reserved).unwrap_or_default();
+        self.quota = limit.map(|limit| Quota { limit, review_at: 0, collect_at: 0, reserved });
+        // Every class may have a run in hand, and all of it counts.
+        self.pages.longest_run = limit.map_or(PAGE_SIZE, |limit| limit / 512);
+        self.pages.avoids_huge_pages = limit.is_some();
+        self.give_back_runs();
+    }
+
+    pub fn limit(&self) -> usize {
+        self.quota.as_ref().map_or(usize::MAX, |quota| quota.limit)
+    }
+
+    pub fn total(&self) -> usize {
+        // The first page of each class is mostly untouched in a small state.
+        let pages = self.pages.resident_bytes().saturating_sub(CELL_SIZES.len() * PAGE_SIZE);
+        let reserved = self.quota.as_ref().map_or(0, |quota| quota.reserved.get());
+        self.bytes.max(pages + self.outside_pages) + self.code_bytes + self.bookkeeping + reserved
+    }
+
+    pub fn has_room_for(&self, bytes: usize) -> bool {
+        self.quota.as_ref().is_none_or(|quota| self.total().saturating_add(bytes) <= quota.limit)
+    }
+
+    /// Fails unless `bytes` more may be taken.
+    #[inline]
+    pub fn admit(&mut self, bytes: usize) -> Result<()> {
+        let is_refused = crate::stress::mode().is_some()
+            && self.pages.owner().is_some_and(crate::stress::fails_allocation);
+        if is_refused || (self.quota.is_some() && !self.fits_quota(bytes)) {
+            Err(Unwind::OUT_OF_MEMORY)
+        } else {
+            Ok(())
+        }
+    }
+
+    #[inline(never)]
+    fn fits_quota(&mut self, bytes: usize) -> bool {
+        if self.quota.as_ref().is_some_and(|quota| self.total().saturating_add(bytes) > quota.review_at) {
+            self.poll.fetch_or(POLL_MEMORY, Relaxed);
+        }
+        self.has_room_for(bytes) || {
+            self.pages.release_empty_pages();
+            self.has_room_for(bytes)
+        }
+    }
+
+    /// Makes `reservation` stand for `bytes`, if there is room for what that adds.
+    #[inline]
+    pub fn reserve(&mut self, reservation: &mut Reservation, bytes: usize) -> Result<()> {
+        let Some(total) = self.quota.as_ref().map(|quota| quota.reserved.clone()) else { return Ok(()) };
+        self.admit(bytes.saturating_sub(reservation.0.as_ref().map_or(0, |held| held.1)))?;
+        total.set(total.get() + bytes);
+        *reservation = Reservation(Some((total, bytes)));
+        Ok(())
+    }
+
+    pub fn set_bookkeeping(&mut self, bytes: usize) {
+        self.bookkeeping = bytes;
+        self.plan_review();
+    }
+
+    fn plan_review(&mut self) {
+        let total = self.total();
+        if let Some(quota) = &mut self.quota {
+            quota.review_at = quota.collect_at.min(total + quota.limit / REVIEWS);
+        }
+    }
+
+    /// Has the next full collection come when half of the room that there is now has been used.
+    pub fn plan_collection(&mut self) {
+        let total = self.total();
+        if let Some(quota) = &mut self.quota {
+            quota.collect_at = total + quota.limit.saturating_sub(total) / 2;
+        }
+        self.plan_review();
+    }
+
+    pub fn insist_on_collection(&mut self) {
+        self.quota.iter_mut().for_each(|quota| quota.collect_at = 0);
+    }
+
+    pub fn is_collection_due(&self) -> bool {
+        self.quota.as_ref().is_some_and(|quota| self.total() > quota.collect_at)
+    }
+}

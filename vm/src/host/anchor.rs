@@ -1,0 +1,109 @@
+//! Values that the host holds across collections.
+
+use super::Link;
+use super::link::Pin;
+use crate::object::Str;
+use crate::value::Val;
+use crate::{Lua, Value};
+
+#[derive(Default)]
+pub(super) struct Anchors {
+    values: Vec<Val>,
+    free: Vec<u32>,
+    /// The values before this one have been marked since they were stored.
+    first_new: usize,
+}
+
+/// Keeps a value alive. It may outlive its state.
+pub struct Anchor {
+    link: Link,
+    index: u32,
+    /// Nothing moves, so a copy stays good.
+    value: Val,
+}
+
+/// The bytes of an anchored string. The state stays open while they are borrowed.
+pub struct Bytes<'a> {
+    bytes: &'a [u8],
+    _pin: Pin<'a>,
+}
+
+impl std::ops::Deref for Bytes<'_> {
+    type Target = [u8];
+    fn deref(&self) -> &[u8] {
+        self.bytes
+    }
+}
+
+impl Link {
+    /// An anchor for a value of its state, which `lua` must be.
+    #[inline]
+    pub fn anchor<'a>(&self, lua: &'a Lua, value: Value<'a>) -> Anchor {
+        assert!(self.leads_to(lua), "a link anchors only values of its own state");
+        self.add_anchor(value.raw())
+    }
+
+    #[inline]
+    fn add_anchor(&self, value: Val) -> Anchor {
+        let anchors = &mut *self.0.anchors.borrow_mut();
+        let index = anchors.free.pop().unwrap_or_else(|| {
+            anchors.values.push(value);
+            u32::try_from(anchors.values.len() - 1).expect("there are fewer than 2^32 handles")
+        });
+        anchors.values[index as usize] = value;
+        anchors.first_new = anchors.first_new.min(index as usize);
+        Anchor { link: self.clone(), index, value }
+    }
+
+    pub(crate) fn expose_all_anchors(&self) {
+        self.0.anchors.borrow_mut().first_new = 0;
+    }
+
+    pub(crate) fn visit_new_anchors(&self, visit: impl FnMut(Val)) {
+        let anchors = &mut *self.0.anchors.borrow_mut();
+        let first = std::mem::replace(&mut anchors.first_new, anchors.values.len());
+        anchors.values[first..].iter().copied().for_each(visit);
+    }
+}
+
+impl Anchor {
+    /// The way to its state.
+    #[inline(always)]
+    pub fn link(&self) -> &Link {
+        &self.link
+    }
+
+    /// The value, if `lua` is its state.
+    #[inline(always)]
+    pub fn get<'a>(&self, lua: &'a Lua) -> Option<Value<'a>> {
+        self.link.leads_to(lua).then(|| Value::new(self.value))
+    }
+
+    /// The bytes of a string, unless its state is closed.
+    pub fn bytes(&self) -> Option<Bytes<'_>> {
+        let pin = self.link.pin()?;
+        Some(Bytes { bytes: self.value.to::<Str>()?.bytes(), _pin: pin })
+    }
+
+    /// What `%p` shows of the value.
+    #[inline]
+    pub fn address(&self) -> usize {
+        self.value.bits as usize
+    }
+}
+
+impl Clone for Anchor {
+    #[inline]
+    fn clone(&self) -> Anchor {
+        self.link.add_anchor(self.value)
+    }
+}
+
+impl Drop for Anchor {
+    #[inline]
+    fn drop(&mut self) {
+        let anchors = &mut *self.link.0.anchors.borrow_mut();
+        anchors.values[self.index as usize] = Val::NIL;
+        anchors.free.push(self.index);
+    }
+}

@@ -1,0 +1,170 @@
+//! Shared access to a state, checked at run time as a `RefCell`'s is.
+//!
+//! Whoever has the `&mut Lua` can *lend* it for the length of a call, so that a callback's handles work. Code that
+//! runs without such a loan, such as a destructor during a collection, is refused.
+
+use std::cell::{Cell, RefCell};
+use std::ptr::NonNull;
+use std::rc::Rc;
+
+use super::anchor::Anchors;
+use crate::Lua;
+
+/// A way to a state. It does not keep the state open.
+#[derive(Clone)]
+pub struct Link(pub(super) Rc<Shared>);
+
+pub(super) struct Shared {
+    /// The state, until it is freed.
+    state: Cell<Option<NonNull<Lua>>>,
+    /// The state, while nobody is using it.
+    on_offer: Cell<Option<NonNull<Lua>>>,
+    /// How many uses and pins there are.
+    uses: Cell<u64>,
+    /// The owner is gone, so the last use closes the state.
+    is_orphan: Cell<bool>,
+    has_finalized: Cell<bool>,
+    pub anchors: RefCell<Anchors>,
+}
+
+/// Keeps a state open.
+pub struct Owner(Link);
+
+/// Why a state cannot be used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unavailable {
+    /// Its owner has been dropped.
+    Closed,
+    /// It is in the middle of something.
+    Busy,
+}
+
+impl Owner {
+    /// Takes charge of `lua`.
+    pub fn new(lua: Box<Lua>) -> Owner {
+        let state = NonNull::from(Box::leak(lua));
+        let link = Link(Rc::new(Shared {
+            state: Cell::new(Some(state)),
+            on_offer: Cell::new(Some(state)),
+            uses: Cell::new(0),
+            is_orphan: Cell::new(false),
+            has_finalized: Cell::new(false),
+            anchors: RefCell::default(),
+        }));
+        _ = link.enter(|lua| lua.vm().link = Some(link.clone()));
+        Owner(link)
+    }
+
+    /// A way to the state.
+    pub fn link(&self) -> &Link {
+        &self.0
+    }
+}
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        self.0.0.is_orphan.set(true);
+        drop(self.0.pin());
+    }
+}
+
+/// Keeps a state from being freed for a while.
+pub(super) struct Pin<'a>(&'a Link);
+
+impl Drop for Pin<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        let shared = &*self.0.0;
+        shared.uses.set(shared.uses.get() - 1);
+        if shared.is_orphan.get() && shared.uses.get() == 0 {
+            self.0.close();
+        }
+    }
+}
+
+/// Ends a use, also if it panics.
+struct Use<'a> {
+    pin: Pin<'a>,
+    state: NonNull<Lua>,
+    top: usize,
+}
+
+impl Drop for Use<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        // SAFETY: the use has had the only access, and its own borrow has ended.
+        let vm = unsafe { self.state.as_ref() }.vm();
+        vm.top = vm.top.min(vm.base + self.top);
+        self.pin.0.0.on_offer.set(Some(self.state));
+    }
+}
+
+impl Link {
+    /// None once the state is freed.
+    #[inline(always)]
+    pub(super) fn pin(&self) -> Option<Pin<'_>> {
+        self.0.state.get().map(|_| self.count_use())
+    }
+
+    #[inline(always)]
+    fn count_use(&self) -> Pin<'_> {
+        self.0.uses.set(self.0.uses.get() + 1);
+        Pin(self)
+    }
+
+    /// Finalizers may call the host, so they run in a use of their own, whose end comes here again.
+    #[cold]
+    fn close(&self) {
+        if !self.0.has_finalized.replace(true) {
+            _ = self.enter(|lua| {
+                lua.begin_run();
+                lua.close();
+            });
+        } else if let Some(state) = self.0.state.take() {
+            self.0.on_offer.set(None);
+            // SAFETY: it came from a box, no use is under way, and none can start.
+            drop(unsafe { Box::from_raw(state.as_ptr()) });
+        }
+    }
+
+    /// Gives `work` the state. What it leaves on the stack is dropped.
+    #[inline(always)]
+    pub fn enter<T>(&self, work: impl FnOnce(&mut Lua) -> T) -> Result<T, Unavailable> {
+        let shared = &*self.0;
+        let Some(mut state) = shared.on_offer.take() else {
+            return Err(if shared.state.get().is_none() { Unavailable::Closed } else { Unavailable::Busy });
+        };
+        // SAFETY: it was on offer, so it is alive and nobody else uses it until `Use` puts it back.
+        let lua = unsafe { state.as_mut() };
+        let _use = Use { pin: self.count_use(), state, top: lua.top() };
+        Ok(work(lua))
+    }
+
+    /// Lets `work` enter the state, which `lua` must be.
+    #[inline(always)]
+    pub fn lend<T>(&self, lua: &mut Lua, work: impl FnOnce() -> T) -> T {
+        struct Recall<'a>(&'a Shared);
+        impl Drop for Recall<'_> {
+            #[inline(always)]
+            fn drop(&mut self) {
+                self.0.on_offer.set(None);
+            }
+        }
+        assert!(self.leads_to(lua), "a link lends only its own state");
+        self.0.on_offer.set(Some(NonNull::from(lua)));
+        let _recall = Recall(&self.0);
+        work()
+    }
+
+    /// Whether `lua` is its state.
+    #[inline(always)]
+    pub fn leads_to(&self, lua: &Lua) -> bool {
+        self.0.state.get() == Some(NonNull::from(lua))
+    }
+}
+
+impl PartialEq for Link {
+    fn eq(&self, other: &Link) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+}

@@ -1,0 +1,72 @@
+//! The one thread that keeps the deadlines of all states. It starts with the first.
+
+use std::collections::BTreeMap;
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+type Action = Box<dyn FnOnce() + Send>;
+
+struct Schedule {
+    /// By time, and then by serial number.
+    due: BTreeMap<(Instant, u64), Action>,
+    serial: u64,
+    has_thread: bool,
+    /// When the thread will look again by itself.
+    next_look: Option<Instant>,
+}
+
+static SCHEDULE: Mutex<Schedule> =
+    Mutex::new(Schedule { due: BTreeMap::new(), serial: 0, has_thread: false, next_look: None });
+static CHANGED: Condvar = Condvar::new();
+
+fn schedule() -> MutexGuard<'static, Schedule> {
+    SCHEDULE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// An action that is due at some time. Once this is dropped, the action has either ended or will never start.
+pub struct Alarm((Instant, u64));
+
+impl Alarm {
+    /// Has `action`, which must be quick and use no alarm, run at `time`. Fails if no thread can be started.
+    pub fn set(time: Instant, action: impl FnOnce() + Send + 'static) -> std::io::Result<Alarm> {
+        let mut schedule = schedule();
+        if !schedule.has_thread {
+            std::thread::Builder::new().name("lua-deadlines".into()).spawn(keep_time)?;
+            schedule.has_thread = true;
+        }
+        schedule.serial += 1;
+        let key = (time, schedule.serial);
+        schedule.due.insert(key, Box::new(action));
+        // A series of short runs has ever later deadlines, and so seldom disturbs the thread.
+        if schedule.next_look.is_none_or(|look| time < look) {
+            schedule.next_look = Some(time);
+            CHANGED.notify_one();
+        }
+        Ok(Alarm(key))
+    }
+}
+
+impl Drop for Alarm {
+    fn drop(&mut self) {
+        let action = schedule().due.remove(&self.0);
+        drop(action);
+    }
+}
+
+fn keep_time() {
+    let mut schedule = schedule();
+    loop {
+        let now = Instant::now();
+        while let Some(first) = schedule.due.first_entry().filter(|first| first.key().0 <= now) {
+            first.remove()();
+        }
+        let first = schedule.due.keys().next().map(|key| key.0);
+        schedule.next_look = first.into_iter().chain(schedule.next_look.filter(|&look| look > now)).min();
+        schedule = match schedule.next_look {
+            Some(look) => {
+                CHANGED.wait_timeout(schedule, look - now).unwrap_or_else(PoisonError::into_inner).0
+            }
+            None => CHANGED.wait(schedule).unwrap_or_else(PoisonError::into_inner),
+        };
+    }
+}

@@ -1,0 +1,137 @@
+//! Runs, and halting them.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+
+use super::{Alarm, Allowance};
+use crate::exec::{Result, Unwind};
+use crate::state::{POLL_CANCEL, POLL_DEADLINE, POLL_HALTED, Vm};
+
+const ANY_HALT: u8 = POLL_CANCEL | POLL_DEADLINE | POLL_HALTED;
+
+/// Why a run has been stopped for good.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+pub enum Halt {
+    /// Its instructions are spent.
+    #[strum(serialize = "instruction limit exceeded")]
+    Instructions,
+    /// Its deadline has passed.
+    #[strum(serialize = "time limit exceeded")]
+    Timeout,
+    /// A `Canceller` has been used.
+    #[strum(serialize = "cancelled")]
+    Cancelled,
+    /// A function of the host has panicked.
+    #[strum(serialize = "a host function panicked")]
+    Panic,
+}
+
+/// Halts the run of a state, or else its next one. Any thread may use it, and so may a signal handler.
+#[derive(Clone, Debug)]
+pub struct Canceller(pub(crate) Arc<AtomicU8>);
+
+impl Canceller {
+    /// Asks for the halt.
+    pub fn cancel(&self) {
+        self.0.fetch_or(POLL_CANCEL, Relaxed);
+    }
+}
+
+impl Vm {
+    /// Starts a run, unless one is under way. Says whether it did.
+    #[inline]
+    pub fn begin_run(&mut self, allowance: impl FnOnce(&Vm) -> Allowance) -> bool {
+        if self.governor.run.is_some() {
+            return false;
+        }
+        let allowance = allowance(self);
+        (self.governor.run, self.governor.fuel) = (Some(allowance), allowance.fuel);
+        allowance.deadline.inspect(|&deadline| self.set_alarm(deadline));
+        true
+    }
+
+    fn set_alarm(&mut self, deadline: std::time::Instant) {
+        let poll = self.heap.poll.clone();
+        let ring = move || _ = poll.fetch_or(POLL_DEADLINE, Relaxed);
+        self.governor.alarm =
+            (deadline > std::time::Instant::now()).then(|| Alarm::set(deadline, ring).ok()).flatten();
+        // A run whose time cannot be kept gets none.
+        if self.governor.alarm.is_none() {
+            _ = self.halt(Halt::Timeout);
+        }
+    }
+
+    /// Ends the run, lifts any halt, and returns what was left.
+    #[inline]
+    pub fn end_run(&mut self) -> Option<Allowance> {
+        self.governor.spent_by_earlier_runs = self.instruction_count();
+        let run = self.governor.run.take()?;
+        self.governor.alarm = None;
+        if self.is_halting() {
+            self.lift_halt();
+            self.heap.poll.fetch_and(!POLL_DEADLINE, Relaxed);
+        }
+        Some(Allowance { fuel: std::mem::replace(&mut self.governor.fuel, i64::MAX), ..run })
+    }
+
+    #[inline]
+    pub fn instruction_count(&self) -> u64 {
+        let governor = &self.governor;
+        let by_this_run = governor.run.map_or(0, |run| run.fuel.max(0) - governor.fuel.max(0));
+        governor.spent_by_earlier_runs.saturating_add(by_this_run as u64)
+    }
+
+    /// From now on, the run may be halted at any moment.
+    pub fn watch_runs(&mut self) {
+        if !std::mem::replace(&mut self.governor.is_watched, true) {
+            self.discard_native_code();
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_halting(&self) -> bool {
+        self.heap.poll.load(Relaxed) & ANY_HALT != 0
+    }
+
+    /// Fails if the run is to stop. Unlike a poll, it needs nothing of the stack.
+    #[inline(always)]
+    pub fn check_halt(&mut self) -> Result<()> {
+        if self.is_halting() || self.governor.fuel < 0 { Err(self.notice_halt()) } else { Ok(()) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn notice_halt(&mut self) -> Unwind {
+        self.governor.fuel = self.governor.fuel.max(-1);
+        let reason = if let Some(reason) = self.governor.halt {
+            reason
+        } else if self.governor.fuel < 0 {
+            Halt::Instructions
+        } else if self.heap.poll.fetch_and(!POLL_CANCEL, Relaxed) & POLL_CANCEL != 0 {
+            Halt::Cancelled
+        } else {
+            Halt::Timeout
+        };
+        self.halt(reason)
+    }
+
+    pub fn halt(&mut self, reason: Halt) -> Unwind {
+        self.governor.halt = Some(reason);
+        self.heap.poll.fetch_or(POLL_HALTED, Relaxed);
+        Unwind::PENDING
+    }
+
+    pub fn lift_halt(&mut self) {
+        self.governor.halt = None;
+        self.heap.poll.fetch_and(!POLL_HALTED, Relaxed);
+    }
+
+    /// Pays for work that is worth so many instructions.
+    #[inline(always)]
+    pub fn spend(&mut self, instructions: usize) -> Result<()> {
+        if self.governor.is_metered {
+            self.governor.fuel = self.governor.fuel.saturating_sub_unsigned(instructions as u64);
+        }
+        self.check_halt()
+    }
+}
