@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod errors;
+mod limits;
 mod native_code;
 mod options;
 mod process;

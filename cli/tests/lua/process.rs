@@ -50,3 +50,23 @@ fn a_small_native_stack_is_no_danger() {
     let output = Sandbox::new().with_file("s.lua", code).output("ulimit -s 128; lua s.lua");
     assert!(output.contains("stack overflow"), "{output}");
 }
+
+#[test]
+fn output_is_flushed_after_an_error() {
+    let script =
+        r#"$lua -e 'f = io.open("f", "w") f:write "file" io.write "out " error()' 2>/dev/null | cat; cat f"#;
+    Sandbox::new().check_first_lines(script, ["out file"; 5]);
+}
+
+#[test]
+fn a_full_disk_fails_the_call_that_flushes() {
+    let script = r#"$lua -e 'local f = io.open("/dev/full", "w") assert(f:write "x") print(f:close())'"#;
+    Sandbox::new().check_first_lines(script, ["nil\tNo space left on device\t28"; 5]);
+}
+
+#[test]
+fn a_closed_pipe_fails_the_write_when_its_signal_is_ignored() {
+    let script = r#"trap '' PIPE; $lua -e 'while true do assert(io.write "x") end' | true"#;
+    let stop = "lua: (command line):1: Broken pipe";
+    Sandbox::new().check_first_lines(script, [stop; 5]);
+}

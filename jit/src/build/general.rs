@@ -1,6 +1,6 @@
 //! Leaving an instruction to the runtime, which executes it as the interpreter would.
 
-use frontends::{Count, Register};
+use frontends::{Count, Instruction, Register};
 use vm::tier::{SLOT, Tag, Top, flow, layout};
 
 use super::memory::Memory;
@@ -37,7 +37,12 @@ impl Builder<'_> {
         let (function, number) = (self.frame.function.clone(), self.frame.number);
         self.details.general_sites.push((function.proto, number));
         let args = [self.slot_address(self.frame.base), self.address(self.pc_address())];
-        let base = self.call_runtime(runtime!(execute), &args);
+        let execute = match function.code[number] {
+            Instruction::ToBeClosed { .. } => runtime!(execute_marking),
+            Instruction::Close { .. } => runtime!(execute_closing),
+            _ => runtime!(execute),
+        };
+        let base = self.call_runtime(execute, &args);
         let outcome = self.append(Op::Second(base));
         self.append(Op::Propagate(base));
         self.resume_after_other_code(self.frame.base, base);

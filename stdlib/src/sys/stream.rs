@@ -229,7 +229,7 @@ impl<'f> Stream<'f> {
         // SAFETY: the stream is open.
         unsafe {
             check(libc::fseeko(self.raw(), offset, whence as c_int))?;
-            Ok(libc::ftello(self.raw()))
+            Ok(if whence as c_int == libc::SEEK_SET { offset } else { libc::ftello(self.raw()) })
         }
     }
 

@@ -49,11 +49,18 @@ fn official_files() -> Vec<Check> {
             let is_heavy = file.kind == Kind::Heavy;
             let limits =
                 if is_heavy { Limits { memory_mib: 1024, ..Limits::default() } } else { Limits::default() };
-            let check = Check::new("official", suite.version, &file.name, move |lua| {
+            let run = move |lua: &Interpreter| {
                 official::run(&needs::official_suites()?, suite, file, lua, limits)?
                     .map_err(|failure| anyhow!("{}\n{}", failure.message, failure.log))
-            });
+            };
+            let check = Check::new("official", suite.version, &file.name, run);
             checks.push(check.long_when(move |subject| is_heavy || subject == Subject::Reference));
+            if is_heavy {
+                let check = Check::new("capped", suite.version, &file.name, move |lua| {
+                    run(&lua.clone().with_flags(["--max-memory=64M"]))
+                });
+                checks.push(Check { also_on_reference: false, ..check });
+            }
         }
     }
     checks

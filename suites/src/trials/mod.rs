@@ -72,9 +72,24 @@ fn trial(check: Arc<Check>, subject: Subject, moonphase: &Moonphase, known: &Kno
     Trial::ignorable_test(name, move || {
         let result =
             lua.map_or_else(|| needs::reference(check.version), Ok).and_then(|lua| (check.run)(&lua));
+        let result = if fails_allocations() { result.or_else(only_crashes) } else { result };
         conclude(result, excuse, env::var_os("CI").is_some())
     })
     .with_ignored_flag(is_long)
+}
+
+/// Under this kind of stress no script is expected to reach its end.
+fn fails_allocations() -> bool {
+    env::var("MOONPHASE_STRESS").is_ok_and(|mode| mode.starts_with("fail="))
+}
+
+fn only_crashes(error: anyhow::Error) -> Result<()> {
+    let report = format!("{error:#}");
+    if ["signal: ", "panicked", "timed out"].iter().any(|sign| report.contains(sign)) {
+        Err(error)
+    } else {
+        Ok(())
+    }
 }
 
 fn conclude(result: Result<()>, excuse: Option<String>, in_ci: bool) -> Result<Completion, Failed> {

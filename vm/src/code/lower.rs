@@ -14,7 +14,7 @@ use crate::object::{Proto, Str};
 use crate::state::Vm;
 use crate::value::{SLOT, Tag, Val};
 
-/// Longer functions clear all their registers on entry, where any need it, rather than being analysed.
+/// Longer functions, and those that run once, clear all their registers on entry rather than being analysed.
 const MAX_ANALYSED: usize = 5000;
 
 fn offset(register: Register) -> u16 {
@@ -147,7 +147,7 @@ impl Lowering<'_> {
             let has_arg =
                 matches!(compiled.varargs, frontends::Varargs::ArgNil | frontends::Varargs::ArgTable);
             let first = compiled.params + u8::from(has_arg);
-            let end = match self.source.len() > MAX_ANALYSED {
+            let end = match self.runs_once || self.source.len() > MAX_ANALYSED {
                 true => compiled.frame_size.into(),
                 false => liveness(self.proto, self.source, &self.rules.runtime)[0].end(),
             };
@@ -292,7 +292,8 @@ impl Lowering<'_> {
             }
             VarargPrepare => return self.vararg_prepare(),
             VarargIndex { dst, key } => Instr::new(calls::vararg_index, dst).b(key),
-            Vararg { .. } | ToBeClosed { .. } | CheckUndefined { .. } => Instr::new(general::rare, 0),
+            ToBeClosed { register } => Instr::new(objects::to_be_closed, register),
+            Vararg { .. } | CheckUndefined { .. } => Instr::new(general::rare, 0),
             Extra => return,
         };
         self.emit(instr);

@@ -131,6 +131,8 @@ impl Vm {
             if self.rules.runtime.call_chain_limit == Some(added) {
                 return Err(self.runtime_error("'__call' chain too long"));
             }
+            // Each link moves all the arguments, and some versions allow a million.
+            self.spend(added as usize / 4)?;
             let count = self.top - function;
             self.ensure(1)?;
             function = self.top - count;

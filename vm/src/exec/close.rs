@@ -1,6 +1,6 @@
 //! What ends with a scope: open upvalues and to-be-closed variables.
 
-use super::{Header, Purpose, Result, Status};
+use super::{Header, Purpose, Result, Status, Unwind};
 use crate::heap::Gc;
 use crate::object::Upvalue;
 use crate::ops::Event;
@@ -47,19 +47,26 @@ impl Vm {
     }
 
     /// Makes `slot` of the running Lua function a to-be-closed variable.
+    #[inline]
     pub fn mark_to_be_closed(&mut self, slot: SlotRef) -> Result<()> {
         if !slot.get().is_truthy() {
             return Ok(());
         }
         if self.metamethod(slot.get(), Event::Close).is_nil() || slot <= self.thread.last_to_close {
-            let name = self.frame().local_name(slot - self.base + 1).unwrap_or(b"?");
-            return Err(self.runtime_error([b"variable '", name, b"' got a non-closable value"].concat()));
+            return Err(self.non_closable_error(slot));
         }
         self.thread.extras().to_close.push(self.position_of(slot));
         self.thread.last_to_close = slot;
         Ok(())
     }
 
+    #[cold]
+    fn non_closable_error(&mut self, slot: SlotRef) -> Unwind {
+        let name = self.frame().local_name(slot - self.base + 1).unwrap_or(b"?");
+        self.runtime_error([b"variable '", name, b"' got a non-closable value"].concat())
+    }
+
+    #[inline]
     fn take_to_be_closed(&mut self, level: usize) -> Option<SlotRef> {
         let slot = self.thread.last_to_close;
         (slot >= self.slot_at(level)).then(|| {

@@ -67,7 +67,16 @@ impl Vm {
         self.converge();
     }
 
+    fn forget_dead_closures(&mut self, major: bool) {
+        let chunks = if major && self.rules.runtime.closure_cache { self.gc.chunks.all() } else { &[] };
+        for mut proto in self.gc.young_caches.drain(..).chain(chunks.iter().flat_map(|chunk| chunk.protos()))
+        {
+            proto.last_closure.take_if(|(closure, _)| !Heap::is_marked(closure.address()));
+        }
+    }
+
     fn sweep(&mut self, major: bool) {
+        self.forget_dead_closures(major);
         if major {
             self.sweep_native_code();
             if std::mem::take(&mut self.gc.sweeps_shapes) {

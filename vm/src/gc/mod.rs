@@ -17,7 +17,7 @@ pub use pace::{GcMode, GcParameter};
 use semantics::Rules;
 
 use crate::heap::{BLACK, Gc, Heap, Object};
-use crate::object::{Chunk, Extras, Str, Thread, Userdata};
+use crate::object::{Chunk, Extras, Proto, Str, Thread, Userdata};
 use crate::ops::Event;
 use crate::state::Vm;
 use crate::table::Table;
@@ -77,6 +77,8 @@ pub struct Collector {
     pub userdata: Aged<Gc<Userdata>>,
     pub threads: Aged<Gc<Thread>>,
     finalizable: Aged<Val>,
+    /// The functions that have cached a closure since the last collection.
+    pub young_caches: Vec<Gc<Proto>>,
     /// Unreachable, and waiting for their finalizers.
     to_finalize: VecDeque<Val>,
     pub in_finalizer: bool,
@@ -124,8 +126,8 @@ impl Collector {
 
     /// The memory of its lists of objects.
     pub fn bytes(&self) -> usize {
-        let values = self.finalizable.items.len()
-            + self.to_finalize.len()
+        // As an object with a finalizer dies it is in four lists at once.
+        let values = 4 * (self.finalizable.items.len() + self.to_finalize.len())
             + self.grey.capacity()
             + self.remembered.capacity();
         let pointers = self.chunks.items.len() + self.userdata.items.len();

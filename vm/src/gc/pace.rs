@@ -31,11 +31,13 @@ pub enum GcParameter {
 }
 
 /// What is allocated between minor collections: about a core's cache, and more for a larger heap.
-const NURSERY: std::ops::RangeInclusive<usize> = 512 << 10..=8 << 20;
+const NURSERY: std::ops::RangeInclusive<usize> = 256 << 10..=8 << 20;
 /// What is allocated between the steps of a major collection.
 const STEP: usize = 128 << 10;
 /// Old garbage is collected even if the heap does not grow, once this many times its size is allocated.
 const TURNOVER: usize = 32;
+/// A major collection of a smaller heap takes under a millisecond.
+const SMALL_HEAP: usize = 1 << 20;
 /// What a full collection scans between two looks at whether the run is halted.
 const SLICE: usize = 1 << 20;
 
@@ -50,6 +52,8 @@ pub struct Pace {
     pub parameters: [i64; GcParameter::COUNT],
     /// A minor collection has left finalizers to the next major one.
     pub(super) finalizers_wait: bool,
+    /// The collector has worked by itself since the last explicit step.
+    has_collected_unasked: bool,
     /// Memory has run out, so the next collection frees all that it can.
     is_pressed: bool,
     /// What the last step scanned beyond its budget, which the next ones make up for.
@@ -57,6 +61,9 @@ pub struct Pace {
     live_after_major: usize,
     /// Bytes in use after the last collection.
     survivors: usize,
+    /// The bytes of lowered code after the last major collection, and how many more survived the last minor one.
+    code_after_major: usize,
+    code_growth: usize,
     allocated_since_major: usize,
     /// Bytes in use at the last step of the major collection under way.
     last_step: usize,
@@ -75,7 +82,7 @@ impl Pace {
         let live = self.live_after_major;
         let limit = self.percent_of(live, GcParameter::Pause, 110);
         let turnover = if stress::is(Stress::Collect) { 1 } else { TURNOVER };
-        self.survivors > limit + NURSERY.start() / 2
+        self.survivors + self.code_growth > limit + NURSERY.start() / 2
             || self.allocated_since_major > live.max(NURSERY.start() / 2) * turnover
             || (self.finalizers_wait && live + self.allocated_since_major > limit)
     }
@@ -98,6 +105,7 @@ impl Vm {
         if self.gc.pace.is_stopped {
             return Ok(());
         }
+        self.gc.pace.has_collected_unasked = true;
         if self.gc.pace.is_pressed {
             return self.collect_fully();
         }
@@ -108,7 +116,7 @@ impl Vm {
             let mut is_due = self.gc.pace.is_major_due();
             if !is_due {
                 self.finish();
-                is_due = self.gc.pace.finalizers_wait && self.gc.pace.is_major_due();
+                is_due = self.gc.pace.is_major_due();
             }
             if is_due {
                 self.start_major();
@@ -170,12 +178,17 @@ impl Vm {
     pub fn collect_step(&mut self, bytes: usize) -> Result<bool> {
         let ended = if self.gc.pace.mode == GcMode::Generational {
             self.gc.pace.allocated_since_major += STEP;
-            if !self.gc.is_marking && self.gc.pace.is_major_due() {
+            let pace = &self.gc.pace;
+            let is_due = self.gc.is_marking || pace.is_major_due();
+            // A script expects a step to free what it has just dropped, but an automatic collection may have made
+            // that old. While the heap is small, that is cheap to make up for.
+            let makes_up = pace.has_collected_unasked && pace.survivors < SMALL_HEAP;
+            if makes_up || (is_due && !self.gc.is_marking) {
                 self.start_major();
             }
-            let is_major = self.gc.is_marking;
+            self.gc.pace.has_collected_unasked = false;
             self.finish();
-            is_major
+            is_due
         } else {
             if !self.gc.is_marking {
                 self.start_major();
@@ -209,6 +222,10 @@ impl Vm {
         let pace = &mut self.gc.pace;
         pace.allocated_since_major += before.saturating_sub(pace.survivors);
         pace.survivors = self.heap.bytes_in_use();
+        if major {
+            pace.code_after_major = self.heap.code_bytes;
+        }
+        pace.code_growth = self.heap.code_bytes.saturating_sub(pace.code_after_major);
         if major {
             (pace.live_after_major, pace.allocated_since_major) = (pace.survivors, 0);
             (pace.finalizers_wait, pace.overshoot) = (false, 0);

@@ -25,6 +25,8 @@ pub struct LargeBlocks {
     all: Vec<*mut u8>,
     /// How many of them have survived a collection.
     old: usize,
+    /// The bytes freed since the allocator was last asked to give memory back.
+    freed: usize,
 }
 
 impl LargeBlocks {
@@ -53,9 +55,23 @@ impl LargeBlocks {
     pub fn free(&mut self, block: *mut u8) {
         let header = header(block);
         self.all[header.index as usize] = std::ptr::null_mut();
+        self.freed = self.freed.saturating_add(header.size);
         let layout = layout(header.size).expect("it was allocated with this layout");
         // SAFETY: as in `resize`; nothing refers to the block any more.
         unsafe { dealloc(std::ptr::from_mut(header).cast(), layout) }
+    }
+
+    /// The C library keeps what is freed below a block that is still in use, where no limit would see it.
+    pub fn release_freed_memory(&mut self) {
+        const WORTH_A_CALL: usize = 4 << 20;
+        if self.freed >= WORTH_A_CALL {
+            self.freed = 0;
+            #[cfg(all(target_os = "linux", target_env = "gnu"))]
+            // SAFETY: the call has no preconditions.
+            unsafe {
+                libc::malloc_trim(0)
+            };
+        }
     }
 
     pub fn mark(block: *mut u8) {

@@ -251,6 +251,7 @@ impl Heap {
         self.pages.release_empty_arenas();
         if self.quota.is_some() {
             self.pages.release_empty_pages();
+            self.large.release_freed_memory();
         }
     }
 

@@ -116,11 +116,9 @@ impl Vm {
                 let wanted = if let Count::Fixed(count) = count { Some(count.into()) } else { None };
                 self.copy_varargs(dst.into(), wanted, table.map(|table| self.register(table).get()))
             }
-            ToBeClosed { register } => self.mark_to_be_closed(self.register(register)),
             IterPrepare { base, .. } => {
                 self.mark_to_be_closed(self.arrange_generic_loop(self.register(base)))
             }
-            Close { from } => self.close_scope(self.register(from)),
             Return { count, .. } => {
                 if count == Count::Open {
                     self.top = open_top;

@@ -91,7 +91,7 @@ impl Vm {
     #[inline(never)]
     pub fn make_closure(&mut self, mut proto: Gc<Proto>, base: SlotRef) -> Result<Gc<Closure>> {
         let (parent, captures) = (base.closure(), &proto.compiled().upvalues);
-        if let Some((last, _)) = proto.last_closure.filter(|&(_, epoch)| epoch == self.gc.epoch) {
+        if let Some((last, _)) = proto.last_closure {
             let variable = |capture: &frontends::Upvalue| match capture.in_stack {
                 true => base + capture.index.into(),
                 false => parent.upvalue(capture.index.into()).slot,
@@ -112,7 +112,10 @@ impl Vm {
             };
         }
         if self.rules.runtime.closure_cache {
-            proto.last_closure = Some((closure, self.gc.epoch));
+            let replaced = proto.last_closure.replace((closure, self.gc.epoch));
+            if replaced.is_none_or(|(_, epoch)| epoch != self.gc.epoch) {
+                self.gc.young_caches.push(proto);
+            }
         }
         Ok(closure)
     }
@@ -170,4 +173,9 @@ pub fn close(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
 #[inline(never)]
 fn close_slow(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     slowly(vm, pc, base, |vm| vm.close_scope(base.plus_bytes(pc.a)).map(|()| pc + 1))
+}
+
+/// Makes `R[a]` a to-be-closed variable.
+pub fn to_be_closed(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    slowly(vm, pc, base, |vm| vm.mark_to_be_closed(base.plus_bytes(pc.a)).map(|()| pc + 1))
 }

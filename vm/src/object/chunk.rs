@@ -47,7 +47,7 @@ pub struct Proto {
     pub chunk: Gc<Chunk>,
     pub index: u32,
     pub code: Option<Box<Code>>,
-    /// The last closure made, with the count of collections at the time; the next collection may free it.
+    /// The last closure made, which it holds weakly, with the count of collections at the time.
     pub last_closure: Option<(Gc<Closure>, u64)>,
 }
 

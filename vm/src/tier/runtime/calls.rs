@@ -2,7 +2,7 @@
 
 use super::{Outcome, Pair};
 use crate::code::Pc;
-use crate::exec::{Exit, Link, LinkKind};
+use crate::exec::{Exit, Link, LinkKind, Result};
 use crate::heap::Gc;
 use crate::object::Native;
 use crate::state::Vm;
@@ -85,8 +85,23 @@ pub extern "C" fn call_native(vm: &mut Vm, function: SlotRef, args: usize, link:
 /// the outcome of a test.
 pub extern "C" fn execute(vm: &mut Vm, base: SlotRef, pc: Pc) -> Pair {
     let top = vm.top;
+    execute_by(vm, base, pc, |vm| vm.execute_generally(top))
+}
+
+/// As `execute`, for `ToBeClosed`.
+pub extern "C" fn execute_marking(vm: &mut Vm, base: SlotRef, pc: Pc) -> Pair {
+    execute_by(vm, base, pc, |vm| vm.mark_to_be_closed(base.plus_bytes(pc.a)).map(|()| false))
+}
+
+/// As `execute`, for `Close`.
+pub extern "C" fn execute_closing(vm: &mut Vm, base: SlotRef, pc: Pc) -> Pair {
+    execute_by(vm, base, pc, |vm| vm.close_scope(base.plus_bytes(pc.a)).map(|()| false))
+}
+
+#[inline(always)]
+fn execute_by(vm: &mut Vm, base: SlotRef, pc: Pc, work: impl FnOnce(&mut Vm) -> Result<bool>) -> Pair {
     vm.store_frame(pc, base);
-    match vm.check_halt().and_then(|()| vm.execute_generally(top)) {
+    match vm.check_halt().and_then(|()| work(vm)) {
         Ok(outcome) => Pair(vm.base.0 as u64, outcome.into()),
         Err(_) => Pair(Outcome::Unwind as u64, 0),
     }

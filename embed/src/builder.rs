@@ -1,0 +1,132 @@
+//! Making a state.
+
+use std::time::Duration;
+
+use semantics::Rules;
+
+use crate::{Libraries, Limits, Lua, LuaVersion, Result};
+
+/// When Lua code is compiled to native code. Without the feature `jit` it never is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Jit {
+    /// Never.
+    Off,
+    /// Once it is hot, on a thread that all states share.
+    #[default]
+    Hot,
+    /// After its first run, while the script waits. This is for tests.
+    Eager,
+}
+
+/// The settings of a state, from [`Lua::builder`]. One builder can make many states, on any thread.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Builder {
+    version: LuaVersion,
+    is_strict: bool,
+    libraries: stdlib::Options,
+    limits: Limits,
+    jit: Jit,
+    panics_are_errors: bool,
+}
+
+impl Builder {
+    pub(crate) fn new(version: LuaVersion) -> Builder {
+        let (libraries, limits, jit) = Default::default();
+        Builder { version, is_strict: false, libraries, limits, jit, panics_are_errors: false }
+    }
+
+    /// Turns off the deprecated compatibility options of the version's stock build.
+    pub fn strict(self) -> Builder {
+        Builder { is_strict: true, ..self }
+    }
+
+    /// Opens only these libraries, rather than all.
+    pub fn libraries(mut self, libraries: Libraries) -> Builder {
+        self.libraries.libraries = libraries;
+        self
+    }
+
+    /// Leaves out every function that reaches files, processes, the environment or native modules, and all of
+    /// `debug` but `traceback`. Binary chunks do not load. It sets no limits.
+    pub fn sandbox(mut self) -> Builder {
+        self.libraries.sandbox = true;
+        self
+    }
+
+    /// Sets all limits at once.
+    pub fn limits(self, limits: Limits) -> Builder {
+        Builder { limits, ..self }
+    }
+
+    /// Limits the bytes that the state holds. Scripts can catch the error.
+    pub fn memory_limit(mut self, bytes: usize) -> Builder {
+        self.limits.memory = Some(bytes);
+        self
+    }
+
+    /// Limits the instructions of each call from the host, and has them [counted](Lua::instruction_count).
+    pub fn instruction_limit(mut self, count: u64) -> Builder {
+        self.limits.instructions = Some(count);
+        self
+    }
+
+    /// Limits the time of each call from the host.
+    pub fn timeout(mut self, timeout: Duration) -> Builder {
+        self.limits.timeout = Some(timeout);
+        self
+    }
+
+    /// Limits the bytes of each coroutine's stack. A call takes 16 for each of its registers.
+    pub fn stack_limit(mut self, bytes: usize) -> Builder {
+        self.limits.stack = Some(bytes);
+        self
+    }
+
+    /// Limits how deeply Lua functions nest in each coroutine. This makes calls slower; a stack limit does not.
+    pub fn call_depth_limit(mut self, depth: usize) -> Builder {
+        self.limits.call_depth = Some(depth);
+        self
+    }
+
+    /// Chooses when code is compiled.
+    pub fn jit(self, jit: Jit) -> Builder {
+        Builder { jit, ..self }
+    }
+
+    /// Turns a panic in a callback into a Lua error, which scripts can catch. Otherwise it resumes in the host.
+    pub fn panics_as_errors(self) -> Builder {
+        Builder { panics_are_errors: true, ..self }
+    }
+
+    /// Makes a state. This fails only if its libraries do not fit in its memory.
+    pub fn build(&self) -> Result<Lua> {
+        let mut rules = Rules::new(self.version, self.is_strict);
+        // C's buffer is not the host's, so a line that waits there would come out of turn.
+        rules.library.print_flushes = true;
+        let lua = Lua::owning(vm::Lua::new(rules));
+        lua.set_limits(self.limits)?;
+        lua.enter(|stack| {
+            stack.context().panics_are_errors.set(self.panics_are_errors);
+            self.enable_jit(stack.vm);
+            let opened = stack.vm.attempt(0, |vm| stdlib::open(vm, &self.libraries), |_| ());
+            opened.map_err(|status| stack.failure(status, None))
+        })?;
+        Ok(lua)
+    }
+
+    #[cfg(feature = "jit")]
+    fn enable_jit(&self, vm: &mut vm::Lua) {
+        let timing = match self.jit {
+            Jit::Off => return,
+            Jit::Hot => jit::Timing::Background,
+            Jit::Eager => jit::Timing::Eager,
+        };
+        jit::enable(vm, jit::Options { timing, log: false });
+    }
+
+    #[cfg(not(feature = "jit"))]
+    fn enable_jit(&self, _: &mut vm::Lua) {
+        _ = self.jit;
+    }
+}

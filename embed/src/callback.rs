@@ -1,0 +1,127 @@
+//! Rust closures as Lua functions.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
+
+use vm::{Halt, Unwind};
+
+use crate::error::Origin;
+use crate::stack::Stack;
+use crate::{Error, ErrorKind, FromLuaMulti, Function, IntoLuaMulti, Lua, Result};
+
+/// A closure with the state that it gets. A call holds a share, since the debug library can replace an upvalue.
+struct Callback<F> {
+    lua: Lua,
+    body: F,
+}
+
+impl Lua {
+    /// A function whose `body` finds its arguments on the stack.
+    pub(crate) fn create_native<F>(&self, body: F) -> Result<Function>
+    where
+        F: Fn(&mut Stack) -> vm::Result<usize> + 'static,
+    {
+        let callback = Rc::new(Callback { lua: Lua::of(&self.link), body });
+        self.enter(|stack| {
+            stack.allocate(|vm| {
+                let upvalue = vm.userdata(callback.clone(), 0)?;
+                vm.function(run_callback::<F>, &[upvalue.into()]).map(|function| vm.push(function))
+            })?;
+            Ok(Function(stack.pop_anchor()))
+        })
+    }
+}
+
+fn run_callback<F: Fn(&mut Stack) -> vm::Result<usize> + 'static>(vm: &mut vm::Lua) -> vm::Result<usize> {
+    let vm::Value::Userdata(upvalue) = vm.upvalue(1) else { return Err(tampered(vm)) };
+    let Some(callback) = upvalue.downcast::<Rc<Callback<F>>>().cloned() else { return Err(tampered(vm)) };
+    let count = (callback.body)(&mut Stack { vm, lua: &callback.lua });
+    release(callback);
+    count
+}
+
+/// Drops a share of the user's closure, whose destructor must not unwind into the interpreter.
+#[inline(always)]
+pub(crate) fn release<T: ?Sized>(share: Rc<T>) {
+    _ = catch_unwind(AssertUnwindSafe(|| drop(share)));
+}
+
+#[cold]
+fn tampered(vm: &vm::Lua) -> Unwind {
+    vm.error("the upvalue of a Rust function has been replaced")
+}
+
+impl Stack<'_> {
+    /// Runs the user's code for a native function or a hook, and raises its error or its panic.
+    #[inline(always)]
+    pub(crate) fn guard<T>(&mut self, work: impl FnOnce(&mut Stack) -> Result<T>) -> vm::Result<T> {
+        match catch_unwind(AssertUnwindSafe(|| work(self))) {
+            Ok(Ok(result)) => Ok(result),
+            Ok(Err(error)) => Err(self.raise(error)),
+            Err(panic) => Err(self.raise_panic(panic)),
+        }
+    }
+
+    /// Converts the arguments from slot `first` on, calls `function`, and pushes its results.
+    #[inline(always)]
+    pub(crate) fn apply<A: FromLuaMulti, R: IntoLuaMulti>(
+        &mut self,
+        first: usize,
+        function: impl FnOnce(&Lua, A) -> Result<R>,
+    ) -> Result<usize> {
+        let arguments = A::read_all(self, first)?;
+        self.lend(|lua| function(lua, arguments))?.push_all(self)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn raise(&mut self, mut error: Error) -> Unwind {
+        if let Some(reason) = self.vm.halted() {
+            return self.vm.halt(reason);
+        }
+        let vm = &*self.vm;
+        let unwind = match (&error.0.origin, error.0.argument.take()) {
+            _ if error.kind() == ErrorKind::Memory => vm.out_of_memory(),
+            (_, Some(slot)) => stdlib::argument_error(vm, slot, error.message()),
+            (Origin::Value(ticket), _)
+                if self.context().redeem(ticket).is_some_and(|value| self.push_value(&value).is_ok()) =>
+            {
+                vm.raise(vm.pop())
+            }
+            (Origin::Host, _) => vm.error(error.message()),
+            _ => vm.string(error.message()).map_or_else(|unwind| unwind, |text| vm.raise(text.into())),
+        };
+        // Its value must not be kept alive for this.
+        error.0.origin = Origin::Host;
+        self.context().raised.set(Some(error));
+        unwind
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn raise_panic(&mut self, panic: Box<dyn Any + Send>) -> Unwind {
+        if self.context().panics_are_errors.get() {
+            return self.raise(error_of_panic(&*panic));
+        }
+        self.context().panic.set(Some(panic));
+        self.vm.halt(Halt::Panic)
+    }
+}
+
+pub(crate) fn error_of_panic(panic: &(dyn Any + Send)) -> Error {
+    let message =
+        panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+    Error::new(ErrorKind::Panic, format_args!("panic: {}", message.unwrap_or("no message")))
+}
+
+/// Lets a closure that changes its captures be called through a shared reference, though not within itself.
+pub(crate) fn exclusive<A, R>(function: impl FnMut(&Lua, A) -> Result<R>) -> impl Fn(&Lua, A) -> Result<R> {
+    let function = std::cell::RefCell::new(function);
+    move |lua, arguments| function.try_borrow_mut().map_err(|_| reentered())?(lua, arguments)
+}
+
+#[cold]
+pub(crate) fn reentered() -> Error {
+    Error::misuse("a mutable Rust function has been called from within itself")
+}

@@ -1,0 +1,217 @@
+//! A state that has been entered: moving values on and off its stack, and catching its errors.
+
+use std::panic::resume_unwind;
+
+use vm::host::Anchor;
+use vm::{Event, Halt, Results, Status};
+
+use crate::context::Context;
+use crate::error::Origin;
+use crate::{AnyUserData, Error, ErrorKind, Function, Lua, LuaString, Result, Table, Thread, Value};
+
+/// It is public only for the hidden methods of the conversion traits, and cannot be named outside the crate.
+pub struct Stack<'a> {
+    pub(crate) vm: &'a mut vm::Lua,
+    pub(crate) lua: &'a Lua,
+}
+
+/// Floats hold every whole number up to this.
+const MAX_EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
+impl Stack<'_> {
+    #[inline]
+    pub(crate) fn context(&self) -> &Context {
+        self.vm.extension()
+    }
+
+    /// Runs code that may use handles, as the user's may.
+    #[inline(always)]
+    pub(crate) fn lend<T>(&mut self, work: impl FnOnce(&Lua) -> T) -> T {
+        self.lua.link.lend(self.vm, || work(self.lua))
+    }
+
+    /// A value that lasts.
+    #[inline]
+    pub(crate) fn hold(&self, value: vm::Value<'_>) -> Value {
+        let anchor = || self.lua.link.anchor(self.vm, value);
+        match value {
+            vm::Value::Nil => Value::Nil,
+            vm::Value::Bool(value) => Value::Boolean(value),
+            vm::Value::Int(n) => Value::Integer(n),
+            vm::Value::Float(n) if self.stands_for_integer(n) => Value::Integer(n as i64),
+            vm::Value::Float(n) => Value::Number(n),
+            vm::Value::LightUserdata(address) => Value::LightUserData(address),
+            vm::Value::Str(_) => Value::String(LuaString(anchor())),
+            vm::Value::Table(_) => Value::Table(Table(anchor())),
+            vm::Value::Function(_) => Value::Function(Function(anchor())),
+            vm::Value::Userdata(_) => Value::UserData(AnyUserData(anchor())),
+            vm::Value::Thread(_) => Value::Thread(Thread(anchor())),
+        }
+    }
+
+    #[inline]
+    fn stands_for_integer(&self, n: f64) -> bool {
+        !self.vm.rules().number.integers && n.abs() <= MAX_EXACT && (n as i64 as f64).to_bits() == n.to_bits()
+    }
+
+    #[inline]
+    pub(crate) fn pop_anchor(&self) -> Anchor {
+        self.lua.link.anchor(self.vm, self.vm.pop())
+    }
+
+    #[inline(always)]
+    pub(crate) fn anchored(&self, anchor: &Anchor) -> Result<vm::Value<'_>> {
+        anchor.get(self.vm).ok_or_else(|| Error::misuse("the handle is of another Lua state"))
+    }
+
+    #[inline(always)]
+    pub(crate) fn push_anchor(&self, anchor: &Anchor) -> Result<()> {
+        self.anchored(anchor).map(|value| self.vm.push(value))
+    }
+
+    #[inline(always)]
+    pub(crate) fn push_integer(&self, n: i64) -> Result<()> {
+        if !self.vm.rules().number.integers && n as f64 as i128 != i128::from(n) {
+            return Err(inexact(n));
+        }
+        self.vm.push(self.vm.integer(n));
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn push_value(&self, value: &Value) -> Result<()> {
+        match *value {
+            Value::Nil => self.vm.push(vm::Value::Nil),
+            Value::Boolean(value) => self.vm.push(value),
+            Value::Integer(n) => self.push_integer(n)?,
+            Value::Number(n) => self.vm.push(n),
+            Value::LightUserData(address) => self.vm.push(vm::Value::LightUserdata(address)),
+            _ => value.anchor().map_or(Ok(()), |anchor| self.push_anchor(anchor))?,
+        }
+        Ok(())
+    }
+
+    /// Makes room for `count` values.
+    pub(crate) fn reserve(&self, count: usize) -> Result<()> {
+        if self.vm.reserve(count) { Ok(()) } else { Err(Error::runtime("stack overflow (too many values)")) }
+    }
+
+    /// Does `work`, which allocates but runs no Lua code, and which may be done twice if it fails.
+    #[inline]
+    pub(crate) fn allocate<T>(&mut self, mut work: impl FnMut(&vm::Lua) -> vm::Result<T>) -> Result<T> {
+        if self.vm.wants_poll() {
+            self.run(0, vm::Lua::poll)?;
+        }
+        self.context().release_values();
+        let outcome = self.vm.attempt(0, |vm| vm.retrying(|vm| work(vm)), |_| ());
+        outcome.map_err(|status| self.failure(status, None))
+    }
+
+    /// Does `work`, which takes the `used` values on top and may run Lua code, within the limits.
+    #[inline(always)]
+    pub(crate) fn run<T>(
+        &mut self,
+        used: usize,
+        work: impl FnOnce(&mut vm::Lua) -> vm::Result<T>,
+    ) -> Result<T> {
+        self.within_limits(|stack| {
+            let mut traceback = None;
+            let inspect = |vm: &vm::Lua| traceback = Some(stdlib::traceback(vm, vm.running(), None, 0));
+            let outcome = stack.vm.attempt(used, |vm| vm.spend(0).and_then(|()| work(vm)), inspect);
+            outcome.map_err(|status| stack.failure(status, traceback))
+        })
+    }
+
+    /// Has `work` be a run, or part of the one under way.
+    #[inline(always)]
+    pub(crate) fn within_limits<T>(&mut self, work: impl FnOnce(&mut Stack) -> T) -> T {
+        struct Run<'a>(Stack<'a>, bool);
+        impl Drop for Run<'_> {
+            #[inline(always)]
+            fn drop(&mut self) {
+                if self.1 {
+                    self.0.vm.end_run();
+                }
+            }
+        }
+        let is_outermost = self.vm.begin_run();
+        self.context().release_values();
+        work(&mut Run(Stack { vm: self.vm, lua: self.lua }, is_outermost).0)
+    }
+
+    /// Pops what has been caught. A panic goes on from here.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn failure(&mut self, status: Status, traceback: Option<Vec<u8>>) -> Error {
+        let (raised, halt) = (self.context().raised.take(), self.vm.halted());
+        let mut error = self.pop_error(match status {
+            Status::Syntax => ErrorKind::Syntax,
+            Status::Memory => ErrorKind::Memory,
+            _ => ErrorKind::Runtime,
+        });
+        // The `__tostring` of the value may have been halted too.
+        match halt.or(self.vm.halted()) {
+            Some(Halt::Panic) => {
+                self.vm.lift_halt();
+                resume_unwind(self.context().panic.take().unwrap_or_else(|| Box::new("a callback panicked")))
+            }
+            Some(halt) => error = halted(halt),
+            None => {}
+        }
+        if let Some(raised) = raised.filter(|raised| error.message().contains(raised.message())) {
+            (error.0.external, error.0.traceback) = (raised.0.external, raised.0.traceback);
+            if error.kind() == ErrorKind::Runtime {
+                error.0.kind = raised.0.kind;
+            }
+        }
+        let traceback = traceback.map(|text| String::from_utf8_lossy(&text).into_owned());
+        error.0.traceback = error.0.traceback.take().or(traceback);
+        error
+    }
+
+    /// Pops any value as an error.
+    pub(crate) fn pop_error(&mut self, kind: ErrorKind) -> Error {
+        let slot = self.vm.top();
+        let origin = match self.vm.get(slot) {
+            vm::Value::Str(text) if str::from_utf8(text.as_bytes()).is_ok() => Origin::Message,
+            other => Origin::Value(self.context().keep(self.hold(other))),
+        };
+        let mut error = Error::new(kind, self.describe(slot));
+        error.0.origin = origin;
+        self.vm.set_top(slot - 1);
+        error
+    }
+
+    fn describe(&mut self, slot: usize) -> String {
+        let (value, type_name) = (self.vm.get(slot), self.vm.get(slot).type_name());
+        let method = self.vm.metamethod(value, Event::ToString);
+        let has_method = !method.is_nil() && !matches!(value, vm::Value::Str(_));
+        if has_method && self.vm.halted().is_none() {
+            self.vm.push(method);
+            self.vm.push(value);
+            if self.within_limits(|stack| stack.vm.pcall(1, Results::Exactly(1), None)) != Status::Ok {
+                self.vm.pop();
+            }
+        }
+        match self.vm.to_str(self.vm.peek(0)) {
+            Ok(Some(text)) => String::from_utf8_lossy(text.as_bytes()).into_owned(),
+            _ => format!("(error object is a {type_name} value)"),
+        }
+    }
+}
+
+#[cold]
+pub(crate) fn halted(reason: Halt) -> Error {
+    let kind = match reason {
+        Halt::Instructions => ErrorKind::InstructionLimit,
+        Halt::Timeout => ErrorKind::Timeout,
+        Halt::Cancelled => ErrorKind::Cancelled,
+        Halt::Panic => ErrorKind::Panic,
+    };
+    Error::new(kind, <&str>::from(reason))
+}
+
+#[cold]
+pub(crate) fn inexact(n: impl std::fmt::Display) -> Error {
+    Error::conversion(format_args!("no Lua number of this version is exactly {n}"))
+}

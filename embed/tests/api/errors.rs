@@ -1,0 +1,77 @@
+use std::num::ParseIntError;
+
+use moonphase::{Error, ErrorKind, Function, Lua, LuaString, LuaVersion, Result, Table, Value};
+
+use crate::{failure, on_each_version};
+
+#[test]
+fn they_carry_the_value_and_the_traceback() {
+    on_each_version(|lua| {
+        let error = failure(lua, "local function inner()\nerror({ code = 7 })\nend\ninner()");
+        assert_eq!(error.message(), "(error object is a table value)");
+        lua.gc_collect()?;
+        assert_eq!(lua.unpack::<Table>(error.value(lua)?)?.get::<i32>("code")?, 7);
+        let traceback = error.traceback().unwrap();
+        assert!(
+            traceback.contains("chunk:2: in") && traceback.contains("chunk:4: in main chunk"),
+            "{traceback}"
+        );
+        assert!(format!("{error:#}").ends_with(traceback));
+
+        assert_eq!(
+            failure(lua, "error(setmetatable({}, { __tostring = function() return 'own' end }))").message(),
+            "own"
+        );
+        assert_eq!(failure(lua, "error(12, 0)").value(lua)?, Value::Integer(12));
+        assert_eq!(lua.unpack::<LuaString>(failure(lua, r"error('\255', 0)").value(lua)?)?, [255u8]);
+        Ok(())
+    });
+}
+
+#[test]
+fn they_cross_threads_and_let_go_of_their_values() -> Result<()> {
+    let lua = Lua::new(LuaVersion::V54);
+    let error = failure(&lua, "weak = setmetatable({ {} }, { __mode = 'v' }) error(weak[1])");
+    assert_eq!(error.value(&Lua::new(LuaVersion::V54)).unwrap_err().kind(), ErrorKind::Misuse);
+    let boxed: Box<dyn std::error::Error + Send + Sync> = error.into();
+    std::thread::spawn(move || drop(boxed)).join().unwrap();
+    lua.gc_collect()?;
+    assert!(lua.load("weak[1] == nil").eval::<bool>()?);
+    Ok(())
+}
+
+#[test]
+fn a_rust_error_is_text_to_scripts_and_itself_to_the_host() {
+    on_each_version(|lua| {
+        lua.globals().set(
+            "parse",
+            lua.create_function(|_, text: String| text.parse::<i32>().map_err(Error::external))?,
+        )?;
+        lua.globals().set("call", lua.create_function(|_, f: Function| f.call::<()>(()))?)?;
+        assert_eq!(
+            lua.load("select(2, pcall(parse, 'x')):upper()").eval::<String>()?,
+            "INVALID DIGIT FOUND IN STRING"
+        );
+        let error = failure(lua, "call(coroutine.wrap(function() parse('x') end))");
+        assert_eq!(error.kind(), ErrorKind::External);
+        assert!(error.downcast_ref::<ParseIntError>().is_some());
+        assert_eq!(failure(lua, "pcall(parse, 'x') error('other')").kind(), ErrorKind::Runtime);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_value_passes_through_rust_unchanged() {
+    on_each_version(|lua| {
+        lua.globals().set("call", lua.create_function(|_, f: Function| f.call::<()>(()))?)?;
+        lua.globals().set(
+            "raise",
+            lua.create_function(|lua, value: Value| Err::<(), _>(Error::with_value(lua, value)))?,
+        )?;
+        let code = "local t = {}
+            assert(select(2, pcall(call, function() error(t) end)) == t)
+            assert(select(2, pcall(raise, t)) == t)
+            assert(select(2, pcall(call, function() error('plain', 0) end)) == 'plain')";
+        lua.load(code).exec()
+    });
+}

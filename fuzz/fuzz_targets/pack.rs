@@ -1,0 +1,4 @@
+//! `string.pack`, `string.packsize` and `string.unpack`.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| moonphase_fuzz::run_on_strings(include_str!("pack.lua"), input));

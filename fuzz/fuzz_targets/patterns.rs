@@ -1,0 +1,7 @@
+//! `find`, `match`, `gmatch` and `gsub`.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &[u8]| moonphase_fuzz::run_on_strings(
+    include_str!("patterns.lua"),
+    input
+));
