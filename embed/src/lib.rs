@@ -81,3 +81,7 @@ pub use vm::{HookEvent, Limits, ThreadStatus};
 #[cfg(all(doctest, feature = "serde"))]
 #[doc = include_str!("../../docs/embedding.md")]
 struct Guide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/security.md")]
+struct SecurityGuide;

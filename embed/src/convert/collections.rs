@@ -33,9 +33,10 @@ impl Table {
         struct Level(Lua);
         impl Drop for Level {
             fn drop(&mut self) {
-                _ = self
-                    .0
-                    .enter(|stack| Ok(stack.context().copying.update(|(depth, left)| (depth - 1, left))));
+                _ = self.0.enter(|stack| {
+                    stack.context().copying.update(|(depth, left)| (depth - 1, left));
+                    Ok(())
+                });
             }
         }
         let lua = Lua::of(self.0.link());

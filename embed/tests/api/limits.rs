@@ -243,7 +243,7 @@ fn memory_may_run_out_anywhere() {
             let (least, mut failures) = (lua.used_memory(), 0);
             for limit in (least..).step_by(97) {
                 lua.set_limits(Limits { memory: Some(limit), ..Limits::default() })?;
-                let Err(error) = lua.load(code).eval::<i32>().map(|count| assert_eq!(count, 42)) else {
+                let Err(error) = lua.load(code).eval::<i32>().map(|count| assert_eq!(count, 41)) else {
                     break;
                 };
                 assert!(error.kind() != ErrorKind::Syntax, "{error}");

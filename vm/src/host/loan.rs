@@ -178,7 +178,9 @@ impl<T> Drop for RefMut<T> {
 }
 
 /// A native function that may borrow from outside its scope.
-pub struct ScopedFn(Box<dyn Fn(&mut Lua) -> Result<usize>>);
+pub struct ScopedFn(Box<Body>);
+
+type Body = dyn Fn(&mut Lua) -> Result<usize>;
 
 impl ScopedFn {
     /// Runs it.
