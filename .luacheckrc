@@ -12,3 +12,8 @@ files["suites/generators"] = {
   read_globals = { "programs", "emit", "compile", "run_in", "for_each_program", "new_environment" },
   ignore = { "211/run_in", "211/for_each_program", "211/new_environment" },
 }
+
+files["fuzz"] = { std = "max" }
+
+-- The simulated game is Lua 5.1, and defines its globals through `_G`.
+files["hosts/profiles/src/wow"] = { std = "lua51" }

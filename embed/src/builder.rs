@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use semantics::Rules;
 
-use crate::{Libraries, Limits, Lua, LuaVersion, Result};
+use crate::{Libraries, Limits, Lua, LuaVersion, Profile, Result};
 
 /// When Lua code is compiled to native code. Without the feature `jit` it never is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -24,6 +24,7 @@ pub enum Jit {
 pub struct Builder {
     version: LuaVersion,
     is_strict: bool,
+    profile: Option<Profile>,
     libraries: stdlib::Options,
     limits: Limits,
     jit: Jit,
@@ -33,12 +34,25 @@ pub struct Builder {
 impl Builder {
     pub(crate) fn new(version: LuaVersion) -> Builder {
         let (libraries, limits, jit) = Default::default();
-        Builder { version, is_strict: false, libraries, limits, jit, panics_are_errors: false }
+        Builder { version, is_strict: false, profile: None, libraries, limits, jit, panics_are_errors: false }
     }
 
     /// Turns off the deprecated compatibility options of the version's stock build.
     pub fn strict(self) -> Builder {
         Builder { is_strict: true, ..self }
+    }
+
+    /// Makes it a host's own kind of Lua 5.1, whatever version was given.
+    ///
+    /// ```
+    /// use moonphase::{Lua, LuaVersion, Wow};
+    ///
+    /// let lua = Lua::builder(LuaVersion::V51).profile(Wow { locale: "deDE".into(), ..Wow::default() }).build()?;
+    /// assert_eq!(lua.load("format('%2$s %1$s', GetLocale(), strtrim(' in '))").eval::<String>()?, "in deDE");
+    /// # Ok::<(), moonphase::Error>(())
+    /// ```
+    pub fn profile(self, profile: impl Into<Profile>) -> Builder {
+        Builder { profile: Some(profile.into()), ..self }
     }
 
     /// Opens only these libraries, rather than all.
@@ -101,7 +115,8 @@ impl Builder {
 
     /// Makes a state. This fails only if its libraries do not fit in its memory.
     pub fn build(&self) -> Result<Lua> {
-        let mut rules = Rules::new(self.version, self.is_strict);
+        let mut rules =
+            self.profile.as_ref().map_or_else(|| Rules::new(self.version, self.is_strict), Profile::rules);
         // C's buffer is not the host's, so a line that waits there would come out of turn.
         rules.library.print_flushes = true;
         let lua = Lua::owning(vm::Lua::new(rules));
@@ -109,7 +124,11 @@ impl Builder {
         lua.enter(|stack| {
             stack.context().panics_are_errors.set(self.panics_are_errors);
             self.enable_jit(stack.vm);
-            let opened = stack.vm.attempt(0, |vm| stdlib::open(vm, &self.libraries), |_| ());
+            let open = |vm: &mut vm::Lua| match &self.profile {
+                Some(profile) => profile.open(vm, &self.libraries),
+                None => stdlib::open(vm, &self.libraries),
+            };
+            let opened = stack.vm.attempt(0, open, |_| ());
             opened.map_err(|status| stack.failure(status, None))
         })?;
         Ok(lua)

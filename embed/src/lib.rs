@@ -62,6 +62,8 @@ pub use debug::{Frame, HookTriggers};
 pub use error::{Error, ErrorKind, Result};
 pub use function::Function;
 pub use limits::Canceller;
+pub use profiles::Profile;
+pub use profiles::wow::{Character, GameType, Wow};
 pub use scope::Scope;
 pub use semantics::LuaVersion;
 pub use state::Lua;

@@ -9,4 +9,4 @@ pub mod rules;
 mod version;
 
 pub use rules::Rules;
-pub use version::LuaVersion;
+pub use version::{Dialect, LuaVersion};

@@ -1,4 +1,4 @@
-//! The five releases.
+//! The five releases, and the dialects of the first.
 
 use strum::{Display, EnumCount, EnumIter, EnumString, IntoStaticStr};
 
@@ -43,4 +43,14 @@ impl LuaVersion {
     pub const fn release(self) -> &'static str {
         ["5.1.5", "5.2.4", "5.3.6", "5.4.8", "5.5.0"][self as usize]
     }
+}
+
+/// A variant of Lua 5.1, with a column of its own among the rules. It parses from, and displays as, `wow` or `luajit`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumIter, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Dialect {
+    /// That of World of Warcraft.
+    Wow,
+    /// LuaJIT 2.1, as OpenResty builds it.
+    LuaJit,
 }

@@ -9,7 +9,8 @@ use crate::check::Check;
 pub(crate) use crate::sys::until_nul;
 
 /// A type that an argument converts to.
-pub(crate) trait Argument<'a>: Sized {
+pub trait Argument<'a>: Sized {
+    /// Converts the argument in `slot`.
     fn read(lua: &'a Lua, slot: usize) -> Result<Self>;
 }
 
@@ -77,7 +78,7 @@ impl Argument<'_> for i32 {
 
 /// An integer that old versions cut to a C `int`, and newer ones keep whole.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Int(pub i64);
+pub struct Int(pub i64);
 
 impl Argument<'_> for Int {
     #[inline(always)]
@@ -107,7 +108,7 @@ impl<'a> Argument<'a> for &'a [u8] {
 
 /// A string as C sees it: up to its first NUL.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct CText<'a>(pub &'a [u8]);
+pub struct CText<'a>(pub &'a [u8]);
 
 impl<'a> Argument<'a> for CText<'a> {
     #[inline]

@@ -26,7 +26,7 @@ fn take_pooled() -> Vec<u8> {
 }
 
 /// Bytes under construction. Its memory is reused, and failure to grow is a Lua memory error that spoils it.
-pub(crate) struct Buffer {
+pub struct Buffer {
     len: usize,
     inline: [u8; INLINE_LEN],
     /// Takes the place of `inline` unless it is empty. What follows the first `len` bytes is room.
@@ -35,6 +35,7 @@ pub(crate) struct Buffer {
 }
 
 impl Buffer {
+    /// An empty one.
     #[inline(always)]
     pub fn new() -> Self {
         Self { len: 0, inline: [0; INLINE_LEN], spilled: Vec::new(), reservation: Reservation::default() }
@@ -101,11 +102,13 @@ impl Buffer {
         Ok(())
     }
 
+    /// Appends a byte.
     #[inline(always)]
     pub fn push(&mut self, lua: &Lua, byte: u8) -> Result<()> {
         self.extend(lua, &[byte])
     }
 
+    /// Appends bytes.
     #[inline(always)]
     pub fn extend(&mut self, lua: &Lua, more: &[u8]) -> Result<()> {
         if !more.is_empty() {
@@ -128,12 +131,14 @@ impl Buffer {
         Ok(true)
     }
 
+    /// Appends a number as text.
     pub fn number(&mut self, lua: &Lua, n: Number) -> Result<()> {
         self.write(lua, number::MAX_TEXT_LEN, |out| {
             number::write_text(n, &lua.rules().number, vm::locale::decimal_point(), out)
         })
     }
 
+    /// Appends so many zero bytes.
     #[inline]
     pub fn zeros(&mut self, lua: &Lua, count: usize) -> Result<()> {
         self.write(lua, count, |out| out.repeat(0, count))
@@ -155,6 +160,13 @@ impl Buffer {
                 pool.push(mem::take(&mut self.spilled));
             }
         });
+    }
+}
+
+impl Default for Buffer {
+    #[inline(always)]
+    fn default() -> Self {
+        Self::new()
     }
 }
 

@@ -8,15 +8,15 @@ use crate::argument::{Argument, CText, to_integer, until_nul};
 use crate::function_name::global_name;
 
 /// Joins strings and byte strings into a `Vec<u8>`.
+#[macro_export]
 macro_rules! bytes {
     ($($piece:expr),+ $(,)?) => {
         [$(AsRef::<[u8]>::as_ref(&$piece)),+].concat()
     };
 }
-pub(crate) use bytes;
 
 /// Argument checks. Slots count from 1.
-pub(crate) trait Check {
+pub trait Check {
     /// The argument in `slot`, converted.
     fn arg<'a, T: Argument<'a>>(&'a self, slot: usize) -> Result<T>;
 

@@ -4,7 +4,7 @@ use semantics::rules::library::NameSearch;
 use vm::{Function, Lua, Table, Value};
 
 use crate::argument::until_nul;
-use crate::check::bytes;
+use crate::bytes;
 use crate::library::LOADED;
 
 /// A name such as `print` or `string.rep`, on the versions that look for one.

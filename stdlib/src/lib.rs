@@ -4,6 +4,9 @@
 //! knows nothing of the layout of frames or of the heap.
 #![deny(unsafe_code)]
 
+// The declarations that `#[lua_fn]` writes name this crate, here as in others.
+extern crate self as stdlib;
+
 mod argument;
 mod basic;
 mod bit32;
@@ -39,15 +42,23 @@ pub use package::{loaded_modules, preloaded_modules};
 pub use selection::Libraries;
 pub use source_file::load_file;
 
-/// What nearly every library needs.
-mod prelude {
-    pub(crate) use stdlib_macros::lua_fn;
-    pub(crate) use vm::{Event, Function, Lua, Result, Results, Str, Table, Value};
+/// What libraries are written with, in this crate and in those of hosts.
+pub mod kit {
+    pub use stdlib_macros::lua_fn;
+    pub use vm::{Event, Function, Lua, Result, Results, Str, Table, Value};
 
-    pub(crate) use crate::argument::{CText, Int};
-    pub(crate) use crate::check::{Check, bytes};
+    pub use crate::argument::{Argument, CText, Int};
+    pub use crate::basic::environment_guard;
+    pub use crate::buffer::Buffer;
+    pub use crate::bytes;
+    pub use crate::check::Check;
+    pub use crate::library::{Declaration, register, registry_table};
+    pub use crate::returns::{IntoValue, Pushed, Returns, results};
+}
+
+mod prelude {
+    pub(crate) use crate::kit::*;
     pub(crate) use crate::library::Library;
-    pub(crate) use crate::returns::{Pushed, Returns, results};
 }
 
 /// Every library, in the order in which they open.

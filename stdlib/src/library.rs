@@ -63,7 +63,7 @@ pub struct Name {
     /// As the manual writes it: `print`, `string.len` or `file:read`.
     pub path: &'static str,
     /// The last part of the path.
-    pub(crate) key: &'static str,
+    pub key: &'static str,
     /// Which builds have the function under this name.
     pub availability: Availability,
 }
@@ -78,10 +78,14 @@ type MakeUpvalue = for<'a> fn(&'a Lua, Table<'a>) -> Result<Value<'a>>;
 
 /// A library function, as `#[lua_fn]` declares it.
 #[derive(Clone, Copy)]
-pub(crate) struct Declaration {
+pub struct Declaration {
+    /// Its names, which may be none.
     pub names: &'static [Name],
+    /// What it runs.
     pub body: NativeFn,
+    /// Its fast path.
     pub intrinsic: Option<Intrinsic>,
+    /// Makes its upvalue, given its library.
     pub upvalue: Option<MakeUpvalue>,
 }
 
@@ -100,7 +104,7 @@ impl Declaration {
 }
 
 /// Stores in `table` the functions that this state has. A name without a prefix goes to the globals instead.
-pub(crate) fn register<'a>(lua: &'a Lua, table: Table<'a>, functions: &[Declaration]) -> Result<()> {
+pub fn register<'a>(lua: &'a Lua, table: Table<'a>, functions: &[Declaration]) -> Result<()> {
     register_chosen(lua, table, functions, |_| true)
 }
 
@@ -157,7 +161,7 @@ impl Library {
 }
 
 /// The registry's table under `key`, made on first use.
-pub(crate) fn registry_table<'a>(lua: &'a Lua, key: &str) -> Result<Table<'a>> {
+pub fn registry_table<'a>(lua: &'a Lua, key: &str) -> Result<Table<'a>> {
     if let Value::Table(table) = lua.registry().get_field(lua, key) {
         return Ok(table);
     }

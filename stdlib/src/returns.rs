@@ -4,7 +4,8 @@ use semantics::number::Number;
 use vm::{Function, Lua, Result, Str, Table, Thread, Userdata, Value};
 
 /// A type that becomes one Lua value.
-pub(crate) trait IntoValue<'a> {
+pub trait IntoValue<'a> {
+    /// Converts it.
     fn into_value(self, lua: &'a Lua) -> Result<Value<'a>>;
 }
 
@@ -38,14 +39,14 @@ impl<'a, T: IntoValue<'a>> IntoValue<'a> for Option<T> {
 }
 
 /// A type that becomes the results of a function.
-pub(crate) trait Returns<'a> {
+pub trait Returns<'a> {
     /// Pushes the results, and counts them.
     fn push_all(self, lua: &'a Lua) -> Result<usize>;
 }
 
 /// So many results are already on top of the stack.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Pushed(pub usize);
+pub struct Pushed(pub usize);
 
 impl Returns<'_> for Pushed {
     #[inline(always)]
@@ -95,6 +96,6 @@ tuples! {
 
 /// Pushes `results`, for a function whose results differ in number or type from one call to another.
 #[inline(always)]
-pub(crate) fn results<'a>(lua: &'a Lua, results: impl Returns<'a>) -> Result<Pushed> {
+pub fn results<'a>(lua: &'a Lua, results: impl Returns<'a>) -> Result<Pushed> {
     results.push_all(lua).map(Pushed)
 }

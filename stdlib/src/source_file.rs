@@ -3,7 +3,7 @@
 use frontends::{ScriptStart, script_start};
 use vm::{Lua, Status};
 
-use crate::check::bytes;
+use crate::bytes;
 use crate::sys::{self, File, Stream};
 
 const BLOCK: usize = 16 * 1024;

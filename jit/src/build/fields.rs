@@ -330,7 +330,7 @@ impl Builder<'_> {
     fn set_constant_field(&mut self, table: Gc<Table>, name: Gc<Str>, value: Value) -> Flow {
         let object = self.constant(table);
         // Adding a field discards the code that takes it to be absent.
-        let is_present = table.field(&self.vm.shapes, name).is_some();
+        let is_present = table.field(&self.vm.shapes, name).is_some() && !table.is_frozen();
         let Some(entry) = is_present.then(|| self.constant_entry(table, name)).transpose()?.flatten() else {
             return self.set_field_anywhere(object, name, value);
         };

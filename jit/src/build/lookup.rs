@@ -93,7 +93,12 @@ impl Builder<'_> {
         let is_absent = self.has_tag(old, Tag::Nil);
         let is_present = self.not(is_absent);
         if key.0 != Tag::Str {
-            return is_present;
+            if !self.rules.runtime.frozen_tables {
+                return is_present;
+            }
+            let capacity = self.load_afresh(Width::Byte, table, layout::TABLE_FIELD_CAPACITY);
+            let is_open = self.compare_imm(IntCC::NotEqual, capacity, vm::tier::FROZEN.into());
+            return self.both(is_present, is_open);
         }
         let (shape, is_shaped) = (self.shape_of(table), self.lacks_flags(table, DICTIONARY));
         let is_plain = self.equals_imm(shape, ShapeId::DICTIONARY.0.into());

@@ -63,7 +63,9 @@ rules! {
         /// The command puts the collector in generational mode.
         starts_generational: bool = [false, false, false, true, true];
         /// How an uncaught error becomes a message.
-        error_report: ErrorReport = [GlobalTraceback, TextOnly, Described, Described, Described];
+        error_report: ErrorReport = [GlobalTraceback, TextOnly, Described, Described, Described], wow TextOnly;
+        /// An error that ends a script is first given to the handler of `seterrorhandler`.
+        errors_reach_game_handler: bool = [false; 5], wow true;
         /// Ctrl-C ends a read that is waiting.
         interrupt_breaks_reads: bool = [false, false, true, true, true];
         /// At the prompt, a line that is an expression shows its values.

@@ -5,6 +5,8 @@
 pub enum FormatCheck {
     /// Any conversion takes any flags. The message for an unknown one shows its letter.
     Letter,
+    /// As `Letter`, but flags may repeat within 16 bytes of modifiers, and the message shows nothing.
+    Length,
     /// Each conversion takes only the flags that C defines for it. Messages show the whole of it.
     Whole,
 }
@@ -66,7 +68,7 @@ pub enum SortGuard {
     AtThePivot,
 }
 
-use FormatCheck::{Letter, Whole};
+use FormatCheck::{Length, Letter, Whole};
 use FormatInteger::{Cast, Exact, Truncate};
 use Quoting::{AllLiterals, Literals, Strings};
 use Random::{Posix, RandFloatBounds, RandIntBounds, Xoshiro};
@@ -125,7 +127,15 @@ rules! {
         gsub_names_bad_type: bool = [false, false, false, true, true];
 
         /// How `string.format` checks a conversion.
-        format_check: FormatCheck = [Letter, Letter, Letter, Whole, Whole];
+        format_check: FormatCheck = [Letter, Letter, Letter, Whole, Whole], wow Length;
+        /// `%2$s` takes the second value, and a later plain conversion the third.
+        format_positions: bool = [false; 5], wow true;
+        /// `%d` writes 0 for a value that is missing or is no number.
+        format_defaults_to_zero: bool = [false; 5], wow true;
+        /// `%d` refuses a number beyond 32 bits.
+        format_refuses_wide_integers: bool = [false; 5], wow true;
+        /// `%F` is `%f`.
+        format_capital_f: bool = [false; 5], wow true;
         /// What `%d` and `%x` do with a float.
         format_integer: FormatInteger = [Cast, Truncate, Exact, Exact, Exact];
         /// `string.format` has `%a` and `%A`.

@@ -100,9 +100,11 @@ rules! {
         /// `error` and `coroutine.wrap` put a position before a number, as they do before a string.
         numeric_errors_get_position: bool = [true, true, false, false, false];
         /// `xpcall` passes its extra arguments to the function.
-        xpcall_arguments: bool = [false, true, true, true, true];
+        xpcall_arguments: bool = [false, true, true, true, true], wow true, luajit true;
         /// `xpcall` refuses a handler that is not a function.
         xpcall_checks_handler: bool = [false, false, true, true, true];
+        /// An `__environment` in the metatable of an environment stands in for it, and keeps it from being replaced.
+        guarded_environments: bool = [false; 5], wow true;
         /// `pairs` consults `__pairs`.
         pairs_metamethod: bool = [false, true, true, true, true];
         /// A `__pairs` metamethod may yield.

@@ -1,9 +1,10 @@
 //! Every difference between versions, each with a name and one row.
 //!
 //! A row gives the value on 5.1 to 5.5 as their stock builds behave. A row that stands for a deprecated
-//! compatibility option adds `strict VALUE`, which replaces it on every version under `--strict`.
+//! compatibility option adds `strict VALUE`, which replaces it on every version under `--strict`. A dialect has
+//! the value of 5.1, unless the row adds `wow VALUE` or `luajit VALUE`.
 
-use crate::LuaVersion;
+use crate::{Dialect, LuaVersion};
 
 /// One row of a table of rules, for listings.
 #[derive(Clone, Debug)]
@@ -14,13 +15,19 @@ pub struct Row {
     pub doc: &'static str,
     /// Its value on each version, oldest first.
     pub values: [String; 5],
+    /// Its value in each dialect that departs from 5.1.
+    pub dialects: Vec<(Dialect, String)>,
 }
 
 macro_rules! rules {
     (
         $(#[$table_doc:meta])*
         $table:ident {
-            $($(#[doc = $doc:literal])+ $name:ident: $type:ty = $values:expr $(, strict $strict:expr)?;)*
+            $(
+                $(#[doc = $doc:literal])+
+                $name:ident: $type:ty = $values:expr
+                    $(, strict $strict:expr)? $(, wow $wow:expr)? $(, luajit $luajit:expr)?;
+            )*
         }
     ) => {
         $(#[$table_doc])*
@@ -31,12 +38,20 @@ macro_rules! rules {
 
         impl $table {
             #[allow(unused_variables, reason = "a table may have no compatibility options")]
-            pub(super) const fn new(version: $crate::LuaVersion, strict: bool) -> Self {
+            pub(super) const fn new(
+                version: $crate::LuaVersion,
+                dialect: Option<$crate::Dialect>,
+                strict: bool,
+            ) -> Self {
                 Self {
                     $($name: {
                         let values: [$type; 5] = $values;
                         $(let values: [$type; 5] = if strict { [$strict; 5] } else { values };)?
-                        values[version as usize]
+                        match dialect {
+                            $(Some($crate::Dialect::Wow) => $wow,)?
+                            $(Some($crate::Dialect::LuaJit) => $luajit,)?
+                            _ => values[version as usize],
+                        }
                     },)*
                 }
             }
@@ -44,7 +59,10 @@ macro_rules! rules {
             pub(super) fn rows() -> Vec<$crate::rules::Row> {
                 vec![$({
                     let values: [$type; 5] = $values;
+                    let dialects: Vec<(_, $type)> =
+                        vec![$(($crate::Dialect::Wow, $wow),)? $(($crate::Dialect::LuaJit, $luajit),)?];
                     $crate::rules::Row {
+                        dialects: dialects.iter().map(|(dialect, value)| (*dialect, format!("{value:?}"))).collect(),
                         name: stringify!($name),
                         doc: concat!($($doc),+).trim_ascii(),
                         values: values.map(|value| format!("{value:?}")),
@@ -64,6 +82,8 @@ macro_rules! tables {
         pub struct Rules {
             /// The version, for messages, opcode sets and the availability of library functions.
             pub version: LuaVersion,
+            /// The dialect, if it is one.
+            pub dialect: Option<Dialect>,
             /// Whether the stock build's deprecated compatibility options are off.
             pub strict: bool,
             $($(#[$doc])* pub $module: $module::$table,)*
@@ -72,7 +92,16 @@ macro_rules! tables {
         impl Rules {
             /// The rules of `version`'s stock build, or with `strict` of one without compatibility options.
             pub const fn new(version: LuaVersion, strict: bool) -> Self {
-                Self { version, strict, $($module: $module::$table::new(version, strict),)* }
+                Self::of_column(version, None, strict)
+            }
+
+            /// The rules of a dialect.
+            pub const fn of_dialect(dialect: Dialect) -> Self {
+                Self::of_column(LuaVersion::V51, Some(dialect), false)
+            }
+
+            const fn of_column(version: LuaVersion, dialect: Option<Dialect>, strict: bool) -> Self {
+                Self { version, dialect, strict, $($module: $module::$table::new(version, dialect, strict),)* }
             }
 
             /// Every row, with the name of its area.

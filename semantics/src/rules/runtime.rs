@@ -178,6 +178,8 @@ rules! {
         array_third_full: bool = [false, false, false, false, true];
         /// A rehash leaves the array part alone when no integer key lies outside it.
         rehash_keeps_array: bool = [false, false, false, false, true];
+        /// A table can be frozen, after which it refuses every change.
+        frozen_tables: bool = [false; 5], wow true;
         /// How `#` finds a border.
         border_search: BorderSearch = [Bisect, Bisect, Bisect, MovingLimit, NearHint];
         /// `#` probes the hash part at random keys, so that no sparse table can make it huge on purpose.

@@ -151,7 +151,7 @@ rules! {
         /// A statement that starts with a call ends with it; any other must be an assignment.
         call_ends_statement: bool = [true, false, false, false, false];
         /// A vararg function has the local `arg`.
-        arg_local: bool = [true, false, false, false, false], strict false;
+        arg_local: bool = [true, false, false, false, false], strict false, wow false, luajit false;
         /// A vararg function has a local for its vararg table, which `...name` names.
         named_varargs: bool = [false, false, false, false, true];
         /// The first variable of a `for` is read-only, and doubles as its control variable.

@@ -57,7 +57,7 @@ fn expand(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
         #function
 
         #[doc = #doc]
-        #visibility const #constant: crate::library::Declaration = crate::library::Declaration {
+        #visibility const #constant: ::stdlib::kit::Declaration = ::stdlib::kit::Declaration {
             names: &[#(#names),*],
             body: #body,
             intrinsic: #intrinsic,
@@ -80,8 +80,8 @@ fn native_body(signature: &Signature) -> TokenStream {
     let state = state.map(|_| quote!(lua,));
     quote! {
         |lua| {
-            #(let #arguments = crate::argument::Argument::read(lua, #slots)?;)*
-            crate::returns::Returns::push_all(self::#function(#state #(#arguments),*), lua)
+            #(let #arguments = ::stdlib::kit::Argument::read(lua, #slots)?;)*
+            ::stdlib::kit::Returns::push_all(self::#function(#state #(#arguments),*), lua)
         }
     }
 }
@@ -109,12 +109,12 @@ impl Options {
         let text = path.value();
         let key = text.rsplit(['.', ':']).next();
         let [versions, compat] = [&self.versions, &self.compat]
-            .map(|set| set.clone().unwrap_or_else(|| quote!(crate::library::Versions::NONE)));
+            .map(|set| set.clone().unwrap_or_else(|| quote!(::stdlib::Versions::NONE)));
         Some(quote! {
-            crate::library::Name {
+            ::stdlib::Name {
                 path: #path,
                 key: #key,
-                availability: crate::library::Availability { versions: #versions, compat: #compat },
+                availability: ::stdlib::Availability { versions: #versions, compat: #compat },
             }
         })
     }
@@ -161,7 +161,7 @@ fn version_set(versions: &Expr) -> syn::Result<TokenStream> {
     };
     let (first, last) = (first.into_iter(), last.into_iter());
     Ok(quote! {
-        crate::library::Versions::ALL
+        ::stdlib::Versions::ALL
             #(.since(::semantics::LuaVersion::#first))*
             #(.until(::semantics::LuaVersion::#last))*
     })

@@ -8,9 +8,17 @@ const FIXED_ENVIRONMENT: &str = "'setfenv' cannot change environment of given ob
 
 /// `getfenv([f | level])`: every native function answers with the thread's globals.
 #[lua_fn("getfenv", versions = V51)]
-pub(super) fn getfenv(lua: &Lua) -> Result<Option<Table<'_>>> {
+pub(super) fn getfenv(lua: &Lua) -> Result<Value<'_>> {
     let function = if lua.get(1).is_nil() { function_at(lua, 1)? } else { subject(lua)? };
-    Ok(if is_native(function) { Some(lua.globals()) } else { lua.environment(function.into()) })
+    let environment =
+        if is_native(function) { Some(lua.globals()) } else { lua.environment(function.into()) };
+    Ok(environment_guard(lua, environment).unwrap_or(environment.into()))
+}
+
+/// What stands in for an environment that is guarded.
+pub fn environment_guard<'a>(lua: &'a Lua, environment: Option<Table<'a>>) -> Option<Value<'a>> {
+    let environment = environment.filter(|_| lua.rules().library.guarded_environments)?;
+    Some(lua.metafield(environment.into(), "__environment")).filter(|guard| !guard.is_nil())
 }
 
 /// `setfenv(f | level, table)`: level 0 stands for the running thread.
@@ -18,6 +26,9 @@ pub(super) fn getfenv(lua: &Lua) -> Result<Option<Table<'_>>> {
 pub(super) fn setfenv(lua: &Lua) -> Result<Pushed> {
     let environment = lua.arg(2)?;
     let function = subject(lua)?;
+    if environment_guard(lua, lua.environment(function.into())).is_some() {
+        return Err(lua.error("cannot change a protected environment"));
+    }
     if lua.to_number(lua.get(1)).is_some_and(|level| level.to_float() == 0.0) {
         set_environment(lua, lua.running().into(), environment)?;
         return results(lua, ());

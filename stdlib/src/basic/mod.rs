@@ -9,6 +9,7 @@ mod load;
 mod output;
 mod raw;
 
+pub use environment::environment_guard;
 pub(crate) use environment::set_environment;
 pub(crate) use errors::raise_with_position;
 pub(crate) use raw::metatable_argument;

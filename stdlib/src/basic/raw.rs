@@ -21,6 +21,9 @@ pub(super) fn setmetatable<'a>(lua: &'a Lua, table: Table<'a>) -> Result<Table<'
     if !lua.metamethod(table.into(), Event::Metatable).is_nil() {
         return Err(lua.error("cannot change a protected metatable"));
     }
+    if table.is_frozen() {
+        return Err(lua.error("cannot change the metatable of a frozen table"));
+    }
     lua.set_metatable(table.into(), metatable);
     Ok(table)
 }

@@ -119,6 +119,18 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// Has it refuse every change from now on, where the rules allow that.
+    pub fn freeze(self, lua: &'a Lua) -> Result<()> {
+        assert!(lua.rules().runtime.frozen_tables, "native code would not notice");
+        self.0.freeze(lua.vm())
+    }
+
+    /// Whether it has been frozen.
+    #[inline]
+    pub fn is_frozen(self) -> bool {
+        self.0.is_frozen()
+    }
+
     /// The border that the version's `#` finds.
     #[inline]
     pub fn border(self, lua: &'a Lua) -> i64 {

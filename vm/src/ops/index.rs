@@ -49,7 +49,7 @@ impl Vm {
         for depth in 0..self.rules.runtime.index_chain_limit {
             let handler = self.metamethod(object, Event::NewIndex);
             match object.to::<Table>() {
-                Some(table) if handler.is_nil() || is_refused || !table.get(&self.shapes, key).is_nil() => {
+                Some(table) if handler.is_nil() || is_refused || table.can_overwrite(self, key) => {
                     return table.set(self, key, value);
                 }
                 None if handler.is_nil() => return Err(self.index_error(object, depth == 0)),

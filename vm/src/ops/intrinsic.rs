@@ -209,7 +209,7 @@ impl Call<'_> {
 
     fn raw_set(self) -> Option<usize> {
         let (table, key) = (self.object::<Table>(0)?, self.arg(1).filter(|&key| Key::new(key).is_some())?);
-        table.set(self.vm, key, self.arg(2)?).ok()?;
+        table.set(self.vm, key, self.arg(2).filter(|_| !table.is_frozen())?).ok()?;
         self.one(table)
     }
 
@@ -221,7 +221,7 @@ impl Call<'_> {
     fn set_metatable(self) -> Option<usize> {
         let table =
             self.object::<Table>(0).filter(|table| self.vm.lacks(table.metatable, Event::Metatable))?;
-        self.vm.set_table_metatable(table, Some(self.object(1)?));
+        self.vm.set_table_metatable(table, Some(self.object(1).filter(|_| !table.is_frozen())?));
         self.one(table)
     }
 
@@ -293,7 +293,8 @@ impl Call<'_> {
 
     fn insert(self) -> Option<usize> {
         let value = self.arg(1).filter(|value| self.count == 2 && !value.is_nil())?;
-        let (table, length) = self.sequence(&[Event::Len, Event::NewIndex])?;
+        let (table, length) =
+            self.sequence(&[Event::Len, Event::NewIndex]).filter(|(table, _)| !table.is_frozen())?;
         table.set_int(self.vm, length + 1, value).ok().map(|()| 0)
     }
 

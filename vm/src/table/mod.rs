@@ -10,12 +10,15 @@
 mod array;
 mod border;
 pub(crate) mod dictionary;
+mod freeze;
 mod rehash;
 mod shape;
 mod store;
 mod traverse;
 
+use dictionary::VOLATILE;
 pub use dictionary::{ENTRY, Key};
+pub use freeze::FROZEN;
 pub use shape::{MAX_FIELDS, NO_OFFSET, Shape, ShapeId, Shapes};
 pub use store::KeyOrigin;
 pub use traverse::Position;

@@ -171,7 +171,7 @@ impl Gc<Table> {
         Ok(())
     }
 
-    fn migrate(mut self, vm: &mut Vm, size: u32) -> Result<()> {
+    pub(super) fn migrate(mut self, vm: &mut Vm, size: u32) -> Result<()> {
         vm.contents_moved(self);
         self.make_holey(vm);
         let old_span = self.span();

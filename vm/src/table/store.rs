@@ -67,6 +67,9 @@ impl Gc<Table> {
 
     #[inline(always)]
     fn set_entry(self, vm: &mut Vm, key: Key, value: Val) -> Result<()> {
+        if self.is_frozen() {
+            return Err(vm.frozen_error());
+        }
         let Some(slot) = self.entry(key) else { return self.insert(vm, key, value, KeyOrigin::Computed) };
         slot.set(value);
         vm.barrier(self, value);
@@ -75,6 +78,9 @@ impl Gc<Table> {
 
     #[inline(always)]
     pub fn set_field(self, vm: &mut Vm, key: Gc<Str>, value: Val, origin: KeyOrigin) -> Result<()> {
+        if self.is_frozen() {
+            return Err(vm.frozen_error());
+        }
         let Some(slot) = self.field(&vm.shapes, key) else {
             return self.insert(vm, Key::short(key), value, origin);
         };

@@ -9,6 +9,7 @@ mod editor;
 mod hint;
 mod limits;
 mod options;
+mod profile;
 mod prompt;
 mod protect;
 mod session;
@@ -18,7 +19,6 @@ mod version;
 use std::ffi::{CStr, c_char, c_int};
 
 use moonphase_cli::platform;
-use semantics::Rules;
 use vm::Lua;
 
 use options::{CommandLine, JitMode};
@@ -41,8 +41,8 @@ extern "C" fn start(count: c_int, arguments: *const *const c_char) -> c_int {
 
 fn run(command_line: CommandLine) -> bool {
     let program = command_line.program();
-    let version = version::choose(&command_line).map_err(|error| error.to_string());
-    let (version, limits) = match version.and_then(|version| Ok((version, command_line.limits.parse()?))) {
+    let rules = profile::rules(&command_line);
+    let (rules, limits) = match rules.and_then(|rules| Ok((rules, command_line.limits.parse()?))) {
         Ok(settings) => settings,
         Err(problem) => {
             console::complain(Some(program), problem.as_bytes());
@@ -54,7 +54,7 @@ fn run(command_line: CommandLine) -> bool {
         unsafe { stdlib::sys::stop_locking() };
     }
     // The system takes the heap back faster than a drop would.
-    let lua = Box::leak(Lua::new(Rules::new(version, command_line.strict)));
+    let lua = Box::leak(Lua::new(rules));
     let timing = match command_line.jit {
         JitMode::Off => None,
         JitMode::Hot => Some(jit::Timing::Background),

@@ -7,6 +7,7 @@ use moonphase_cli::target;
 use semantics::rules::command::{CommandRules, IgnoreOption};
 
 use crate::limits::{self, LimitOption};
+use crate::profile;
 
 /// One argument, as the system passed it.
 pub type Word = &'static [u8];
@@ -61,6 +62,7 @@ pub struct CommandLine {
     pub logs_jit: bool,
     pub sandbox: bool,
     pub limits: limits::Given,
+    pub profile: profile::Given,
     /// The other options, each with the word that it was written as.
     options: Vec<(Word, Result<Action, BadOption>)>,
 }
@@ -94,12 +96,15 @@ impl CommandLine {
         let action = match word {
             b"--strict" => return self.strict = true,
             b"--sandbox" => return self.sandbox = true,
+            b"--keep-libs" => return self.profile.keeps_libraries = true,
+            b"--wide-integers" => return self.profile.formats_wide_integers = true,
             b"--no-jit" => return self.jit = JitMode::Off,
             b"--jit-log" => return self.logs_jit = true,
             b"--jit-eager" => return self.jit = JitMode::Eager,
-            _ if limit.is_some() || name == target::OPTION.as_bytes() => {
+            _ if limit.is_some() || name == target::OPTION.as_bytes() || name == profile::OPTION => {
                 match (attached.strip_prefix(b"=").map_or_else(|| value(b""), Ok), limit) {
                     (Ok(value), Some(limit)) => return self.limits.0.push((limit, value)),
+                    (Ok(value), None) if name == profile::OPTION => return self.profile.name = Some(value),
                     (Ok(version), None) => return self.target = Some(version),
                     (Err(missing), _) => Err(missing),
                 }

@@ -45,6 +45,9 @@ pub fn push_global(lua: &mut Lua, name: &str) -> Result<()> {
 
 /// The message handler.
 fn describe_error(lua: &mut Lua) -> Result<usize> {
+    if lua.rules().command.errors_reach_game_handler {
+        profiles::wow::offer_to_handler(lua)?;
+    }
     let style = lua.rules().command.error_report;
     match (style, lua.to_str(lua.get(1))?) {
         (ErrorReport::GlobalTraceback, Some(_)) => call_global_traceback(lua)?,

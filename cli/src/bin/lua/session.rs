@@ -127,7 +127,11 @@ impl Session<'_> {
     /// Opens the libraries and runs `LUA_INIT`.
     fn prepare(&mut self, ignore_environment: bool) -> Step {
         let sandbox = self.line.sandbox;
-        stdlib::open(self.lua, &stdlib::Options { ignore_environment, sandbox, ..Default::default() })?;
+        let options = stdlib::Options { ignore_environment, sandbox, ..Default::default() };
+        match self.line.profile.parse().ok().flatten() {
+            Some(profile) => profile.open(self.lua, &options)?,
+            None => stdlib::open(self.lua, &options)?,
+        }
         if self.lua.rules().command.early_arg {
             self.set_arg(self.line.script.map_or(0, |(_, index)| index))?;
         }
@@ -235,8 +239,8 @@ impl Session<'_> {
             return Ok(prompt::run(self.lua)?);
         }
         match self.run_chunk(Source::Stdin) {
-            // Unlike `lua -`, this exits with success in every release.
-            Err(Stop::Reported) => Ok(()),
+            // Unlike `lua -`, this exits with success in every release. None has limits, whose breach must show.
+            Err(Stop::Reported) if self.line.limits.0.is_empty() => Ok(()),
             step => step,
         }
     }

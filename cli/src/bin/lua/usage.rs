@@ -13,6 +13,9 @@ const OWN_OPTIONS: &str = "\
 Moonphase adds:
   --version-target 5.x  run as that version of Lua, from 5.1 to 5.5
   --strict              turn off the version's deprecated compatibility options
+  --profile name        run as the Lua of a host: wow
+  --keep-libs           under the profile wow, keep io, os, require and the like
+  --wide-integers       under the profile wow, let %d write more than 32 bits
   --sandbox             allow no files, processes, environment or binary chunks
   --max-memory size     hold at most that much memory, such as 64M
   --max-instructions n  stop after that many instructions

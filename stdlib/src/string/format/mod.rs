@@ -34,7 +34,13 @@ pub(super) fn format(lua: &mut Lua) -> Result<usize> {
             [_, b'%', ..] => out.push(lua, b'%')?,
             [_, text @ ..] => {
                 slot += 1;
-                lua.check(slot <= last_slot, slot, "no value")?;
+                let rules = &lua.rules().data;
+                let position = if rules.format_positions { spec::position(text) } else { None };
+                let text = position.map_or(text, |(position, rest)| {
+                    (slot, offset) = (position + 1, offset + text.len() - rest.len());
+                    rest
+                });
+                lua.check(slot <= last_slot || rules.format_defaults_to_zero, slot, "no value")?;
                 if !write_plainly(lua, text.first(), slot, &mut out)? {
                     offset += convert(lua, offset, slot, &mut out)?;
                 }
@@ -57,6 +63,7 @@ fn write_plainly(lua: &Lua, letter: Option<&u8>, slot: usize, out: &mut Buffer) 
     }
     if letter == Some(&b'd')
         && let Some(n) = lua.get(slot).as_number().and_then(Number::to_int)
+        && (i32::try_from(n).is_ok() || !lua.rules().data.format_refuses_wide_integers)
     {
         return out.number(lua, Number::Int(n)).map(|()| true);
     }
@@ -96,15 +103,19 @@ impl Conversion {
     fn parse(lua: &Lua, text: &[u8], offset: usize, slot: usize) -> Result<Self> {
         const MAX_FLAGS: usize = 5;
         const MAX_MODIFIERS: usize = 20;
+        const MAX_LENGTH: usize = 16;
         let (spec, rest) = Spec::parse(text);
         let stray = match lua.rules().data.format_check {
             FormatCheck::Letter if spec.flag_count > MAX_FLAGS => {
                 return Err(lua.error("invalid format (repeated flags)"));
             }
-            FormatCheck::Letter if rest.first().is_some_and(u8::is_ascii_digit) => {
-                return Err(lua.error("invalid format (width or precision too long)"));
+            check @ (FormatCheck::Letter | FormatCheck::Length) => {
+                let is_too_long = check == FormatCheck::Length && text.len() - rest.len() > MAX_LENGTH;
+                if is_too_long || rest.first().is_some_and(u8::is_ascii_digit) {
+                    return Err(lua.error("invalid format (width or precision too long)"));
+                }
+                0
             }
-            FormatCheck::Letter => 0,
             FormatCheck::Whole => rest
                 .iter()
                 .take_while(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-' | b'+' | b' ' | b'#'))
@@ -145,6 +156,9 @@ impl Conversion {
                 out.write(lua, spec.room(MAX_DIGITS), |out| spec.unsigned(n, letter, out))?;
             }
             b'e' | b'E' | b'f' | b'g' | b'G' => self.float(lua, lua.arg(slot)?, out)?,
+            b'F' if rules.format_capital_f => {
+                Self { letter: b'f', ..self }.float(lua, lua.arg(slot)?, out)?
+            }
             b'a' | b'A' if rules.format_hex_floats => {
                 self.allow(lua, const { Flags::of(b"-+ #0") }, true)?;
                 self.float(lua, lua.arg(slot)?, out)?;
@@ -157,6 +171,9 @@ impl Conversion {
             b'q' => return Ok(false),
             _ if rules.format_check == FormatCheck::Whole => {
                 return Err(self.error(lua, "invalid conversion '", "' to 'format'"));
+            }
+            _ if rules.format_check == FormatCheck::Length => {
+                return Err(lua.error("invalid option in `format'"));
             }
             _ => {
                 return Err(lua.error(bytes![
@@ -175,7 +192,7 @@ impl Conversion {
         let is_defined = self.is_well_formed
             && self.spec.flags.is_within(flags)
             && (precision || self.spec.precision.is_none());
-        if is_defined || lua.rules().data.format_check == FormatCheck::Letter {
+        if is_defined || lua.rules().data.format_check != FormatCheck::Whole {
             return Ok(());
         }
         Err(self.error(lua, "invalid conversion specification: '", "'"))
@@ -191,7 +208,16 @@ impl Conversion {
 
     #[inline(always)]
     fn signed_argument(self, lua: &Lua) -> Result<i64> {
-        if lua.rules().data.format_integer == FormatInteger::Truncate {
+        let rules = &lua.rules().data;
+        if rules.format_defaults_to_zero {
+            let x = lua.to_number(lua.get(self.slot)).map_or(0.0, Number::to_float);
+            if rules.format_refuses_wide_integers && (x < i32::MIN.into() || x > i32::MAX.into()) {
+                let number = lua.to_str(x.into())?.map_or(&[][..], Str::as_bytes);
+                return Err(lua.error(bytes!["integer overflow attempting to store ", number]));
+            }
+            return Ok(truncate(x));
+        }
+        if rules.format_integer == FormatInteger::Truncate {
             let x: f64 = lua.arg(self.slot)?;
             lua.check((-TWO_TO_63..TWO_TO_63).contains(&x), self.slot, "not a number in proper range")?;
         }

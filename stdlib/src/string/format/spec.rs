@@ -200,6 +200,13 @@ impl Spec {
     }
 }
 
+/// The number of a leading `N$`, and the rest of `text`.
+pub fn position(mut text: &[u8]) -> Option<(usize, &[u8])> {
+    text.first().filter(|byte| byte.is_ascii_digit())?;
+    let number = take_number(&mut text);
+    Some((number.into(), text.strip_prefix(b"$")?))
+}
+
 /// Takes up to two digits off the front of `text`.
 #[inline]
 fn take_number(text: &mut &[u8]) -> u8 {

@@ -67,7 +67,7 @@ impl Vm {
         let is_raw = self.lacks(table.metatable, Event::NewIndex)
             || !(new.is_nil() || table.get(&self.shapes, key).is_nil());
         let (layout, invalidations) = ((table.shape, table.fields), self.tier.invalidations);
-        (if !is_raw || store(self).is_err() || invalidations != self.tier.invalidations {
+        (if !is_raw || table.is_frozen() || store(self).is_err() || invalidations != self.tier.invalidations {
             Stored::Declined
         } else if layout == (table.shape, table.fields) {
             Stored::InPlace

@@ -1,0 +1,60 @@
+//! Profiles: a dialect's rules, with the libraries that its programs expect.
+#![forbid(unsafe_code)]
+
+pub mod wow;
+
+use semantics::Rules;
+use stdlib::kit::*;
+
+/// A host's own kind of Lua 5.1.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Profile {
+    /// World of Warcraft.
+    Wow(wow::Wow),
+}
+
+impl Profile {
+    /// The rules to make its states with.
+    pub fn rules(&self) -> Rules {
+        match self {
+            Profile::Wow(wow) => wow.rules(),
+        }
+    }
+
+    /// Opens the standard libraries as `options` say, and makes the profile's changes to them.
+    pub fn open(&self, lua: &mut Lua, options: &stdlib::Options) -> Result<()> {
+        match self {
+            Profile::Wow(wow) => wow.open(lua, options),
+        }
+    }
+}
+
+/// The global table `name`, which is made if there is none.
+fn library<'a>(lua: &'a Lua, name: &str) -> Result<Table<'a>> {
+    if let Value::Table(known) = lua.globals().get_field(lua, name) {
+        return Ok(known);
+    }
+    let table = lua.module(0)?;
+    lua.globals().set_field(lua, name, table)?;
+    stdlib::loaded_modules(lua)?.set_field(lua, name, table)?;
+    Ok(table)
+}
+
+/// Runs a part of a library that is written in Lua, with the value in `slot` as its argument.
+pub fn run_source(lua: &mut Lua, name: &str, source: &str, slot: usize) -> Result<()> {
+    if lua.load_bytes(source.as_bytes(), name.as_bytes(), None) != vm::Status::Ok {
+        return Err(lua.raise(lua.pop()));
+    }
+    lua.push(lua.get(slot));
+    lua.call(1, Results::Exactly(0))
+}
+
+/// Removes every key of `table`, which keeps its memory.
+fn clear<'a>(lua: &'a Lua, table: Table<'a>) -> Result<()> {
+    // From the end, so that a sequence stays one.
+    let mut elements = (1..=table.dense_len() as i64).rev();
+    lua.spend(table.dense_len())?;
+    elements.try_for_each(|key| table.set_int(lua, key, Value::Nil))?;
+    table.entries(lua).try_for_each(|(key, _)| lua.spend(1).and_then(|()| table.set(lua, key, Value::Nil)))
+}

@@ -1,0 +1,49 @@
+//! Frozen tables, which cost other tables nothing on their fast paths.
+//!
+//! A frozen table has no array part, a shape of its own and no volatile entry. So no cache or inline store applies
+//! to it, and only the general paths need to refuse.
+
+use super::{ShapeId, Table, VOLATILE};
+use crate::exec::{Result, Unwind};
+use crate::heap::Gc;
+use crate::state::Vm;
+use crate::value::Val;
+
+/// The `field_capacity` of a frozen table. A dictionary has no other use for that.
+pub const FROZEN: u8 = u8::MAX;
+
+impl Gc<Table> {
+    #[inline(always)]
+    pub fn is_frozen(self) -> bool {
+        self.field_capacity == FROZEN
+    }
+
+    /// Whether a store under `key` passes `__newindex` by.
+    #[inline(always)]
+    pub fn can_overwrite(self, vm: &Vm, key: Val) -> bool {
+        !self.is_frozen() && !self.get(&vm.shapes, key).is_nil()
+    }
+
+    pub fn freeze(mut self, vm: &mut Vm) -> Result<()> {
+        if self.is_frozen() {
+            return Ok(());
+        }
+        self.migrate(vm, 0)?;
+        self.make_room(vm, 0)?;
+        if self.has_own_shape() {
+            vm.shape_retired(self.shape);
+            self.shape = ShapeId::DICTIONARY;
+        }
+        self.take_own_shape(vm)?;
+        self.dictionary().entries().for_each(|entry| entry.write(VOLATILE, false));
+        self.field_capacity = FROZEN;
+        Ok(())
+    }
+}
+
+impl Vm {
+    #[cold]
+    pub(super) fn frozen_error(&mut self) -> Unwind {
+        self.runtime_error("attempted to perform indexed assignment on a frozen table")
+    }
+}
