@@ -17,3 +17,4 @@ files["fuzz"] = { std = "max" }
 
 -- The simulated game is Lua 5.1, and defines its globals through `_G`.
 files["hosts/profiles/src/wow"] = { std = "lua51" }
+files["hosts/wow"] = { std = "lua51" }

@@ -100,7 +100,7 @@ impl Error {
 
     /// An error that scripts see as `value`, like that of Lua's `error(value, 0)`.
     pub fn with_value(lua: &Lua, value: impl IntoLua) -> Error {
-        let error = lua.enter(|stack| value.push(stack).map(|()| stack.pop_error(ErrorKind::Runtime)));
+        let error = lua.enter(|stack| value.push_onto(stack).map(|()| stack.pop_error(ErrorKind::Runtime)));
         error.unwrap_or_else(|failure| failure)
     }
 

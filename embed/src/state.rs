@@ -181,7 +181,7 @@ impl Lua {
     /// Any value as text, as Lua's `tostring` gives it.
     pub fn display(&self, value: impl IntoLua) -> Result<String> {
         self.enter(|stack| {
-            value.push(stack)?;
+            value.push_onto(stack)?;
             stack.run(0, |vm| stdlib::to_display(vm, vm.top()))?;
             Ok(LuaString::read(stack, stack.vm.top())?.to_string_lossy())
         })

@@ -39,7 +39,7 @@ impl Table {
     #[inline]
     fn read<V: FromLua>(&self, key: impl IntoLua, is_raw: bool) -> Result<V> {
         self.with(|stack, slot| {
-            key.push(stack)?;
+            key.push_onto(stack)?;
             let table = table_in(stack.vm, slot);
             match table.get(stack.vm.peek(0)) {
                 vm::Value::Nil if !is_raw && table.metatable().is_some() => stack.run(2, vm::Lua::index)?,
@@ -62,8 +62,8 @@ impl Table {
     #[inline]
     fn write(&self, key: impl IntoLua, value: impl IntoLua, is_raw: bool) -> Result<()> {
         self.with(|stack, slot| {
-            key.push(stack)?;
-            value.push(stack)?;
+            key.push_onto(stack)?;
+            value.push_onto(stack)?;
             if !is_raw && table_in(stack.vm, slot).metatable().is_some() {
                 return stack.run(3, vm::Lua::assign);
             }
@@ -174,7 +174,7 @@ impl Table {
     pub fn set_metatable(&self, metatable: Option<Table>) -> Result<()> {
         self.with(|stack, slot| {
             let has_metatable = metatable.is_some();
-            metatable.push(stack)?;
+            metatable.push_onto(stack)?;
             stack.vm.set_metatable(stack.vm.get(slot), has_metatable.then(|| table_in(stack.vm, slot + 1)));
             Ok(())
         })

@@ -10,7 +10,7 @@ impl IntoLua for Value {
     }
 
     #[inline]
-    fn push(self, stack: &mut Stack) -> Result<()> {
+    fn push_onto(self, stack: &mut Stack) -> Result<()> {
         stack.push_value(&self)
     }
 }
@@ -21,7 +21,7 @@ impl IntoLua for &Value {
     }
 
     #[inline]
-    fn push(self, stack: &mut Stack) -> Result<()> {
+    fn push_onto(self, stack: &mut Stack) -> Result<()> {
         stack.push_value(self)
     }
 }
@@ -45,7 +45,7 @@ macro_rules! into_lua {
             }
 
             #[inline]
-            fn push(self, stack: &mut Stack) -> Result<()> {
+            fn push_onto(self, stack: &mut Stack) -> Result<()> {
                 stack.push_anchor(&self.0)
             }
         }
@@ -56,7 +56,7 @@ macro_rules! into_lua {
             }
 
             #[inline]
-            fn push(self, stack: &mut Stack) -> Result<()> {
+            fn push_onto(self, stack: &mut Stack) -> Result<()> {
                 stack.push_anchor(&self.0)
             }
         }
@@ -86,10 +86,10 @@ impl<T: IntoLua> IntoLua for Option<T> {
     }
 
     #[inline]
-    fn push(self, stack: &mut Stack) -> Result<()> {
+    fn push_onto(self, stack: &mut Stack) -> Result<()> {
         match self {
-            Some(value) => value.push(stack),
-            None => Value::Nil.push(stack),
+            Some(value) => value.push_onto(stack),
+            None => Value::Nil.push_onto(stack),
         }
     }
 }

@@ -20,7 +20,7 @@ pub trait IntoLua: Sized {
 
     #[doc(hidden)]
     #[inline]
-    fn push(self, stack: &mut Stack) -> Result<()> {
+    fn push_onto(self, stack: &mut Stack) -> Result<()> {
         let value = stack.lend(|lua| self.into_lua(lua))?;
         stack.push_value(&value)
     }
@@ -94,5 +94,5 @@ pub trait FromLuaMulti: Sized {
 
 /// What `push` leaves, for a type that has its own.
 fn pushed(value: impl IntoLua, lua: &Lua) -> Result<Value> {
-    lua.enter(|stack| value.push(stack).map(|()| stack.hold(stack.vm.peek(0))))
+    lua.enter(|stack| value.push_onto(stack).map(|()| stack.hold(stack.vm.peek(0))))
 }

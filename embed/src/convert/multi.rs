@@ -74,7 +74,7 @@ impl<T: IntoLua> IntoLuaMulti for Variadic<T> {
     fn push_all(self, stack: &mut Stack) -> Result<usize> {
         let count = self.len();
         stack.reserve(count)?;
-        self.into_iter().try_for_each(|value| value.push(stack)).map(|()| count)
+        self.into_iter().try_for_each(|value| value.push_onto(stack)).map(|()| count)
     }
 }
 
@@ -95,7 +95,7 @@ impl<T: IntoLua> IntoLuaMulti for T {
 
     #[inline(always)]
     fn push_all(self, stack: &mut Stack) -> Result<usize> {
-        self.push(stack).map(|()| 1)
+        self.push_onto(stack).map(|()| 1)
     }
 }
 
@@ -153,7 +153,7 @@ macro_rules! tuples {
 
             #[inline(always)]
             fn push_all(self, stack: &mut Stack) -> Result<usize> {
-                $(self.$index.push(stack)?;)*
+                $(self.$index.push_onto(stack)?;)*
                 Ok($last + self.$last.push_all(stack)?)
             }
         }

@@ -15,7 +15,7 @@ impl IntoLua for bool {
     }
 
     #[inline(always)]
-    fn push(self, stack: &mut Stack) -> Result<()> {
+    fn push_onto(self, stack: &mut Stack) -> Result<()> {
         stack.vm.push(self);
         Ok(())
     }
@@ -61,11 +61,11 @@ macro_rules! integers {
             }
 
             #[inline(always)]
-            fn push(self, stack: &mut Stack) -> Result<()> {
+            fn push_onto(self, stack: &mut Stack) -> Result<()> {
                 match i64::try_from(self).ok() {
                     Some(n) => stack.push_integer(n),
                     // Casts saturate, so the largest value would seem to be exact.
-                    None if self as f64 as $type == self && self != <$type>::MAX => (self as f64).push(stack),
+                    None if self as f64 as $type == self && self != <$type>::MAX => (self as f64).push_onto(stack),
                     None => Err(inexact(self)),
                 }
             }
@@ -95,7 +95,7 @@ macro_rules! floats {
             }
 
             #[inline(always)]
-            fn push(self, stack: &mut Stack) -> Result<()> {
+            fn push_onto(self, stack: &mut Stack) -> Result<()> {
                 stack.vm.push(f64::from(self));
                 Ok(())
             }
@@ -125,7 +125,7 @@ macro_rules! texts {
             }
 
             #[inline]
-            fn push(self, stack: &mut Stack) -> Result<()> {
+            fn push_onto(self, stack: &mut Stack) -> Result<()> {
                 stack.push_bytes(self.as_bytes())
             }
         }

@@ -140,7 +140,7 @@ impl AnyUserData {
     /// `userdata[key]`.
     pub fn get<V: FromLua>(&self, key: impl IntoLua) -> Result<V> {
         self.on_stack(|stack| {
-            key.push(stack)?;
+            key.push_onto(stack)?;
             stack.run(2, vm::Lua::index)?;
             V::read(stack, stack.vm.top())
         })

@@ -79,3 +79,13 @@ fn shared_tables_cannot_multiply_beyond_the_memory_limit() {
         },
     );
 }
+
+#[test]
+fn the_traits_hide_no_method_of_the_types_that_have_them() {
+    use moonphase::IntoLua;
+    let lua = moonphase::Lua::new(moonphase::LuaVersion::V54);
+    let (mut list, table) = (vec![1], lua.create_table().unwrap());
+    list.push(2);
+    table.push(list.into_lua(&lua).unwrap()).unwrap();
+    assert_eq!(table.get::<Vec<i32>>(1).unwrap(), [1, 2]);
+}

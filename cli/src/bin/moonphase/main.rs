@@ -2,6 +2,7 @@
 
 mod compare;
 mod matrix;
+mod wow;
 
 use std::env;
 use std::io::{ErrorKind, Write, stdout};
@@ -29,6 +30,7 @@ struct Cli {
 enum Command {
     Compare(compare::Options),
     Matrix(matrix::Options),
+    Wow(Box<wow::Options>),
 }
 
 /// How scripts are run.
@@ -73,6 +75,7 @@ fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Compare(options) => compare::run(&options),
         Command::Matrix(options) => matrix::run(&options).map(|()| ExitCode::SUCCESS),
+        Command::Wow(options) => wow::run(*options),
     }
 }
 

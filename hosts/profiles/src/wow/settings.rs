@@ -74,6 +74,11 @@ pub enum GameType {
 }
 
 impl GameType {
+    /// Each of them.
+    pub fn all() -> impl Iterator<Item = GameType> {
+        <GameType as strum::IntoEnumIterator>::iter()
+    }
+
     /// `Mainline` or `Classic`.
     pub fn family(self) -> &'static str {
         if self == GameType::Standard { "Mainline" } else { "Classic" }
