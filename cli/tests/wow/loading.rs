@@ -104,7 +104,7 @@ fn errors_and_unknown_names_are_listed_with_their_lines() {
     let folder = addons(&[("A", "## SavedVariables: DB\nbad.lua\nsyntax.lua")]);
     folder.write(
         "A/bad.lua",
-        "Own = Own or DB or os\nlocal _ = C_Timer.Later, UIParent.SetGlow, UIParent.own\nGetMoney()",
+        "Own = Own or DB or os or 1\nlocal _ = C_Timer.Later, UIParent.SetGlow, UIParent.own\nGetMoney()",
     );
     folder.write("A/syntax.lua", "\nx = = 1");
     let outcome = folder.wow("A");

@@ -88,10 +88,11 @@ impl<'a> Reader<'a> {
         match self.peek()? {
             b'{' if depth < MAX_DEPTH => self.table(depth + 1).map(Value::Table),
             b'"' => self.string(),
-            _ => match self.take_while(|byte| byte.is_ascii_alphanumeric() || b"_.+-/".contains(&byte)) {
+            _ => match self.take_while(|byte| byte.is_ascii_alphanumeric() || b"_.+-/()".contains(&byte)) {
                 b"nil" => Some(Value::Nil),
                 b"true" => Some(Value::Boolean(true)),
                 b"false" => Some(Value::Boolean(false)),
+                b"-1/(1/0)" => Some(Value::Number(-0.0)),
                 b"0/0" => Some(Value::Number(f64::NAN)),
                 numeral @ ([b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..]) => {
                     str::from_utf8(numeral).ok()?.parse().ok().map(Value::Number)

@@ -52,6 +52,8 @@ impl File {
             Value::String(string) => self.string(&string.as_bytes())?,
             Value::Boolean(truth) => write!(self.text, "{truth}")?,
             Value::Integer(whole) => self.number(Number::Int(*whole)),
+            // Lua 5.1 has one constant for both zeros, so this one must be computed.
+            Value::Number(0.0) => self.text.extend(b"-1/(1/0)"),
             Value::Number(x) if x.is_finite() => self.number(Number::Float(*x)),
             Value::Number(x) if x.is_nan() => self.text.extend(b"0/0"),
             Value::Number(x) => self.text.extend(if *x > 0.0 { &b"1e999"[..] } else { b"-1e999" }),
