@@ -2,12 +2,15 @@
 //!
 //! A failure ends the input and is kept for the end of the load, so reading a byte never fails.
 
+use crate::tree::Span;
 use crate::{LoadError, Reader};
 
 pub(crate) struct Input<'a> {
     reader: &'a mut dyn Reader,
     piece: Vec<u8>,
     position: usize,
+    /// The length of the pieces before this one.
+    passed: usize,
     /// Whether the reader has more to give.
     open: bool,
     /// The bytes kept so far. It always has room for the rest of the piece.
@@ -15,6 +18,8 @@ pub(crate) struct Input<'a> {
     pub failure: Option<LoadError>,
     /// About how much memory its user holds.
     pub bytes_held: usize,
+    /// Where each token lies, if its user keeps that.
+    pub spans: Vec<Span>,
 }
 
 impl<'a> Input<'a> {
@@ -23,10 +28,12 @@ impl<'a> Input<'a> {
             reader,
             piece: Vec::new(),
             position: 0,
+            passed: 0,
             open: true,
             kept: Vec::new(),
             failure: None,
             bytes_held: 0,
+            spans: Vec::new(),
         };
         input.refill();
         input
@@ -40,6 +47,7 @@ impl<'a> Input<'a> {
 
     #[cold]
     fn refill(&mut self) {
+        self.passed += self.piece.len();
         self.piece.clear();
         self.position = 0;
         if !self.open {
@@ -68,6 +76,11 @@ impl<'a> Input<'a> {
         self.piece.clear();
         (self.position, self.open) = (0, false);
         self.failure = Some(failure);
+    }
+
+    /// How many bytes have been passed.
+    pub fn offset(&self) -> usize {
+        self.passed + self.position
     }
 
     #[inline]

@@ -18,6 +18,7 @@ mod script;
 mod source_name;
 mod strings;
 mod syntax;
+pub mod tree;
 
 pub use binary::{binary_version, dump, dump_to};
 pub use chunk::{Chunk, Constant, Local, Proto, Upvalue, Varargs};

@@ -6,16 +6,20 @@ use super::Fault;
 use crate::strings::Interner;
 use crate::{Comparison, Constant, StringId};
 
+/// An operator before its operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum UnaryOp {
+#[allow(missing_docs, reason = "they are Lua's own operators")]
+pub enum UnaryOp {
     Minus,
     BitNot,
     Not,
     Len,
 }
 
+/// An operator between its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum BinaryOp {
+#[allow(missing_docs, reason = "they are Lua's own operators")]
+pub enum BinaryOp {
     Arith(ArithOp),
     Concat,
     /// `==` or, if not `expect`, `~=`.
@@ -31,14 +35,18 @@ pub(crate) enum BinaryOp {
     Or,
 }
 
+/// What may follow a name in a declaration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Attribute {
+#[allow(missing_docs, reason = "they are Lua's own names")]
+pub enum Attribute {
     Const,
     Close,
 }
 
+/// The two forms of `for`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum LoopKind {
+#[allow(missing_docs, reason = "they are the manual's names")]
+pub enum LoopKind {
     Numeric,
     Generic,
 }
@@ -70,6 +78,8 @@ pub(crate) trait Consumer {
     type Jump;
     /// A label being read.
     type Label;
+    /// Whether the input is to record where each token lies.
+    const KEEPS_SPANS: bool = false;
 
     /// Where the lexer puts names and strings.
     fn strings(&mut self) -> &mut Interner;
@@ -80,6 +90,10 @@ pub(crate) trait Consumer {
     fn bytes_held(&self) -> usize;
 
     fn literal(&mut self, value: Constant) -> Self::Expr;
+    /// A name that stands for a string, after `.` or before the `=` of a field.
+    fn name_key(&mut self, name: StringId) -> Self::Expr {
+        self.literal(Constant::Str(name))
+    }
     fn varargs(&mut self) -> Self::Expr;
     fn variable(&mut self, name: StringId) -> Self::Expr;
     fn parenthesized(&mut self, inner: &mut Self::Expr);
@@ -139,6 +153,7 @@ pub(crate) trait Consumer {
     fn function_statement(&mut self, target: Self::Expr, function: Self::Expr, line: u32);
     fn call_statement(&mut self, call: Self::Expr);
     fn return_statement(&mut self, values: List<Self::Expr>);
+    fn statement_start(&mut self) {}
     fn statement_end(&mut self);
 
     fn block_start(&mut self);

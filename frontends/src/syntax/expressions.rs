@@ -19,8 +19,14 @@ pub(super) enum Form {
 /// How tightly the unary operators bind.
 const UNARY: u8 = 11;
 
+impl UnaryOp {
+    /// On the scale of [`BinaryOp::precedence`].
+    pub const PRECEDENCE: u8 = UNARY;
+}
+
 impl BinaryOp {
-    fn precedence(self) -> u8 {
+    /// How tightly it binds: the higher, the tighter.
+    pub fn precedence(self) -> u8 {
         match self {
             Self::Or => 1,
             Self::And => 2,
@@ -203,7 +209,7 @@ impl<C: Consumer> Parser<'_, '_, C> {
 
     fn name_key(&mut self) -> Parsed<C::Expr> {
         let name = self.name()?;
-        Ok(self.out.literal(Constant::Str(name)))
+        Ok(self.out.name_key(name))
     }
 
     fn bracketed_key(&mut self) -> Parsed<C::Expr> {

@@ -6,12 +6,14 @@ use semantics::Rules;
 use semantics::number::{self, Number};
 use semantics::rules::syntax::NumeralExtent;
 
+use super::Consumer;
 use super::fault::{Fault, Parsed};
 use super::string_literals::Bracket;
 use super::token::Token;
 use crate::StringId;
 use crate::input::Input;
 use crate::strings::Interner;
+use crate::tree::Span;
 
 /// What a name, string, numeral or stray byte stands for.
 #[derive(Clone, Copy)]
@@ -41,26 +43,42 @@ impl<'a, 'r> Lexer<'a, 'r> {
     }
 
     #[inline]
-    pub fn advance(&mut self, strings: &mut Interner) -> Parsed {
+    pub fn advance<C: Consumer>(&mut self, strings: &mut Interner) -> Parsed {
         self.last_line = self.line;
         match self.lookahead.take() {
             Some(next) => (self.token, self.payload) = next,
-            None => self.token = self.scan(strings)?,
+            None => self.token = self.scan::<C>(strings)?,
         }
         Ok(())
     }
 
     /// The token after the current one.
-    pub fn peek(&mut self, strings: &mut Interner) -> Parsed<Token> {
+    pub fn peek<C: Consumer>(&mut self, strings: &mut Interner) -> Parsed<Token> {
         let current = self.payload;
-        let token = self.scan(strings)?;
+        let token = self.scan::<C>(strings)?;
         self.lookahead = Some((token, std::mem::replace(&mut self.payload, current)));
         Ok(token)
     }
 
-    fn scan(&mut self, strings: &mut Interner) -> Parsed<Token> {
+    #[inline(always)]
+    fn scan<C: Consumer>(&mut self, strings: &mut Interner) -> Parsed<Token> {
+        if !C::KEEPS_SPANS {
+            return self.next_token(strings, |_| ());
+        }
+        let mut start = 0;
+        let token = self.next_token(strings, |input| start = input.offset())?;
+        let end = self.input.offset();
+        self.input
+            .spans
+            .push(Span { start: if token == Token::Eof { end } else { start } as u32, end: end as u32 });
+        Ok(token)
+    }
+
+    /// `note` is called wherever the token may start.
+    fn next_token(&mut self, strings: &mut Interner, mut note: impl FnMut(&Input)) -> Parsed<Token> {
         self.input.kept.clear();
         while let Some(byte) = self.input.peek() {
+            note(self.input);
             // The commonest cases come first, as plain branches are predicted better than a jump table.
             let single = FIRST_BYTES[usize::from(byte)];
             if byte == b' ' {
@@ -82,6 +100,7 @@ impl<'a, 'r> Lexer<'a, 'r> {
     }
 
     /// Reads a string or an operator, or else passes a comment or a space.
+    #[inline(always)]
     fn scan_other(&mut self, byte: u8, strings: &mut Interner) -> Parsed<Option<Token>> {
         match byte {
             b'"' | b'\'' => {

@@ -10,6 +10,7 @@ mod statements;
 mod string_literals;
 mod token;
 
-pub(crate) use consumer::{Attribute, BinaryOp, Consumer, List, LoopKind, UnaryOp};
+pub use consumer::{Attribute, BinaryOp, LoopKind, UnaryOp};
+pub(crate) use consumer::{Consumer, List};
 pub(crate) use fault::Fault;
 pub(crate) use parser::{MAX_DEPTH, parse};

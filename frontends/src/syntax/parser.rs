@@ -81,7 +81,7 @@ impl<C: Consumer> Parser<'_, '_, C> {
         if self.tokens == 0 {
             self.account();
         }
-        self.lexer.advance(self.out.strings())
+        self.lexer.advance::<C>(self.out.strings())
     }
 
     #[cold]
@@ -92,7 +92,7 @@ impl<C: Consumer> Parser<'_, '_, C> {
 
     pub fn peek(&mut self) -> Parsed<Token> {
         self.out.take_fault().map_or(Ok(()), Err)?;
-        self.lexer.peek(self.out.strings())
+        self.lexer.peek::<C>(self.out.strings())
     }
 
     #[inline]

@@ -49,6 +49,7 @@ impl<C: Consumer> Parser<'_, '_, C> {
         if self.rules.nesting != Nesting::SyntaxLevels {
             self.descend()?;
         }
+        self.out.statement_start();
         match self.token() {
             Token::Semicolon if self.rules.empty_statement => self.advance(),
             Token::If => self.if_statement(line),
