@@ -86,6 +86,7 @@ pub struct Vm {
     pub scratch: Vec<u8>,
     pub warning_handler: Option<WarningHandler>,
     pub extensions: Vec<(TypeId, Box<dyn Any>)>,
+    pub observer: Option<crate::Observer>,
 }
 
 /// Strings that the VM needs without allocating.
@@ -148,6 +149,7 @@ impl Vm {
             scratch: Vec::new(),
             warning_handler: None,
             extensions: Vec::new(),
+            observer: None,
         };
         let mut vm = Box::write(place, vm);
         globals.take_own_shape(&mut vm).ok()?;

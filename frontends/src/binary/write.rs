@@ -209,6 +209,7 @@ impl Writer<'_> {
             }
             Constant::Bool(value) => self.put(&[&[tag::BOOL, value.into()]]),
             Constant::Float(value) => self.put(&[&[float_tag], &value.to_le_bytes()]),
+            Constant::Int(value) if self.version < V53 => self.constant(Constant::Float(value as f64)),
             Constant::Int(value) if self.version == V55 => {
                 self.out.push(int_tag);
                 self.varint((value << 1 ^ value >> 63) as u64);

@@ -19,6 +19,12 @@ impl<F: Family> Generator<'_, F> {
         }
         let result = number::arith(op, a, b, &self.rules.number).ok()?;
         let is_kept = match (result, self.syntax.folding) {
+            // Integers that stand in for floats may not compute as they do.
+            _ if self.rules.number.integers_stand_in => {
+                let [a, b] = [a, b].map(|n| Number::Float(n.to_float()));
+                let float = number::arith(op, a, b, &self.rules.number).ok()?;
+                op != ArithOp::Mod && float.equals(result) && float.to_float() != 0.0
+            }
             (Number::Int(_), _) | (_, Folding::All) => true,
             (Number::Float(float), Folding::ExceptNan) => !float.is_nan(),
             (Number::Float(float), Folding::ExceptNanAndZero) => !float.is_nan() && float != 0.0,

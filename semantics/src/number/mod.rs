@@ -23,6 +23,13 @@ pub enum Number {
     Float(f64),
 }
 
+/// A float that rules with integers would give as an integer, which it becomes where integers stand in.
+#[inline]
+pub fn stand_in(float: f64, rules: &crate::rules::number::NumberRules) -> Number {
+    let has_integer = rules.integers_stand_in && float.to_bits() != (-0.0f64).to_bits();
+    has_integer.then(|| float_to_int(float)).flatten().map_or(Number::Float(float), Number::Int)
+}
+
 /// An arithmetic or bitwise operator. The unary ones ignore their second operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumIter, strum::FromRepr)]
 #[repr(u8)]

@@ -1,6 +1,6 @@
 //! Text as numbers: what each release makes of the C library's `strtod`.
 
-use super::{Number, decimal};
+use super::{Number, decimal, stand_in};
 use crate::rules::number::NumberRules;
 
 /// The longest numeral in which `.` stands in for the locale's decimal point.
@@ -16,7 +16,7 @@ pub fn is_space(byte: u8) -> bool {
 #[inline]
 pub fn parse(text: &[u8], rules: &NumberRules, decimal_point: u8) -> Option<Number> {
     let digit = |n: i64, byte: &u8| byte.is_ascii_digit().then(|| n * 10 + i64::from(byte - b'0'));
-    match (1..=18).contains(&text.len()).then(|| text.iter().try_fold(0, digit)).flatten() {
+    match (1..=15).contains(&text.len()).then(|| text.iter().try_fold(0, digit)).flatten() {
         Some(n) if rules.integers => Some(Number::Int(n)),
         Some(n) => Some(Number::Float(n as f64)),
         None => parse_any(text, rules, decimal_point),
@@ -25,6 +25,13 @@ pub fn parse(text: &[u8], rules: &NumberRules, decimal_point: u8) -> Option<Numb
 
 #[inline(never)]
 fn parse_any(mut text: &[u8], rules: &NumberRules, decimal_point: u8) -> Option<Number> {
+    if rules.integers_stand_in {
+        let read = |integers| {
+            parse_any(text, &NumberRules { integers, integers_stand_in: false, ..*rules }, decimal_point)
+        };
+        let (float, is_integer) = (read(false)?, matches!(read(true)?, Number::Int(_)));
+        return Some(if is_integer { stand_in(float.to_float(), rules) } else { float });
+    }
     if rules.numeral_ends_at_nul {
         text = &text[..crate::bytes::find(0, text).unwrap_or(text.len())];
     }

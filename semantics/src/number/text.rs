@@ -40,6 +40,9 @@ pub fn to_text(n: Number, rules: &NumberRules, decimal_point: u8) -> NumberText 
 #[inline]
 pub fn write_text(n: Number, rules: &NumberRules, decimal_point: u8, text: &mut Writer) {
     let (is_negative, whole) = match n {
+        Number::Int(n) if n.unsigned_abs() >= 10u64.pow(14) && rules.integers_stand_in => {
+            return write_general(n as f64, rules, decimal_point, text);
+        }
         Number::Int(n) => (n < 0, n.unsigned_abs()),
         Number::Float(x) if x.abs() < 1e14 && x as i64 as f64 == x => {
             (x.is_sign_negative(), (x as i64).unsigned_abs())
@@ -50,7 +53,7 @@ pub fn write_text(n: Number, rules: &NumberRules, decimal_point: u8, text: &mut 
         text.push(b'-');
     }
     text.decimal(whole);
-    if rules.integers && matches!(n, Number::Float(_)) {
+    if rules.marks_whole_floats && matches!(n, Number::Float(_)) {
         text.extend(&[decimal_point, b'0']);
     }
 }
@@ -68,7 +71,7 @@ fn write_general(x: f64, rules: &NumberRules, decimal_point: u8, text: &mut Writ
     let start = text.text().len();
     FloatFormat { style: FloatStyle::General, precision: Some(digits), alternate: false, decimal_point }
         .write(x, text);
-    if rules.integers && text.text()[start..].iter().all(u8::is_ascii_digit) {
+    if rules.marks_whole_floats && text.text()[start..].iter().all(u8::is_ascii_digit) {
         text.extend(&[decimal_point, b'0']);
     }
 }

@@ -35,7 +35,10 @@ pub(super) fn tonumber(lua: &Lua) -> Result<Option<Number>> {
     let text = lua.arg(1)?;
     let Int(base) = lua.arg(2)?;
     lua.check((2..=36).contains(&base), 2, "base out of range")?;
-    Ok(parse_in_base(text, base as u32, style))
+    Ok(parse_in_base(text, base as u32, style).map(|number| match number {
+        Number::Float(whole) => semantics::number::stand_in(whole, &lua.rules().number),
+        integer => integer,
+    }))
 }
 
 fn parse_in_base(text: &[u8], base: u32, style: BasedNumeral) -> Option<Number> {

@@ -41,9 +41,8 @@ fn write_arguments<'a>(lua: &'a Lua, file: &Handle<'a>, first: usize) -> Result<
 
 #[inline]
 fn number_text(lua: &Lua, number: Number) -> NumberText {
-    // The `.0` is there to tell a float from an integer, so rules without integers leave it out.
     let mut rules = lua.rules().number;
-    rules.integers = lua.rules().system.write_marks_floats;
+    rules.marks_whole_floats = lua.rules().system.write_marks_floats;
     number::to_text(number, &rules, vm::locale::decimal_point())
 }
 

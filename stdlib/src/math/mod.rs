@@ -68,7 +68,7 @@ fn modf(lua: &Lua, x: f64) -> Result<(Number, f64)> {
     let whole = number::floor(x.abs()).copysign(x);
     let fraction = match () {
         () if x != whole => x - whole,
-        () if lua.rules().number.integers => 0.0,
+        () if lua.rules().number.marks_whole_floats => 0.0,
         () => 0f64.copysign(x),
     };
     Ok((rounded(lua, |_| whole)?, fraction))
@@ -105,7 +105,8 @@ fn extreme(lua: &mut Lua, arrange: impl Fn(usize, usize) -> [usize; 2]) -> Resul
     if lua.rules().data.extremes_compare_values {
         lua.arg::<Value>(1)?;
     } else {
-        (1..lua.top().max(1) + 1).try_for_each(|slot| lua.arg::<f64>(slot).map(|x| lua.set(slot, x)))?;
+        let mut others = (1..lua.top().max(1) + 1).filter(|&slot| lua.get(slot).as_number().is_none());
+        others.try_for_each(|slot| lua.arg::<f64>(slot).map(|x| lua.set(slot, x)))?;
     }
     let mut best = 1;
     for other in 2..lua.top() + 1 {

@@ -25,7 +25,12 @@ pub(super) fn random(lua: &Lua) -> Result<Number> {
     match lua.rules().data.random {
         Random::Xoshiro => unbiased(lua),
         Random::Posix => scaled_to_integers(lua),
-        Random::RandIntBounds | Random::RandFloatBounds => scaled_to_floats(lua).map(Number::Float),
+        Random::RandIntBounds | Random::RandFloatBounds if lua.top() == 0 => {
+            scaled_to_floats(lua).map(Number::Float)
+        }
+        Random::RandIntBounds | Random::RandFloatBounds => {
+            scaled_to_floats(lua).map(|whole| semantics::number::stand_in(whole, &lua.rules().number))
+        }
     }
 }
 

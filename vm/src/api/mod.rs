@@ -11,6 +11,7 @@ mod handles;
 mod limits;
 mod load;
 mod objects;
+mod observer;
 mod operators;
 mod order;
 mod stack;
@@ -23,6 +24,7 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 pub use debug::{Frame, FunctionInfo, FunctionKind};
 pub use handles::{Elements, Function, Str, Table, Thread, Userdata};
+pub use observer::{Flow, Observer, Probe, Trigger};
 pub use order::{Criterion, Order};
 use semantics::Rules;
 pub use value::Value;

@@ -1,5 +1,7 @@
 //! From a release's instructions to the interpreter's, at a function's first call.
 
+mod probe;
+
 use frontends::{Comparison, Count, Instruction, Operand, Register};
 use semantics::Rules;
 use semantics::number::ArithOp;
@@ -13,6 +15,7 @@ use crate::interp::{Kind, Source, arith, calls, compare, fields, general, index,
 use crate::object::{Proto, Str};
 use crate::state::Vm;
 use crate::value::{SLOT, Tag, Val};
+use crate::{Lua, Observer, Probe};
 
 /// Longer functions, and those that run once, clear all their registers on entry rather than being analysed.
 const MAX_ANALYSED: usize = 5000;
@@ -47,6 +50,8 @@ struct Lowering<'a> {
     is_target: Vec<bool>,
     /// What each instruction pays; empty unless the state counts them.
     costs: Vec<u32>,
+    /// What the state's observer watches, last first.
+    probes: Vec<Probe>,
     /// Leaving the function may have something to close.
     closes: bool,
     /// It is the main function of its chunk, and has no loop.
@@ -92,7 +97,12 @@ impl Vm {
             };
         }
         let (rules, source, jumps) = (self.rules, &source[..], Vec::new());
+        let observer = self.observer;
         let costs = if self.governor.is_metered { costs(source, &rules.runtime) } else { Vec::new() };
+        let choose =
+            |observer: Observer| (observer.choose)(Lua::of(self), &proto.chunk.compiled, proto.index);
+        let mut probes = observer.map(choose).unwrap_or_default();
+        probes.reverse();
         let lowering = Lowering {
             vm: self,
             rules,
@@ -100,6 +110,7 @@ impl Vm {
             source,
             is_target,
             costs,
+            probes,
             closes,
             runs_once,
             code,
@@ -124,6 +135,10 @@ impl Lowering<'_> {
             if let Some(&cost @ 1..) = self.costs.get(self.number) {
                 self.has_emitted = true;
                 self.emit(Instr { k: cost.into(), ..Instr::new(loops::pay, 0) });
+            }
+            while let Some(probe) = self.probes.pop_if(|probe| probe.instruction <= self.number) {
+                self.has_emitted = true;
+                self.emit(Instr { x: probe.number, ..self.probe(probe.trigger, instruction) });
             }
             self.has_emitted = false;
             self.instruction(instruction);

@@ -84,6 +84,9 @@ impl Vm {
     }
 
     fn raise_text(&mut self, position: &[u8], message: &[u8]) -> Unwind {
+        if let Some(observer) = self.observer {
+            (observer.error)(crate::Lua::of(self), message);
+        }
         let text = self.new_string_with(position.len() + message.len(), |text| {
             let (start, rest) = text.split_at_mut(position.len());
             start.copy_from_slice(position);

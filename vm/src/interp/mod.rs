@@ -14,6 +14,7 @@ pub mod index;
 pub mod loops;
 pub mod moves;
 pub mod objects;
+pub mod probes;
 
 use crate::code::Pc;
 use crate::exec::{Exit, Result};

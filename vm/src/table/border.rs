@@ -35,10 +35,14 @@ impl Gc<Table> {
         self.sole_border(search).unwrap_or_else(|| self.search_border(search))
     }
 
+    pub fn has_sole_border(self) -> bool {
+        !self.is(HOLEY | INT_KEYS)
+    }
+
     /// The border of a table that has only one. The reference's next search still starts from it.
     #[inline(always)]
     pub fn sole_border(self, search: BorderSearch) -> Option<i64> {
-        if self.is(HOLEY | INT_KEYS) {
+        if !self.has_sole_border() {
             return None;
         }
         self.remember_dense_border(search);

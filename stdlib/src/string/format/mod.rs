@@ -64,6 +64,7 @@ fn write_plainly(lua: &Lua, letter: Option<&u8>, slot: usize, out: &mut Buffer) 
     if letter == Some(&b'd')
         && let Some(n) = lua.get(slot).as_number().and_then(Number::to_int)
         && (i32::try_from(n).is_ok() || !lua.rules().data.format_refuses_wide_integers)
+        && !lua.rules().number.integers_stand_in
     {
         return out.number(lua, Number::Int(n)).map(|()| true);
     }

@@ -1,0 +1,74 @@
+//! Watching instructions before they run, with their operands.
+//!
+//! An observer chooses probes for each function as it is lowered, so a state without one pays nothing.
+
+use frontends::Chunk;
+
+use super::{Lua, Table};
+use crate::exec::Result;
+
+/// The functions that watch a state. They keep what they need in an extension, and run no Lua code.
+#[derive(Clone, Copy)]
+pub struct Observer {
+    /// The probes for the function of `chunk` that has this index, in the order of their instructions.
+    pub choose: fn(&Lua, &Chunk, u32) -> Vec<Probe>,
+    /// The probe with this number has been triggered. Register `r` is slot `r + 1`. Nothing may be pushed.
+    pub fire: fn(&Lua, u32) -> Result<Flow>,
+    /// The VM or a library function is raising an error with this message, which lacks its position.
+    pub error: fn(&Lua, &[u8]),
+}
+
+/// A place at which to watch.
+#[derive(Clone, Copy, Debug)]
+pub struct Probe {
+    /// The number of the release's instruction. It must be one that runs by itself: not an `Extra`, a
+    /// `VarargPrepare`, an `IterLoop` or the jump after a test.
+    pub instruction: usize,
+    /// When to fire.
+    pub trigger: Trigger,
+    /// What `fire` is told.
+    pub number: u32,
+}
+
+/// When a probe fires. It may fire at other times too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trigger {
+    /// Each time.
+    Always,
+    /// When the frame is at least so many slots up its stack.
+    DeepFrame(u32),
+    /// When the instruction does something out of the ordinary:
+    ///
+    /// - arithmetic: it has a string, or integers and floats might not give the same result;
+    /// - a comparison: it has a metatable, a userdata or a Lua function;
+    /// - `#`: its table has `__len`, or more than one border;
+    /// - indexing by a register: the key is a string;
+    /// - a call: the callee is not a Lua function. The top is then at its last argument.
+    Unusual,
+}
+
+/// What happens after a probe.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Flow {
+    /// The instruction runs.
+    Run,
+    /// The instruction runs, and the probe need not fire again.
+    Retire,
+    /// The observer has done the instruction's work.
+    Skip,
+}
+
+impl Lua {
+    /// Sets the observer of the functions that have not run yet. Native code must be off, and stay so.
+    pub fn observe(&self, observer: Observer) {
+        assert!(self.vm().tier.thresholds.is_none(), "native code has no probes");
+        self.vm().observer = Some(observer);
+    }
+}
+
+impl Table<'_> {
+    /// The size that the reference's array part would have, if the table has more than one border.
+    pub fn array_size_with_holes(self) -> Option<usize> {
+        (!self.0.has_sole_border()).then_some(self.0.size as usize)
+    }
+}
