@@ -37,7 +37,7 @@ type Order = (Job, Sender<Finished>, Arc<AtomicU8>);
 /// If the thread cannot start, or is lost to `fork`, orders are never filled and the interpreter goes on.
 static WORKER: LazyLock<Sender<Order>> = LazyLock::new(|| {
     let (orders, inbox) = channel::<Order>();
-    _ = std::thread::Builder::new().name("lua-jit".into()).spawn(move || {
+    _ = vm::service::spawn("lua-jit", move || {
         let mut backend = Backend::default();
         for (job, results, poll_flag) in inbox {
             if results.send(job.run(&mut backend)).is_ok() {

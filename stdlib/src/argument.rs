@@ -145,7 +145,7 @@ pub(crate) fn truncate(x: f64) -> i64 {
 }
 
 /// The integer that `value` would give as an argument, if any.
-pub(crate) fn to_integer(lua: &Lua, value: Value<'_>) -> Option<i64> {
+pub fn to_integer(lua: &Lua, value: Value<'_>) -> Option<i64> {
     let number = lua.to_number(value)?;
     if lua.rules().library.integer_arguments_truncate {
         Some(truncate(number.to_float()))

@@ -82,21 +82,14 @@ impl Check for Lua {
     #[cold]
     #[inline(never)]
     fn arg_error(&self, slot: usize, problem: impl AsRef<[u8]>) -> Unwind {
-        self.error(describe_bad_argument(self, slot, problem.as_ref()))
+        self.error(describe_bad_argument(self, slot as i64, problem.as_ref()))
     }
 
     #[cold]
     #[inline(never)]
     fn type_error(&self, slot: usize, expected: &str) -> Unwind {
-        let value = self.get(slot);
-        let detailed = self.rules().library.detailed_type_names;
-        let actual = match (value, self.metamethod(value, Event::Name)) {
-            _ if slot > self.top() => b"no value",
-            (_, Value::Str(name)) if detailed => until_nul(name.as_bytes()),
-            (Value::LightUserdata(_), _) if detailed => b"light userdata",
-            _ => value.type_name().as_bytes(),
-        };
-        self.arg_error(slot, bytes![expected, " expected, got ", actual])
+        let value = (slot <= self.top()).then(|| self.get(slot));
+        self.arg_error(slot, describe_wrong_type(self, value, expected.as_bytes()))
     }
 
     #[cold]
@@ -115,8 +108,21 @@ pub fn argument_error(lua: &Lua, slot: usize, problem: &str) -> Unwind {
     lua.arg_error(slot, problem)
 }
 
-/// Numbers the argument as the caller wrote it: without `self`, and without what `__call` put before it.
-fn describe_bad_argument(lua: &Lua, slot: usize, problem: &[u8]) -> Vec<u8> {
+/// `expected expected, got type`.
+pub fn describe_wrong_type<'a>(lua: &'a Lua, value: Option<Value<'a>>, expected: &[u8]) -> Vec<u8> {
+    let detailed = lua.rules().library.detailed_type_names;
+    let actual = match value.map(|value| (value, lua.metamethod(value, Event::Name))) {
+        None => b"no value",
+        Some((_, Value::Str(name))) if detailed => until_nul(name.as_bytes()),
+        Some((Value::LightUserdata(_), _)) if detailed => b"light userdata",
+        Some((value, _)) => value.type_name().as_bytes(),
+    };
+    bytes![expected, " expected, got ", actual]
+}
+
+/// `bad argument #slot to 'name' (problem)`. It numbers the argument as the caller wrote it: without `self`, and
+/// without what `__call` put before it. C code may count from the top.
+pub fn describe_bad_argument(lua: &Lua, slot: i64, problem: &[u8]) -> Vec<u8> {
     let rules = &lua.rules().library;
     let problem = bytes![" (", problem, ")"];
     let Some(frame) = lua.running().frames(lua).next() else {
@@ -127,12 +133,12 @@ fn describe_bad_argument(lua: &Lua, slot: usize, problem: &[u8]) -> Vec<u8> {
     let name = called_as.map(|name| name.name).or_else(|| global_name(lua, frame.function()?));
     let name = name.as_deref().map_or(&b"?"[..], until_nul);
 
-    let extra = if rules.reports_extra_arguments { frame.extra_arguments() } else { 0 };
-    if slot <= extra {
+    let extra = if rules.reports_extra_arguments { frame.extra_arguments() as i64 } else { 0 };
+    if rules.reports_extra_arguments && slot <= extra {
         return bytes![format!("bad extra argument #{slot} to '"), name, "'", problem];
     }
-    match slot - extra - usize::from(is_method) {
-        0 => bytes!["calling '", name, "' on bad self", problem],
+    match slot - extra - i64::from(is_method) {
+        0 if is_method => bytes!["calling '", name, "' on bad self", problem],
         position => bytes![format!("bad argument #{position} to '"), name, "'", problem],
     }
 }

@@ -8,6 +8,7 @@
 extern crate self as stdlib;
 
 mod argument;
+pub mod auxiliary;
 mod basic;
 mod bit32;
 mod buffer;
@@ -19,6 +20,7 @@ mod field;
 mod function_name;
 mod io;
 mod library;
+mod linker;
 mod math;
 mod os;
 mod outcome;
@@ -38,6 +40,7 @@ pub use debug::traceback;
 pub use display::to_display;
 use library::Library;
 pub use library::{Availability, Name, Versions};
+pub use linker::{LinkError, Linker, set_linker};
 pub use package::{loaded_modules, preloaded_modules};
 pub use selection::Libraries;
 pub use source_file::load_file;
@@ -98,11 +101,11 @@ pub fn open(lua: &mut Lua, options: &Options) -> Result<()> {
     for (_, library) in LIBRARIES.iter().filter(|(flag, _)| options.libraries.contains(*flag)) {
         let is_allowed = !options.sandbox || library.names().any(|name| selection::is_safe(name.path));
         if is_allowed && library.availability.includes(lua.rules()) {
-            library.open(lua, options)?;
+            library.open(lua, options, true)?;
         }
     }
-    if options.libraries.contains(Libraries::PACKAGE) && !options.sandbox {
-        package::search_files(lua)?;
+    if options.libraries.contains(Libraries::BASIC) {
+        auxiliary::show_warnings(lua);
     }
     Ok(())
 }

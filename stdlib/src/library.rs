@@ -147,12 +147,21 @@ impl Library {
         Self { name, availability: Availability::ALWAYS, functions, methods: &[], finish: |_, _| Ok(()) }
     }
 
-    pub fn open(&self, lua: &Lua, options: &Options) -> Result<()> {
+    /// Makes its table. If it is `published`, that goes in the globals and in `package.loaded`.
+    pub fn open<'a>(&self, lua: &'a Lua, options: &Options, published: bool) -> Result<Table<'a>> {
         let table = if self.name == GLOBALS { lua.globals() } else { lua.module(self.functions.len())? };
-        lua.globals().set_field(lua, self.name, table)?;
-        registry_table(lua, LOADED)?.set_field(lua, self.name, table)?;
+        if published || self.name == GLOBALS {
+            lua.globals().set_field(lua, self.name, table)?;
+        }
+        if published {
+            registry_table(lua, LOADED)?.set_field(lua, self.name, table)?;
+        }
         register_chosen(lua, table, self.functions, |name| !options.sandbox || is_safe(name.path))?;
-        (self.finish)(lua, table)
+        (self.finish)(lua, table)?;
+        if self.name == crate::package::LIBRARY.name && !options.sandbox {
+            crate::package::search_files(lua, table)?;
+        }
+        Ok(table)
     }
 
     pub fn names(&self) -> impl Iterator<Item = &'static Name> {

@@ -9,13 +9,15 @@
 //!
 //! The public interface in `api` has the borrow checker enforce both.
 
-// `tier` shows the compiler much of these modules, which document only what is not plain from a name.
+// `tier` and `foreign` show much of these modules, which document only what is not plain from a name.
 #![allow(missing_docs)]
 
 #[warn(missing_docs)]
 mod api;
 mod code;
 mod exec;
+#[doc(hidden)]
+pub mod foreign;
 mod gc;
 mod heap;
 #[warn(missing_docs)]
@@ -25,6 +27,8 @@ mod limits;
 pub mod locale;
 mod object;
 mod ops;
+#[doc(hidden)]
+pub mod service;
 mod state;
 mod stress;
 mod table;

@@ -10,6 +10,7 @@ use strum::{EnumCount, IntoEnumIterator};
 
 use crate::code::Pc;
 use crate::exec::{Result, SLACK, Unwinding};
+use crate::foreign::Foreign;
 use crate::gc::Collector;
 use crate::heap::{Gc, Heap};
 use crate::host::Link;
@@ -24,7 +25,7 @@ use crate::value::{SlotRef, TYPE_NAMES, Val};
 pub const POLL_COLLECT: u8 = 1;
 /// In the poll flag: the user pressed Ctrl-C.
 pub const POLL_INTERRUPT: u8 = 2;
-/// In the poll flag: the compiler has finished something.
+/// In the poll flag: the compiler has finished something, or C code has asked for a hook.
 pub const POLL_INSTALL: u8 = 4;
 /// In the poll flag: a collection has ended whose finalizers have not run.
 pub const POLL_FINALIZE: u8 = 8;
@@ -87,6 +88,7 @@ pub struct Vm {
     pub warning_handler: Option<WarningHandler>,
     pub extensions: Vec<(TypeId, Box<dyn Any>)>,
     pub observer: Option<crate::Observer>,
+    pub foreign: Foreign,
 }
 
 /// Strings that the VM needs without allocating.
@@ -150,6 +152,7 @@ impl Vm {
             warning_handler: None,
             extensions: Vec::new(),
             observer: None,
+            foreign: Foreign::default(),
         };
         let mut vm = Box::write(place, vm);
         globals.take_own_shape(&mut vm).ok()?;
@@ -197,10 +200,16 @@ impl Vm {
         self.move_stack_under_stress();
         if requests & POLL_INSTALL != 0 {
             self.install_finished();
+            self.serve_hook_requests();
         }
         if requests & POLL_INTERRUPT != 0 {
             return Err(self.error_at_level(1, b"interrupted!"));
         }
+        self.serve_memory(requests)
+    }
+
+    /// The part of a poll that is about memory.
+    pub fn serve_memory(&mut self, requests: u8) -> Result<()> {
         if requests & POLL_MEMORY != 0 {
             self.review_memory()?;
         }

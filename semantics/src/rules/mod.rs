@@ -128,4 +128,6 @@ tables! {
     system: SystemRules,
     /// The `lua` command.
     command: CommandRules,
+    /// The binary interface that C modules are built against.
+    abi: AbiRules,
 }

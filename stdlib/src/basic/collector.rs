@@ -83,7 +83,7 @@ pub(super) fn collectgarbage(lua: &mut Lua) -> Result<usize> {
         Request::Param => {
             let parameter = lua.option::<ParameterName>(2, None)?.into();
             let value = lua.arg::<Option<i32>>(3)?.filter(|&value| value >= 0);
-            return exchange(lua, parameter, value).push_all(lua);
+            return exchange_parameter(lua, parameter, value).push_all(lua);
         }
     }
     0.push_all(lua)
@@ -118,24 +118,32 @@ fn count(lua: &Lua) -> Result<usize> {
 }
 
 fn step(lua: &mut Lua) -> Result<bool> {
-    let rules = &lua.rules().library;
     let units = lua.arg::<Option<Int>>(2)?.map_or(0, |units| units.0);
-    let units = usize::try_from(units).unwrap_or(if rules.step_is_unsigned { usize::MAX } else { 0 });
-    let bytes = units.saturating_mul(rules.step_unit);
     lua.spend(COLLECTION_COST / 100)?;
-    lua.gc_step(bytes.min(isize::MAX as usize / 2))
+    lua.gc_step(step_bytes(lua, units))
+}
+
+/// The bytes that a step of so many of the version's `units` stands for.
+pub fn step_bytes(lua: &Lua, units: i64) -> usize {
+    let rules = &lua.rules().library;
+    let units = usize::try_from(units).unwrap_or(if rules.step_is_unsigned { usize::MAX } else { 0 });
+    units.saturating_mul(rules.step_unit).min(isize::MAX as usize / 2)
+}
+
+/// The parameters that are given together with `mode`.
+pub fn parameters_of_mode(lua: &Lua, mode: GcMode) -> &'static [GcParameter] {
+    match mode {
+        _ if !lua.rules().library.mode_takes_parameters => &[],
+        GcMode::Incremental => &[GcParameter::Pause, GcParameter::StepMultiplier, GcParameter::StepSize],
+        GcMode::Generational => &[GcParameter::MinorMultiplier, GcParameter::MinorToMajor],
+    }
 }
 
 fn set_mode(lua: &Lua, mode: GcMode) -> Result<usize> {
-    let rules = &lua.rules().library;
-    let parameters: &[GcParameter] = match mode {
-        _ if !rules.mode_takes_parameters => &[],
-        GcMode::Incremental => &[GcParameter::Pause, GcParameter::StepMultiplier, GcParameter::StepSize],
-        GcMode::Generational => &[GcParameter::MinorMultiplier, GcParameter::MinorToMajor],
-    };
+    let (rules, parameters) = (&lua.rules().library, parameters_of_mode(lua, mode));
     let values = (2..).take(parameters.len()).map(|slot| amount(lua, slot)).collect::<Result<Vec<_>>>()?;
     for (&parameter, value) in parameters.iter().zip(values) {
-        exchange(lua, parameter, (value != 0).then_some(value));
+        exchange_parameter(lua, parameter, (value != 0).then_some(value));
     }
     match lua.gc_set_mode(mode) {
         _ if !rules.mode_returns_previous => 0.push_all(lua),
@@ -145,11 +153,11 @@ fn set_mode(lua: &Lua, mode: GcMode) -> Result<usize> {
 }
 
 fn replace_parameter(lua: &Lua, parameter: GcParameter) -> Result<usize> {
-    exchange(lua, parameter, Some(amount(lua, 2)?)).push_all(lua)
+    exchange_parameter(lua, parameter, Some(amount(lua, 2)?)).push_all(lua)
 }
 
 /// Returns a parameter, after the rounding that the version's way of storing it causes, and sets a new value.
-fn exchange(lua: &Lua, parameter: GcParameter, new: Option<i32>) -> i64 {
+pub fn exchange_parameter(lua: &Lua, parameter: GcParameter, new: Option<i32>) -> i64 {
     let rules = &lua.rules().library;
     let new = new.map(i64::from).map(|value| match (parameter, rules.parameter_precision) {
         (GcParameter::StepSize | GcParameter::MinorMultiplier, ParameterPrecision::Byte) => value & 0xff,

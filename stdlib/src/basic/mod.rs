@@ -9,9 +9,11 @@ mod load;
 mod output;
 mod raw;
 
+pub use collector::{exchange_parameter, parameters_of_mode, step_bytes};
 pub use environment::environment_guard;
 pub(crate) use environment::set_environment;
 pub(crate) use errors::raise_with_position;
+pub(crate) use output::standard_warning_handler;
 pub(crate) use raw::metatable_argument;
 
 use crate::library::GLOBALS;
@@ -35,6 +37,7 @@ const FUNCTIONS: &[crate::library::Declaration] = &[
     iterate::PAIRS,
     iterate::IPAIRS,
     iterate::SELECT,
+    crate::table::BASIC_UNPACK,
     load::LOAD,
     load::LOAD_PIECES,
     load::LOADSTRING,
@@ -52,6 +55,5 @@ const FUNCTIONS: &[crate::library::Declaration] = &[
 ];
 
 fn finish<'a>(lua: &'a Lua, globals: Table<'a>) -> Result<()> {
-    lua.set_warning_handler(output::standard_warning_handler());
     globals.set_field(lua, "_VERSION", lua.string(format!("Lua {}", lua.rules().version))?)
 }

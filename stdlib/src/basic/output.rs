@@ -48,7 +48,7 @@ pub(super) fn warn(lua: &Lua) -> Result<()> {
 }
 
 /// Writes warnings to standard error, between the control messages `@on` and `@off`.
-pub(super) fn standard_warning_handler() -> Box<impl FnMut(&[u8], bool)> {
+pub(crate) fn standard_warning_handler() -> Box<impl FnMut(&[u8], bool)> {
     let mut enabled = false;
     let mut mid_message = false;
     Box::new(move |piece: &[u8], more: bool| match piece {

@@ -8,7 +8,7 @@ use crate::prelude::*;
 use crate::returns::IntoValue;
 
 /// All that is known of a function that a tail call replaced.
-pub(super) const LOST_FUNCTION: FunctionInfo<'static> = FunctionInfo {
+pub const LOST_FUNCTION: FunctionInfo<'static> = FunctionInfo {
     kind: FunctionKind::Native,
     source: b"=(tail call)",
     line_defined: -1,
@@ -51,6 +51,16 @@ pub(super) fn getinfo(lua: &Lua) -> Result<Option<Table<'_>>> {
     Ok(Some(report.table))
 }
 
+/// The set of the lines that have code, for a Lua function.
+pub fn active_lines<'a>(lua: &'a Lua, function: Function<'_>) -> Result<Option<Table<'a>>> {
+    let Some(lines) = function.active_lines() else { return Ok(None) };
+    let set = lua.table(0, 0)?;
+    for line in lines {
+        set.set_int(lua, line.into(), true)?;
+    }
+    Ok(Some(set))
+}
+
 /// The table being filled, and what it describes.
 struct Report<'a> {
     lua: &'a Lua,
@@ -67,7 +77,7 @@ impl<'a> Report<'a> {
         match option {
             b'S' => self.add_source(),
             b'n' => self.add_name(),
-            b'L' => self.add_active_lines(),
+            b'L' => self.set("activelines", self.function.map_or(Ok(None), |f| active_lines(self.lua, f))?),
             b'f' => self.set("func", self.function),
             b'l' => self.set("currentline", self.frame.and_then(Frame::current_line).map_or(-1, i64::from)),
             b'u' => {
@@ -112,15 +122,6 @@ impl<'a> Report<'a> {
         };
         self.set("name", name)?;
         self.set("namewhat", kind)
-    }
-
-    fn add_active_lines(&self) -> Result<()> {
-        let Some(lines) = self.function.and_then(Function::active_lines) else { return Ok(()) };
-        let set = self.lua.table(0, 0)?;
-        for line in lines {
-            set.set_int(self.lua, line.into(), true)?;
-        }
-        self.set("activelines", set)
     }
 
     fn info(&self) -> FunctionInfo<'a> {

@@ -7,6 +7,7 @@ mod objects;
 mod traceback;
 mod variables;
 
+pub use info::{LOST_FUNCTION, active_lines};
 pub use traceback::traceback;
 use vm::{Frame, Thread};
 

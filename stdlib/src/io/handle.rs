@@ -1,9 +1,9 @@
 //! Files as Lua values.
 
 use crate::argument::Argument;
-use crate::outcome;
 use crate::prelude::*;
-use crate::sys::{Closed, File, Stream};
+use crate::sys::{Closed, File, SharedFile, Stream};
+use crate::{linker, outcome};
 
 /// The registry's key for the metatable of files, and their name in messages.
 pub(super) const TYPE_NAME: &str = "FILE*";
@@ -23,18 +23,51 @@ pub(super) fn wrap(lua: &Lua, file: File) -> Result<Value<'_>> {
 
 /// The file, open or closed, that `value` is.
 #[inline]
-pub(super) fn file_in(value: Value<'_>) -> Option<&File> {
-    match value {
-        Value::Userdata(userdata) => userdata.downcast(),
-        _ => None,
+pub(super) fn file_in<'a>(lua: &'a Lua, value: Value<'a>) -> Option<SharedFile<'a>> {
+    let Value::Userdata(userdata) = value else { return None };
+    userdata.downcast().map(File::shared).or_else(|| foreign_file(lua, userdata))
+}
+
+/// C code makes a file by giving a userdata the metatable of files.
+#[cold]
+fn foreign_file<'a>(lua: &'a Lua, userdata: vm::Userdata<'a>) -> Option<SharedFile<'a>> {
+    let metatable = lua.metatable(userdata.into())?;
+    lua.registry().get_field(lua, TYPE_NAME).raw_equals(metatable.into()).then_some(())?;
+    SharedFile::foreign(lua, userdata)
+}
+
+/// Closes the open file that is the first argument, and gives the results of `close`.
+pub(super) fn close_first(lua: &mut Lua) -> Result<usize> {
+    let Some(closer) = foreign_closer(lua)? else { return Ok(lua.arg::<Handle>(1)?.close(lua)?.0) };
+    let top = lua.top();
+    (closer, lua.get(1)).push_all(lua)?;
+    lua.call(1, Results::All)?;
+    Ok(lua.top() - top)
+}
+
+/// The function that C code has chosen to close the open file that is the first argument.
+fn foreign_closer(lua: &Lua) -> Result<Option<Function<'_>>> {
+    let Handle { value, file, .. } = lua.arg(1)?;
+    if lua.rules().abi.streams_have_closer {
+        return file.take_foreign_closer().map(|address| linker::function_at(lua, address)).transpose();
     }
+    Ok(match lua.environment(value).map(|environment| environment.get_field(lua, "__close")) {
+        Some(Value::Function(closer)) if linker::is_foreign(closer) => Some(closer),
+        _ => None,
+    })
+}
+
+/// Closes the first argument for C code that calls `closer`, which is one of our own.
+pub(crate) fn close_by(lua: &Lua, closer: usize) -> Result<usize> {
+    lua.arg::<SharedFile>(1)?.restore_closer(closer);
+    Ok(lua.arg::<Handle>(1)?.close(lua)?.0)
 }
 
 /// A file, open or closed.
-impl<'a> Argument<'a> for &'a File {
+impl<'a> Argument<'a> for SharedFile<'a> {
     #[inline]
     fn read(lua: &'a Lua, slot: usize) -> Result<Self> {
-        file_in(lua.get(slot)).ok_or_else(|| lua.type_error(slot, TYPE_NAME))
+        file_in(lua, lua.get(slot)).ok_or_else(|| lua.type_error(slot, TYPE_NAME))
     }
 }
 
@@ -42,18 +75,18 @@ impl<'a> Argument<'a> for &'a File {
 pub(super) struct Handle<'a> {
     pub value: Value<'a>,
     pub stream: Stream<'a>,
-    file: &'a File,
+    file: SharedFile<'a>,
 }
 
 impl<'a> Handle<'a> {
     /// `None` unless `value` is an open file.
     #[inline]
-    pub fn new(value: Value<'a>) -> Option<Self> {
-        let file = file_in(value)?;
+    pub fn new(lua: &'a Lua, value: Value<'a>) -> Option<Self> {
+        let file = file_in(lua, value)?;
         Some(Self { value, stream: file.lock()?, file })
     }
 
-    /// Closes the file, and gives the results of `close`.
+    /// Closes a file of our own, and gives the results of `close`.
     pub fn close(self, lua: &Lua) -> Result<Pushed> {
         drop(self.stream);
         match self.file.close() {
@@ -67,10 +100,10 @@ impl<'a> Handle<'a> {
 impl<'a> Argument<'a> for Handle<'a> {
     #[inline]
     fn read(lua: &'a Lua, slot: usize) -> Result<Self> {
-        if let Some(handle) = Self::new(lua.get(slot)) {
+        if let Some(handle) = Self::new(lua, lua.get(slot)) {
             return Ok(handle);
         }
-        lua.arg::<&File>(slot)?;
+        lua.arg::<SharedFile>(slot)?;
         Err(lua.error("attempt to use a closed file"))
     }
 }
@@ -103,7 +136,7 @@ impl DefaultFile {
 
     #[inline]
     pub fn handle(self, lua: &Lua) -> Result<Handle<'_>> {
-        Handle::new(self.get(lua)).ok_or_else(|| {
+        Handle::new(lua, self.get(lua)).ok_or_else(|| {
             let adjective = lua.rules().system.default_file_adjective;
             lua.error(format!(
                 "{adjective} {} file is closed",

@@ -53,7 +53,7 @@ fn iterator<'a>(lua: &'a Lua, file: Value<'a>, closes_file: bool) -> Result<Func
 
 #[lua_fn]
 fn step(lua: &Lua) -> Result<Pushed> {
-    let file = Handle::new(lua.upvalue(FILE)).ok_or_else(|| lua.error("file is already closed"))?;
+    let file = Handle::new(lua, lua.upvalue(FILE)).ok_or_else(|| lua.error("file is already closed"))?;
 
     // The formats go where they were as arguments, so that errors number them the same.
     lua.set_top(1);

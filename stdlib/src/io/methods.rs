@@ -2,12 +2,12 @@
 
 use semantics::rules::system::BareClose;
 
-use super::handle::{Handle, TYPE_NAME};
+use super::handle::{Handle, TYPE_NAME, close_first};
 use super::{lines, read, write};
 use crate::library::{self, Declaration};
 use crate::outcome;
 use crate::prelude::*;
-use crate::sys::{Buffering, File, Whence};
+use crate::sys::{Buffering, SharedFile, Whence};
 
 pub(super) const METHODS: &[Declaration] =
     &[CLOSE, FLUSH, lines::FILE_LINES, read::FILE_READ, SEEK, SETVBUF, write::FILE_WRITE];
@@ -37,25 +37,28 @@ pub(super) fn register(lua: &Lua) -> Result<()> {
 
 /// `__gc` and `__close`, which have nobody to tell of a failure.
 #[lua_fn]
-fn release(file: &File) {
-    let _ = file.close();
+fn release(lua: &mut Lua) -> Result<usize> {
+    if !lua.arg::<SharedFile>(1)?.is_closed() {
+        close_first(lua)?;
+    }
+    Ok(0)
 }
 
 /// `__tostring`.
 #[lua_fn]
-fn show(file: &File) -> String {
+fn show(file: SharedFile<'_>) -> String {
     if file.is_closed() { "file (closed)".into() } else { format!("file ({:#x})", file.address()) }
 }
 
 /// `file:close()`.
 #[lua_fn("file:close", versions = V51..)]
-fn close(lua: &Lua) -> Result<Pushed> {
+fn close(lua: &mut Lua) -> Result<usize> {
     match lua.rules().system.bare_close {
         BareClose::DefaultOutput => return super::close(lua),
         BareClose::NilFile => lua.set_top(1),
         BareClose::NoFile => {}
     }
-    lua.arg::<Handle>(1)?.close(lua)
+    close_first(lua)
 }
 
 /// `file:flush()`.

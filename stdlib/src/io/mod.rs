@@ -12,6 +12,7 @@ use semantics::rules::system::OpenModes;
 use crate::outcome;
 use crate::prelude::*;
 use crate::sys::{self, File};
+pub(crate) use handle::close_by;
 use handle::{DefaultFile, Handle};
 
 pub(crate) const LIBRARY: Library = Library {
@@ -128,11 +129,11 @@ fn redirect<'a>(lua: &'a Lua, default: DefaultFile, mode: &[u8]) -> Result<Value
 
 /// `io.close(file)`: closes a file, or the default output.
 #[lua_fn("io.close", versions = V51..)]
-fn close(lua: &Lua) -> Result<Pushed> {
+fn close(lua: &mut Lua) -> Result<usize> {
     if lua.top() == 0 {
         lua.push(DefaultFile::Output.get(lua));
     }
-    lua.arg::<Handle>(1)?.close(lua)
+    handle::close_first(lua)
 }
 
 /// `io.flush()`: flushes the default output.
@@ -143,6 +144,6 @@ fn flush(lua: &Lua) -> Result<Pushed> {
 
 /// `io.type(value)`: whether a value is a file, and whether that is open.
 #[lua_fn("io.type", versions = V51..)]
-fn file_type(value: Value<'_>) -> Option<&'static str> {
-    handle::file_in(value).map(|file| if file.is_closed() { "closed file" } else { "file" })
+fn file_type<'a>(lua: &'a Lua, value: Value<'a>) -> Option<&'static str> {
+    handle::file_in(lua, value).map(|file| if file.is_closed() { "closed file" } else { "file" })
 }

@@ -1,9 +1,13 @@
 //! The `package` library and `require`.
 
 mod module;
+mod native;
 mod path;
 mod require;
 mod searchers;
+
+pub use module::{find_table, push_module};
+pub use path::replace;
 
 use crate::library::{LOADED, registry_table};
 use crate::prelude::*;
@@ -18,7 +22,7 @@ pub(crate) const LIBRARY: Library = Library {
     finish,
     ..Library::new(
         "package",
-        &[require::REQUIRE, searchers::LOADLIB, path::SEARCHPATH, module::MODULE, module::SEEALL],
+        &[require::REQUIRE, native::LOADLIB, path::SEARCHPATH, module::MODULE, module::SEEALL],
     )
 };
 
@@ -43,9 +47,8 @@ fn package(lua: &Lua) -> Result<Option<Table<'_>>> {
     })
 }
 
-/// Lets `require` of the library just opened look beyond `package.preload`.
-pub(crate) fn search_files(lua: &Lua) -> Result<()> {
-    let Some(package) = package(lua)? else { return Ok(()) };
+/// Lets `require` look beyond `package.preload`.
+pub(crate) fn search_files<'a>(lua: &'a Lua, package: Table<'a>) -> Result<()> {
     if let Value::Table(list) = package.get_field(lua, lua.rules().library.searchers_field) {
         for (position, searcher) in (2..).zip(searchers::OF_FILES) {
             list.set_int(lua, position, searcher.closure(lua, &[package.into()])?)?;

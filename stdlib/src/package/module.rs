@@ -4,7 +4,7 @@ use vm::{Frame, FunctionKind};
 
 use super::module_name;
 use crate::field::{pop_into_field, push_field};
-use crate::library::LOADED;
+use crate::library::{LOADED, registry_table};
 use crate::prelude::*;
 
 /// `module(name, ...)`: makes the module's table the caller's environment, and passes it to each option.
@@ -43,29 +43,43 @@ pub(super) fn module(lua: &mut Lua) -> Result<usize> {
 }
 
 /// Pushes the loaded module `name`, or else the table at that dotted path from the globals, made as needed.
-fn push_module(lua: &mut Lua, name: &[u8]) -> Result<()> {
-    lua.push(lua.registry().get_field(lua, LOADED));
+pub fn push_module(lua: &mut Lua, name: &[u8]) -> Result<()> {
+    lua.push(registry_table(lua, LOADED)?);
     let loaded = lua.top();
     push_field(lua, loaded, name)?;
-    let module = lua.top();
-    if let Value::Table(_) = lua.get(module) {
-        return Ok(());
+    if !matches!(lua.peek(0), Value::Table(_)) {
+        lua.set(loaded + 1, lua.globals());
+        if find_table(lua, name)?.is_some() {
+            return Err(lua.error(bytes!["name conflict for module '", name, "'"]));
+        }
+        lua.push(lua.peek(0));
+        pop_into_field(lua, loaded, name)?;
     }
-    lua.set(module, lua.globals());
-    for part in name.split(|&byte| byte == b'.') {
-        match lua.arg::<Table>(module)?.get(lua.string(part)?) {
+    lua.remove(loaded);
+    Ok(())
+}
+
+/// Replaces the table on top with the one at a dotted `path` from it, made as needed. If another kind of value is in
+/// the way, it only pops, and returns the path from there on.
+pub fn find_table<'p>(lua: &mut Lua, path: &'p [u8]) -> Result<Option<&'p [u8]>> {
+    let (table, mut start) = (lua.top(), 0);
+    for part in path.split(|&byte| byte == b'.') {
+        match lua.arg::<Table>(table)?.get(lua.string(part)?) {
             Value::Table(existing) => lua.push(existing),
             Value::Nil => {
                 let new = lua.table(0, 1)?;
                 (new, new).push_all(lua)?;
-                pop_into_field(lua, module, part)?;
+                pop_into_field(lua, table, part)?;
             }
-            _ => return Err(lua.error(bytes!["name conflict for module '", name, "'"])),
+            _ => {
+                lua.pop();
+                return Ok(Some(&path[start..]));
+            }
         }
-        lua.remove(module);
+        lua.remove(table);
+        start += part.len() + 1;
     }
-    lua.push(lua.get(module));
-    pop_into_field(lua, loaded, name)
+    Ok(None)
 }
 
 /// `package.seeall(module)`: lets the module read the globals.

@@ -100,7 +100,7 @@ pub(super) fn search(
 }
 
 /// `text` with every `from` replaced by `to`. An empty `from` occurs nowhere.
-fn replace(lua: &Lua, text: &[u8], from: &[u8], to: &[u8]) -> Result<Vec<u8>> {
+pub fn replace(lua: &Lua, text: &[u8], from: &[u8], to: &[u8]) -> Result<Vec<u8>> {
     let mut result = Vec::new();
     let mut copied = 0;
     for start in memmem::find_iter(text, from).take_while(|_| !from.is_empty()) {

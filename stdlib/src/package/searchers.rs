@@ -2,6 +2,7 @@
 
 use vm::{Status, Unwind};
 
+use super::native::{C_LIBRARY, C_LIBRARY_OF_ROOT};
 use super::path::{DIRECTORY_SEPARATOR, search};
 use super::{PRELOAD, module_name, push_package_field};
 use crate::field::push_field;
@@ -10,14 +11,6 @@ use crate::load_file;
 use crate::prelude::*;
 
 pub(super) const OF_FILES: &[Declaration] = &[LUA_FILE, C_LIBRARY, C_LIBRARY_OF_ROOT];
-
-const NO_DYNAMIC_LIBRARIES: &[u8] = b"dynamic libraries not enabled; check your Lua installation";
-
-/// `package.loadlib(path, symbol)`, as in a build that cannot load dynamic libraries.
-#[lua_fn("package.loadlib", versions = V51..)]
-pub(super) fn loadlib(_path: Str<'_>, _symbol: Str<'_>) -> (Value<'static>, &'static [u8], &'static str) {
-    (Value::Nil, NO_DYNAMIC_LIBRARIES, "absent")
-}
 
 #[lua_fn]
 pub(super) fn preloaded(lua: &mut Lua) -> Result<usize> {
@@ -50,30 +43,16 @@ fn lua_file(lua: &mut Lua) -> Result<usize> {
         let reason = lua.to_str(lua.pop())?.map(Str::as_bytes).unwrap_or_default();
         return Err(load_failure(lua, &name, &file, reason));
     }
-    if lua.rules().library.loader_data { (lua.pop(), file).push_all(lua) } else { Ok(1) }
+    found(lua, lua.pop(), &file)
 }
 
-#[lua_fn]
-fn c_library(lua: &mut Lua) -> Result<usize> {
-    let name = module_name(lua)?;
-    find_c_library(lua, &name, &name)
-}
-
-/// Looks for `a.b.c` in the library of `a`.
-#[lua_fn]
-fn c_library_of_root(lua: &mut Lua) -> Result<usize> {
-    let name = module_name(lua)?;
-    let Some(dot) = memchr::memchr(b'.', &name) else { return Ok(0) };
-    find_c_library(lua, &name, &name[..dot])
-}
-
-fn find_c_library(lua: &mut Lua, module: &[u8], library: &[u8]) -> Result<usize> {
-    let Some(file) = find_file(lua, library, "cpath")? else { return Ok(1) };
-    Err(load_failure(lua, module, &file, NO_DYNAMIC_LIBRARIES))
+/// The results of a searcher that has found `loader` in `file`.
+pub(super) fn found<'a>(lua: &'a Lua, loader: Value<'a>, file: &[u8]) -> Result<usize> {
+    if lua.rules().library.loader_data { (loader, file).push_all(lua) } else { loader.push_all(lua) }
 }
 
 /// Searches the path in `package[field]`. Finding nothing, it pushes the list of the files that it tried.
-fn find_file(lua: &mut Lua, name: &[u8], field: &str) -> Result<Option<Vec<u8>>> {
+pub(super) fn find_file(lua: &mut Lua, name: &[u8], field: &str) -> Result<Option<Vec<u8>>> {
     push_package_field(lua, field)?;
     let path =
         lua.to_str(lua.pop())?.ok_or_else(|| lua.error(format!("'package.{field}' must be a string")))?;
@@ -83,6 +62,6 @@ fn find_file(lua: &mut Lua, name: &[u8], field: &str) -> Result<Option<Vec<u8>>>
     }
 }
 
-fn load_failure(lua: &Lua, module: &[u8], file: &[u8], reason: &[u8]) -> Unwind {
+pub(super) fn load_failure(lua: &Lua, module: &[u8], file: &[u8], reason: &[u8]) -> Unwind {
     lua.error(bytes!["error loading module '", module, "' from file '", file, "':\n\t", reason])
 }

@@ -4,7 +4,9 @@ use std::cell::Cell;
 use std::ptr::{self, NonNull};
 
 use libc::FILE;
+use vm::{Lua, Userdata};
 
+use super::closer::Origin;
 use super::process::Exit;
 use super::{Error, Result, Stream, c_string, check};
 
@@ -19,16 +21,6 @@ mod standard {
     }
 }
 
-/// Where a stream came from, which decides how it ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(usize)]
-enum Origin {
-    Closed = 0,
-    Standard,
-    Path,
-    Command,
-}
-
 /// How a file ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Closed {
@@ -36,19 +28,19 @@ pub enum Closed {
     File,
     /// A pipe, whose command has finished.
     Command(Exit),
-    /// Standard streams stay open.
+    /// Standard streams stay open, and so do those that only C code can close.
     Refused,
 }
 
 /// A C stream, closed on drop unless it is a standard one.
 ///
-/// It starts as `luaL_Stream` does, so that C modules can take it: the `FILE*`, then a word that is zero once
-/// the file is closed. Invariant: `stream` is an open stream, or null when `origin` is `Closed`.
+/// It starts as `luaL_Stream` does, so that C modules can take it. Invariant: `stream` is an open stream, unless it
+/// or `closer` is zero.
 #[derive(Debug)]
 #[repr(C)]
 pub struct File {
     stream: Cell<*mut FILE>,
-    origin: Cell<Origin>,
+    closer: Cell<usize>,
     /// How many `Stream`s borrow this file, which cannot close under them.
     borrows: Cell<usize>,
 }
@@ -56,7 +48,7 @@ pub struct File {
 impl File {
     #[inline]
     fn new(stream: *mut FILE, origin: Origin) -> Self {
-        Self { stream: Cell::new(stream), origin: Cell::new(origin), borrows: Cell::new(0) }
+        Self { stream: Cell::new(stream), closer: Cell::new(origin.closer()), borrows: Cell::new(0) }
     }
 
     fn opened(stream: *mut FILE, origin: Origin) -> Result<Self> {
@@ -106,23 +98,16 @@ impl File {
         Self::opened(stream, Origin::Command)
     }
 
-    /// Whether `close` has ended it.
+    /// The file as Lua code and C code share it.
     #[inline]
-    pub fn is_closed(&self) -> bool {
-        self.origin.get() == Origin::Closed
-    }
-
-    /// The address of the `FILE`, for display.
-    pub fn address(&self) -> usize {
-        self.stream.get().addr()
+    pub fn shared(&self) -> SharedFile<'_> {
+        SharedFile { stream: &self.stream, closer: &self.closer, borrows: &self.borrows }
     }
 
     /// Takes the stream for a run of operations; `None` once the file is closed.
     #[inline]
     pub fn lock(&self) -> Option<Stream<'_>> {
-        let stream = NonNull::new(self.stream.get())?;
-        // SAFETY: the stream is open, and `close` respects `borrows`.
-        Some(unsafe { Stream::lock(stream, &self.borrows) })
+        self.shared().lock()
     }
 
     /// Writes the pieces one after another.
@@ -136,36 +121,98 @@ impl File {
     pub fn flush(&self) -> Result<()> {
         self.lock().ok_or(Error(libc::EBADF))?.flush()
     }
-
-    /// Closes the file, even if the result is an error.
-    #[inline]
-    pub fn close(&self) -> Result<Closed> {
-        match self.origin.get() {
-            Origin::Standard => Ok(Closed::Refused),
-            Origin::Closed => Err(Error(libc::EBADF)),
-            Origin::Path | Origin::Command => self.release(),
-        }
-    }
-
-    fn release(&self) -> Result<Closed> {
-        if self.borrows.get() > 0 {
-            return Err(Error(libc::EBUSY));
-        }
-        let stream = self.stream.replace(ptr::null_mut());
-        if self.origin.replace(Origin::Closed) == Origin::Command {
-            // SAFETY: the stream came from `popen`, and its last pointer is gone.
-            Exit::from_status(unsafe { libc::pclose(stream) }).map(Closed::Command)
-        } else {
-            // SAFETY: the stream is open, and its last pointer is gone.
-            check(unsafe { libc::fclose(stream) }).map(|()| Closed::File)
-        }
-    }
 }
 
 impl Drop for File {
     #[inline]
     fn drop(&mut self) {
         // Nobody is left to hear of a failure.
-        let _ = self.close();
+        let _ = self.shared().close();
+    }
+}
+
+/// A `File`, or a userdata that C code has made to be one. It keeps the same invariant.
+#[derive(Clone, Copy, Debug)]
+pub struct SharedFile<'a> {
+    stream: &'a Cell<*mut FILE>,
+    closer: &'a Cell<usize>,
+    borrows: &'a Cell<usize>,
+}
+
+/// The fields that a state's foreign files have no room for.
+#[derive(Default)]
+struct SpareFields {
+    closer: Cell<usize>,
+    borrows: Cell<usize>,
+}
+
+impl<'a> SharedFile<'a> {
+    /// The file in a userdata that C code has made, and has given the metatable of files.
+    pub(crate) fn foreign(lua: &'a Lua, userdata: Userdata<'a>) -> Option<Self> {
+        let (has_closer, spare) = (lua.rules().abi.streams_have_closer, lua.extension::<SpareFields>());
+        let (start, size) = vm::foreign::bytes_of(userdata)?;
+        if size < size_of::<usize>() * (1 + usize::from(has_closer)) {
+            return None;
+        }
+        spare.closer.set(Origin::Path.closer());
+        // SAFETY: the userdata has room for these words, and its maker says by the metatable what they are.
+        let (stream, closer) = unsafe {
+            (&*start.cast(), if has_closer { &*start.cast::<Cell<usize>>().add(1) } else { &spare.closer })
+        };
+        Some(Self { stream, closer, borrows: &spare.borrows })
+    }
+
+    /// Whether it has ended.
+    #[inline]
+    pub fn is_closed(self) -> bool {
+        self.closer.get() == 0 || self.stream.get().is_null()
+    }
+
+    /// The address of the `FILE`, for display.
+    pub fn address(self) -> usize {
+        self.stream.get().addr()
+    }
+
+    /// Takes the stream for a run of operations; `None` once the file is closed.
+    #[inline]
+    pub fn lock(self) -> Option<Stream<'a>> {
+        let stream = NonNull::new(self.stream.get()).filter(|_| self.closer.get() != 0)?;
+        // SAFETY: the stream is open, and `close` respects `borrows`.
+        Some(unsafe { Stream::lock(stream, self.borrows) })
+    }
+
+    /// If a C function is to close the file: marks it as closed, and gives the address of that function.
+    pub(crate) fn take_foreign_closer(self) -> Option<usize> {
+        (!self.is_closed() && Origin::of(self.closer.get()).is_none()).then(|| self.closer.replace(0))
+    }
+
+    /// Gives back one of our own closers, which C code has taken in order to call it.
+    pub(crate) fn restore_closer(self, closer: usize) {
+        self.closer.set(closer);
+    }
+
+    /// Closes the file, even if the result is an error.
+    #[inline]
+    pub fn close(self) -> Result<Closed> {
+        match Origin::of(self.closer.get()) {
+            _ if self.is_closed() => Err(Error(libc::EBADF)),
+            Some(Origin::Standard) | None => Ok(Closed::Refused),
+            Some(origin) => self.release(origin),
+        }
+    }
+
+    fn release(self, origin: Origin) -> Result<Closed> {
+        if self.borrows.get() > 0 {
+            return Err(Error(libc::EBUSY));
+        }
+        let stream = self.stream.replace(ptr::null_mut());
+        self.closer.set(0);
+        if origin == Origin::Command {
+            // SAFETY: the stream came from `popen`, and its last pointer is gone.
+            Exit::from_status(unsafe { libc::pclose(stream) }).map(Closed::Command)
+        } else {
+            // SAFETY: the stream is open, and its last pointer is gone.
+            check(unsafe { libc::fclose(stream) }).map(|()| Closed::File)
+        }
     }
 }

@@ -5,6 +5,7 @@
 #![allow(unsafe_code, reason = "this module holds the crate's foreign calls")]
 
 mod buffer;
+mod closer;
 pub mod ctype;
 mod file;
 pub mod locale;
@@ -14,8 +15,8 @@ pub mod time;
 
 use std::ffi::{CStr, CString, c_char, c_int};
 
-pub use file::{Closed, File};
-pub use stream::{Buffering, Stream, Whence, stop_locking};
+pub use file::{Closed, File, SharedFile};
+pub use stream::{Buffering, Stream, Whence, resume_locking, stop_locking};
 
 /// The result of a call into the C library.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -28,7 +29,8 @@ impl Error {
     /// A buffer could not grow.
     pub const OUT_OF_MEMORY: Self = Self(libc::ENOMEM);
 
-    fn last() -> Self {
+    /// The reason that the latest call to fail has left.
+    pub fn last() -> Self {
         Self(std::io::Error::last_os_error().raw_os_error().unwrap_or(0))
     }
 

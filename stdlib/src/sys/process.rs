@@ -10,6 +10,11 @@ use super::{Error, Result, c_string};
 pub struct Exit(c_int);
 
 impl Exit {
+    /// From the status as the system packs it.
+    pub fn from_raw(status: c_int) -> Self {
+        Self(status)
+    }
+
     pub(super) fn from_status(status: c_int) -> Result<Self> {
         if status == -1 { Err(Error::last()) } else { Ok(Self(status)) }
     }

@@ -29,6 +29,14 @@ pub unsafe fn stop_locking() {
     NEEDS_LOCKS.store(false, Relaxed);
 }
 
+/// Locks streams again, now that C code may start threads.
+///
+/// # Safety
+/// No [`Stream`] exists that was made without a lock.
+pub unsafe fn resume_locking() {
+    NEEDS_LOCKS.store(true, Relaxed);
+}
+
 /// What an offset counts from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString)]
 #[strum(serialize_all = "lowercase")]

@@ -182,9 +182,15 @@ fn pack(lua: &Lua) -> Result<Table<'_>> {
     Ok(list)
 }
 
+/// `unpack`, where that is part of the basic library.
+#[lua_fn("unpack", versions = V51, intrinsic = TableUnpack)]
+pub(crate) fn basic_unpack(lua: &mut Lua) -> Result<usize> {
+    (UNPACK.body)(lua)
+}
+
 /// `table.unpack(list [, first [, last]])`: the elements, as separate results.
 #[lua_fn("table.unpack", versions = V52.., intrinsic = TableUnpack)]
-#[lua_fn("unpack", versions = V51, compat = V52)]
+#[lua_fn("unpack", compat = V52)]
 fn unpack(lua: &mut Lua) -> Result<usize> {
     let list = if lua.rules().data.table_metamethods { List(1) } else { List::argument(lua, 1, READ)? };
     let first = optional_index(lua, 2)?.unwrap_or(1);

@@ -1,6 +1,6 @@
 //! The `utf8` library.
 
-mod codec;
+pub(crate) mod codec;
 
 use codec::{MAX_CODE, MAX_UNICODE, Repertoire, continues, decode, encode};
 use semantics::LuaVersion::V53;

@@ -109,8 +109,11 @@ impl<'a> Function<'a> {
         }
         let Some(slot) = self.native_slot(n) else { return false };
         slot.set(value.raw());
-        lua.vm().touch(Gc::<Native>::at(self.raw().bits));
-        lua.vm().discard_native_code();
+        let native = Gc::<Native>::at(self.raw().bits);
+        lua.vm().touch(native);
+        if !native.is_foreign {
+            lua.vm().discard_native_code();
+        }
         true
     }
 
@@ -149,6 +152,11 @@ impl<'a> Thread<'a> {
         lua.vm().level(self.0, level).map(|frame| Frame(frame, PhantomData))
     }
 
+    /// The one of `frames` whose `position` is that.
+    pub fn frame_at(self, lua: &'a Lua, position: usize) -> Option<Frame<'a>> {
+        self.frames(lua).find(|frame| frame.position() == Some(position))
+    }
+
     /// Its hook.
     pub fn hook(self) -> Option<Hook> {
         self.0.hook().copied()
@@ -173,6 +181,11 @@ impl<'a> Frame<'a> {
     #[inline(always)]
     pub fn function(self) -> Option<Function<'a>> {
         self.0.map(|frame| Function::new((frame.base() - 1).get()))
+    }
+
+    /// A number that tells it from the other frames of its thread while it is active. It is never 0.
+    pub fn position(self) -> Option<usize> {
+        self.0.map(|frame| frame.base().callee_slot() - frame.thread.stack)
     }
 
     /// The line that a Lua function is at.

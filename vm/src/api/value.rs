@@ -80,10 +80,13 @@ impl<'a> Value<'a> {
         self.raw().raw_equals(other.raw())
     }
 
-    /// What `%p` shows; none for nil, booleans and numbers.
+    /// What `%p` shows, and C code sees; none for nil, booleans and numbers.
     pub fn address(self) -> Option<usize> {
-        let raw = self.raw();
-        (raw.tag >= Tag::LightUserdata).then_some(raw.bits as usize)
+        match self {
+            Value::Userdata(userdata) => Some(userdata.0.data_address().addr()),
+            Value::Thread(thread) => Some(thread.0.state_address()),
+            _ => (self.raw().tag >= Tag::LightUserdata).then_some(self.raw().bits as usize),
+        }
     }
 
     /// The number that it is; a string is none.

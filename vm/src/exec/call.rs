@@ -282,7 +282,7 @@ impl Vm {
 
     /// Whether one more call would nest too deeply.
     #[inline(always)]
-    pub(super) fn is_too_deep(&mut self) -> bool {
+    pub(crate) fn is_too_deep(&mut self) -> bool {
         self.depth >= DEEP && (self.depth + 1 >= MAX_DEPTH || self.is_native_stack_short())
     }
 
@@ -340,7 +340,7 @@ impl Vm {
 
     /// Pushes a slot for a header, a function and its arguments, and returns the header's slot.
     #[inline(always)]
-    fn place_call<const N: usize>(&mut self, function: Val, args: [Val; N]) -> SlotRef {
+    pub(super) fn place_call<const N: usize>(&mut self, function: Val, args: [Val; N]) -> SlotRef {
         let at = self.top;
         (at + 1).set(function);
         args.into_iter().zip(2..).for_each(|(arg, offset)| (at + offset).set(arg));

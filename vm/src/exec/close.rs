@@ -46,7 +46,7 @@ impl Vm {
         }
     }
 
-    /// Makes `slot` of the running Lua function a to-be-closed variable.
+    /// Makes `slot` of the running function a to-be-closed variable.
     #[inline]
     pub fn mark_to_be_closed(&mut self, slot: SlotRef) -> Result<()> {
         if !slot.get().is_truthy() {
@@ -62,12 +62,14 @@ impl Vm {
 
     #[cold]
     fn non_closable_error(&mut self, slot: SlotRef) -> Unwind {
-        let name = self.frame().local_name(slot - self.base + 1).unwrap_or(b"?");
+        let frame = self.frame();
+        let unnamed: &[u8] = if frame.proto().is_some() { b"?" } else { b"(C temporary)" };
+        let name = frame.local_name(slot - self.base + 1).unwrap_or(unnamed);
         self.runtime_error([b"variable '", name, b"' got a non-closable value"].concat())
     }
 
     #[inline]
-    fn take_to_be_closed(&mut self, level: usize) -> Option<SlotRef> {
+    pub fn take_to_be_closed(&mut self, level: usize) -> Option<SlotRef> {
         let slot = self.thread.last_to_close;
         (slot >= self.slot_at(level)).then(|| {
             let to_close = &mut self.thread.extras().to_close;

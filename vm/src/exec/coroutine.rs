@@ -25,30 +25,40 @@ pub enum Resumed {
 
 /// How a coroutine goes on.
 #[derive(Clone, Copy)]
-pub(super) enum Start {
+pub enum Start {
     /// With so many values, which lie just above the top.
     Resume(usize),
     Wake,
 }
 
-/// The position of the header of a coroutine's body.
-const BODY: usize = 1;
+/// The position of a thread's first value. Until the thread starts, its body is the last of those.
+pub const BODY: usize = 1;
 
 impl Vm {
+    #[inline]
     pub fn new_thread(&mut self, body: Val) -> Result<Gc<Thread>> {
+        let mut thread = self.new_empty_thread()?;
+        thread.top.set(body);
+        (thread.top, thread.status) = (thread.top + 1, ThreadStatus::Suspended);
+        Ok(thread)
+    }
+
+    /// A thread with nothing to run, which counts as dead.
+    #[inline]
+    pub fn new_empty_thread(&mut self) -> Result<Gc<Thread>> {
         const FIRST_STACK: usize = 20;
         let globals = self.globals();
         let mut thread = Thread::new(&mut self.heap, globals, FIRST_STACK)?;
-        (thread.stack + BODY + 1).set(body);
-        thread.top = thread.stack + BODY + 2;
+        (thread.status, thread.extra_space) = (ThreadStatus::Dead, self.main_thread.extra_space);
         if self.hooked {
             self.set_hook(thread, self.thread.hook().copied());
+            thread.extras().hook.foreign_address = self.thread.extras().hook.foreign_address;
         }
         Ok(thread)
     }
 
     #[inline(always)]
-    fn switch_to(&mut self, mut thread: Gc<Thread>, leaving_as: ThreadStatus) {
+    pub(crate) fn switch_to(&mut self, mut thread: Gc<Thread>, leaving_as: ThreadStatus) {
         self.save_registers();
         self.thread.status = leaving_as;
         // Stores in a stack have no barrier.
@@ -60,13 +70,13 @@ impl Vm {
     }
 
     #[inline(always)]
-    fn switch_into(&mut self, mut thread: Gc<Thread>) {
+    pub(crate) fn switch_into(&mut self, mut thread: Gc<Thread>) {
         thread.resumer = Some(self.thread);
         self.switch_to(thread, ThreadStatus::Normal);
     }
 
     #[inline(always)]
-    fn switch_back(&mut self, leaving_as: ThreadStatus) {
+    pub(crate) fn switch_back(&mut self, leaving_as: ThreadStatus) {
         let resumer = self.thread.resumer.take().expect("a running coroutine has a resumer");
         self.switch_to(resumer, leaving_as);
     }
@@ -74,7 +84,8 @@ impl Vm {
     /// Abandons the coroutines that are running.
     pub fn switch_to_main(&mut self) {
         while self.thread != self.main_thread {
-            self.switch_back(ThreadStatus::Dead);
+            let resumer = self.thread.resumer.take().unwrap_or(self.main_thread);
+            self.switch_to(resumer, ThreadStatus::Dead);
         }
     }
 
@@ -90,7 +101,7 @@ impl Vm {
     }
 
     #[cold]
-    fn refuse(&mut self, reason: &str) -> Resumed {
+    pub(crate) fn refuse(&mut self, reason: &str) -> Resumed {
         let message = self.new_string(reason.as_bytes()).unwrap_or(self.names.out_of_memory);
         self.push(message);
         Resumed::Failed(Status::Runtime)
@@ -153,20 +164,24 @@ impl Vm {
 
     /// Runs the thread just switched to, which has been given its values.
     #[inline(always)]
-    fn run_thread(&mut self, start: Start) -> Resumed {
+    pub(crate) fn run_thread(&mut self, start: Start) -> Resumed {
         let depth = self.depth;
         let mut outcome = match start {
-            Start::Resume(_) if self.base == self.slot_at(BODY) => {
+            Start::Resume(args) if self.base == self.slot_at(BODY) => {
                 // The resume has been counted as a nested call already.
                 self.depth -= 1;
-                self.call_with_header(self.base, Header::new(Purpose::Body, 0, 0, 0)).map(drop)
+                let at = self.open_header(args);
+                self.call_with_header(at, Header::new(Purpose::Body, 0, 0, 0))
             }
-            Start::Resume(args) => self.finish_native(args).and_then(|()| self.unroll(depth)),
+            Start::Resume(args) => self.finish_yield(args).and_then(|()| self.unroll(depth)),
             Start::Wake => self.run_parked_function().and_then(|()| self.unroll(depth)),
         };
         loop {
-            if outcome.is_ok() {
-                return Resumed::Returned(self.top - self.slot_at(BODY + 1));
+            if let Ok(at) = outcome {
+                let count = self.top - (at + 1);
+                at.copy_down(at + 1, count);
+                self.top = at + count;
+                return Resumed::Returned(count);
             }
             if let Some(Unwinding::Yield(count)) = self.unwinding {
                 self.unwinding = None;
@@ -179,16 +194,24 @@ impl Vm {
         }
     }
 
-    /// Runs on from a finished frame, doing what the Rust frames lost to a yield had left to do.
+    /// Finishes the function that yielded, given the `args` of the resume.
     #[inline(always)]
-    fn unroll(&mut self, depth: u32) -> Result<()> {
+    fn finish_yield(&mut self, args: usize) -> Result<()> {
+        let count = if self.thread.extras.is_some() { self.resume_foreign(args)? } else { args };
+        self.finish_native(count)
+    }
+
+    /// Runs on from a finished frame, doing what the Rust frames lost to a yield had left to do. Returns the header
+    /// of the body, which its results follow.
+    #[inline(always)]
+    fn unroll(&mut self, depth: u32) -> Result<SlotRef> {
         let mut exit = Exit::Returned;
         loop {
             self.run(exit, 0)?;
             let at = self.base - 2;
             self.base = Header::caller_base(at);
             if Header::read(at).purpose == Purpose::Body {
-                return Ok(());
+                return Ok(at);
             }
             exit = self.continue_caller(at, depth)?;
         }
@@ -201,6 +224,10 @@ impl Vm {
         match header.purpose {
             Purpose::Metamethod => {
                 self.return_to_operator(at)?;
+                return Ok(Exit::Continue);
+            }
+            Purpose::Paused => {
+                self.end_pause(at);
                 return Ok(Exit::Continue);
             }
             Purpose::Recovering => {
@@ -242,7 +269,7 @@ impl Vm {
     /// Deals with an error that reached the bottom of the native stack: a protected call from before the last
     /// yield catches it, or it ends the coroutine.
     #[cold]
-    fn catch_in_thread(&mut self, depth: u32) -> std::ops::ControlFlow<Resumed, Result<()>> {
+    fn catch_in_thread(&mut self, depth: u32) -> std::ops::ControlFlow<Resumed, Result<SlotRef>> {
         use std::ops::ControlFlow::{Break, Continue};
         if self.unwinding.take_if(|why| matches!(why, Unwinding::Park)).is_some() {
             self.thread.set_parked(true);
@@ -276,6 +303,9 @@ impl Vm {
     /// Drops all frames of the running thread and closes their variables. An error is left on top.
     pub fn reset_thread(&mut self, mut status: Status, mut error: Val, depth: u32) -> Status {
         let catch = Catch { header: BODY, base: BODY, handler: None, depth, barriers: 0, yieldable: false };
+        if let Some(extras) = &mut self.thread.extras {
+            extras.suspension = Default::default();
+        }
         while self.recover(catch, status, error).is_err() {
             // A `__close` that closes its own coroutine just ends there.
             if self.unwinding.take_if(|why| matches!(why, Unwinding::Closing)).is_none() {
@@ -309,14 +339,21 @@ impl Vm {
     /// Yields the `count` values on top from a native function.
     #[inline(always)]
     pub fn yield_values(&mut self, count: usize) -> Unwind {
+        match self.yield_refusal() {
+            Some(refusal) => self.runtime_error(refusal),
+            None => self.unwind(Unwinding::Yield(count.min(self.top - self.base))),
+        }
+    }
+
+    /// Why the running thread cannot yield, if it cannot.
+    #[inline(always)]
+    pub fn yield_refusal(&mut self) -> Option<&'static str> {
         let thread = self.thread;
-        if thread.resumer.is_none() {
-            return self.runtime_error(self.rules.runtime.yield_outside_message);
+        if thread.resumer.is_none() && thread == self.main_thread {
+            return Some(self.rules.runtime.yield_outside_message);
         }
-        if thread.barriers > 0 || (thread.may_be_barred && self.is_barred_by_version()) {
-            return self.runtime_error(self.rules.runtime.yield_across_message);
-        }
-        self.unwind(Unwinding::Yield(count.min(self.top - self.base)))
+        let is_barred = thread.barriers > 0 || (thread.may_be_barred && self.is_barred_by_version());
+        is_barred.then_some(self.rules.runtime.yield_across_message)
     }
 
     /// Calls that could go on after a yield are not counted, so on the version where they bar it they are looked for.

@@ -114,7 +114,7 @@ impl Vm {
     #[inline]
     pub fn levels(&mut self, thread: Gc<Thread>) -> impl Iterator<Item = Option<Frame>> + Clone + use<> {
         self.save_registers();
-        Frame::innermost(thread).and_callers().flat_map(|frame| {
+        Frame::innermost_shown(thread).and_callers().flat_map(|frame| {
             std::iter::once(Some(frame)).chain(std::iter::repeat_n(None, frame.lost_levels()))
         })
     }
@@ -123,7 +123,7 @@ impl Vm {
     #[inline(always)]
     pub fn level(&mut self, thread: Gc<Thread>, mut level: usize) -> Option<Option<Frame>> {
         self.save_registers();
-        let mut frame = Frame::innermost(thread);
+        let mut frame = Frame::innermost_shown(thread);
         while frame.is_function() {
             let Some(beyond) = level.checked_sub(1 + frame.lost_levels()) else {
                 return Some((level == 0).then_some(frame));

@@ -120,6 +120,8 @@ pub enum Purpose {
     Protected,
     /// A `__close` during an error: the protected call whose header's position is `saved` goes on failing.
     Recovering,
+    /// A hook has had the thread yield: the caller's instruction is still to run.
+    Paused,
 }
 
 /// The slot before the function of a call made by Rust code. The collector sees a nil.
@@ -191,6 +193,15 @@ impl Frame {
     /// The innermost frame of a thread whose registers are saved. It may be the host's.
     pub fn innermost(thread: Gc<Thread>) -> Frame {
         Frame { thread, base: thread.base - thread.stack, top: thread.top - thread.stack, pc: thread.pc }
+    }
+
+    /// As `innermost`, without the frame that stands for a hook's yield.
+    #[inline(always)]
+    pub fn innermost_shown(thread: Gc<Thread>) -> Frame {
+        let frame = Frame::innermost(thread);
+        let is_pause = |at| Header::read(at).purpose == Purpose::Paused;
+        let may_be_pause = thread.extras.is_some() && frame.is_function();
+        if may_be_pause && frame.header().is_some_and(is_pause) { frame.caller() } else { frame }
     }
 
     /// This frame and its callers, without the host's frame at the bottom.

@@ -2,6 +2,7 @@
 
 use frontends::Name;
 
+use super::pause::Pause;
 use super::{Frame, Link, Result};
 use crate::Lua;
 use crate::code::Pc;
@@ -42,6 +43,9 @@ pub enum HookEvent {
 #[derive(Default)]
 pub struct HookState {
     pub(super) hook: Option<Hook>,
+    /// The C function that the hook calls, or 0.
+    pub foreign_address: usize,
+    pub(super) pause: Pause,
     pub(super) countdown: u32,
     /// The position of the base of the frame for which the hook is running.
     pub(super) running_for: Option<usize>,
@@ -90,6 +94,7 @@ impl Vm {
         self.hooked_threads -= usize::from(thread.hook().is_some());
         let state = &mut thread.extras().hook;
         (state.hook, state.countdown) = (hook, hook.map_or(0, |hook| hook.count.max(0) as u32));
+        state.foreign_address = 0;
         self.hooked = self.thread.hook().is_some();
         if hook.is_some() {
             let protos = self.levels(thread).flatten().filter_map(Frame::proto);

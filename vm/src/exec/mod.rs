@@ -11,6 +11,7 @@ mod coroutine;
 mod error;
 mod frame;
 mod hook;
+mod pause;
 mod protect;
 mod stack;
 mod task;
@@ -18,7 +19,7 @@ mod trace;
 mod varargs;
 
 pub use call::{Continuation, Exit, Results};
-pub use coroutine::Resumed;
+pub use coroutine::{BODY, Resumed, Start};
 pub use error::{Result, Status, Unwind, Unwinding};
 pub use frame::{Frame, Header, Link, LinkKind, Purpose};
 pub use hook::{Hook, HookEvent, HookState};

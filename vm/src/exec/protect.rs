@@ -44,7 +44,7 @@ impl Vm {
         why: Purpose,
     ) -> Status {
         let mut header = self.plain_header(why);
-        header.context = handler.unwrap_or(0) as u16 + 1;
+        header.context = u16::try_from(handler.unwrap_or(0) + 1).unwrap_or(1);
         let outcome = self.protect(args, results, handler, header);
         outcome.expect("only a yield leaves a protected call")
     }
@@ -178,7 +178,7 @@ impl Vm {
     }
 
     /// The error under way, after the message handler at position `handler` has had its say.
-    pub(super) fn take_handled_error(&mut self, handler: Option<usize>) -> (Status, Val) {
+    pub(crate) fn take_handled_error(&mut self, handler: Option<usize>) -> (Status, Val) {
         let (mut status, mut error) = self.take_error();
         while let (Status::Runtime, Some(handler)) = (status, handler) {
             let handler = self.slot_at(handler).get();

@@ -4,8 +4,7 @@
 //! between it and the task. Each of those stays as it is, with a native function innermost, and waking the task
 //! runs these functions again from the outside in. Those that had resumed a coroutine thereby wake it.
 
-use super::coroutine::Start;
-use super::{Result, Resumed, Unwind, Unwinding};
+use super::{Result, Resumed, Start, Unwind, Unwinding};
 use crate::Lua;
 use crate::heap::Gc;
 use crate::object::{Native, Thread};

@@ -5,6 +5,7 @@
 
 use frontends::{Count, Instruction};
 
+use super::pause::Pause;
 use super::{Exit, HookEvent, HookState, Result};
 use crate::code::{Handler, Pc};
 use crate::heap::Gc;
@@ -45,7 +46,8 @@ impl HookState {
     #[inline(always)]
     fn passes_quietly(&mut self) -> bool {
         let Some(hook) = &self.hook else { return true };
-        let is_quiet = self.countdown != 1 && !(hook.lines && self.running_for.is_none());
+        let is_quiet =
+            self.countdown != 1 && !(hook.lines && self.running_for.is_none()) && self.pause == Pause::No;
         self.countdown = self.countdown.saturating_sub(is_quiet.into());
         is_quiet
     }
@@ -122,8 +124,12 @@ impl Vm {
 
     #[inline]
     fn trace_step(&mut self, proto: Gc<Proto>) -> Result<()> {
+        if self.take_pause(Pause::Over) {
+            return Ok(());
+        }
         self.count_step()?;
-        self.note_line(proto)
+        self.note_line(proto)?;
+        if self.take_pause(Pause::Wanted) { self.pause() } else { Ok(()) }
     }
 
     /// The running operator is about to look for its metamethod.

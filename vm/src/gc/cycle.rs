@@ -1,6 +1,7 @@
 //! The start and the end of a collection.
 
 use super::GcMode;
+use crate::foreign::ExternalString;
 use crate::heap::{Gc, Heap};
 use crate::host::Link;
 use crate::object::Thread;
@@ -89,6 +90,7 @@ impl Vm {
             bury(thread);
         });
         self.gc.userdata.sweep(major, Gc::destroy);
+        self.gc.external_strings.sweep(major, ExternalString::release);
         self.gc.chunks.sweep(major, |chunk| {
             self.heap.refund(chunk.bytes);
             self.heap.code_bytes -= chunk.code_bytes;

@@ -31,6 +31,7 @@ impl Vm {
         if let Some(link) = &self.link {
             link.visit_new_anchors(|value| self.gc.mark(value));
         }
+        self.foreign.roots().for_each(|root| self.gc.mark(root));
         for index in 0..self.gc.to_finalize.len() {
             self.gc.mark(self.gc.to_finalize[index]);
         }
@@ -159,6 +160,8 @@ impl Vm {
         self.gc.mark(thread.globals.into());
         thread.resumer.inspect(|&resumer| self.gc.mark(resumer.into()));
         thread.open_upvalues().for_each(|upvalue| self.gc.mark(upvalue.into()));
+        let hidden = thread.extras.iter().flat_map(|extras| &extras.suspension.hidden);
+        hidden.for_each(|&value| self.gc.mark(value));
         // What lies above the top is dead, and must not be found there once it is freed.
         thread.top.clear_until(thread.stack_end);
         size_of::<Thread>() + self.mark_slots(thread.stack, thread.top - thread.stack)

@@ -16,6 +16,7 @@ use std::collections::VecDeque;
 pub use pace::{GcMode, GcParameter};
 use semantics::Rules;
 
+use crate::foreign::ExternalString;
 use crate::heap::{BLACK, Gc, Heap, Object};
 use crate::object::{Chunk, Extras, Proto, Str, Thread, Userdata};
 use crate::ops::Event;
@@ -76,6 +77,7 @@ pub struct Collector {
     pub chunks: Aged<Gc<Chunk>>,
     pub userdata: Aged<Gc<Userdata>>,
     pub threads: Aged<Gc<Thread>>,
+    pub external_strings: Aged<ExternalString>,
     finalizable: Aged<Val>,
     /// The functions that have cached a closure since the last collection.
     pub young_caches: Vec<Gc<Proto>>,
@@ -139,6 +141,7 @@ impl Collector {
     pub fn destroy_all(&mut self) {
         self.userdata.items.drain(..).for_each(Gc::destroy);
         self.threads.items.drain(..).for_each(Gc::destroy);
+        self.external_strings.items.drain(..).for_each(ExternalString::release);
         self.chunks.items.drain(..).for_each(Gc::destroy);
     }
 }

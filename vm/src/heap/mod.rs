@@ -9,6 +9,7 @@ mod page;
 mod pointer;
 mod quota;
 mod space;
+mod sponsor;
 
 use std::ptr::NonNull;
 use std::sync::Arc;
@@ -52,6 +53,7 @@ pub struct Heap {
     pub code_bytes: usize,
     bookkeeping: usize,
     quota: Option<Quota>,
+    sponsor: Option<sponsor::Sponsor>,
     /// Native code has been given memory that it should have been refused.
     has_failed: bool,
 }
@@ -69,6 +71,7 @@ impl Heap {
             code_bytes: 0,
             bookkeeping: 0,
             quota: None,
+            sponsor: None,
             has_failed: false,
         }
     }
@@ -267,6 +270,7 @@ impl Heap {
         self.bytes -= self.pages.sweep(major);
         let freed = self.large.sweep(major);
         self.refund(freed);
+        self.is_paid_for(0);
     }
 
     fn give_back_runs(&mut self) {

@@ -67,7 +67,8 @@ impl Heap {
     pub fn admit(&mut self, bytes: usize) -> Result<()> {
         let is_refused = crate::stress::mode().is_some()
             && self.pages.owner().is_some_and(crate::stress::fails_allocation);
-        if is_refused || (self.quota.is_some() && !self.fits_quota(bytes)) {
+        let is_unpaid = self.sponsor.is_some() && !self.sponsor_admits(bytes);
+        if is_refused || is_unpaid || (self.quota.is_some() && !self.fits_quota(bytes)) {
             Err(Unwind::OUT_OF_MEMORY)
         } else {
             Ok(())

@@ -6,10 +6,11 @@ use super::Run;
 use super::page::{PAGE_SIZE, Page};
 use crate::state::Vm;
 
-pub const MAX_CELL: usize = 4096;
+/// Enough for a C function with 255 upvalues.
+pub const MAX_CELL: usize = 4160;
 pub const CELL_SIZES: [u16; 31] = [
     16, 32, 48, 64, 80, 96, 112, 128, 144, 160, 176, 192, 208, 224, 240, 256, 320, 384, 448, 512, 640, 768,
-    960, 1152, 1344, 1536, 1856, 2304, 2880, 3520, 4096,
+    960, 1152, 1344, 1536, 1856, 2304, 2880, 3520, 4160,
 ];
 
 /// The class for `size` bytes (1 to `MAX_CELL`), and the size of its cells.

@@ -31,7 +31,7 @@ impl Alarm {
     pub fn set(time: Instant, action: impl FnOnce() + Send + 'static) -> std::io::Result<Alarm> {
         let mut schedule = schedule();
         if !schedule.has_thread {
-            std::thread::Builder::new().name("lua-deadlines".into()).spawn(keep_time)?;
+            crate::service::spawn("lua-deadlines", keep_time)?;
             schedule.has_thread = true;
         }
         schedule.serial += 1;

@@ -7,6 +7,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::exec::{Result, Status, Unwind, Unwinding};
+use crate::heap::MAX_CELL;
 use crate::state::{POLL_FINALIZE, Vm};
 
 /// One part in this many of the limit is kept for handling the error, and for what cannot fail.
@@ -31,6 +32,13 @@ impl Vm {
     pub fn review_memory(&mut self) -> Result<()> {
         if self.heap.take_failure() {
             return Err(Unwind::OUT_OF_MEMORY);
+        }
+        if self.heap.take_refusal() {
+            self.note_out_of_memory();
+            self.collect_fully()?;
+            if !self.heap.is_paid_for(MAX_CELL) {
+                return Err(Unwind::OUT_OF_MEMORY);
+            }
         }
         self.measure_bookkeeping();
         // What a finalizer keeps alive goes only with the collection after it.

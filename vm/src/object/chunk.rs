@@ -17,7 +17,7 @@ const UNCOUNTED_BYTES: usize = 448;
 pub struct Chunk {
     pub flags: u8,
     pub compiled: frontends::Chunk,
-    /// By `StringId`; only constants have one. Equal literals of a chunk are thus one string.
+    /// By `StringId`; only constants have one, and sources that C code has asked for. Equal literals of a chunk are thus one string.
     pub strings: Vec<Option<Gc<Str>>>,
     protos: Box<[Proto]>,
     /// What it adds to the count of memory.
@@ -122,6 +122,22 @@ impl Gc<Proto> {
 
     pub fn source<'a>(self) -> &'a [u8] {
         self.compiled().source.map_or(b"=?", |id| self.chunk.text(id))
+    }
+
+    /// Its `source` with a zero after it, which lasts as long as the chunk.
+    pub fn c_source(self, vm: &mut Vm) -> Result<*const u8> {
+        let (Some(id), mut chunk) = (self.compiled().source, self.chunk) else {
+            return Ok(c"=?".as_ptr().cast());
+        };
+        let index = id.0 as usize;
+        if let Some(&Some(known)) = chunk.strings.get(index) {
+            return known.c_text(vm);
+        }
+        let (source, count) = (vm.new_string(self.source())?, chunk.strings.len().max(index + 1));
+        chunk.strings.resize(count, None);
+        chunk.strings[index] = Some(source);
+        vm.touch(chunk);
+        source.c_text(vm)
     }
 
     pub fn is_vararg(self) -> bool {

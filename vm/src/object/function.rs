@@ -73,16 +73,20 @@ impl Gc<Upvalue> {
 /// The body of a function written in Rust. It returns how many values on top of the stack are its results.
 pub type NativeFn = fn(&mut Lua) -> Result<usize>;
 
-/// A function written in Rust. The slots of its upvalues follow it.
+/// A function written in Rust. The slots of its upvalues follow it, and then the address of any C function that
+/// it stands for.
 #[repr(C)]
 pub struct Native {
     pub flags: u8,
     pub upvalue_count: u8,
     pub intrinsic: Option<Intrinsic>,
+    pub is_foreign: bool,
     pub body: NativeFn,
     pub fast_path: Option<FastPath>,
     pub environment: Gc<Table>,
 }
+
+const _: () = assert!(size_of::<Native>() + u8::MAX as usize * SLOT + size_of::<usize>() <= MAX_CELL);
 
 impl Object for Native {
     const TAG: Tag = Tag::Native;
@@ -92,6 +96,17 @@ impl Gc<Native> {
     #[inline(always)]
     pub fn upvalue(self, index: usize) -> Option<SlotRef> {
         (index < self.upvalue_count as usize).then(|| SlotRef(self.tail()) + index)
+    }
+
+    #[inline(always)]
+    fn after_upvalues(self) -> SlotRef {
+        SlotRef(self.tail()) + self.upvalue_count.into()
+    }
+
+    /// The C function that it stands for.
+    #[inline(always)]
+    pub fn foreign_address(self) -> Option<usize> {
+        self.is_foreign.then(|| self.after_upvalues().read(0))
     }
 }
 
@@ -123,12 +138,35 @@ impl Vm {
         intrinsic: Option<Intrinsic>,
         upvalues: impl ExactSizeIterator<Item = Val>,
     ) -> Result<Gc<Native>> {
-        let upvalue_count = upvalues.len().min((MAX_CELL - size_of::<Native>()) / SLOT) as u8;
+        self.allocate_native(body, intrinsic, upvalues, None)
+    }
+
+    /// A function whose `body` calls the C function at `address`.
+    pub fn new_foreign(
+        &mut self,
+        body: NativeFn,
+        address: usize,
+        upvalues: impl ExactSizeIterator<Item = Val>,
+    ) -> Result<Gc<Native>> {
+        self.allocate_native(body, None, upvalues, Some(address))
+    }
+
+    #[inline(always)]
+    fn allocate_native(
+        &mut self,
+        body: NativeFn,
+        intrinsic: Option<Intrinsic>,
+        upvalues: impl ExactSizeIterator<Item = Val>,
+        address: Option<usize>,
+    ) -> Result<Gc<Native>> {
+        let upvalue_count = u8::try_from(upvalues.len()).unwrap_or(u8::MAX);
         let fast_path =
             intrinsic.filter(|&intrinsic| intrinsic != Intrinsic::ProtectedCall).map(Intrinsic::fast_path);
-        let native =
-            Native { flags: 0, upvalue_count, intrinsic, body, fast_path, environment: self.thread.globals };
-        let native = self.heap.allocate(native, upvalue_count as usize * SLOT)?;
+        let (is_foreign, environment) = (address.is_some(), self.thread.globals);
+        let native = Native { flags: 0, upvalue_count, intrinsic, is_foreign, body, fast_path, environment };
+        let tail = upvalue_count as usize * SLOT + size_of_val(address.as_slice());
+        let native = self.heap.allocate(native, tail)?;
+        address.inspect(|&address| native.after_upvalues().write(0, address));
         (0..)
             .map_while(|index| native.upvalue(index))
             .zip(upvalues)

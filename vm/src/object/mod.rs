@@ -12,4 +12,4 @@ pub use function::{Closure, Native, NativeFn, Upvalue};
 pub use interner::Interner;
 pub use string::{MAX_SHORT, Str};
 pub use thread::{Extras, Thread, ThreadStatus};
-pub use userdata::Userdata;
+pub use userdata::{ForeignBytes, Userdata};

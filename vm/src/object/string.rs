@@ -13,6 +13,11 @@ const BUFFERED: u8 = 4;
 const HASHED: u8 = 8;
 /// The string came from `..`, so another `..` on it is likely to be one of many.
 const JOINED: u8 = 16;
+/// A longer string has taken the place of the zero, so C code has been given a copy, to which the tail points.
+const COPIED: u8 = 32;
+
+/// The tail of a `BUFFERED` string. Its cell has room for that anyway.
+const COPY_POINTER: usize = size_of::<Gc<Str>>();
 
 #[repr(C)]
 pub struct Str {
@@ -84,7 +89,47 @@ impl Gc<Str> {
     pub fn mark_buffer(self) {
         if let Some(buffer) = self.buffer() {
             Heap::mark_block(buffer.address() as *mut u8, buffer.size);
+            if self.flags & COPIED != 0 {
+                self.mark_copy();
+            }
         }
+    }
+
+    fn copy(self) -> Gc<Gc<Str>> {
+        Gc::at(self.tail() as u64)
+    }
+
+    #[cold]
+    fn mark_copy(self) {
+        Heap::mark_cell((*self.copy()).address());
+        (*self.copy()).mark_buffer();
+    }
+
+    /// Its bytes and then a zero, all of which last as long as it does.
+    #[inline(always)]
+    pub fn c_text(self, vm: &mut Vm) -> Result<*const u8> {
+        match self.buffer() {
+            None => Ok(self.data),
+            Some(buffer) => self.c_text_of_shared(vm, buffer),
+        }
+    }
+
+    #[inline(never)]
+    fn c_text_of_shared(mut self, vm: &mut Vm, mut buffer: Gc<Buffer>) -> Result<*const u8> {
+        // The zero becomes part of the buffer's text, so that no longer string takes its place.
+        buffer.used = buffer.used.max(self.len + 1);
+        // SAFETY: every string has room for one more byte.
+        if unsafe { self.data.add(self.len).read() } == 0 {
+            return Ok(self.data);
+        }
+        if self.flags & COPIED == 0 {
+            *self.copy() = vm.copy_long_string(self.bytes())?;
+            self.flags |= COPIED;
+            if Heap::is_marked(self.address()) {
+                self.mark_copy();
+            }
+        }
+        Ok(self.copy().data)
     }
 
     #[inline(always)]
@@ -121,6 +166,15 @@ impl Vm {
             _ if bytes.len() <= MAX_SHORT => self.strings.intern(&mut self.heap, bytes),
             _ => self.copy_long_string(bytes),
         }
+    }
+
+    /// A long string whose bytes stay where they are.
+    ///
+    /// # Safety
+    /// A zero follows them, and they last as long as the string.
+    pub unsafe fn borrow_long_string(&mut self, bytes: &[u8]) -> Result<Gc<Str>> {
+        assert!(bytes.len() > MAX_SHORT, "a short string is interned");
+        self.heap.allocate(Str { flags: 0, hash: 0, len: bytes.len(), data: bytes.as_ptr().cast_mut() }, 0)
     }
 
     #[inline(never)]
@@ -163,7 +217,10 @@ impl Vm {
         let size = len.checked_add(spare + size_of::<Buffer>() + 1).ok_or(Unwind::OUT_OF_MEMORY)?;
         let mut buffer = Gc::<Buffer>::at(self.heap.block(size)? as u64);
         *buffer = Buffer { size, used: len };
-        Ok(self.heap.allocate(Str { flags: BUFFERED, hash: 0, len, data: buffer.tail() }, 0)?.terminated())
+        Ok(self
+            .heap
+            .allocate(Str { flags: BUFFERED, hash: 0, len, data: buffer.tail() }, COPY_POINTER)?
+            .terminated())
     }
 
     /// `left` followed by `extra` bytes that `fill` writes. Appending to the latest result again and again
@@ -176,7 +233,9 @@ impl Vm {
         let is_latest = buffer.is_none_or(|buffer| buffer.used == left.len);
         let mut string = match buffer {
             Some(mut buffer) if is_latest && size_of::<Buffer>() + len < buffer.size => {
-                let string = self.heap.allocate(Str { flags: BUFFERED, hash: 0, len, data: left.data }, 0)?;
+                let string = self
+                    .heap
+                    .allocate(Str { flags: BUFFERED, hash: 0, len, data: left.data }, COPY_POINTER)?;
                 buffer.used = len;
                 string.terminated()
             }

@@ -3,6 +3,7 @@
 use super::Upvalue;
 use crate::code::Pc;
 use crate::exec::{HookState, Result, Status};
+use crate::foreign::Suspension;
 use crate::heap::{Gc, Heap, Object};
 use crate::state::Vm;
 use crate::table::Table;
@@ -39,6 +40,8 @@ pub struct Thread {
     pub may_be_barred: bool,
     /// How many calls are under way that cannot go on without their Rust frames.
     pub barriers: u16,
+    /// For C code to use. Its `lua_State` is the address after this.
+    pub extra_space: usize,
     pub stack: SlotRef,
     pub stack_end: SlotRef,
     /// This, `top` and `pc` are in the `Vm` while the thread runs. They lie apart, since copying two at once would
@@ -68,6 +71,7 @@ pub struct Extras {
     pub hook: HookState,
     /// Under a limit on calls: the positions of the Lua frames, and of some that have returned since the last call.
     pub frame_bases: Vec<u32>,
+    pub suspension: Suspension,
 }
 
 impl Object for Thread {
@@ -85,6 +89,7 @@ impl Thread {
             overflowed: false,
             may_be_barred: false,
             barriers: 0,
+            extra_space: 0,
             stack,
             stack_end: stack + slots,
             // Slot 0 stands for the function of the bottom frame, which is the host's.

@@ -1,4 +1,4 @@
-//! Userdata: a Rust value, with a metatable and user values.
+//! Userdata: a Rust value or bytes for C code, with a metatable and user values.
 
 use std::any::Any;
 
@@ -11,6 +11,8 @@ use crate::value::{SLOT, SlotRef, Tag};
 #[repr(C)]
 pub struct Userdata {
     pub flags: u8,
+    /// The data takes no room, and the block has a byte all the same, so that its address is its own.
+    is_empty: bool,
     pub user_value_count: u16,
     pub metatable: Option<Gc<Table>>,
     /// A block with the slots of the user values, then the data.
@@ -18,6 +20,9 @@ pub struct Userdata {
     pub block_size: usize,
     pub data: *mut dyn Any,
 }
+
+/// The data of a userdata that C code has made: the rest of its block.
+pub struct ForeignBytes;
 
 impl Object for Userdata {
     const TAG: Tag = Tag::Userdata;
@@ -37,6 +42,16 @@ impl Gc<Userdata> {
         (index < self.user_value_count as usize).then(|| self.block + index)
     }
 
+    /// Where its data is.
+    #[inline(always)]
+    pub fn data_address(self) -> *mut u8 {
+        self.data.cast()
+    }
+
+    pub fn data_size(self) -> usize {
+        self.block_size - self.user_value_count as usize * SLOT - usize::from(self.is_empty)
+    }
+
     #[inline]
     pub fn downcast<'a, T: 'static>(self) -> Option<&'a T> {
         // SAFETY: the data lives as long as the userdata, and is only ever shared.
@@ -46,8 +61,23 @@ impl Gc<Userdata> {
 
 impl Vm {
     pub fn new_userdata<T: 'static>(&mut self, value: T, user_value_count: u16) -> Result<Gc<Userdata>> {
+        self.new_userdata_of_size(value, size_of::<T>(), user_value_count)
+    }
+
+    /// A userdata with `size` uninitialised bytes.
+    pub fn new_foreign_userdata(&mut self, size: usize, user_value_count: u16) -> Result<Gc<Userdata>> {
+        self.new_userdata_of_size(ForeignBytes, size, user_value_count)
+    }
+
+    #[inline(always)]
+    fn new_userdata_of_size<T: 'static>(
+        &mut self,
+        value: T,
+        size: usize,
+        user_value_count: u16,
+    ) -> Result<Gc<Userdata>> {
         const { assert!(align_of::<T>() <= SLOT) };
-        let block_size = user_value_count as usize * SLOT + size_of::<T>().max(1);
+        let block_size = size.max(1).saturating_add(user_value_count as usize * SLOT);
         let block = SlotRef(self.heap.block(block_size)?);
         let after_values = block + user_value_count as usize;
         block.clear_until(after_values);
@@ -55,7 +85,16 @@ impl Vm {
         let data = after_values.0.cast::<T>();
         // SAFETY: the block has room for a `T` there, at its alignment.
         unsafe { data.write(value) };
-        userdata.write(Userdata { flags: 0, user_value_count, metatable: None, block, block_size, data });
+        let is_empty = size == 0;
+        userdata.write(Userdata {
+            flags: 0,
+            is_empty,
+            user_value_count,
+            metatable: None,
+            block,
+            block_size,
+            data,
+        });
         let userdata = Gc::<Userdata>::at(userdata.address());
         if std::mem::needs_drop::<T>() {
             self.gc.userdata.push(userdata);

@@ -1,0 +1,189 @@
+//! What C code needs of the VM beyond what libraries do.
+//!
+//! It works on any thread's stack, not only the running one's (`threads`). Its frames are lost to a yield, so what
+//! they had left to do is kept beside the stack (`suspension`). It sets hooks from signal handlers (`hooks`).
+//!
+//! This module is an unchecked interface for the `capi` crate, and for files that C code shares.
+
+mod hooks;
+mod suspension;
+mod threads;
+
+use std::ffi::c_void;
+use std::mem::offset_of;
+use std::sync::atomic::Ordering::Relaxed;
+
+pub use hooks::HookRequest;
+pub use suspension::{Sequel, Suspension};
+
+pub use crate::exec::{Header, Purpose, Unwinding};
+pub use crate::heap::Gc;
+pub use crate::object::{Closure, Native, Str, Thread, Userdata};
+pub use crate::state::Vm;
+pub use crate::table::{KeyOrigin, Position, Table};
+pub use crate::value::{SLOT, SlotRef, Tag, Val};
+
+use crate::exec::{HookEvent, Result};
+use crate::object::{ForeignBytes, MAX_SHORT};
+use crate::state::{POLL_COLLECT, POLL_FINALIZE, POLL_MEMORY};
+use crate::{Lua, Value};
+
+/// What a state keeps for C code.
+#[derive(Default)]
+pub struct Foreign {
+    /// The threads that wait while C code works on another, outermost first.
+    waiting: Vec<Gc<Thread>>,
+    /// The functions without upvalues, by their addresses.
+    light_functions: Option<Gc<Table>>,
+    pub hook_requests: hooks::HookRequests,
+    /// The hook that C code has last asked for and found not to be its own.
+    pub displaced_hook: Option<fn(&mut Lua, HookEvent) -> Result<()>>,
+    /// Where the latest step of a traversal ended, which is where the next is likely to start.
+    pub traversal: Option<Position>,
+}
+
+impl Foreign {
+    pub(crate) fn roots(&self) -> impl Iterator<Item = Val> {
+        let to_be_hooked = self.hook_requests.waiting().map(|request| request.thread);
+        let threads = self.waiting.iter().copied().chain(to_be_hooked);
+        threads.map(Val::from).chain(self.light_functions.map(Val::from))
+    }
+}
+
+/// A `lua_Alloc`.
+pub type Allocator = unsafe extern "C" fn(*mut c_void, *mut c_void, usize, usize) -> *mut c_void;
+
+/// A string whose bytes C code has lent, and how to give them back.
+#[derive(Clone, Copy)]
+pub struct ExternalString {
+    string: Gc<Str>,
+    address: usize,
+    allocator: Allocator,
+    context: *mut c_void,
+}
+
+impl ExternalString {
+    pub(crate) fn release(self) {
+        // SAFETY: the promise made to `Vm::new_external_string`. The string is dead, but not yet swept.
+        unsafe { (self.allocator)(self.context, self.address as *mut c_void, self.string.len + 1, 0) };
+    }
+}
+
+impl From<ExternalString> for Val {
+    fn from(external: ExternalString) -> Val {
+        external.string.into()
+    }
+}
+
+impl Gc<Thread> {
+    const STATE_OFFSET: usize = offset_of!(Thread, extra_space) + size_of::<usize>();
+
+    /// Its `lua_State`.
+    #[inline(always)]
+    pub fn state_address(self) -> usize {
+        self.address() as usize + Self::STATE_OFFSET
+    }
+
+    /// The reverse of `state_address`.
+    #[inline(always)]
+    pub fn of_state(address: usize) -> Self {
+        Gc::at((address - Self::STATE_OFFSET) as u64)
+    }
+}
+
+impl Val {
+    #[inline(always)]
+    pub fn light_userdata(address: usize) -> Val {
+        Val { bits: address as u64, tag: Tag::LightUserdata }
+    }
+
+    /// The value as libraries see it.
+    #[inline(always)]
+    pub fn checked<'a>(self) -> Value<'a> {
+        Value::new(self)
+    }
+
+    /// The reverse of `checked`.
+    #[inline(always)]
+    pub fn of<'a>(value: impl Into<Value<'a>>) -> Val {
+        value.into().raw()
+    }
+}
+
+/// Where the bytes of a userdata that C code has made are, and how many.
+pub fn bytes_of(userdata: crate::Userdata<'_>) -> Option<(*mut u8, usize)> {
+    let userdata = Val::of(userdata).to::<Userdata>()?;
+    userdata.downcast::<ForeignBytes>().map(|_| (userdata.data_address(), userdata.data_size()))
+}
+
+impl Vm {
+    /// The state as libraries see it.
+    #[inline(always)]
+    pub fn lua(&mut self) -> &mut Lua {
+        Lua::of(self)
+    }
+
+    /// The reverse of `lua`.
+    #[inline(always)]
+    #[allow(clippy::mut_from_ref, reason = "as `Lua::vm`")]
+    pub fn of(lua: &Lua) -> &mut Vm {
+        lua.vm()
+    }
+
+    /// A poll that serves only the collector: C code expects no other error from making a value.
+    #[inline(always)]
+    pub fn collect_if_due(&mut self) -> Result<()> {
+        const ABOUT_MEMORY: u8 = POLL_COLLECT | POLL_FINALIZE | POLL_MEMORY;
+        if self.heap.poll.load(Relaxed) & ABOUT_MEMORY == 0 {
+            return Ok(());
+        }
+        self.serve_memory(self.heap.poll.fetch_and(!ABOUT_MEMORY, Relaxed))
+    }
+
+    /// The one function for the C function at `address`. It is never collected.
+    #[inline]
+    pub fn light_function(
+        &mut self,
+        address: usize,
+        make: impl FnOnce(&mut Vm) -> Result<Gc<Native>>,
+    ) -> Result<Gc<Native>> {
+        let table = self.foreign.light_functions.map_or_else(|| self.new_table(0, 0), Ok)?;
+        self.foreign.light_functions = Some(table);
+        let key = Val::light_userdata(address);
+        if let Some(known) = table.get(&self.shapes, key).to() {
+            return Ok(known);
+        }
+        let function = make(self)?;
+        table.set(self, key, function.into()).map(|()| function)
+    }
+
+    /// A string of bytes that C code lends, at `address`. The `owner` gets them back once it is dead, or could not be made.
+    ///
+    /// # Safety
+    /// A zero follows the bytes, and they last until then. The owner is an allocator that can free them.
+    pub unsafe fn new_external_string(
+        &mut self,
+        bytes: &[u8],
+        address: usize,
+        owner: Option<(Allocator, *mut c_void)>,
+    ) -> Result<Gc<Str>> {
+        let string = match bytes.len() {
+            ..=MAX_SHORT => self.new_string(bytes),
+            // SAFETY: the caller's promise.
+            _ => unsafe { self.borrow_long_string(bytes) },
+        };
+        match (string, owner) {
+            (Ok(string), Some((allocator, context))) => {
+                let external = ExternalString { string, address, allocator, context };
+                self.gc.external_strings.push(external);
+                self.add_pressure(bytes.len());
+            }
+            (Err(_), Some((allocator, context))) => {
+                // SAFETY: the caller's promise.
+                unsafe { allocator(context, address as *mut c_void, bytes.len() + 1, 0) };
+            }
+            (_, None) => {}
+        }
+        string
+    }
+}

@@ -1,0 +1,21 @@
+//! The threads that serve all states of the process.
+
+/// Starts a thread that takes no signals. C modules expect those on their own threads, or block them there.
+pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
+    let start = || std::thread::Builder::new().name(name.into()).spawn(work).map(drop);
+    cfg_if::cfg_if! {
+        if #[cfg(unix)] {
+            // SAFETY: zeroes are a valid set of signals, and the caller's mask is put back.
+            unsafe {
+                let (mut all, mut before) = std::mem::zeroed();
+                libc::sigfillset(&raw mut all);
+                libc::pthread_sigmask(libc::SIG_SETMASK, &raw const all, &raw mut before);
+                let started = start();
+                libc::pthread_sigmask(libc::SIG_SETMASK, &raw const before, std::ptr::null_mut());
+                started
+            }
+        } else {
+            start()
+        }
+    }
+}
