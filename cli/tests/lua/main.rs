@@ -1,6 +1,7 @@
 //! The `lua` command, run as a user would run it.
 #![cfg(unix)]
 
+mod c_modules;
 mod errors;
 mod limits;
 mod native_code;

@@ -60,7 +60,12 @@ fn run(command_line: CommandLine) -> bool {
         JitMode::Hot => Some(jit::Timing::Background),
         JitMode::Eager => Some(jit::Timing::Eager),
     };
-    timing.inspect(|&timing| jit::enable(lua, jit::Options { timing, log: command_line.logs_jit }));
+    let jit = timing.map(|timing| jit::Options { timing, log: command_line.logs_jit });
+    let prepare = move |lua: &mut Lua| jit.into_iter().for_each(|options| jit::enable(lua, options));
+    prepare(lua);
+    if !command_line.sandbox {
+        capi::enable(lua, prepare);
+    }
     let interrupter = lua.interrupter();
     // SAFETY: an interrupter may be used in a signal handler.
     unsafe { platform::on_interrupt(move || interrupter.interrupt()) };

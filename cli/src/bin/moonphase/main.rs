@@ -2,6 +2,7 @@
 
 mod compare;
 mod matrix;
+mod prefix;
 mod wow;
 
 use std::env;
@@ -29,6 +30,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Compare(compare::Options),
+    Env(prefix::Options),
     Matrix(matrix::Options),
     Wow(Box<wow::Options>),
 }
@@ -74,6 +76,7 @@ fn run(command: Command) -> Result<ExitCode> {
     process::stop_children_on_interrupt()?;
     match command {
         Command::Compare(options) => compare::run(&options),
+        Command::Env(options) => prefix::run(&options).map(|()| ExitCode::SUCCESS),
         Command::Matrix(options) => matrix::run(&options).map(|()| ExitCode::SUCCESS),
         Command::Wow(options) => wow::run(*options),
     }

@@ -1,0 +1,7 @@
+// Moonphase's C API, for C++.
+
+extern "C" {
+#include "lua.h"
+#include "lauxlib.h"
+#include "lualib.h"
+}

@@ -1,0 +1,125 @@
+//! C functions as Lua values: making them, calling them, and going on with them after a yield.
+
+use vm::foreign::{Native, Purpose, Sequel};
+use vm::{Continuation, Event, Lua, Results, Status};
+
+use crate::jump::{Landing, Leaving};
+use crate::prelude::*;
+use crate::types::{YIELDED, count, status_code};
+
+/// A `lua_KFunction`.
+type KFunction = extern "C" fn(State, c_int, isize) -> c_int;
+
+/// The function for the C function at `address`, whose upvalues are the `upvalues` on top. They stay there.
+#[inline]
+pub fn make(vm: &mut Vm, address: usize, upvalues: usize) -> Result<Gc<Native>> {
+    let new = |vm: &mut Vm| {
+        let first = vm.top - upvalues;
+        let mut native = vm.new_foreign(call, address, (0..upvalues).map(|n| (first + n).get()))?;
+        if vm.rules.runtime.environments {
+            native.environment = vm.environment();
+        }
+        Ok(native)
+    };
+    if upvalues == 0 && vm.rules.abi.light_functions { vm.light_function(address, new) } else { new(vm) }
+}
+
+/// The body of every C function.
+fn call(lua: &mut Lua) -> Result<usize> {
+    let vm = Vm::of(lua);
+    let native = Gc::<Native>::at((vm.base - 1).read(0));
+    // SAFETY: only `make` gives a function this body, and C code or the linker has given it the address.
+    let function =
+        unsafe { std::mem::transmute::<usize, CFunction>(native.foreign_address().unwrap_unchecked()) };
+    match Landing::new(vm, None).call(function, State::of(vm.thread)) {
+        Ok(results) => finish(vm, count(results)),
+        Err(leaving) => go_on(vm, leaving),
+    }
+}
+
+/// Runs continuations until one returns, or is left for good.
+#[inline(never)]
+fn go_on(vm: &mut Vm, mut leaving: Leaving) -> Result<usize> {
+    loop {
+        let (Sequel { function, context, .. }, status) = match leaving {
+            Leaving::Unwinding(unwind) => return Err(unwind),
+            Leaving::Continuing(sequel, status) => (sequel, status),
+        };
+        // SAFETY: C code has given it as a continuation. One that takes only the state ignores the rest.
+        let continuation = unsafe { std::mem::transmute::<usize, KFunction>(function) };
+        let state = State::of(vm.thread);
+        match Landing::new(vm, Some((status, context))).run(move || continuation(state, status, context)) {
+            Ok(results) => return finish(vm, count(results)),
+            Err(again) => leaving = again,
+        }
+    }
+}
+
+/// Ends the running function, whose `results` are on top.
+#[inline(always)]
+fn finish(vm: &mut Vm, results: usize) -> Result<usize> {
+    if vm.thread.last_to_close >= vm.base { close_slots(vm, results) } else { Ok(results) }
+}
+
+/// Closes the slots that `lua_toclose` has marked. Their `__close` may yield.
+#[cold]
+fn close_slots(vm: &mut Vm, results: usize) -> Result<usize> {
+    let then: Continuation = |lua, _, _| {
+        let sequel = kept_sequel(Vm::of(lua));
+        close_slots(Vm::of(lua), count(sequel.height))
+    };
+    while let Some(slot) = vm.take_to_be_closed(vm.position_of(vm.base)) {
+        let (value, args) = (slot.get(), 1 + usize::from(vm.rules.runtime.close_passes_nil_error));
+        let call = [vm.metamethod(value, Event::Close), value, Val::NIL];
+        call[..=args].iter().for_each(|&value| vm.push(value));
+        let sequel = Sequel { function: 0, context: 0, height: results as c_int };
+        vm.with_sequel(sequel, |vm| vm.lua().call_yieldable(args, Results::Exactly(0), then, 0))?;
+    }
+    Ok(results)
+}
+
+fn kept_sequel(vm: &mut Vm) -> Sequel {
+    vm.take_sequel().expect("the yield has kept a sequel")
+}
+
+/// Calls the function below the `args` on top, so that the running function goes on with the continuation at
+/// `function` if it yields. With a `protection`, which is the slot of any message handler, also if it fails.
+pub fn call_continued(
+    vm: &mut Vm,
+    (args, results): (usize, Results),
+    protection: Option<Option<usize>>,
+    (function, context): (usize, isize),
+) -> Result<Option<Leaving>> {
+    let height = match results {
+        Results::Exactly(wanted) => (vm.height() - args - 1 + wanted) as c_int,
+        Results::All => -1,
+    };
+    let sequel = Sequel { function, context, height };
+    let header = |purpose| Vm::continuation_header(purpose, after_call, 0, Results::All);
+    let status = vm.with_sequel(sequel, |vm| match protection {
+        Some(handler) => vm.protect(args, results, handler, header(Purpose::Protected)),
+        None => vm.call(args, results, header(Purpose::Continued)).map(|()| Status::Ok),
+    })?;
+    Ok((status != Status::Ok).then(|| Leaving::Continuing(sequel, status_code(vm, status))))
+}
+
+fn after_call(lua: &mut Lua, status: Status, _: u16) -> Result<usize> {
+    let sequel = kept_sequel(Vm::of(lua));
+    if let (Status::Ok, Ok(height)) = (status, sequel.height.try_into()) {
+        lua.set_top(height);
+    }
+    let vm = Vm::of(lua);
+    let status = if status == Status::Ok { YIELDED } else { status_code(vm, status) };
+    go_on(vm, Leaving::Continuing(sequel, status))
+}
+
+/// Yields the `values` on top. The running function goes on with the continuation at `function`, unless that is 0.
+pub fn yield_values(vm: &mut Vm, values: usize, (function, context): (usize, isize)) -> Unwind {
+    vm.yield_foreign(values, Sequel { function, context, height: -1 }, |lua, args| {
+        let vm = Vm::of(lua);
+        match kept_sequel(vm) {
+            Sequel { function: 0, .. } => finish(vm, args),
+            sequel => go_on(vm, Leaving::Continuing(sequel, YIELDED)),
+        }
+    })
+}

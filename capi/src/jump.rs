@@ -1,0 +1,118 @@
+//! Errors and yields through C frames.
+//!
+//! The VM passes those on as return values, and C code expects a jump. So each call into C code has a *landing*,
+//! and a function of the API that fails jumps to the innermost one once its own work has returned. A jump thus
+//! crosses only C frames, and Rust frames that own nothing.
+
+use std::cell::Cell;
+use std::ptr;
+
+use vm::foreign::Sequel;
+
+use crate::api::states::panic;
+use crate::prelude::*;
+
+unsafe extern "C" {
+    fn moonphase_guard(target: *mut *mut c_void, body: usize, argument: usize) -> c_int;
+    fn moonphase_jump(target: *mut c_void) -> !;
+}
+
+/// Why C code has not simply returned.
+#[derive(Clone, Copy)]
+pub enum Leaving {
+    /// An error or a yield is under way.
+    Unwinding(Unwind),
+    /// Its function is to go on in a continuation, with this status.
+    Continuing(Sequel, c_int),
+}
+
+/// Where C code ends up when it is left.
+pub struct Landing {
+    target: Cell<*mut c_void>,
+    vm: *mut Vm,
+    leaving: Cell<Option<Leaving>>,
+    /// In a continuation: its status and its context.
+    pub continued: Option<(c_int, isize)>,
+}
+
+thread_local! {
+    static INNERMOST: Cell<*const Landing> = const { Cell::new(ptr::null()) };
+}
+
+impl Landing {
+    #[inline(always)]
+    pub fn new(vm: &mut Vm, continued: Option<(c_int, isize)>) -> Landing {
+        Landing { target: Cell::new(ptr::null_mut()), vm, leaving: Cell::new(None), continued }
+    }
+
+    /// The landing of the C code that is running, unless another state has called that.
+    pub fn of<'a>(vm: &Vm) -> Option<&'a Landing> {
+        // SAFETY: a landing is innermost only while the call that it guards is under way.
+        unsafe { INNERMOST.get().as_ref() }.filter(|landing| ptr::eq(landing.vm, vm))
+    }
+
+    /// # Safety
+    /// `body` is a C function that takes `argument`, and returns an `int`.
+    #[inline(always)]
+    unsafe fn guard(&self, body: usize, argument: usize) -> std::result::Result<c_int, Leaving> {
+        let outer = INNERMOST.replace(self);
+        // SAFETY: the caller's promise.
+        let returned = unsafe { moonphase_guard(self.target.as_ptr(), body, argument) };
+        INNERMOST.set(outer);
+        self.leaving.get().map_or(Ok(returned), Err)
+    }
+
+    /// Calls `function` on `state`.
+    #[inline(always)]
+    pub fn call(&self, function: CFunction, state: State) -> std::result::Result<c_int, Leaving> {
+        // SAFETY: the types say so.
+        unsafe { self.guard(function as usize, state.address()) }
+    }
+
+    /// Runs `body`, which calls C code. Being `Copy`, it owns nothing that a jump would skip.
+    pub fn run<F: FnMut() -> c_int + Copy>(&self, mut body: F) -> std::result::Result<c_int, Leaving> {
+        extern "C" fn run<F: FnMut() -> c_int>(body: &mut F) -> c_int {
+            body()
+        }
+        // SAFETY: `run` takes just that.
+        unsafe { self.guard(run::<F> as *const () as usize, (&raw mut body).expose_provenance()) }
+    }
+
+    /// Has the C code count as left when it returns.
+    pub fn leave_on_return(&self, leaving: Leaving) {
+        self.leaving.set(Some(leaving));
+    }
+
+    /// Leaves the C code at once.
+    pub fn leave(&self, leaving: Leaving) -> ! {
+        self.leave_on_return(leaving);
+        // SAFETY: this is the innermost landing, so no Rust frame that owns anything is in the way.
+        unsafe { moonphase_jump(self.target.get()) }
+    }
+}
+
+/// Passes an error or a yield on through the running C code. If the state has called none, it is unprotected.
+#[cold]
+#[inline(never)]
+pub fn unwind(vm: &mut Vm, unwind: Unwind) -> ! {
+    match Landing::of(vm) {
+        Some(landing) => landing.leave(Leaving::Unwinding(unwind)),
+        None => panic(vm),
+    }
+}
+
+/// Calls C code that has no frame of its own, such as a reader, and so cannot be continued after a yield.
+pub fn call_back(vm: &mut Vm, body: impl FnMut() -> c_int + Copy) -> Result<c_int> {
+    vm.thread.barriers += 1;
+    let returned = call_behind_barrier(vm, body)?;
+    vm.thread.barriers -= 1;
+    Ok(returned)
+}
+
+/// As `call_back`, where yields are barred already.
+pub fn call_behind_barrier(vm: &mut Vm, body: impl FnMut() -> c_int + Copy) -> Result<c_int> {
+    Landing::new(vm, None).run(body).map_err(|leaving| match leaving {
+        Leaving::Unwinding(unwind) => unwind,
+        Leaving::Continuing(..) => unreachable!("only a call that may yield has a continuation"),
+    })
+}
