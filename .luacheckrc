@@ -18,3 +18,7 @@ files["fuzz"] = { std = "max" }
 -- The simulated game is Lua 5.1, and defines its globals through `_G`.
 files["hosts/profiles/src/wow"] = { std = "lua51" }
 files["hosts/wow"] = { std = "lua51" }
+
+-- These test for what their version has, and the project is there to be checked by a test.
+files["suites/modules"] = { std = "max", max_line_length = 130 }
+exclude_files = { "suites/modules/project" }

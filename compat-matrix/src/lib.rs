@@ -6,6 +6,7 @@
 mod case;
 pub mod catalogue;
 pub mod comparison;
+mod compiler;
 mod interpreter;
 pub mod matrix;
 mod observation;
@@ -16,6 +17,7 @@ pub mod reference;
 mod versions;
 
 pub use case::Case;
+pub use compiler::build_module;
 pub use interpreter::{Interpreter, Moonphase};
 pub use observation::Observation;
 pub use versions::VersionSet;

@@ -17,12 +17,17 @@ end
 print(json.encode({ [1] = "sparse", [3] = "array" }), json.encode({ [1000] = "object" }))
 print(json.encode(setmetatable({}, { __tojson = function() return '"custom"' end })))
 
+-- Its other decoder stands on the C module lpeg, which is not built for every version.
+local decoders = { json.decode, pcall(require, "lpeg") and json.use_lpeg().decode or nil }
+
 for _, text in ipairs({
   "0", "-0", "1.0", "1e2", "9007199254740993", "12345678901234567890", '"\\u00e9\\ud83c\\udf19\\n"',
   " /* comment */ true", "\239\187\191null", "[1, 2", '{"a": }', '"unterminated', "[1,\n  nope]", "",
 }) do
-  local value, position, problem = json.decode(text)
-  print(text, type(value) == "table" and #value or value, position, problem)
+  for _, decode in ipairs(decoders) do
+    local value, position, problem = decode(text)
+    print(text, type(value) == "table" and #value or value, position, problem)
+  end
 end
 
 local cycle = {}
@@ -33,4 +38,4 @@ print(pcall(json.encode, { print }))
 local rows = {}
 for i = 1, 3000 do rows[i] = { id = i, ratio = i / 7, name = ("row %d"):format(i) } end
 local text = json.encode(rows, { keyorder = order })
-print(#text, json.encode(json.decode(text), { keyorder = order }) == text)
+for _, decode in ipairs(decoders) do print(#text, json.encode(decode(text), { keyorder = order }) == text) end

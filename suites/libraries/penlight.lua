@@ -1,4 +1,4 @@
--- Penlight's pure-Lua modules. Those that need the C module lfs (path, dir, file, app) are left out.
+-- Penlight's modules, one after another.
 local function show(...)
   local parts = {}
   for i = 1, select("#", ...) do parts[i] = tostring((select(i, ...))) end
@@ -122,3 +122,26 @@ end)
 
 with("url", function(url) show(url.quote("a b/c?d=\233"), url.unquote("a%20b+c")) end)
 with("types", function(types) show(types.is_integer(3.0), types.is_callable(print), types.type(io.stdout)) end)
+
+-- These stand on the C module lfs, which is not built for every version.
+if not pcall(require, "lfs") then return end
+
+with("path", function(path)
+  show(path.isdir("libraries"), path.isfile("libraries"), path.getsize(arg[0]) > 0, path.exists("none"))
+  show(path.relpath(path.abspath("libraries/../cases")), path.normpath("a/./b/../c"), path.splitext("a.b.c"))
+end)
+
+with("dir", function(dir)
+  local path, file = require("pl.path"), require("pl.file")
+  local root = path.tmpname()
+  os.remove(root)
+  show(dir.makepath(root .. "/a/b"), file.write(root .. "/a/one.txt", "one"), file.write(root .. "/a/b/two.lua", "two"))
+  show(file.copy(root .. "/a/one.txt", root .. "/a/b/three.txt"), file.read(root .. "/a/b/three.txt"))
+  show(dir.getallfiles(root, "*.txt"):map(path.basename):sort(), #dir.getdirectories(root .. "/a"))
+  show(dir.rmtree(root), path.exists(root))
+end)
+
+with("app", function(app)
+  local flags, rest = app.parse_args({ "-v", "--size=3", "moon" })
+  show(flags.v, flags.size, joined(rest), app.script_name())
+end)

@@ -74,6 +74,9 @@ pub struct TestFile {
     #[serde(default)]
     pub kind: Kind,
     pub(super) entry: Option<Entry>,
+    /// It loads C modules from `libs`.
+    #[serde(default)]
+    pub(super) c_modules: bool,
     /// The names of its preludes.
     #[serde(default)]
     pub preludes: Vec<String>,

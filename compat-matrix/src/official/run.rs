@@ -11,7 +11,7 @@ use tempfile::TempDir;
 use super::manifest::{Entry, Kind, Manifest, Suite, TestFile};
 use super::store::copy_scripts;
 use crate::process::{Ending, Limits};
-use crate::{Interpreter, Observation};
+use crate::{Interpreter, Observation, build_module};
 
 const ENTRY_SCRIPT: &str = "_entry.lua";
 
@@ -42,6 +42,9 @@ pub fn run(
     let scratch = TempDir::new()?;
     copy_scripts(&store.join(suite.version.to_string()), scratch.path())?;
     fs::create_dir_all(scratch.path().join("libs/P1"))?;
+    if file.c_modules {
+        build_stand_ins(suite, &scratch.path().join("libs"))?;
+    }
 
     let mut run = interpreter.isolated(scratch.path(), limits);
     run.command.envs(suite.lua_path.iter().map(|path| ("LUA_PATH", path)));
@@ -56,6 +59,19 @@ pub fn run(
         run.command.arg(ENTRY_SCRIPT);
     }
     Ok(judge(script, &interpreter.observe(run)?))
+}
+
+/// Builds our stand-ins for the suite's C modules, under every name by which some suite looks for one.
+fn build_stand_ins(suite: &Suite, libs: &Path) -> Result<()> {
+    let (source, first) = (libs.join("stand_ins.c"), libs.join("lib1.so"));
+    fs::write(&source, include_str!("../../data/stand_ins.c"))?;
+    let version = format!("-DSUITE={}", suite.version).replace('.', "");
+    build_module(&first, [source.as_os_str(), version.as_ref()])?;
+    build_module(&libs.join("lib11.so"), [source.as_os_str(), "-DDEPENDENT".as_ref()])?;
+    for name in ["lib2.so", "-lib2.so", "v-lib2.so", "lib2-v2.so"] {
+        fs::copy(&first, libs.join(name))?;
+    }
+    Ok(())
 }
 
 fn entry_script(file: &TestFile) -> String {

@@ -152,7 +152,7 @@ impl Contest<'_> {
         // Setting the group, even to what it is, makes it a true fork.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::gid(&mut command, rustix::process::getgid().as_raw());
-        if program.group == Group::Libraries {
+        if matches!(program.group, Group::Libraries | Group::Modules) {
             command.envs(libraries::environment()?);
         }
 

@@ -21,6 +21,8 @@ pub enum Group {
     Features,
     /// Third-party libraries.
     Libraries,
+    /// Third-party C modules.
+    Modules,
     /// Start-up time and the size of objects.
     Footprint,
     /// The collector's longest pause.

@@ -48,7 +48,7 @@ impl Report {
         );
         let groups: &[_] = match program.group {
             Group::Footprint | Group::Pauses => &[],
-            Group::Operations => &[Some(program.group)],
+            Group::Modules | Group::Operations => &[Some(program.group)],
             _ => &[Some(program.group), None],
         };
         for &group in groups {

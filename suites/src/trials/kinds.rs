@@ -27,7 +27,7 @@ pub(super) fn all() -> Result<Vec<Check>> {
 
 impl Check {
     /// A quick check, which the reference takes too.
-    fn new(
+    pub(super) fn new(
         kind: &str,
         version: LuaVersion,
         name: &str,
@@ -37,7 +37,7 @@ impl Check {
         Self { name, version, also_on_reference: true, is_long: Box::new(|_| false), run: Box::new(run) }
     }
 
-    fn long_when(self, is_long: impl Fn(Subject) -> bool + Send + Sync + 'static) -> Self {
+    pub(super) fn long_when(self, is_long: impl Fn(Subject) -> bool + Send + Sync + 'static) -> Self {
         Self { is_long: Box::new(is_long), ..self }
     }
 }
@@ -112,7 +112,9 @@ fn benchmarks() -> Result<Vec<Check>> {
     let (mut checks, mut operations) = (Vec::new(), Vec::new());
     for program in bench::programs()? {
         match program.work {
-            Work::Script(case) if !matches!(program.group, Group::Libraries | Group::Footprint) => {
+            Work::Script(case)
+                if !matches!(program.group, Group::Libraries | Group::Modules | Group::Footprint) =>
+            {
                 checks.extend(on_each_version("benchmark", &program.name, case));
             }
             Work::Operation(operation) => operations.push(operation),

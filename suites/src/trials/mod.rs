@@ -3,7 +3,9 @@
 mod compiler;
 mod kinds;
 mod known_failures;
+mod modules;
 mod needs;
+mod tools;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -27,7 +29,8 @@ pub fn main(lua: &Path) -> Result<ExitCode> {
     let known = KnownFailures::parse(&fs::read_to_string(crate::home().join("known-failures.txt"))?)?;
 
     let mut trials = Vec::new();
-    for check in kinds::all()? {
+    let maker = lua.with_file_name("moonphase");
+    for check in kinds::all()?.into_iter().chain(modules::all(&maker)?).chain(tools::all(&maker)) {
         let check = Arc::new(check);
         let reference = check.also_on_reference.then_some(Subject::Reference);
         for subject in Mode::iter().map(Subject::Moonphase).chain(reference) {

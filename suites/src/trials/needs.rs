@@ -9,6 +9,8 @@ use compat_matrix::{Interpreter, official};
 use semantics::LuaVersion;
 use strum::EnumCount;
 
+use crate::libraries::Environment;
+
 /// The error of a test that cannot run on this machine, with the reason.
 #[derive(Clone, Debug)]
 pub struct Unavailable(pub String);
@@ -43,7 +45,13 @@ pub fn reference(version: LuaVersion) -> Result<Interpreter> {
     REFERENCES[version as usize].get(|| compat_matrix::reference::interpreter(version))
 }
 
-pub fn libraries() -> Result<[(&'static str, String); 2]> {
-    static ENVIRONMENT: Need<[(&str, String); 2]> = Need::new();
+pub fn libraries() -> Result<Environment> {
+    static ENVIRONMENT: Need<Environment> = Need::new();
     ENVIRONMENT.get(crate::libraries::environment)
+}
+
+/// The first of `candidates` that exists, which `package` installs.
+pub fn file(candidates: impl IntoIterator<Item = PathBuf>, package: &str) -> Result<PathBuf> {
+    let found = candidates.into_iter().find(|path| path.exists());
+    Ok(found.ok_or_else(|| Unavailable(format!("{package} is not installed")))?)
 }

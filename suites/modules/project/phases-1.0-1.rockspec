@@ -1,0 +1,5 @@
+package = "phases"
+version = "1.0-1"
+source = { url = "." }
+dependencies = { "lua >= 5.1" }
+build = { type = "builtin", modules = { phases = "phases.lua" } }
