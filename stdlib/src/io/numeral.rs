@@ -23,7 +23,7 @@ pub(super) fn read(lua: &Lua, stream: &Stream<'_>) -> Option<Number> {
     }
 
     if lua.rules().system.reads_numbers_with_scanf {
-        return stream.scan_float().map(Number::Float);
+        return stream.scan_float().map(|float| number::stand_in(float, &lua.rules().number));
     }
     let mut scanner = Scanner { stream, text: [0; MAX_LENGTH], length: 0, overflowed: false };
     scanner.scan(decimal_point);

@@ -25,7 +25,7 @@ const FUNCTIONS: &[Declaration] = &[
 fn finish<'a>(lua: &'a Lua, math: Table<'a>) -> Result<()> {
     math.set_field(lua, "pi", std::f64::consts::PI)?;
     math.set_field(lua, "huge", f64::INFINITY)?;
-    if lua.rules().number.integers {
+    if lua.rules().number.integers && !lua.rules().number.integers_stand_in {
         math.set_field(lua, "maxinteger", lua.integer(i64::MAX))?;
         math.set_field(lua, "mininteger", lua.integer(i64::MIN))?;
     }

@@ -16,7 +16,7 @@ pub(super) fn setn(lua: &Lua, _: Table<'_>) -> Result<()> {
 
 /// `table.maxn(t)`: its largest positive numeric key, or zero.
 #[lua_fn("table.maxn", versions = V51, compat = V52)]
-pub(super) fn maxn<'a>(lua: &'a Lua, table: Table<'a>) -> Result<f64> {
+pub(super) fn maxn<'a>(lua: &'a Lua, table: Table<'a>) -> Result<semantics::number::Number> {
     let dense = table.dense_len();
     let mut largest = dense as f64;
     let mut key = if dense == 0 { Value::Nil } else { lua.integer(dense as i64) };
@@ -25,7 +25,7 @@ pub(super) fn maxn<'a>(lua: &'a Lua, table: Table<'a>) -> Result<f64> {
         largest = next.as_number().map_or(largest, |number| largest.max(number.to_float()));
         key = next;
     }
-    Ok(largest)
+    Ok(semantics::number::stand_in(largest, &lua.rules().number))
 }
 
 /// `table.foreach(t, f)`: calls `f` with each key and value, and returns its first result that is not nil.

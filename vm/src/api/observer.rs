@@ -39,8 +39,9 @@ pub enum Trigger {
     DeepFrame(u32),
     /// When the instruction does something out of the ordinary:
     ///
-    /// - arithmetic: it has a string, or integers and floats might not give the same result;
-    /// - a comparison: it has a metatable, a userdata or a Lua function;
+    /// - arithmetic: it has a string or two constants, or integers and floats might not give the same result.
+    ///   Where integers stand in, the probe also gives them the result of floats unless it fires;
+    /// - a comparison: it may call a metamethod, or has two closures of one function;
     /// - `#`: its table has `__len`, or more than one border;
     /// - indexing by a register: the key is a string;
     /// - a call: the callee is not a Lua function. The top is then at its last argument.
@@ -52,7 +53,8 @@ pub enum Trigger {
 pub enum Flow {
     /// The instruction runs.
     Run,
-    /// The instruction runs, and the probe need not fire again.
+    /// The instruction runs, and the probe need not fire again. Arithmetic may retire only when it has two numbers,
+    /// not both constants, and still fires for a string.
     Retire,
     /// The observer has done the instruction's work.
     Skip,

@@ -3,11 +3,12 @@
 //! A probe has its number in `x`. It passes quickly unless its trigger holds. Operands are in `b` and `c`, or are
 //! the constant where `a` has `LEFT_IS_CONSTANT` or `RIGHT_IS_CONSTANT`.
 
-use semantics::number::ArithOp;
+use semantics::number::{self, ArithOp, Number};
 
 use super::dispatch;
 use crate::code::{Handler, OPEN, Pc};
 use crate::exec::Exit;
+use crate::object::Closure;
 use crate::ops::Event;
 use crate::state::Vm;
 use crate::table::Table;
@@ -16,6 +17,10 @@ use crate::{Flow, Lua};
 
 pub const LEFT_IS_CONSTANT: u16 = 1;
 pub const RIGHT_IS_CONSTANT: u16 = 2;
+/// In `a`: it is before arithmetic, whose operator is in the high byte of `a` and whose target is in `y`.
+pub const IS_ARITHMETIC: u16 = 4;
+/// In `a`: such a probe has retired, and only corrects results.
+const IS_QUIET: u16 = 8;
 
 /// Up to here, floats hold every integer and every sum of two.
 const EXACT: u64 = 1 << 52;
@@ -45,10 +50,18 @@ pub fn always(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
 fn fire(vm: &mut Vm, mut pc: Pc, top: SlotRef) -> Exit {
     let Some(observer) = vm.observer else { unreachable!("only an observer has probes") };
     let Ok(flow) = (observer.fire)(Lua::of(vm), pc.x) else { return Exit::Unwind };
-    if flow == Flow::Retire {
-        pc.handler = retired;
-    }
-    vm.pc = if flow == Flow::Skip { vm.base.closure().proto.lowered().after(pc) } else { pc + 1 };
+    vm.pc = match flow {
+        Flow::Run => pc + 1,
+        Flow::Skip => vm.base.closure().proto.lowered().after(pc),
+        Flow::Retire => {
+            if pc.a & IS_ARITHMETIC == 0 {
+                pc.handler = retired
+            } else {
+                pc.a |= IS_QUIET
+            }
+            pc
+        }
+    };
     vm.top = top;
     Exit::Continue
 }
@@ -71,7 +84,46 @@ fn unusual_arithmetic<const OP: u8>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit 
         ArithOp::Mod | ArithOp::Unm => b != 0,
         _ => true,
     };
-    fire_if(!(is_plain(left) && is_plain(right) && has_plain_result), vm, pc, base)
+    if is_plain(left) && is_plain(right) && has_plain_result {
+        return dispatch(vm, pc + 1, base);
+    }
+    doubtful_arithmetic(vm, pc, base)
+}
+
+/// Computes on both integers and floats. Where integers stand in, the result is that of the floats.
+#[inline(never)]
+fn doubtful_arithmetic(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    let ((left, right), rules) = (operands(pc, base), &vm.rules.number);
+    let (Some(op), Some(a), Some(b)) =
+        (ArithOp::from_repr((pc.a >> 8) as u8), left.as_number(), right.as_number())
+    else {
+        return always(vm, pc, base);
+    };
+    let is_integer =
+        |value: Val| value.tag == Tag::Int || (rules.integers_stand_in && value.bits == NEGATIVE_ZERO);
+    let (x, y, is_quiet) = (a.to_float(), b.to_float(), pc.a & IS_QUIET != 0);
+    if !(is_integer(left) && is_integer(right)) {
+        // Both formulas for `%` are exact when the quotient and the divisor are short enough to multiply exactly.
+        let is_exact =
+            y.to_bits().trailing_zeros() >= 29 && y.is_finite() && x >= 0.0 && x < y * f64::from(1 << 28);
+        return fire_if(op == ArithOp::Mod && !is_exact && !is_quiet, vm, pc, base);
+    }
+    let Ok(float) = number::arith(op, Number::Float(x), Number::Float(y), rules).map(Number::to_float) else {
+        return dispatch(vm, pc + 1, base);
+    };
+    if !is_quiet {
+        let [i, j] =
+            [left, right].map(|value| Number::Int(if value.tag == Tag::Int { value.bits as i64 } else { 0 }));
+        let is_same = number::arith(op, i, j, rules).is_ok_and(|exact| exact.equals(Number::Float(float)));
+        if !is_same || (float.to_bits() == NEGATIVE_ZERO && !rules.integers_stand_in) {
+            return always(vm, pc, base);
+        }
+    }
+    if !rules.integers_stand_in || matches!(op, ArithOp::Div | ArithOp::Pow) {
+        return dispatch(vm, pc + 1, base);
+    }
+    base.plus_bytes(pc.y as usize).set(number::stand_in(float, rules));
+    dispatch(vm, pc + 2, base)
 }
 
 pub fn arithmetic_handler(op: ArithOp) -> Handler {
@@ -83,13 +135,14 @@ pub fn arithmetic_handler(op: ArithOp) -> Handler {
     }
 }
 
-pub fn unusual_object(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+pub fn unusual_object<const IS_EQUALITY: bool>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     let (left, right) = operands(pc, base);
     let is_unusual = |value: Val| match value.to::<Table>() {
-        Some(table) => table.metatable.is_some(),
-        None => matches!(value.tag, Tag::Userdata | Tag::Closure),
+        Some(table) => !IS_EQUALITY || !vm.lacks(table.metatable, Event::Eq),
+        None => value.tag == Tag::Userdata,
     };
-    fire_if(is_unusual(left) || is_unusual(right), vm, pc, base)
+    let are_alike = left.to::<Closure>().zip(right.to::<Closure>()).is_some_and(|(a, b)| a.proto == b.proto);
+    fire_if(is_unusual(left) || is_unusual(right) || are_alike, vm, pc, base)
 }
 
 pub fn unusual_length(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {

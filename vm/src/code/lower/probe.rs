@@ -1,8 +1,9 @@
 //! Lowering an observer's probes.
 
-use frontends::{Instruction, Operand};
+use frontends::{Comparison, Instruction, Operand};
+use semantics::number::ArithOp;
 
-use super::{Lowering, count_or_open};
+use super::{Lowering, count_or_open, offset};
 use crate::Trigger;
 use crate::code::{Handler, Instr};
 use crate::interp::probes;
@@ -15,13 +16,16 @@ impl Lowering<'_> {
         use Operand::Register;
         match (trigger, instruction) {
             (Trigger::DeepFrame(slots), _) => Instr { k: slots.into(), ..Instr::new(probes::deep_frame, 0) },
-            (Trigger::Unusual, Arith { op, lhs, rhs, .. }) => {
-                self.probe_on(probes::arithmetic_handler(op), lhs, rhs)
+            (Trigger::Unusual, Arith { op, dst, lhs, rhs, .. }) => self.arithmetic_probe(op, dst, lhs, rhs),
+            (Trigger::Unusual, Unary { op, dst, src }) => {
+                self.arithmetic_probe(op, dst, Register(src), Register(src))
             }
-            (Trigger::Unusual, Unary { op, src, .. }) => {
-                self.probe_on(probes::arithmetic_handler(op), Register(src), Register(src))
+            (Trigger::Unusual, Compare { op: Comparison::Eq, lhs, rhs, .. }) => {
+                self.probe_on(probes::unusual_object::<true>, lhs, rhs)
             }
-            (Trigger::Unusual, Compare { lhs, rhs, .. }) => self.probe_on(probes::unusual_object, lhs, rhs),
+            (Trigger::Unusual, Compare { lhs, rhs, .. }) => {
+                self.probe_on(probes::unusual_object::<false>, lhs, rhs)
+            }
             (Trigger::Unusual, Len { src, .. }) => Instr::new(probes::unusual_length, 0).b(src),
             (Trigger::Unusual, GetIndex { table, key: key @ Register(_), .. }) => {
                 self.probe_on(probes::string_key, Register(table), key)
@@ -31,6 +35,11 @@ impl Lowering<'_> {
             }
             _ => Instr::new(probes::always, 0),
         }
+    }
+
+    fn arithmetic_probe(&self, op: ArithOp, dst: frontends::Register, lhs: Operand, rhs: Operand) -> Instr {
+        let probe = self.probe_on(probes::arithmetic_handler(op), lhs, rhs);
+        Instr { a: probe.a | probes::IS_ARITHMETIC | (op as u16) << 8, y: offset(dst).into(), ..probe }
     }
 
     fn probe_on(&self, handler: Handler, lhs: Operand, rhs: Operand) -> Instr {
