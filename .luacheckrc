@@ -22,3 +22,6 @@ files["hosts/wow"] = { std = "lua51" }
 -- These test for what their version has, and the project is there to be checked by a test.
 files["suites/modules"] = { std = "max", max_line_length = 130 }
 exclude_files = { "suites/modules/project" }
+
+-- Its sections run on every version, and some are variants of one definition.
+files["migrate/src/fix/helpers.lua"] = { std = "max", ignore = { "143", "211", "311", "411" } }

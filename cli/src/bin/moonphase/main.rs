@@ -2,6 +2,7 @@
 
 mod compare;
 mod matrix;
+mod migrate;
 mod prefix;
 mod wow;
 
@@ -31,7 +32,11 @@ struct Cli {
 enum Command {
     Compare(compare::Options),
     Env(prefix::Options),
+    Explain(migrate::Explain),
     Matrix(matrix::Options),
+    Migrate(migrate::Options),
+    #[command(hide = true)]
+    MigrateChild(migrate::Child),
     Wow(Box<wow::Options>),
 }
 
@@ -73,8 +78,14 @@ fn print(report: &str) -> Result<()> {
 }
 
 fn run(command: Command) -> Result<ExitCode> {
-    process::stop_children_on_interrupt()?;
+    // These start no child, or see to that themselves.
+    if !matches!(command, Command::Migrate(_) | Command::MigrateChild(_)) {
+        process::stop_children_on_interrupt()?;
+    }
     match command {
+        Command::Explain(options) => migrate::explain(&options),
+        Command::Migrate(options) => migrate::run(&options),
+        Command::MigrateChild(child) => migrate::run_child(&child),
         Command::Compare(options) => compare::run(&options),
         Command::Env(options) => prefix::run(&options).map(|()| ExitCode::SUCCESS),
         Command::Matrix(options) => matrix::run(&options).map(|()| ExitCode::SUCCESS),

@@ -1,0 +1,1 @@
+do local guard <close> = setmetatable({}, { __close = function() print("closed") end }) end --! attribute

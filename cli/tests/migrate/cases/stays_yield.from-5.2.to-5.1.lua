@@ -1,0 +1,2 @@
+local function wait() coroutine.yield("paused") end --! coroutine
+print(coroutine.wrap(function() return pcall(wait) end)())

@@ -1,0 +1,73 @@
+//! `_ENV`, where only one version has it.
+
+use foldhash::HashSet;
+use frontends::LoadOptions;
+use frontends::tree::{Binding, Expr, ExprId, ExprKind, LocalId, Tree};
+
+use super::{File, Role};
+use crate::Rule;
+use crate::finding::Difference;
+use crate::pair::{NEW, differs};
+
+impl File<'_> {
+    /// The locals called `_ENV` in which the new version would look for a global.
+    fn environments_on_new(&self) -> HashSet<LocalId> {
+        let mut rules = self.pair.traced;
+        rules.syntax.env_variable = true;
+        let tree = Tree::parse(self.text, self.token(0).start as usize, &LoadOptions::new(&rules, b"="));
+        let environment = |expression: Expr| match expression.kind {
+            ExprKind::Variable(_, Binding::Environment(local)) => Some(local),
+            _ => None,
+        };
+        tree.into_iter().flat_map(|tree| tree.expressions).filter_map(environment).collect()
+    }
+
+    fn is_compared_with_value(&self, id: ExprId) -> bool {
+        let token = self.tree[id].first;
+        let is_such = |operator, other| {
+            matches!(self.spelling(operator), b"==" | b"~=") && self.spelling(other) != b"nil"
+        };
+        is_such(token + 1, token + 2) || (token > 1 && is_such(token - 1, token - 2))
+    }
+
+    pub(super) fn check_environments(&self) {
+        if !differs!(self.pair, syntax.env_variable) || memchr::memmem::find(self.text, b"_ENV").is_none() {
+            return;
+        }
+        // Code that has both ways of setting an environment is written for both.
+        let is_aware = memchr::memmem::find(self.text, b"setfenv").is_some();
+        let had_it = self.pair.old.syntax.env_variable;
+        let difference = Difference::by_rule(
+            Rule::EnvVariable,
+            had_it,
+            "looks for globals in `_ENV`",
+            "takes `_ENV` as any other name",
+        );
+        if !had_it && !is_aware {
+            let (fix, consulted) = (self.rename_locals("_ENV"), self.environments_on_new());
+            for (_, token) in self.locals_called("_ENV").filter(|(local, _)| consulted.contains(local)) {
+                self.report_span(self.token(token), difference.clone(), fix.clone());
+            }
+        }
+        for (id, kind) in self.expressions() {
+            let (span, place) = (self.span(id), self.place(id));
+            match *kind {
+                ExprKind::Variable(_, Binding::Environment(_)) => {
+                    self.report(id, difference.clone().certain_if(!is_aware), || {
+                        self.edit().wrap(span, "_ENV.", "").done()
+                    });
+                }
+                ExprKind::Variable(name, Binding::Global)
+                    if self.tree.string(name) == b"_ENV"
+                        && (place.role != Role::Test || self.is_compared_with_value(id)) =>
+                {
+                    let can_be_read = had_it && place.role != Role::Target && self.fact(id)[NEW].is_nil();
+                    self.report(id, difference.clone().certain_if(!is_aware), || {
+                        self.edit().alternative(id, "_ENV or getfenv(1)").filter(|_| can_be_read)?.done()
+                    });
+                }
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Turning what the trace saw at an instruction into a finding at an expression.
+//!
+//! Compiled code knows only lines. So the file is compiled again with each token on a line of its own, which gives
+//! the same instructions, and a token for each.
+
+use frontends::tree::{BinaryOp, ExprId, ExprKind, TokenId, UnaryOp};
+use frontends::{Chunk, Instruction, LoadOptions};
+
+use super::{File, Role};
+use crate::Rule;
+use crate::finding::Remedy;
+use crate::known::Known;
+use crate::pair::NEW;
+use crate::text::Lines;
+use crate::trace::Sighting;
+
+struct Spread {
+    chunk: Chunk,
+    /// The line that each token ends on.
+    lines: Vec<u32>,
+}
+
+impl File<'_> {
+    pub(super) fn add_sightings(&self, sightings: &[Sighting], start: usize) {
+        if sightings.is_empty() {
+            return;
+        }
+        let (spread, lines) = (self.spread(start), Lines::new(self.text));
+        for sighting in sightings {
+            // The program may have loaded another text under this file's name.
+            let is_on_line = |&id: &ExprId| {
+                (lines.number(self.span(id).start)..=lines.number(self.token(self.tree[id].last + 1).end))
+                    .contains(&sighting.line)
+            };
+            let difference = sighting.difference.clone();
+            let is_reported =
+                match spread.as_ref().and_then(|spread| self.locate(spread, sighting)).filter(is_on_line) {
+                    Some(id) if difference.rule == Rule::RemovedName && !sighting.name.is_empty() => {
+                        let is_new = self.place(id).role != Role::Test
+                            && !matches!(self.fact(id)[NEW], Known::Missing(..));
+                        is_new && self.report(id, difference, || self.fall_back_on_helper(id, &sighting.name))
+                    }
+                    Some(id) => {
+                        let operation = self.operation(id, sighting.skipped);
+                        let is_of_function = difference.operand.is_none()
+                            && ![Rule::LoadedCode, Rule::ErrorMessage].contains(&difference.rule);
+                        let is_chosen = is_of_function
+                            && operation.callee.is_some_and(|callee| self.is_chosen_by_version(callee));
+                        let is_handled = difference.rule == Rule::Results && self.takes_either_result(id);
+                        // A call such as `f(x)` may be of another function the next time.
+                        let is_fixable = operation.callee.is_none_or(|callee| {
+                            !self.path(callee).is_empty() || self.is_called(callee, &sighting.callee)
+                        });
+                        let remedy = if is_fixable { difference.remedy.clone() } else { Remedy::None };
+                        !is_chosen
+                            && self.report_operation(
+                                &operation,
+                                difference.certain_if(!is_handled).cured_by(remedy),
+                            )
+                    }
+                    None => {
+                        self.report_span(lines.code(sighting.line), difference, None);
+                        true
+                    }
+                };
+            if is_reported {
+                self.amend(|finding| finding.is_traced = true);
+            }
+        }
+    }
+
+    fn spread(&self, start: usize) -> Option<Spread> {
+        let (mut text, mut lines, mut line) = (Vec::with_capacity(self.text.len() - start), Vec::new(), 0);
+        for &token in &self.tree.tokens {
+            line += Lines::new(self.bytes(token)).count().max(1) as u32;
+            lines.push(line);
+            text.extend(self.bytes(token));
+            text.push(b'\n');
+        }
+        // None of these changes an instruction.
+        let mut rules = self.pair.traced;
+        (
+            rules.syntax.ambiguous_call_is_error,
+            rules.syntax.call_line_is_start,
+            rules.syntax.operator_lines,
+        ) = (false, false, true);
+        Some(Spread { chunk: frontends::load(&mut &text[..], &LoadOptions::new(&rules, b"=")).ok()?, lines })
+    }
+
+    fn locate(&self, spread: &Spread, sighting: &Sighting) -> Option<ExprId> {
+        let (function, number) = sighting.instruction?;
+        let proto = spread
+            .chunk
+            .protos
+            .get(function as usize)
+            .filter(|proto| (number as usize) < proto.code.len())?;
+        let line = proto.line(number as usize)?;
+        let token = spread.lines.partition_point(|&other| other < line) as TokenId;
+        let instruction = spread.chunk.decode(proto, number as usize);
+        let key = sighting.name.rsplit('.').next().unwrap_or_default().as_bytes();
+        // The token of each expression that could be the instruction.
+        let mark = |id: ExprId, kind: &ExprKind| match (instruction, kind) {
+            (
+                Instruction::Call { .. } | Instruction::TailCall { .. },
+                &ExprKind::Call { callee: before, .. },
+            )
+            | (Instruction::Arith { .. }, &ExprKind::Binary(BinaryOp::Arith(_), before, _))
+            | (Instruction::Concat { .. }, &ExprKind::Binary(BinaryOp::Concat, before, _))
+            | (
+                Instruction::Compare { .. },
+                &ExprKind::Binary(BinaryOp::Equal { .. } | BinaryOp::Order { .. }, before, _),
+            ) => Some(self.tree[before].last + 1),
+            (Instruction::Unary { .. }, ExprKind::Unary(UnaryOp::Minus | UnaryOp::BitNot, _))
+            | (Instruction::Len { .. }, ExprKind::Unary(UnaryOp::Len, _)) => Some(self.tree[id].first),
+            (_, &ExprKind::Variable(name, _))
+                if !key.is_empty() && self.tree.string(name) == key && self.is_free(id) =>
+            {
+                Some(self.tree[id].last)
+            }
+            (_, &ExprKind::Index { key: index, .. } | &ExprKind::Method { key: index, .. })
+                if !key.is_empty() =>
+            {
+                (!self.known(index).is_constant() || self.known(index) == Known::Str(key))
+                    .then_some(self.tree[id].last)
+            }
+            _ => None,
+        };
+        let candidates = || self.expressions().filter_map(|(id, kind)| Some((id, mark(id, kind)?)));
+        let exact = candidates().find(|&(_, mark)| mark == token);
+        // A comparison or a read may have the line of a token at or after its end.
+        let is_late = matches!(instruction, Instruction::Compare { .. }) || !key.is_empty();
+        let nearest = || {
+            candidates()
+                .filter(|&(id, _)| is_late && self.tree[id].last <= token)
+                .max_by_key(|&(id, _)| self.tree[id].last)
+        };
+        let (id, _) = exact.or_else(nearest)?;
+        Some(if matches!(instruction, Instruction::Concat { .. }) {
+            self.whole_concatenation(id)
+        } else {
+            id
+        })
+    }
+
+    /// One instruction joins `a .. b .. c`, and has the line of the last operator.
+    fn whole_concatenation(&self, part: ExprId) -> ExprId {
+        let holds_previous = |&(id, kind): &(ExprId, &ExprKind)| match kind {
+            ExprKind::Parenthesized(last) | ExprKind::Binary(BinaryOp::Concat, _, last) => last.0 + 1 == id.0,
+            _ => false,
+        };
+        let around = self.expressions().skip(part.0 as usize + 1).take_while(holds_previous);
+        around.filter(|(_, kind)| matches!(kind, ExprKind::Binary(..))).last().map_or(part, |(id, _)| id)
+    }
+
+    fn is_free(&self, id: ExprId) -> bool {
+        !matches!(self.tree[id].kind, ExprKind::Variable(_, frontends::tree::Binding::Local(_)))
+    }
+}

@@ -1,0 +1,43 @@
+//! Comments that silence findings: `-- moonphase: ignore [RULE, ...]` and `-- moonphase: ignore-file [RULE, ...]`.
+
+use memchr::memmem;
+
+use super::File;
+use crate::finding::Finding;
+use crate::text::{Lines, indentation};
+
+const MARK: &[u8] = b"moonphase:";
+
+/// A comment after code speaks of its line. One on a line of its own speaks of the line of the next token.
+pub(super) fn apply(file: &File, findings: &mut Vec<Finding>) {
+    if findings.is_empty() || memmem::find(file.text, MARK).is_none() {
+        return;
+    }
+    let lines = Lines::new(file.text);
+    let mut silenced = foldhash::HashMap::<Option<u32>, Vec<Vec<&str>>>::default();
+    for (gap, comment) in file.comments() {
+        let body = str::from_utf8(file.bytes(comment))
+            .unwrap_or_default()
+            .trim_start_matches(['-', '[', '=', ' ', '\t']);
+        let Some(request) = body.as_bytes().starts_with(MARK).then(|| &body[MARK.len()..]) else { continue };
+        // A reason may follow in parentheses or after two dashes.
+        let request =
+            request.split(['(', ']']).next().and_then(|text| text.split("--").next()).unwrap_or_default();
+        let mut words = request.split([' ', '\t', ',']).filter(|word| !word.is_empty());
+        let line = lines.number(if indentation(file.text, comment.start).is_some() {
+            gap.end
+        } else {
+            comment.start
+        });
+        match words.next() {
+            Some("ignore") => silenced.entry(Some(line)).or_default().push(words.collect()),
+            Some("ignore-file") => silenced.entry(None).or_default().push(words.collect()),
+            _ => {}
+        }
+    }
+    findings.retain(|finding| {
+        let requests =
+            [None, Some(lines.number(finding.span.start))].into_iter().filter_map(|line| silenced.get(&line));
+        !requests.flatten().any(|rules| rules.is_empty() || rules.contains(&&*finding.rule.to_string()))
+    });
+}

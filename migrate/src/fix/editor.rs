@@ -1,0 +1,130 @@
+//! Writing one fix.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use frontends::tree::{Block, ExprId, Span, TokenId};
+
+use super::{Edit, Edits, Fix, Order};
+use crate::check::{File, Role};
+use crate::text::indentation;
+
+pub(crate) struct Editor<'f, 'a> {
+    file: &'f File<'a>,
+    edits: Edits,
+}
+
+impl<'a> File<'a> {
+    pub fn edit(&self) -> Editor<'_, 'a> {
+        Editor { file: self, edits: Edits::default() }
+    }
+
+    /// How the file spells a helper.
+    pub fn helper(&self, name: &str) -> String {
+        format!("{}.{name}", self.layout().helper_name)
+    }
+
+    /// Whether a `(` in place of the expression's start would continue the statement before.
+    pub(super) fn starts_statement(&self, id: ExprId) -> bool {
+        self.names().statement_starts.contains(&self.tree[id].first)
+    }
+}
+
+impl Editor<'_, '_> {
+    /// None if it calls a helper that does not exist.
+    pub fn done(self) -> Option<Fix> {
+        let has_helpers = self.edits.helpers.iter().all(|name| self.file.pair.has_helper(name));
+        has_helpers.then(|| Fix(Arc::new(self.edits)))
+    }
+
+    fn add(mut self, start: u32, end: u32, order: Order, text: impl AsRef<[u8]>) -> Self {
+        self.edits.edits.push(Edit { span: Span { start, end }, order, text: text.as_ref().into() });
+        self
+    }
+
+    pub fn replace(self, span: Span, text: impl AsRef<[u8]>) -> Self {
+        self.add(span.start, span.end, Order::Replaces, text)
+    }
+
+    pub fn insert(self, offset: u32, text: impl AsRef<[u8]>) -> Self {
+        self.add(offset, offset, Order::Inserts, text)
+    }
+
+    /// Puts text around `span`, outside whatever else becomes of it.
+    pub fn wrap(self, span: Span, before: &str, after: &str) -> Self {
+        self.bracket(span, 1, before, after)
+    }
+
+    /// As `wrap`, but as part of what `span` itself becomes, so inside any wrapping.
+    pub fn rewrite(self, span: Span, before: &str, after: &str) -> Self {
+        self.bracket(span, 0, before, after)
+    }
+
+    fn bracket(self, span: Span, rank: u64, before: &str, after: &str) -> Self {
+        let width = u64::from(span.end - span.start) * 2 + rank;
+        let opened = self.add(span.start, span.start, Order::Opens(Reverse(width)), before);
+        if after.is_empty() { opened } else { opened.add(span.end, span.end, Order::Closes(width), after) }
+    }
+
+    pub fn needing(mut self, helper: &str) -> Self {
+        self.edits.helpers.push(helper.into());
+        self
+    }
+
+    pub fn with_preamble(mut self, statement: &'static str) -> Self {
+        self.edits.preamble = Some(statement);
+        self
+    }
+
+    pub fn claiming(mut self, span: Span) -> Self {
+        self.edits.claim = Some(span);
+        self
+    }
+
+    /// Makes `span` the first argument of a helper. `closing` ends the call.
+    pub fn wrap_in_helper(self, span: Span, helper: &str, closing: &str) -> Self {
+        let opening = self.file.helper(helper) + "(";
+        self.needing(helper).wrap(span, &opening, closing)
+    }
+
+    /// Writes `choice`, of the form `a or b`, in place of an expression, unless that starts a statement.
+    pub fn alternative(self, id: ExprId, choice: &str) -> Option<Self> {
+        let file = self.file;
+        let text = if file.place(id).role == Role::Alias { choice.into() } else { format!("({choice})") };
+        (!file.starts_statement(id)).then(|| self.replace(file.span(id), text))
+    }
+
+    /// Adds a statement before the one at `token`, on a line of its own if that one has.
+    pub fn before_statement(self, token: TokenId, statement: String) -> Self {
+        let (file, start) = (self.file, self.file.token(token).start);
+        let text = match indentation(file.text, start).filter(|_| !file.layout().keeps_lines) {
+            Some(spaces) => [statement.as_bytes(), file.layout().newline.as_bytes(), spaces].concat(),
+            None => (statement + " ").into(),
+        };
+        self.insert(start, text)
+    }
+
+    /// Adds a declaration at the start of a block.
+    pub fn start_block(self, block: &Block, declaration: String) -> Self {
+        let (file, first) = (self.file, self.file.token(block.start));
+        let starts_line = indentation(file.text, first.start).is_some();
+        let declaration = declaration + if file.bytes(first) == b"(" || !starts_line { ";" } else { "" };
+        if starts_line && !file.layout().keeps_lines && !block.statements.is_empty() {
+            return self.before_statement(block.start, declaration);
+        }
+        self.insert(file.token(block.start - 1).end, format!(" {declaration}"))
+    }
+
+    /// Removes a statement, with its line if it has that to itself.
+    pub fn remove_statement(self, span: Span) -> Self {
+        let (text, layout) = (self.file.text, self.file.layout());
+        let spaces = indentation(text, span.start).filter(|_| !layout.keeps_lines);
+        match spaces.filter(|_| text[span.end as usize..].starts_with(layout.newline.as_bytes())) {
+            Some(spaces) => self.replace(
+                Span { start: span.start - spaces.len() as u32, end: span.end + layout.newline.len() as u32 },
+                "",
+            ),
+            None => self.replace(span, ""),
+        }
+    }
+}

@@ -1,0 +1,256 @@
+//! The edits that keep the behaviour of a call or an operator.
+
+use frontends::tree::{BinaryOp, ExprId, ExprKind, Span, UnaryOp};
+use frontends::{Comparison, Constant};
+use semantics::number::ArithOp;
+
+use super::{Editor, Fix};
+use crate::check::{File, Operation};
+use crate::finding::{Difference, Remedy};
+use crate::known::Known;
+use crate::text::long_bracket_level;
+
+/// `value` in the quotes that `spelling` has.
+fn requoted(spelling: &[u8], value: &[u8]) -> Vec<u8> {
+    if let Some(level) = long_bracket_level(spelling).filter(|_| !spelling.contains(&b'\r')) {
+        let opening = level + 2 + usize::from(spelling[level + 2] == b'\n');
+        return [&spelling[..opening], value, &spelling[spelling.len() - level - 2..]].concat();
+    }
+    let quote = if spelling[0] == b'\'' { b'\'' } else { b'"' };
+    let escape = |&byte: &u8| match byte {
+        b'\n' => b"\\n".to_vec(),
+        b'\t' => b"\\t".to_vec(),
+        _ if byte == quote || byte == b'\\' => vec![b'\\', byte],
+        _ if byte.is_ascii_control() || !(byte.is_ascii() || spelling.contains(&byte)) => {
+            format!("\\{byte:03}").into()
+        }
+        _ => vec![byte],
+    };
+    [quote].into_iter().chain(value.iter().flat_map(escape)).chain([quote]).collect()
+}
+
+/// What a helper would make of a string, where that can be written in its place.
+fn converted(helper: &str, text: &[u8]) -> Option<Vec<u8>> {
+    Some(match helper {
+        "starred" => [b"*", text.strip_prefix(b"*").unwrap_or(text)].concat(),
+        "mode" => {
+            text.iter().take(1).chain(b"+b".iter().filter(|flag| text.contains(flag))).copied().collect()
+        }
+        "replacement" => {
+            let mut is_escaped = false;
+            let is_kept = |&(index, &byte): &(usize, &u8)| {
+                is_escaped = byte == b'%' && !is_escaped;
+                !is_escaped || text.get(index + 1).is_some_and(|next| *next == b'%' || next.is_ascii_digit())
+            };
+            text.iter().enumerate().filter(is_kept).map(|(_, &byte)| byte).collect()
+        }
+        _ => return None,
+    })
+}
+
+impl<'a> File<'a> {
+    pub(crate) fn remedy(&self, operation: &Operation, difference: &Difference) -> Option<Fix> {
+        let operands = &operation.operands;
+        match &difference.remedy {
+            Remedy::None => None,
+            Remedy::Call(helper) => self.call_helper(operation, helper),
+            Remedy::Wrap(helper) => {
+                let is_open = |index: usize| {
+                    operation.callee.is_some()
+                        && index + 1 >= operands.len()
+                        && operands.last().is_some_and(|&last| self.is_open(last))
+                };
+                let is_format =
+                    operation.callee.is_some_and(|callee| self.is_called(callee, "string.format"));
+                let chosen = match (difference.operand, &**helper) {
+                    // What a value needs depends on its conversion, which may be another the next time.
+                    (Some(index), _)
+                        if is_format
+                            && (index >= operands.len() || self.known(operands[0]).text().is_none()) =>
+                    {
+                        return self.call_helper(operation, "format").filter(|_| helper != "float_text");
+                    }
+                    // Each helper passes on all the values that it is given, but only those for text convert them all.
+                    (Some(index), "text" | "digits") if is_open(index) && !is_format => {
+                        operands.get(operands.len() - 1..)?
+                    }
+                    (Some(index), "text") if is_open(index) && self.takes_more(operands[0], index) => {
+                        return self.call_helper(operation, "format");
+                    }
+                    (Some(index), _) => operands.get(index..=index)?,
+                    (None, "replacement") => operands.get(2..3)?,
+                    (None, "mode") => operands.get(1..2)?,
+                    (None, "starred") => {
+                        operands.get(usize::from(self.path(operation.callee?) != "io.read")..)?
+                    }
+                    (None, "number") => operands,
+                    (None, _) => operands.get(..1)?,
+                };
+                if let ([only], "text", Some(callee)) = (&operands[..], &**helper, operation.callee)
+                    && self.path(callee) == "tostring"
+                    && self.has_plain_format(*only)
+                    && !self.starts_statement(callee)
+                    && !operation.is_protected
+                {
+                    return self.edit().replace(self.span(callee), "(\"%.14g\"):format").done();
+                }
+                chosen
+                    .iter()
+                    .fold(self.edit(), |edit, &operand| self.wrap_operand(edit, operand, helper))
+                    .done()
+            }
+            Remedy::Literal(value) => {
+                let literal = self.literal_behind(*operands.get(difference.operand?)?)?;
+                self.edit()
+                    .replace(self.span(literal), requoted(self.bytes(self.span(literal)), value))
+                    .done()
+            }
+            &Remedy::Arguments(count) => {
+                let dropped = operands.get(count..).filter(|dropped| !dropped.is_empty())?;
+                let is_inert = |&id: &ExprId| {
+                    matches!(
+                        self.tree[id].kind,
+                        ExprKind::Literal(_) | ExprKind::Variable(..) | ExprKind::Varargs
+                    )
+                };
+                let before = self.tree[dropped[0]].first - 1;
+                let start = if self.spelling(before) == b"," {
+                    self.token(before).start
+                } else {
+                    self.token(before).end
+                };
+                // A call that becomes the last argument would pass on all its results.
+                let widens = count.checked_sub(1).is_some_and(|last| self.is_open(operands[last]));
+                let span = Span { start, end: self.span(*dropped.last()?).end };
+                self.edit().replace(span, "").done().filter(|_| dropped.iter().all(is_inert) && !widens)
+            }
+            Remedy::FirstResult if operation.is_protected || self.starts_statement(operation.whole) => None,
+            Remedy::FirstResult => self.edit().rewrite(self.span(operation.whole), "(", ")").done(),
+        }
+    }
+
+    /// The string literal that an expression is, or that is the only one with its value.
+    fn literal_behind(&self, id: ExprId) -> Option<ExprId> {
+        let is_literal = |id: ExprId| matches!(self.tree[id].kind, ExprKind::Literal(Constant::Str(_)));
+        let mut same = self
+            .expressions()
+            .map(|(other, _)| other)
+            .filter(|&other| is_literal(other) && self.known(other) == self.known(id));
+        Some(self.without_parentheses(id))
+            .filter(|&id| is_literal(id))
+            .or_else(|| same.next().filter(|_| same.next().is_none()))
+    }
+
+    /// Whether `%.14g` is all that it takes to give the operand its old text.
+    fn has_plain_format(&self, operand: ExprId) -> bool {
+        self.known(operand).is_number() && !self.pair.old.number.integers
+    }
+
+    /// Whether a constant format may have conversions after the one for operand `index`.
+    fn takes_more(&self, format: ExprId, index: usize) -> bool {
+        self.known(format).text().is_none_or(|text| text.iter().filter(|&&byte| byte == b'%').count() > index)
+    }
+
+    fn wrap_operand<'e>(&'e self, edit: Editor<'e, 'a>, operand: ExprId, helper: &str) -> Editor<'e, 'a> {
+        let (known, span) = (self.known(operand), self.span(operand));
+        let is_literal = matches!(self.tree[operand].kind, ExprKind::Literal(_));
+        let function = match (helper, known) {
+            (_, Known::Str(text)) if is_literal && let Some(value) = converted(helper, text) => {
+                return edit.replace(span, requoted(self.bytes(span), &value));
+            }
+            ("status", Known::Bool(success)) if is_literal => {
+                return edit.replace(span, if success { "0" } else { "1" });
+            }
+            ("starred" | "number", _) if known.is_number() => return edit,
+            ("text", _) if self.has_plain_format(operand) && !self.starts_statement(operand) => {
+                "(\"%.14g\"):format"
+            }
+            ("trunc", _) if known.is_natural() && self.has_plain_global("math") => "math.floor",
+            ("tostring", _) if self.has_plain_global("tostring") => "tostring",
+            _ => &self.helper(helper),
+        };
+        let edit = if function.starts_with(&self.helper("")) { edit.needing(helper) } else { edit };
+        // A call such as `f"text"` has no parentheses to hold another.
+        let is_bare = is_literal && known.is_string() && self.is_bare_argument(operand);
+        match self.tree[operand].kind {
+            ExprKind::Parenthesized(inner) if !self.is_open(inner) => edit.wrap(span, function, ""),
+            _ if is_bare => edit.wrap(span, &format!("({function}("), "))"),
+            _ => edit.wrap(span, &format!("{function}("), ")"),
+        }
+    }
+
+    fn is_bare_argument(&self, operand: ExprId) -> bool {
+        let next = self.tree.expressions.get(operand.0 as usize + 1);
+        next.is_some_and(|next| {
+            matches!(next.kind, ExprKind::Call { .. }) && next.last == self.tree[operand].last
+        })
+    }
+
+    /// Has a helper do the work of a function or operator.
+    pub(super) fn call_helper(&self, operation: &Operation, helper: &str) -> Option<Fix> {
+        let whole = self.span(operation.whole);
+        let Some(callee) = operation.callee else {
+            let (negation, helper) = match self.tree[operation.whole].kind {
+                ExprKind::Binary(BinaryOp::Equal { expect: false }, ..) => ("not ", helper),
+                ExprKind::Binary(BinaryOp::Order { op, reversed: true }, ..) => {
+                    ("", if op == Comparison::Lt { "gt" } else { "ge" })
+                }
+                _ => ("", helper),
+            };
+            let (edit, opening) =
+                (self.edit().needing(helper), format!("{negation}{}(", self.helper(helper)));
+            return match self.tree[operation.whole].kind {
+                ExprKind::Unary(UnaryOp::Len | UnaryOp::BitNot, _) => {
+                    edit.replace(self.token(self.tree[operation.whole].first), "")
+                }
+                ExprKind::Binary(_, left, _) => edit.replace(self.operator_after(left), ","),
+                _ => return None,
+            }
+            .rewrite(whole, &opening, ")")
+            .done();
+        };
+        let edit = self.edit().needing(helper);
+        let ExprKind::Method { object, key } = self.tree[callee].kind else {
+            return edit.replace(self.span(callee), self.helper(helper)).done();
+        };
+        let (name, opening) = (self.tree[key].first, self.helper(helper) + "(");
+        let mut edit = edit.replace(self.token(name - 1), "").replace(self.token(name), "");
+        if let ExprKind::Parenthesized(_) = self.tree[object].kind {
+            edit = edit
+                .replace(self.token(self.tree[object].first), "")
+                .replace(self.token(self.tree[object].last), "");
+        }
+        match self.spelling(name + 1) {
+            b"(" if operation.operands.len() == 1 => {
+                edit.replace(self.token(name + 1), "").rewrite(whole, &opening, "")
+            }
+            b"(" => edit.replace(self.token(name + 1), ", ").rewrite(whole, &opening, ""),
+            _ => edit.insert(self.token(name).end, ", ").rewrite(whole, &opening, ")"),
+        }
+        .done()
+    }
+
+    /// The operator after `left`, with the space before it.
+    fn operator_after(&self, left: ExprId) -> Span {
+        let (end, operator) = (self.span(left).end, self.token(self.tree[left].last + 1));
+        if self.text[end as usize..operator.start as usize] == *b" " {
+            Span { start: end, ..operator }
+        } else {
+            operator
+        }
+    }
+
+    /// `//` or a bitwise operator, for a version without them.
+    pub(crate) fn replace_operator(&self, operation: &Operation, op: ArithOp) -> Option<Fix> {
+        let helper = format!("{op:?}").to_lowercase();
+        // Only the operator would call the metamethod.
+        if self.names().metamethods.contains(format!("__{helper}").as_bytes()) {
+            return None;
+        }
+        if op != ArithOp::IDiv || !self.has_plain_global("math") {
+            return self.call_helper(operation, &helper);
+        }
+        let operator = self.token(self.tree[operation.operands[0]].last + 1);
+        self.edit().replace(operator, "/").rewrite(self.span(operation.whole), "math.floor(", ")").done()
+    }
+}

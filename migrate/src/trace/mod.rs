@@ -1,0 +1,183 @@
+//! Running a program, in a process of its own, while an observer judges its instructions by their real values.
+//!
+//! The program runs as on the old version. Where that has only floats, integers stand in for the numbers that would
+//! be integers on the new one, and the observer corrects the few results that this would change.
+
+mod calls;
+mod coverage;
+mod errors;
+mod operators;
+mod program;
+mod shuffle;
+mod sites;
+mod special;
+mod values;
+
+use std::cell::RefCell;
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+pub(crate) use coverage::lines_with_code;
+use foldhash::{HashMap, HashSet};
+pub use program::execute;
+use serde::{Deserialize, Serialize};
+use sites::{Site, Source};
+use vm::{Flow, Lua, Observer, Value};
+
+use crate::finding::Difference;
+use crate::library::Twins;
+use crate::pair::{NameId, Pair, visit_library};
+
+/// What one run of the program is for. It goes from the command to its child process as JSON.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Task {
+    pub(crate) mode: Mode,
+    /// Where the child writes its [`Record`]s, one to a line.
+    pub(crate) journal: PathBuf,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Mode {
+    Trace,
+    /// On the old version, with the order of all loops over tables changed, or `only` of these.
+    Shuffle {
+        seed: u64,
+        only: Option<Vec<(PathBuf, u32)>>,
+    },
+    /// On the new version, unobserved.
+    Verify,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Record {
+    Sighting(PathBuf, Sighting),
+    /// These lines of a file have run.
+    Lines(PathBuf, Vec<u32>),
+    /// The loop on this line has gone through a table in another order.
+    Shuffled(PathBuf, u32),
+}
+
+/// A difference that the trace has seen.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Sighting {
+    pub line: u32,
+    /// The index of a function in its chunk, and the number of an instruction.
+    pub instruction: Option<(u32, u32)>,
+    /// How many arguments of a protected call come before those that it is about.
+    pub skipped: usize,
+    /// The path of the library function that it calls.
+    pub callee: String,
+    /// The removed name that the instruction reads, if that is what it is about.
+    pub name: String,
+    /// The message that it is about. It is certain if the program shows that.
+    pub message: Vec<u8>,
+    pub difference: Difference,
+}
+
+impl Sighting {
+    pub fn on_line(line: u32, difference: Difference) -> Self {
+        let (callee, name, message) = Default::default();
+        Self { line, instruction: None, skipped: 0, callee, name, message, difference }
+    }
+}
+
+struct Tracer {
+    pair: &'static Pair,
+    mode: Mode,
+    twins: Twins,
+    journal: File,
+    sites: Vec<Site>,
+    sources: Vec<Source>,
+    /// By the name of the chunk.
+    source_numbers: HashMap<Vec<u8>, usize>,
+    /// The tables and functions of the libraries, by address.
+    library: HashMap<usize, NameId>,
+    /// The removed names, by the address of their keys, and those of them that the program has read.
+    removed: HashMap<usize, Vec<NameId>>,
+    read: HashSet<NameId>,
+    /// Hashes of what has been looked at once and need not be again: texts given to `load`, and errors.
+    seen: HashSet<u64>,
+    /// Room for the differences of one instruction.
+    found: Vec<Difference>,
+}
+
+type Installed = RefCell<Option<Tracer>>;
+
+/// Runs `work` on the state's tracer, unless there is none or it is at work.
+fn with_tracer<T>(lua: &Lua, work: impl FnOnce(&mut Tracer) -> T) -> Option<T> {
+    lua.extension::<Installed>().try_borrow_mut().ok()?.as_mut().map(work)
+}
+
+impl Tracer {
+    fn install(lua: &Lua, pair: &'static Pair, task: &Task, journal: File) -> vm::Result<()> {
+        // An address says which function it is only while that function lives.
+        let (kept, mut library, mut removed) =
+            (lua.table(0, 0)?, HashMap::default(), HashMap::<_, Vec<_>>::default());
+        lua.registry().set_field(lua, "moonphase.migrate", kept)?;
+        let mut values = Vec::new();
+        visit_library(lua, |owner, key, value| {
+            let id = pair.member(owner, key).expect("the pair has the names of the old version");
+            values.push((id, owner, key.to_vec(), value));
+            id
+        });
+        for (id, owner, key, value) in values {
+            let key = Value::from(lua.string(key)?);
+            if pair[id].exists == [true, false] && pair[owner].exists == [true; 2] {
+                removed.entry(key.address().unwrap_or(0)).or_default().push(id);
+                kept.set(lua, key, true)?;
+            }
+            if let (Value::Function(_) | Value::Table(_), Some(address)) = (value, value.address()) {
+                // Of two names for one function, the one that stays speaks for it.
+                let known = library.entry(address).or_insert(id);
+                *known = if pair[id].exists == [true; 2] { id } else { *known };
+                kept.set(lua, value, true)?;
+            }
+        }
+        let tracer = Self {
+            pair,
+            mode: task.mode.clone(),
+            twins: Twins::default(),
+            journal,
+            sites: Vec::new(),
+            sources: Vec::new(),
+            source_numbers: HashMap::default(),
+            library,
+            removed,
+            read: HashSet::default(),
+            seen: HashSet::default(),
+            found: Vec::new(),
+        };
+        lua.extension::<Installed>().replace(Some(tracer));
+        lua.observe(Observer {
+            choose: |lua, chunk, index| {
+                with_tracer(lua, |tracer| tracer.choose(lua, chunk, index)).unwrap_or_default()
+            },
+            fire: |lua, number| {
+                with_tracer(lua, |tracer| tracer.fire(lua, number as usize)).unwrap_or(Ok(Flow::Run))
+            },
+            error: |lua, message| _ = with_tracer(lua, |tracer| tracer.error(lua, message)),
+        });
+        Ok(())
+    }
+
+    /// Each record goes out at once, so that none is lost if the program is killed.
+    fn write(&mut self, record: &Record) {
+        // A path that is not Unicode has no JSON, and its file goes untraced.
+        if let Ok(line) = serde_json::to_string(record) {
+            self.journal.write_all((line + "\n").as_bytes()).expect("the journal can be written");
+        }
+    }
+
+    /// Whether this is the first time that `what` comes up.
+    fn is_first(&mut self, what: impl std::hash::Hash) -> bool {
+        use std::hash::BuildHasher;
+        self.seen.insert(foldhash::quality::FixedState::default().hash_one(what))
+    }
+}
+
+/// The records of a run that has ended.
+pub(crate) fn read_journal(path: &Path) -> anyhow::Result<Vec<Record>> {
+    // The last line of a run that was killed may be cut short.
+    Ok(std::fs::read_to_string(path)?.lines().map_while(|line| serde_json::from_str(line).ok()).collect())
+}
