@@ -15,8 +15,7 @@ pub(crate) struct Departure {
     old: Number,
     /// None if the new version makes no number of an operand.
     new: Option<Result<Number, ArithError>>,
-    /// Which operand is a string.
-    string: Option<usize>,
+    has_string: bool,
 }
 
 /// Equal whatever their kinds, or both NaN.
@@ -58,10 +57,10 @@ impl Pair {
             (Number::Float(float), Some(Ok(Number::Int(_)))) => number::stand_in(float, &self.traced.number),
             _ => old,
         };
-        let string = operands.iter().position(|operand| operand.is_string());
+        let has_string = operands.iter().any(|operand| operand.is_string());
         let is_integer = |number| matches!(number, Number::Int(_));
         let agrees = match new {
-            Some(Ok(new)) if string.is_some() && self.old.number.integers && self.new.number.integers => {
+            Some(Ok(new)) if has_string && self.old.number.integers && self.new.number.integers => {
                 is_same(old, new) && is_integer(old) == is_integer(new)
             }
             Some(Ok(Number::Float(zero))) if old == Number::Int(0) => zero.to_bits() == 0,
@@ -72,11 +71,14 @@ impl Pair {
         };
         // A version without the operator has a finding of syntax.
         let is_absent = !self.new.syntax.integer_operators && (is_bitwise(op) || op == ArithOp::IDiv);
-        Some((traced, (!agrees && !is_absent).then_some(Departure { op, old, new, string })))
+        Some((traced, (!agrees && !is_absent).then_some(Departure { op, old, new, has_string })))
     }
 
     #[cold]
-    pub(crate) fn arithmetic_difference(&self, Departure { op, old, new, string }: Departure) -> Difference {
+    pub(crate) fn arithmetic_difference(
+        &self,
+        Departure { op, old, new, has_string }: Departure,
+    ) -> Difference {
         // Both may print alike, to the digits that they show.
         let gives = |number: Number, rules| match number {
             Number::Float(float) if (1e14..1e22).contains(&float.abs()) => format!("gives {float:.0}"),
@@ -89,7 +91,7 @@ impl Pair {
         };
         let stand_in = |helper| if self.has_stand_ins() { Remedy::call(helper) } else { Remedy::None };
         let (rule, remedy) = match op {
-            _ if string.is_some() && !(self.has_stand_ins() && new.is_some()) => {
+            _ if has_string && !(self.has_stand_ins() && new.is_some()) => {
                 let is_float = self.old.runtime.operators_coerce_strings && !is_bitwise(op);
                 let helper = Remedy::wrap(if is_float { "float" } else { "number" });
                 (Rule::StringArithmetic, if self.old.number.integers { helper } else { Remedy::None })
@@ -103,11 +105,8 @@ impl Pair {
             _ => (Rule::IntegerArithmetic, Remedy::None),
         };
         // The sign of a zero shows only in its text, and when it is a divisor.
-        let is_only_sign = new.is_some_and(|new| new.is_ok_and(|new| is_same(old, new))) && string.is_none();
-        let difference = Difference::certain(rule, gives(old, &self.old), outcome)
-            .certain_if(!is_only_sign)
-            .cured_by(remedy);
-        Difference { operand: string.filter(|_| rule == Rule::StringArithmetic), ..difference }
+        let is_only_sign = new.is_some_and(|new| new.is_ok_and(|new| is_same(old, new))) && !has_string;
+        Difference::certain(rule, gives(old, &self.old), outcome).certain_if(!is_only_sign).cured_by(remedy)
     }
 
     /// Whether any number turns into different text.
@@ -188,8 +187,10 @@ impl Pair {
     pub(crate) fn loop_difference(&self, [start, limit, step]: [Known; 3]) -> Option<Difference> {
         let is_compared = |rules: &Rules| rules.runtime.numeric_loop == NumericLoop::Compared;
         let by_style = |with, without| {
-            (is_compared(&self.old) != is_compared(&self.new))
-                .then(|| Difference::by_rule(Rule::NumericLoop, is_compared(&self.old), with, without))
+            let remedy = if is_compared(&self.old) { Remedy::call("range") } else { Remedy::None };
+            (is_compared(&self.old) != is_compared(&self.new)).then(|| {
+                Difference::by_rule(Rule::NumericLoop, is_compared(&self.old), with, without).cured_by(remedy)
+            })
         };
         match (start.number(), limit.number(), step.number()?) {
             (_, _, step) if step.to_float() == 0.0 => {

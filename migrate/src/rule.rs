@@ -65,7 +65,8 @@ pub enum Rule {
     IntegerOperator,
     /// `<const>` and `<close>` do not exist, or may not come first
     ///
-    /// The fix drops `<const>`. Close a `<close>` variable yourself, on each way out of its block.
+    /// The fix drops `<const>`. For `<close>` it has a helper run the rest of the block and then close the value,
+    /// unless that rest jumps out of the block, uses `...` or may yield where it cannot.
     #[strum(props(rows = "attributes leading_attribute"))]
     Attribute,
     /// `global` declarations do not exist
@@ -141,12 +142,13 @@ pub enum Rule {
     Modulo,
     /// Arithmetic on a string gives another kind of number, or fails
     ///
-    /// Convert the string yourself, as the fix does.
+    /// The fix converts the string first.
     #[strum(props(rows = "operators_coerce_strings string_arithmetic_metamethods"))]
     StringArithmetic,
     /// A numeric `for` takes other values
     ///
-    /// Its step is zero, its limit is the largest integer, or its start is lost beside its step.
+    /// Its step is zero, its limit is the largest integer, or its start is lost beside its step. The fix has a
+    /// helper count as before.
     #[strum(props(rows = "numeric_loop"))]
     NumericLoop,
     /// A string is read as another number, or as none

@@ -140,8 +140,13 @@ impl File<'_> {
         edit.replace(colon, "").wrap_in_helper(self.span(object), "method", &format!(", {key})")).done()
     }
 
-    /// The attributes in the `local` statement from token `first` to its last name.
-    pub(super) fn check_attributes(&self, first: TokenId, names: &[LocalId]) {
+    /// The attributes in the `local` statement from token `first` to its last name. `close` fixes a `<close>`.
+    pub(super) fn check_attributes(
+        &self,
+        first: TokenId,
+        names: &[LocalId],
+        close: impl Fn() -> Option<Fix>,
+    ) {
         let (new, is_leading) = (&self.pair.new.syntax, self.spelling(first + 1) == b"<");
         let attribute_after =
             |token: TokenId| Span { start: self.token(token).end, end: self.token(token + 3).end };
@@ -168,7 +173,7 @@ impl File<'_> {
                 continue;
             };
             let (old, fix) = match local.attribute {
-                Some(Attribute::Close) => ("closes the value when the block ends", None),
+                Some(Attribute::Close) => ("closes the value when the block ends", close()),
                 _ => ("makes the local read-only", self.edit().replace(attribute_after(token), "").done()),
             };
             self.report_span(

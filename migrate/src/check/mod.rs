@@ -128,16 +128,28 @@ impl Pair {
         Ok(file.finish())
     }
 
-    /// The first certain finding in a text that is given to `load`, as a difference of that call.
-    pub(crate) fn loaded_code_difference(&self, code: &[u8], twins: &mut Twins) -> Option<Difference> {
-        let findings = self.check(code, &[], twins).ok()?.findings;
-        let Finding { rule, behaviour, span, .. } =
-            findings.into_iter().find(|finding| finding.certainty == crate::Certainty::Certain)?;
-        let [old, new] = behaviour;
-        let line = Lines::new(code).number(span.start);
-        let place =
-            format!("{} at line {line} of the code ({rule})", crate::finding::quoted(&code[span.range()]));
-        Some(Difference::certain(Rule::LoadedCode, format!("{place}: {old}"), new))
+    /// The certain findings in a text that is given to `load`, each as a difference of that call, and with the name
+    /// that it misses.
+    pub(crate) fn loaded_code_differences(
+        &self,
+        code: &[u8],
+        twins: &mut Twins,
+    ) -> Vec<(Difference, Option<NameId>)> {
+        let findings = self.check(code, &[], twins).map(|checked| checked.findings).unwrap_or_default();
+        let certain = findings.into_iter().filter(|finding| finding.certainty == crate::Certainty::Certain);
+        let of_call = |Finding { rule, behaviour: [old, new], span, missing, .. }| {
+            let (text, line) =
+                (crate::finding::quoted(&code[span.range()]), Lines::new(code).number(span.start));
+            (
+                Difference::certain(
+                    Rule::LoadedCode,
+                    format!("{old}, for {text} at line {line} of the code ({rule})"),
+                    new,
+                ),
+                missing,
+            )
+        };
+        certain.take(20).map(of_call).collect()
     }
 }
 

@@ -197,7 +197,8 @@ impl File<'_> {
         }
         self.pair.call_differences(&call, twins, Effort::Always, |_, _| false, found);
         if let ("load" | "loadstring", Known::Str(code)) = (&*name.path, call.argument(0)) {
-            found.extend(self.pair.loaded_code_difference(code, twins).map(|difference| difference.at(0)));
+            let first = self.pair.loaded_code_differences(code, twins).into_iter().next();
+            found.extend(first.map(|(difference, _)| difference.at(0)));
         }
         found.extend(self.pair.opaque_result_difference(&name.path, call.argument(0)));
         let is_guess = self.is_guessed_method(callee)

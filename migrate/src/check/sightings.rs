@@ -3,7 +3,7 @@
 //! Compiled code knows only lines. So the file is compiled again with each token on a line of its own, which gives
 //! the same instructions, and a token for each.
 
-use frontends::tree::{BinaryOp, ExprId, ExprKind, TokenId, UnaryOp};
+use frontends::tree::{BinaryOp, ExprId, ExprKind, LoopKind, Span, StatementKind, TokenId, UnaryOp};
 use frontends::{Chunk, Instruction, LoadOptions};
 
 use super::{File, Role};
@@ -58,6 +58,11 @@ impl File<'_> {
                                 difference.certain_if(!is_handled).cured_by(remedy),
                             )
                     }
+                    None if difference.rule == Rule::NumericLoop
+                        && let Some(values) = self.loop_on_line(lines.span(sighting.line)) =>
+                    {
+                        self.report_loop(values, difference)
+                    }
                     None => {
                         self.report_span(lines.code(sighting.line), difference, None);
                         true
@@ -67,6 +72,21 @@ impl File<'_> {
                 self.amend(|finding| finding.is_traced = true);
             }
         }
+    }
+
+    /// The values of the numeric loop whose header ends on a line, if only one does.
+    fn loop_on_line(&self, line: Span) -> Option<&[ExprId]> {
+        let mut loops = Vec::new();
+        self.for_each_block(|block, _| {
+            for statement in &block.statements {
+                if let StatementKind::For { kind: LoopKind::Numeric, values, body, .. } = &statement.kind
+                    && (line.start..line.end).contains(&self.token(body.start - 1).start)
+                {
+                    loops.push(&values[..]);
+                }
+            }
+        });
+        loops.pop().filter(|_| loops.is_empty())
     }
 
     fn spread(&self, start: usize) -> Option<Spread> {

@@ -5,14 +5,14 @@ use semantics::number::Number;
 
 use super::File;
 use crate::Rule;
-use crate::finding::Difference;
+use crate::finding::{Difference, Remedy};
 use crate::known::{Events, Known};
 use crate::pair::differs;
 
 impl File<'_> {
     pub(super) fn check_statements(&self) {
-        self.for_each_block(|block, _| {
-            (0..block.statements.len()).for_each(|index| self.check_statement(block, index));
+        self.for_each_block(|block, is_function| {
+            (0..block.statements.len()).for_each(|index| self.check_statement(block, index, is_function));
         });
         if self.pair.new.syntax.ambiguous_call_is_error && !self.pair.old.syntax.ambiguous_call_is_error {
             for (_, kind) in self.expressions() {
@@ -23,7 +23,7 @@ impl File<'_> {
         }
     }
 
-    fn check_statement(&self, block: &Block, index: usize) {
+    fn check_statement(&self, block: &Block, index: usize, is_function: bool) {
         let (statement, new) = (&block.statements[index], &self.pair.new.syntax);
         let span = self.tree.span(statement.first, statement.last);
         let is_empty = |statement: &Statement| matches!(statement.kind, StatementKind::Empty);
@@ -50,7 +50,9 @@ impl File<'_> {
             }
             StatementKind::Label(label) if !new.goto => self.check_label(block, index, *label),
             StatementKind::Local { names, .. } if self.pair.old.syntax.attributes => {
-                self.check_attributes(statement.first, names)
+                self.check_attributes(statement.first, names, || {
+                    self.close_by_helper(block, index, is_function)
+                })
             }
             StatementKind::Global { .. } | StatementKind::Function { .. }
                 if !new.global_declarations && self.spelling(statement.first) == b"global" =>
@@ -125,8 +127,9 @@ impl File<'_> {
         let value = |index: usize| values.get(index).map(|&value| self.known(value));
         if kind == LoopKind::Numeric {
             let bounds = [0, 1, 2].map(|index| value(index).unwrap_or(Known::Number(Number::Int(1))));
-            pair.loop_difference(bounds)
-                .map(|difference| self.report(values[values.len() - 1], difference, || None));
+            if let Some(difference) = pair.loop_difference(bounds) {
+                self.report_loop(values, difference);
+            }
         } else if let Some(closing) =
             value(3).filter(|value| !value.is_nil() && differs!(pair, syntax.loop_closes_value))
         {
@@ -138,6 +141,12 @@ impl File<'_> {
             );
             self.report(values[3], difference.certain_if(closing.has(Events::CLOSE)), || None);
         }
+    }
+
+    /// Reports at the last of a numeric loop's `values`. Says whether it did.
+    pub(super) fn report_loop(&self, values: &[ExprId], difference: Difference) -> bool {
+        let fix = (difference.remedy != Remedy::None).then(|| self.loop_over_helper(values)).flatten();
+        self.report(values[values.len() - 1], difference, || fix)
     }
 
     /// The body of a loop assigns to its variable.

@@ -855,6 +855,28 @@ function M.xpcall(f, handler, ...)
   return xpcall(function() return f(M.unpack(arguments, 1, arguments.n)) end, handler)
 end
 
+--- M.closing
+-- Runs `body`, and then closes `value` as `<close>` does, whether or not there is an error.
+function M.closing(value, body)
+  local close = value and (metafield(value, "__close") or io.type(value) and function() pcall(io.close, value) end)
+  if value and not close then error("variable got a non-closable value", 2) end
+  local results = M.pack(pcall(body))
+  if close then close(value, not results[1] and results[2] or nil) end
+  if not results[1] then error(results[2], 0) end
+  return M.unpack(results, 2, results.n)
+end
+
+--- M.range
+-- The values of a numeric `for` that compares each with its limit, and so accepts a step of zero.
+function M.range(start, limit, step)
+  step = step or 1
+  local value = start - step
+  return function()
+    value = value + step
+    if step > 0 and value <= limit or step <= 0 and limit <= value then return value end
+  end
+end
+
 --- M.assert when integers
 -- `assert`, whose message may be any value.
 function M.assert(...)
@@ -919,6 +941,14 @@ function M.execute(command)
   if package.config:sub(1, 1) ~= "/" then return status == 0 or nil, "exit", status end
   if status % 128 ~= 0 then return nil, "signal", status % 128 end
   return status == 0 or nil, "exit", math.floor(status / 256)
+end
+
+--- M.close
+-- `close`, which does not tell how the command of a pipe ended.
+function M.close(file)
+  local ok, problem, code = io.close(file or io.output())
+  if ok or problem == "exit" or problem == "signal" then return true end
+  return ok, problem, code
 end
 
 --- M.write

@@ -2,9 +2,11 @@
 //!
 //! Every fix runs on the old version too. So a project keeps working while it moves, and can be traced again.
 
+mod blocks;
 mod editor;
 mod helpers;
 mod layout;
+mod literals;
 mod remedies;
 mod removed;
 

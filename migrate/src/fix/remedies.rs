@@ -4,49 +4,11 @@ use frontends::tree::{BinaryOp, ExprId, ExprKind, Span, UnaryOp};
 use frontends::{Comparison, Constant};
 use semantics::number::ArithOp;
 
+use super::literals::{converted, requoted};
 use super::{Editor, Fix};
 use crate::check::{File, Operation};
 use crate::finding::{Difference, Remedy};
 use crate::known::Known;
-use crate::text::long_bracket_level;
-
-/// `value` in the quotes that `spelling` has.
-fn requoted(spelling: &[u8], value: &[u8]) -> Vec<u8> {
-    if let Some(level) = long_bracket_level(spelling).filter(|_| !spelling.contains(&b'\r')) {
-        let opening = level + 2 + usize::from(spelling[level + 2] == b'\n');
-        return [&spelling[..opening], value, &spelling[spelling.len() - level - 2..]].concat();
-    }
-    let quote = if spelling[0] == b'\'' { b'\'' } else { b'"' };
-    let escape = |&byte: &u8| match byte {
-        b'\n' => b"\\n".to_vec(),
-        b'\t' => b"\\t".to_vec(),
-        _ if byte == quote || byte == b'\\' => vec![b'\\', byte],
-        _ if byte.is_ascii_control() || !(byte.is_ascii() || spelling.contains(&byte)) => {
-            format!("\\{byte:03}").into()
-        }
-        _ => vec![byte],
-    };
-    [quote].into_iter().chain(value.iter().flat_map(escape)).chain([quote]).collect()
-}
-
-/// What a helper would make of a string, where that can be written in its place.
-fn converted(helper: &str, text: &[u8]) -> Option<Vec<u8>> {
-    Some(match helper {
-        "starred" => [b"*", text.strip_prefix(b"*").unwrap_or(text)].concat(),
-        "mode" => {
-            text.iter().take(1).chain(b"+b".iter().filter(|flag| text.contains(flag))).copied().collect()
-        }
-        "replacement" => {
-            let mut is_escaped = false;
-            let is_kept = |&(index, &byte): &(usize, &u8)| {
-                is_escaped = byte == b'%' && !is_escaped;
-                !is_escaped || text.get(index + 1).is_some_and(|next| *next == b'%' || next.is_ascii_digit())
-            };
-            text.iter().enumerate().filter(is_kept).map(|(_, &byte)| byte).collect()
-        }
-        _ => return None,
-    })
-}
 
 impl<'a> File<'a> {
     pub(crate) fn remedy(&self, operation: &Operation, difference: &Difference) -> Option<Fix> {
@@ -79,11 +41,11 @@ impl<'a> File<'a> {
                     }
                     (Some(index), _) => operands.get(index..=index)?,
                     (None, "replacement") => operands.get(2..3)?,
-                    (None, "mode") => operands.get(1..2)?,
+                    (None, "mode" | "spelled_out") => operands.get(1..2)?,
                     (None, "starred") => {
                         operands.get(usize::from(self.path(operation.callee?) != "io.read")..)?
                     }
-                    (None, "number") => operands,
+                    (None, "number" | "float") => operands,
                     (None, _) => operands.get(..1)?,
                 };
                 if let ([only], "text", Some(callee)) = (&operands[..], &**helper, operation.callee)
@@ -161,7 +123,7 @@ impl<'a> File<'a> {
             ("status", Known::Bool(success)) if is_literal => {
                 return edit.replace(span, if success { "0" } else { "1" });
             }
-            ("starred" | "number", _) if known.is_number() => return edit,
+            ("starred" | "number" | "float", _) if known.is_number() => return edit,
             ("text", _) if self.has_plain_format(operand) && !self.starts_statement(operand) => {
                 "(\"%.14g\"):format"
             }

@@ -69,11 +69,11 @@ quirks! {
         "raises \"invalid use of '%' in replacement string\"";
     Pattern "string.find string.match string.gmatch string.gsub" [data.pattern_ends_at_nul]:
         |call| surely(is_pattern(call) && has_nul(call, 1)),
-        "ends the pattern at a NUL, which it writes as `%z`", "matches a NUL like any other byte";
+        "ends the pattern at a NUL, which it writes as `%z`", "matches a NUL like any other byte" => Remedy::wrap("spelled_out");
     Pattern "string.find string.match string.gmatch string.gsub" [data.graph_class]:
         |call| surely(is_pattern(call) && call.text_is(1, |text| escaped(text)
             .any(|(_, byte)| byte | 32 == b'g'))),
-        "takes `%g` as any visible character", "takes `%g` as the letter";
+        "takes `%g` as any visible character" => Remedy::wrap("spelled_out"), "takes `%g` as the letter";
     Pattern "string.find string.match" [data.search_start_is_clamped]:
         |call| perhaps(call.argument(2).whole()? > call.argument(0).text()?.len() as i64 + 1),
         "starts at the end of the string", "finds nothing from past the end";

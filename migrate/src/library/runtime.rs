@@ -71,7 +71,7 @@ quirks! {
         "raises the message as it is" => Remedy::call("assert"), "needs the message to be text";
     ErrorMessage "error" [library.numeric_errors_get_position]:
         |call| surely(call.argument(0).is_number() && call.argument(1).whole() != Some(0)),
-        "puts a position before a number", "raises the number as it is";
+        "puts a position before a number" => Remedy::wrap("text"), "raises the number as it is";
     ErrorMessage "error" [runtime.nil_error_becomes_message]: |call| surely(call.argument(0).is_nil()),
         "raises \"<no error object>\"", "raises nil";
 

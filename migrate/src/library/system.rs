@@ -65,7 +65,7 @@ quirks! {
     Results "file:close io.close" [system.describes_exit]:
         |call| call.uses(2).filter(|_| call.results != Results::All { are_seen: false })
             .and(perhaps(true)).or(perhaps(call.results == Results::Count(1))),
-        "tells how the command of a pipe ended", "returns true however it ended";
+        "tells how the command of a pipe ended", "returns true however it ended" => Remedy::call("close");
     Results "os.rename" [system.rename_error_names_file]: |call| perhaps(call.uses(2).is_some()),
         "names the file in its message", "does not name the file";
     Argument "os.exit" [system.exit_can_close]: |call| surely(matches!(call.argument(0), Known::Bool(_))),

@@ -8,6 +8,7 @@ mod coverage;
 mod errors;
 mod operators;
 mod program;
+mod reads;
 mod shuffle;
 mod sites;
 mod special;
@@ -96,6 +97,9 @@ struct Tracer {
     /// The removed names, by the address of their keys, and those of them that the program has read.
     removed: HashMap<usize, Vec<NameId>>,
     read: HashSet<NameId>,
+    /// For a source that was given to `load` and a removed global that it uses: the site of the call, and what to
+    /// report there once the code gets that global from the library.
+    wanted_globals: HashMap<(usize, NameId), (usize, Difference)>,
     /// Hashes of what has been looked at once and need not be again: texts given to `load`, and errors.
     seen: HashSet<u64>,
     /// Room for the differences of one instruction.
@@ -145,6 +149,7 @@ impl Tracer {
             library,
             removed,
             read: HashSet::default(),
+            wanted_globals: HashMap::default(),
             seen: HashSet::default(),
             found: Vec::new(),
         };

@@ -7,7 +7,7 @@ use vm::{Event, Flow, Lua, Table, Value};
 
 use super::Tracer;
 use super::sites::Literal;
-use super::values::{chain, fully, plainly};
+use super::values::{fully, plainly};
 use crate::Rule;
 use crate::finding::{Difference, Remedy};
 use crate::known::Known;
@@ -229,42 +229,6 @@ impl Tracer {
             )
             .certain_if(false)
         })
-    }
-
-    pub(super) fn constant_read(
-        &mut self,
-        lua: &Lua,
-        at: usize,
-        instruction: Instruction,
-        key: usize,
-    ) -> Flow {
-        match instruction {
-            Instruction::GetIndex { table, .. } => self.read(lua, at, get(lua, table), key),
-            // The check knows what a global or a method is.
-            _ => self.read.extend(&self.removed[&key]),
-        }
-        if self.sites[at].hits < 100 { Flow::Run } else { Flow::Retire }
-    }
-
-    /// `table` is indexed by a key under which some library has a removed name.
-    #[cold]
-    fn read<'a>(&mut self, lua: &'a Lua, at: usize, table: Value<'a>, key: usize) {
-        for name in self.removed[&key].clone() {
-            let path = &self.pair[name].path;
-            let field = path.rsplit('.').next().unwrap_or(path);
-            let has_field = |link: &Value<'a>| match link {
-                Value::Table(table) => !table.get_field(lua, field).is_nil(),
-                _ => false,
-            };
-            let holder = [table].into_iter().chain(chain(lua, table, Event::Index)).find(has_field);
-            let owner = holder.and_then(|holder| self.library.get(&holder.address()?));
-            if owner.is_some_and(|&owner| self.pair.member(owner, field.as_bytes()) == Some(name)) {
-                self.read.insert(name);
-                self.report_with(at, self.pair.removed_name_difference(name), |sighting| {
-                    sighting.name = path.clone()
-                });
-            }
-        }
     }
 
     pub(super) fn depth(&mut self, lua: &Lua, at: usize) -> Flow {

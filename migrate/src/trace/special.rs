@@ -297,8 +297,12 @@ impl Tracer {
         {
             return;
         }
-        if let Some(difference) = self.pair.loaded_code_difference(code, &mut self.twins) {
-            return self.report_operand(at, difference, skipped);
+        for (difference, missing) in self.pair.loaded_code_differences(code, &mut self.twins) {
+            match missing.filter(|&name| self.pair[name].is_function && !self.pair[name].path.contains('.')) {
+                // The code may run in an environment that has the name.
+                Some(global) => _ = self.wanted_globals.insert((source, global), (at, difference)),
+                None => return self.report_operand(at, difference, skipped),
+            }
         }
         let [Err(old), new] =
             [&self.pair.old, &self.pair.new].map(|rules| crate::check::compile(code, rules).map(drop))

@@ -1,1 +1,5 @@
-do local guard <close> = setmetatable({}, { __close = function() print("closed") end }) end --! attribute
+local resource = setmetatable({}, { __close = function() print("closed") end })
+while true do
+  local guard <close> = resource --! attribute
+  break
+end
