@@ -75,8 +75,8 @@ pub use thread::Thread;
 pub use userdata::{
     AnyUserData, MetaMethod, UserData, UserDataFields, UserDataMethods, UserDataRef, UserDataRefMut,
 };
-pub use value::Value;
 pub use value::Value::Nil;
+pub use value::{CData, Value};
 pub use vm::{HookEvent, Limits, ThreadStatus};
 
 /// The guide's examples are tests.

@@ -46,6 +46,7 @@ impl Stack<'_> {
             vm::Value::Function(_) => Value::Function(Function(anchor())),
             vm::Value::Userdata(_) => Value::UserData(AnyUserData(anchor())),
             vm::Value::Thread(_) => Value::Thread(Thread(anchor())),
+            vm::Value::CData(_) => Value::CData(crate::CData(anchor())),
         }
     }
 

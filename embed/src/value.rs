@@ -33,7 +33,13 @@ pub enum Value {
     Thread(Thread),
     /// A full userdata.
     UserData(AnyUserData),
+    /// A 64-bit integer of the LuaJIT profile.
+    CData(CData),
 }
+
+/// A handle to C data, such as `1LL`. [`Lua::display`](crate::Lua::display) gives its digits.
+#[derive(Clone)]
+pub struct CData(pub(crate) Anchor);
 
 macro_rules! accessors {
     ($($name:ident: $variant:ident($type:ty),)*) => {$(
@@ -58,6 +64,7 @@ impl Value {
             Value::Table(_) => "table",
             Value::Function(_) => "function",
             Value::Thread(_) => "thread",
+            Value::CData(_) => "cdata",
             Value::LightUserData(_) | Value::UserData(_) => "userdata",
         }
     }
@@ -105,6 +112,7 @@ impl Value {
             | Value::Table(Table(anchor))
             | Value::Function(Function(anchor))
             | Value::Thread(Thread(anchor))
+            | Value::CData(CData(anchor))
             | Value::UserData(AnyUserData(anchor)) => Some(anchor),
             _ => None,
         }
@@ -153,4 +161,4 @@ macro_rules! by_identity {
     )*};
 }
 
-by_identity!(Table, Function, Thread, AnyUserData);
+by_identity!(Table, Function, Thread, AnyUserData, CData);

@@ -16,6 +16,11 @@ pub enum Constant {
     Int(i64),
     Float(f64),
     Str(StringId),
+    /// A 64-bit integer that is C data, such as `1LL`.
+    Wide {
+        bits: u64,
+        is_unsigned: bool,
+    },
 }
 
 impl Constant {

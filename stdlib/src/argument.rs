@@ -3,7 +3,7 @@
 //! A conversion inlines the case where the value already has the type, and leaves the rest to a cold function.
 
 use semantics::number::Number;
-use vm::{Function, Lua, Result, Str, Table, Thread, Userdata, Value};
+use vm::{CData, Function, Lua, Result, Str, Table, Thread, Userdata, Value};
 
 use crate::check::Check;
 pub(crate) use crate::sys::until_nul;
@@ -136,6 +136,7 @@ objects! {
     Function "function",
     Userdata "userdata",
     Thread "thread",
+    CData "cdata",
 }
 
 /// C's cast to a 64-bit integer as x86-64 does it: whatever does not fit becomes the smallest integer.

@@ -11,6 +11,7 @@ pub(crate) const LIBRARY: Library = Library {
     availability: Availability {
         versions: Versions::ALL.since(V52).until(V52),
         compat: Versions::ALL.since(V53).until(V53),
+        luajit: None,
     },
     ..Library::new(
         "bit32",
@@ -20,7 +21,7 @@ pub(crate) const LIBRARY: Library = Library {
 
 /// A number modulo 2^32.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Bits(pub u32);
+pub struct Bits(pub u32);
 
 impl Argument<'_> for Bits {
     #[inline(always)]
@@ -103,19 +104,19 @@ fn rshift(lua: &Lua) -> Result<u32> {
 }
 
 /// `bit32.arshift(x, n)`: a right shift that copies the top bit.
-#[lua_fn("bit32.arshift", versions = V52, compat = V53)]
+#[lua_fn("bit32.arshift", versions = V52, compat = V53, intrinsic = BitShiftRightSigned)]
 fn arshift(Bits(x): Bits, Int(n): Int) -> u32 {
     if n >= 0 { (x as i32 >> n.min(31)) as u32 } else { shift_left(x.into(), n.saturating_neg()) as u32 }
 }
 
 /// `bit32.lrotate(x, n)`.
-#[lua_fn("bit32.lrotate", versions = V52, compat = V53)]
+#[lua_fn("bit32.lrotate", versions = V52, compat = V53, intrinsic = BitRotateLeft)]
 fn lrotate(lua: &Lua) -> Result<u32> {
     displaced(lua).map(|(x, n)| x.rotate_left(n as u32))
 }
 
 /// `bit32.rrotate(x, n)`.
-#[lua_fn("bit32.rrotate", versions = V52, compat = V53)]
+#[lua_fn("bit32.rrotate", versions = V52, compat = V53, intrinsic = BitRotateRight)]
 fn rrotate(lua: &Lua) -> Result<u32> {
     displaced(lua).map(|(x, n)| x.rotate_right(n as u32))
 }

@@ -103,7 +103,7 @@ fn running(lua: &Lua) -> Result<Pushed> {
 }
 
 /// `coroutine.isyieldable([co])`.
-#[lua_fn("coroutine.isyieldable", versions = V53..)]
+#[lua_fn("coroutine.isyieldable", versions = V53.., luajit = true)]
 fn isyieldable(lua: &Lua) -> Result<bool> {
     let is_given = lua.rules().library.isyieldable_argument && lua.top() > 0;
     Ok(if is_given { coroutine(lua)? } else { lua.running() }.is_yieldable(lua))

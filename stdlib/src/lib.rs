@@ -38,6 +38,7 @@ use vm::{Lua, Result};
 pub use check::argument_error;
 pub use debug::traceback;
 pub use display::to_display;
+pub use io::file_address;
 use library::Library;
 pub use library::{Availability, Name, Versions};
 pub use linker::{LinkError, Linker, set_linker};
@@ -52,10 +53,11 @@ pub mod kit {
 
     pub use crate::argument::{Argument, CText, Int};
     pub use crate::basic::environment_guard;
+    pub use crate::bit32::Bits;
     pub use crate::buffer::Buffer;
     pub use crate::bytes;
     pub use crate::check::Check;
-    pub use crate::library::{Declaration, register, registry_table};
+    pub use crate::library::{Declaration, register, registry_table, weak_table};
     pub use crate::returns::{IntoValue, Pushed, Returns, results};
 }
 

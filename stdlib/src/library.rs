@@ -1,6 +1,6 @@
 //! Declarations of libraries and their functions, from which registration and the availability listing derive.
 
-use semantics::{LuaVersion, Rules};
+use semantics::{Dialect, LuaVersion, Rules};
 use vm::{Function, Intrinsic, Lua, NativeFn, Result, Table, Value};
 
 use crate::Options;
@@ -45,14 +45,19 @@ pub struct Availability {
     pub versions: Versions,
     /// The versions that have it as a deprecated compatibility option.
     pub compat: Versions,
+    /// Whether LuaJIT has it, where that is not as in 5.1.
+    pub luajit: Option<bool>,
 }
 
 impl Availability {
     /// In every build.
-    pub const ALWAYS: Self = Self { versions: Versions::ALL, compat: Versions::NONE };
+    pub const ALWAYS: Self = Self { versions: Versions::ALL, compat: Versions::NONE, luajit: None };
 
     /// Whether a state with these rules has it.
     pub const fn includes(self, rules: &Rules) -> bool {
+        if let (Some(Dialect::LuaJit), Some(has_it)) = (rules.dialect, self.luajit) {
+            return has_it;
+        }
         self.versions.contains(rules.version) || (!rules.strict && self.compat.contains(rules.version))
     }
 }
@@ -180,7 +185,7 @@ pub fn registry_table<'a>(lua: &'a Lua, key: &str) -> Result<Table<'a>> {
 }
 
 /// A table with weak keys, which is its own metatable.
-pub(crate) fn weak_table(lua: &Lua) -> Result<Table<'_>> {
+pub fn weak_table(lua: &Lua) -> Result<Table<'_>> {
     let table = lua.table(0, 1)?;
     table.set_field(lua, "__mode", lua.string("k")?)?;
     lua.set_metatable(table.into(), Some(table));

@@ -1,7 +1,7 @@
 //! The types that library functions return.
 
 use semantics::number::Number;
-use vm::{Function, Lua, Result, Str, Table, Thread, Userdata, Value};
+use vm::{CData, Function, Lua, Result, Str, Table, Thread, Userdata, Value};
 
 /// A type that becomes one Lua value.
 pub trait IntoValue<'a> {
@@ -23,7 +23,7 @@ macro_rules! conversions {
 
 conversions! { <'a>
     Value<'a> => |value, _| value;
-    bool, f64, Number, Str<'a>, Table<'a>, Function<'a>, Userdata<'a>, Thread<'a> => |value, _| value.into();
+    bool, f64, Number, Str<'a>, Table<'a>, Function<'a>, Userdata<'a>, Thread<'a>, CData<'a> => |value, _| value.into();
     i64 => |n, lua| lua.integer(n);
     i32, u32, u8 => |n, lua| lua.integer(n.into());
     usize => |n, lua| lua.integer(n as i64);

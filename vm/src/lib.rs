@@ -14,6 +14,8 @@
 
 #[warn(missing_docs)]
 mod api;
+#[warn(missing_docs)]
+pub mod cdata;
 mod code;
 mod exec;
 #[doc(hidden)]

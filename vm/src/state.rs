@@ -77,6 +77,7 @@ pub struct Vm {
     pub main_thread: Gc<Thread>,
     pub registry: Gc<Table>,
     /// By `Tag::basic_type`, for the types whose values share a metatable.
+    pub layouts: crate::cdata::Layouts,
     pub type_metatables: [Option<Gc<Table>>; TYPE_NAMES.len()],
     pub names: Names,
     /// The strings of one byte that have been needed.
@@ -144,6 +145,7 @@ impl Vm {
             link: None,
             main_thread: thread,
             registry,
+            layouts: Default::default(),
             type_metatables: Default::default(),
             names: Names { events: events.try_into().ok()?, types: types.try_into().ok()?, out_of_memory },
             characters: [None; 256],

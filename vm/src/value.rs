@@ -29,6 +29,8 @@ pub enum Tag {
     Native,
     Userdata,
     Thread,
+    /// C data, in the dialect that has it.
+    CData,
     /// Never seen by Lua code, like `Chunk`.
     Upvalue,
     Chunk,
@@ -51,12 +53,13 @@ impl Tag {
             Tag::Table => 5,
             Tag::Closure | Tag::Native => 6,
             Tag::Thread => 7,
+            Tag::CData => 8,
         }
     }
 }
 
-pub const TYPE_NAMES: [&str; 8] =
-    ["nil", "boolean", "userdata", "number", "string", "table", "function", "thread"];
+pub const TYPE_NAMES: [&str; 9] =
+    ["nil", "boolean", "userdata", "number", "string", "table", "function", "thread", "cdata"];
 
 /// A value. The payload of nil and of a boolean means nothing.
 #[derive(Clone, Copy, Debug)]
@@ -140,7 +143,7 @@ impl Val {
         match self.tag {
             Tag::Str => Gc::<Str>::at(self.bits).is_short().then_some(false),
             Tag::Table => (!has_metatable(self) && !has_metatable(other)).then_some(false),
-            Tag::Userdata => None,
+            Tag::Userdata | Tag::CData => None,
             _ => Some(false),
         }
     }

@@ -36,6 +36,9 @@ mod tag {
     /// Integers in 5.3, floats afterwards.
     pub const OTHER_NUMBER: u8 = 19;
     pub const LONG_STRING: u8 = 20;
+    /// Our own, for the dialect that has such constants. Eight bytes follow, the lowest first.
+    pub const INT64: u8 = 0x4a;
+    pub const UINT64: u8 = 0x5a;
 }
 
 fn version_byte(version: LuaVersion) -> u8 {

@@ -14,7 +14,11 @@ use crate::{Chunk, Constant, LoadError, LoadOptions, Local, Proto, StringId, Upv
 /// Reads and verifies a binary chunk.
 pub(crate) fn undump(input: &mut Input, options: &LoadOptions) -> Result<Chunk, LoadError> {
     let version = options.rules.version;
-    let reader = ChunkReader { scanner: Scanner::new(input, version), protos: Vec::new() };
+    let reader = ChunkReader {
+        scanner: Scanner::new(input, version),
+        protos: Vec::new(),
+        has_cdata: options.rules.runtime.cdata,
+    };
     let verified = |chunk| if verify(&chunk, options.rules) { Ok(chunk) } else { Err(Damage::Code) };
     reader.chunk().and_then(verified).map_err(|damage| damage.into_error(options.chunk_name, version))
 }
@@ -22,6 +26,7 @@ pub(crate) fn undump(input: &mut Input, options: &LoadOptions) -> Result<Chunk, 
 struct ChunkReader<'a, 'r> {
     scanner: Scanner<'a, 'r>,
     protos: Vec<Proto>,
+    has_cdata: bool,
 }
 
 impl ChunkReader<'_, '_> {
@@ -116,6 +121,11 @@ impl ChunkReader<'_, '_> {
             (tag::NUMBER, _) | (tag::OTHER_NUMBER, V54 | V55) => Constant::Float(scanner.float()?),
             (tag::STRING, _) | (tag::LONG_STRING, V53 | V54 | V55) => {
                 Constant::Str(scanner.string()?.ok_or(Damage::MissingString)?)
+            }
+            (tag @ (tag::INT64 | tag::UINT64), _) if self.has_cdata => {
+                let bits =
+                    (0..8).try_fold(0, |bits, at| Ok(bits | u64::from(scanner.byte()?) << (8 * at)))?;
+                Constant::Wide { bits, is_unsigned: tag == tag::UINT64 }
             }
             _ => return Err(Damage::Constant),
         })

@@ -215,6 +215,9 @@ impl Writer<'_> {
                 self.varint((value << 1 ^ value >> 63) as u64);
             }
             Constant::Int(value) => self.put(&[&[int_tag], &value.to_le_bytes()]),
+            Constant::Wide { bits, is_unsigned } => {
+                self.put(&[&[if is_unsigned { tag::UINT64 } else { tag::INT64 }], &bits.to_le_bytes()])
+            }
             Constant::Str(id) => {
                 let is_long = self.version >= V53 && self.chunk.string(id).len() > MAX_SHORT_LEN;
                 self.out.push(if is_long { tag::LONG_STRING } else { tag::STRING });

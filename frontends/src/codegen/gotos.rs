@@ -39,7 +39,10 @@ impl<F: Family> Generator<'_, F> {
     /// Begins a `goto` or `break`, and returns its jump if that is emitted so early.
     pub(super) fn start_jump(&mut self, is_break: bool) -> Option<Jumps> {
         if is_break && self.syntax.closing == Closing::AtGoto && self.innermost_loop().is_none() {
-            self.fail(Fault::Syntax("break outside loop".into()));
+            self.fail(match self.syntax.brief_jump_errors {
+                true => Fault::Semantic("no loop to break".into()),
+                false => Fault::Syntax("break outside loop".into()),
+            });
         }
         (self.syntax.closing == Closing::InJump).then(|| self.emit_jump())
     }
@@ -116,7 +119,9 @@ impl<F: Family> Generator<'_, F> {
             };
             let (label, line) = (goto.label.map_or("break".into(), |name| self.spelling(name)), goto.line);
             let sort = if self.syntax.global_declarations { "" } else { "local " };
-            let message = format!("<goto {label}> at line {line} jumps into the scope of {sort}'{name}'");
+            let place =
+                if self.syntax.brief_jump_errors { String::new() } else { format!(" at line {line}") };
+            let message = format!("<goto {label}>{place} jumps into the scope of {sort}'{name}'");
             self.fail(Fault::Semantic(message));
         }
         self.aim(goto.jumps, label.pc);
@@ -161,7 +166,10 @@ impl<F: Family> Generator<'_, F> {
     fn add_named_label(&mut self, name: StringId, line: u32, rivals_from: usize) -> usize {
         if let Some(rival) = self.find_label(Some(name), rivals_from) {
             let name = self.spelling(name);
-            self.fail(Fault::Semantic(format!("label '{name}' already defined on line {}", rival.line)));
+            self.fail(Fault::Semantic(match self.syntax.brief_jump_errors {
+                true => format!("duplicate label '{name}'"),
+                false => format!("label '{name}' already defined on line {}", rival.line),
+            }));
         }
         if self.syntax.label_separates_code {
             self.mark_target();
@@ -176,7 +184,8 @@ impl<F: Family> Generator<'_, F> {
     }
 
     pub(super) fn finish_label(&mut self, added: Option<usize>, name: StringId, line: u32, ends_block: bool) {
-        let first_label = self.blocks[self.f.first_block].first_label;
+        let rivals = if self.syntax.labels_may_shadow { self.blocks.len() - 1 } else { self.f.first_block };
+        let first_label = self.blocks[rivals].first_label;
         let index = added.unwrap_or_else(|| self.add_named_label(name, line, first_label));
         if ends_block {
             // The block's variables are as good as gone, so a jump here enters no scope.
@@ -231,6 +240,9 @@ impl<F: Family> Generator<'_, F> {
     pub(super) fn report_stray_goto(&mut self, index: usize) {
         let Goto { label, line, .. } = self.gotos[index];
         self.fail(Fault::Semantic(match label {
+            Some(name) if self.syntax.brief_jump_errors => {
+                format!("undefined label '{}'", self.spelling(name))
+            }
             Some(name) => format!("no visible label '{}' for <goto> at line {line}", self.spelling(name)),
             None if self.syntax.closing == Closing::InJump => {
                 format!("<break> at line {line} not inside a loop")

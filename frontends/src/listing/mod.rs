@@ -117,7 +117,7 @@ impl Listing<'_> {
             let kind = match constant {
                 Constant::Nil => 'N',
                 Constant::Bool(_) => 'B',
-                Constant::Int(_) => 'I',
+                Constant::Int(_) | Constant::Wide { .. } => 'I',
                 Constant::Float(_) => 'F',
                 Constant::Str(_) => 'S',
             };
@@ -168,6 +168,9 @@ impl Listing<'_> {
             Some(Constant::Nil) => "nil".into(),
             Some(Constant::Bool(value)) => value.to_string(),
             Some(Constant::Int(value)) => value.to_string(),
+            Some(Constant::Wide { bits, is_unsigned }) => {
+                format!("{bits}{}LL", if *is_unsigned { "U" } else { "" })
+            }
             Some(&Constant::Float(value)) => self.float(value),
             Some(&Constant::Str(text)) => quoted(self.chunk.string(text)),
         }

@@ -137,7 +137,7 @@ impl<C: Consumer> Parser<'_, '_, C> {
             Token::Nil => *value = self.out.literal(Constant::Nil),
             Token::True => *value = self.out.literal(Constant::Bool(true)),
             Token::False => *value = self.out.literal(Constant::Bool(false)),
-            Token::Numeral => *value = self.out.literal(self.lexer.payload.number.into()),
+            Token::Numeral => *value = self.out.literal(self.lexer.payload.number),
             Token::String => *value = self.out.literal(Constant::Str(self.lexer.payload.text)),
             Token::Dots if self.function.is_vararg => *value = self.out.varargs(),
             Token::Dots => return self.error("cannot use '...' outside a vararg function"),

@@ -3,23 +3,23 @@
 use std::ops::Range;
 
 use semantics::Rules;
-use semantics::number::{self, Number};
+use semantics::number;
 use semantics::rules::syntax::NumeralExtent;
 
 use super::Consumer;
 use super::fault::{Fault, Parsed};
 use super::string_literals::Bracket;
 use super::token::Token;
-use crate::StringId;
 use crate::input::Input;
 use crate::strings::Interner;
 use crate::tree::Span;
+use crate::{Constant, StringId};
 
 /// What a name, string, numeral or stray byte stands for.
 #[derive(Clone, Copy)]
 pub(super) struct Payload {
     pub text: StringId,
-    pub number: Number,
+    pub number: Constant,
     pub byte: u8,
 }
 
@@ -38,7 +38,7 @@ pub(super) struct Lexer<'a, 'r> {
 
 impl<'a, 'r> Lexer<'a, 'r> {
     pub fn new(input: &'a mut Input<'r>, rules: &'a Rules) -> Self {
-        let payload = Payload { text: StringId(0), number: Number::Int(0), byte: 0 };
+        let payload = Payload { text: StringId(0), number: Constant::Nil, byte: 0 };
         Self { input, rules, token: Token::Stray, payload, lookahead: None, line: 1, last_line: 1 }
     }
 
@@ -108,6 +108,7 @@ impl<'a, 'r> Lexer<'a, 'r> {
                 return self.text(Token::String, contents, strings).map(Some);
             }
             b'.' => return self.dots().map(Some),
+            0x80.. if self.rules.syntax.high_bytes_are_letters => return self.word(strings).map(Some),
             b'[' => return self.bracket(strings).map(Some),
             _ => self.input.skip(),
         }
@@ -168,9 +169,12 @@ impl<'a, 'r> Lexer<'a, 'r> {
     fn word(&mut self, strings: &mut Interner) -> Parsed<Token> {
         self.input.keep_while(is_word_byte);
         let syntax = &self.rules.syntax;
+        if syntax.high_bytes_are_letters {
+            self.input.keep_while(|byte| byte >= 0x80 || is_word_byte(byte));
+        }
         match Token::of_word(&self.input.kept) {
             Token::Name => {}
-            Token::Goto if !syntax.goto => {}
+            Token::Goto if !syntax.goto || syntax.goto_is_contextual => {}
             Token::Global if !(syntax.global_declarations && syntax.global_is_reserved) => {}
             keyword => return Ok(keyword),
         }
@@ -216,6 +220,8 @@ impl<'a, 'r> Lexer<'a, 'r> {
                 self.keep_one_of(b"+-");
             }
             self.input.keep_while(is_word_byte);
+        } else if extent == NumeralExtent::WithSuffix {
+            return self.numeral_with_suffix();
         } else if self.input.peek().is_some_and(is_word_byte) {
             let hexadecimal = matches!(self.input.kept[..], [b'0'] | [b'.', b'0']) && self.keep_one_of(b"xX");
             loop {
@@ -229,10 +235,31 @@ impl<'a, 'r> Lexer<'a, 'r> {
                 self.input.keep_if(is_word_byte);
             }
         }
+        self.convert_numeral()
+    }
+
+    fn numeral_with_suffix(&mut self) -> Parsed<Token> {
+        let exponents = if self.input.kept == b"0" && self.keep_one_of(b"xX") { b"pP" } else { b"eE" };
+        while self.input.keep_if(|byte| is_word_byte(byte) || byte == b'.') {
+            if self.input.kept.last().is_some_and(|last| exponents.contains(last)) {
+                self.keep_one_of(b"+-");
+            }
+        }
+        let is_wide = matches!(self.input.kept.last(), Some(b'l' | b'L' | b'u' | b'U'));
+        let Some((bits, is_unsigned)) = is_wide.then(|| number::parse_wide(&self.input.kept)).flatten()
+        else {
+            return self.convert_numeral();
+        };
+        self.payload.number = Constant::Wide { bits, is_unsigned };
+        Ok(Token::Numeral)
+    }
+
+    #[inline]
+    fn convert_numeral(&mut self) -> Parsed<Token> {
         let Some(number) = number::parse(&self.input.kept, &self.rules.number, b'.') else {
             return Err(Fault::Lexical("malformed number".into(), Token::Numeral).into());
         };
-        self.payload.number = number;
+        self.payload.number = number.into();
         Ok(Token::Numeral)
     }
 }

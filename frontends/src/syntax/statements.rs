@@ -65,6 +65,10 @@ impl<C: Consumer> Parser<'_, '_, C> {
             Token::Local => self.local_statement(),
             Token::Global => self.global_statement(line),
             Token::Name if self.at_contextual_global()? => self.global_statement(line),
+            Token::Name if self.at_contextual_goto()? => {
+                let jump = self.out.jump_start(false);
+                self.jump(jump)
+            }
             Token::Return => self.return_statement(),
             Token::DoubleColon => self.label(line),
             Token::Break | Token::Goto => {
@@ -76,6 +80,12 @@ impl<C: Consumer> Parser<'_, '_, C> {
         self.out.statement_end();
         self.depth = depth;
         Ok(())
+    }
+
+    fn at_contextual_goto(&mut self) -> Parsed<bool> {
+        Ok(self.rules.goto_is_contextual
+            && self.out.strings().get(self.lexer.payload.text) == b"goto"
+            && self.peek()? == Token::Name)
     }
 
     fn expression_statement(&mut self) -> Parsed {

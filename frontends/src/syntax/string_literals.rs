@@ -166,7 +166,7 @@ impl Lexer<'_, '_> {
                 self.input.kept.truncate(start);
                 Fault::Lexical("escape sequence too large".into(), Token::String).into()
             }
-            Escapes::ShownAlone => self.escape_fault(start, "decimal escape too large"),
+            Escapes::ShownAlone | Escapes::Uniform => self.escape_fault(start, "decimal escape too large"),
             Escapes::ShownInString => self.bad_escape(start, "decimal escape too large"),
         })
     }
@@ -206,9 +206,17 @@ impl Lexer<'_, '_> {
     }
 
     fn escape_fault(&mut self, start: usize, message: &str) -> Box<Fault> {
-        if self.rules.syntax.escapes == Escapes::ShownAlone {
-            self.input.kept.drain(..start);
-        }
+        let message = match self.rules.syntax.escapes {
+            Escapes::ShownAlone => {
+                self.input.kept.drain(..start);
+                message
+            }
+            Escapes::Uniform => {
+                self.input.kept.truncate(start);
+                "invalid escape sequence"
+            }
+            _ => message,
+        };
         Fault::Lexical(message.into(), Token::String).into()
     }
 }

@@ -1,9 +1,10 @@
 //! Profiles: a dialect's rules, with the libraries that its programs expect.
 #![forbid(unsafe_code)]
 
+pub mod luajit;
 pub mod wow;
 
-use semantics::Rules;
+use semantics::{Dialect, Rules};
 use stdlib::kit::*;
 
 /// A host's own kind of Lua 5.1.
@@ -12,6 +13,8 @@ use stdlib::kit::*;
 pub enum Profile {
     /// World of Warcraft.
     Wow(wow::Wow),
+    /// LuaJIT 2.1 as OpenResty builds it, without `ffi`.
+    LuaJit,
 }
 
 impl Profile {
@@ -19,6 +22,7 @@ impl Profile {
     pub fn rules(&self) -> Rules {
         match self {
             Profile::Wow(wow) => wow.rules(),
+            Profile::LuaJit => Rules::of_dialect(Dialect::LuaJit),
         }
     }
 
@@ -26,6 +30,7 @@ impl Profile {
     pub fn open(&self, lua: &mut Lua, options: &stdlib::Options) -> Result<()> {
         match self {
             Profile::Wow(wow) => wow.open(lua, options),
+            Profile::LuaJit => luajit::open(lua, options),
         }
     }
 }

@@ -26,6 +26,8 @@ impl Builder<'_> {
     pub(super) fn index(&mut self, object: Value, key: Operand, dst: Register) -> Flow<Value> {
         if self.site().is_hopeless() || !self.site().has_run {
             return self.compute_generally(dst);
+        } else if self.likely(object, 0).only() == Some(Tag::CData) {
+            return self.index_cdata(object, key, dst);
         }
         match self.field_name(object, key) {
             Some(name) if self.site().is_unpredictable() => self.get_field_anywhere(object, name, dst),
@@ -48,7 +50,9 @@ impl Builder<'_> {
     }
 
     pub(super) fn assign(&mut self, object: Value, key: Operand, value: Operand) -> Flow {
-        if self.site().is_hopeless() || self.likely(object, 0).only() != Some(Tag::Table) {
+        if self.likely(object, 0).only() == Some(Tag::CData) {
+            return self.assign_cdata(object, key, value);
+        } else if self.site().is_hopeless() || self.likely(object, 0).only() != Some(Tag::Table) {
             return self.generally().map(drop);
         }
         let (object, value) = (self.expect(object, Tag::Table)?, self.operand(value));

@@ -40,7 +40,15 @@ impl Builder<'_> {
         let (values, targets) = (operands.map(|operand| self.operand(operand)), self.test_targets(expect));
         let types = [self.likely(values[0], 0), self.likely(values[1], 1)];
         let generally = |this: &mut Self| this.generally().map(|outcome| this.boolean(outcome));
-        let outcome = if let Some(is_equal) = self.identity(values).filter(|_| op == Comparison::Eq) {
+        // C data may equal a value of any type.
+        let asks_cdata =
+            op == Comparison::Eq && self.rules.runtime.cdata && !self.rules_out_cdata(values, types)?;
+        let outcome = if asks_cdata {
+            if !self.site().is_unpredictable() {
+                return self.equality_by_runtime(values, targets);
+            }
+            generally(self)?
+        } else if let Some(is_equal) = self.identity(values).filter(|_| op == Comparison::Eq) {
             return self.branch(is_equal, targets, |_| Ok(()));
         } else if self.site().is_unpredictable() || !self.site().has_run {
             generally(self)?
@@ -60,6 +68,18 @@ impl Builder<'_> {
         };
         let holds = self.is_truthy(outcome);
         self.fork(holds, targets, |_| Ok(()))
+    }
+
+    /// Guards that neither value is C data, unless one has been.
+    fn rules_out_cdata(&mut self, values: [Value; 2], types: [Types; 2]) -> Flow<bool> {
+        if types.iter().any(|types| types.has(Tag::CData)) {
+            return Ok(false);
+        }
+        for value in values {
+            let is_cdata = self.has_tag(value, Tag::CData);
+            self.forbid(is_cdata)?;
+        }
+        Ok(true)
     }
 
     /// The condition that two values are equal, if what is known of them makes that a plain test.

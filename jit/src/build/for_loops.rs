@@ -55,6 +55,12 @@ impl Builder<'_> {
             if style == NumericLoop::Compared && [start, limit, step].map(Value::tag) == [Some(Tag::Float); 3]
             {
                 let before = self.apply(ArithOp::Sub, [start, step])?;
+                if self.rules.runtime.float_loop_starts_exactly {
+                    let again = self.apply(ArithOp::Add, [before, step])?;
+                    let is_exact =
+                        self.number_condition(Comparison::Eq, [again, start], Default::default())?;
+                    self.require(is_exact)?;
+                }
                 self.start_loop(base, [before, limit, step]);
                 return self.go_to(end);
             }
@@ -66,6 +72,10 @@ impl Builder<'_> {
                 }
                 return self.start_counted_loop(base, [start, limit, step], [body, skipped]);
             }
+        }
+        if self.rules.runtime.float_loop_starts_exactly {
+            // It may enter the body directly, which the graph of this kind of loop does not allow.
+            return self.leave(None);
         }
         let runs = self.generally()?;
         if style == NumericLoop::Compared {

@@ -12,6 +12,7 @@ mod access;
 mod allocation;
 mod arith;
 mod calls;
+mod cdata;
 mod choice;
 mod compare;
 mod constants;

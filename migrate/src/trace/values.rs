@@ -17,7 +17,7 @@ pub(super) fn plainly(value: Value<'_>) -> Known<'_> {
         Value::Str(text) => Known::Str(text.as_bytes()),
         Value::Table(_) => Known::Table(Shape::default()),
         Value::Function(_) => Known::Function,
-        Value::Userdata(_) | Value::LightUserdata(_) | Value::Thread(_) => Known::Other,
+        Value::Userdata(_) | Value::LightUserdata(_) | Value::Thread(_) | Value::CData(_) => Known::Other,
     }
 }
 

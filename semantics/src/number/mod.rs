@@ -11,7 +11,7 @@ pub use arith::{
     shift_left, shift_right, truncated_remainder,
 };
 pub use compare::float_to_int;
-pub use parse::{is_space, parse};
+pub use parse::{is_space, parse, parse_wide};
 pub use text::{FloatFormat, FloatStyle, MAX_TEXT_LEN, NumberText, to_text, write_text};
 
 /// A Lua number. Versions without integers hold only `Float`.

@@ -50,6 +50,7 @@ fn parse_any(mut text: &[u8], rules: &NumberRules, decimal_point: u8) -> Option<
             }
             numeral.to_float()
         }
+        [b'0', b'b' | b'B', digits @ ..] if rules.binary_numerals => whole(digits, 2)? as f64,
         [b'i' | b'I' | b'n' | b'N', ..] if rules.reads_inf_and_nan => named_float(unsigned)?,
         _ => {
             let numeral = Numeral::<10>::scan(unsigned, points)?;
@@ -61,6 +62,22 @@ fn parse_any(mut text: &[u8], rules: &NumberRules, decimal_point: u8) -> Option<
         }
     };
     Some(Number::Float(if negative { -magnitude } else { magnitude }))
+}
+
+fn whole(digits: &[u8], radix: u32) -> Option<u64> {
+    u64::from_str_radix(str::from_utf8(digits).ok().filter(|digits| !digits.starts_with('+'))?, radix).ok()
+}
+
+/// Reads a numeral that ends in `LL` or `ULL`: its bits, and whether it is unsigned.
+pub fn parse_wide(text: &[u8]) -> Option<(u64, bool)> {
+    let text = text.to_ascii_lowercase();
+    let unsigned = text.strip_suffix(b"ull").or_else(|| text.strip_suffix(b"llu"));
+    let bits = match unsigned.or_else(|| text.strip_suffix(b"ll"))? {
+        [b'0', b'x', digits @ ..] => whole(digits, 16),
+        [b'0', b'b', digits @ ..] => whole(digits, 2),
+        digits => whole(digits, 10),
+    };
+    Some((bits?, unsigned.is_some()))
 }
 
 fn split_sign(text: &[u8]) -> (bool, &[u8]) {

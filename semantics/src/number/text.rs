@@ -60,7 +60,7 @@ pub fn write_text(n: Number, rules: &NumberRules, decimal_point: u8, text: &mut 
 
 #[inline(never)]
 fn write_general(x: f64, rules: &NumberRules, decimal_point: u8, text: &mut Writer) {
-    if x.is_sign_negative() {
+    if x.is_sign_negative() && (rules.nan_shows_sign || !x.is_nan()) {
         text.push(b'-');
     }
     let digits = match rules.floats_round_trip {

@@ -41,9 +41,9 @@ rules! {
     /// Rules of the `lua` command.
     CommandRules {
         /// The `-v` line goes to standard error.
-        version_on_stderr: bool = [true, false, false, false, false];
+        version_on_stderr: bool = [true, false, false, false, false], luajit false;
         /// What `-E` looks like.
-        ignore_option: IgnoreOption = [Absent, Prefix, Exact, Exact, Exact];
+        ignore_option: IgnoreOption = [Absent, Prefix, Exact, Exact, Exact], luajit Exact;
         /// What `-l` does with the module.
         require_option: RequireOption = [Discards, Stores, Stores, Renames, Renames];
         /// The usage text says where `-l` stores the module.
@@ -53,17 +53,17 @@ rules! {
         /// The argument after a bare `-e` or `-l` may start with `-`.
         option_values_may_start_with_dash: bool = [true, false, false, false, false];
         /// A bad option is named before the usage text, which also has the newer wording.
-        names_bad_option: bool = [false, true, true, true, true];
+        names_bad_option: bool = [false, true, true, true, true], luajit true;
         /// `LUA_INIT` runs before the options are looked at.
-        init_before_options: bool = [true, false, false, false, false];
+        init_before_options: bool = [true, false, false, false, false], luajit false;
         /// A variable such as `LUA_INIT_5_4` comes before `LUA_INIT`.
         versioned_init: bool = [false, true, true, true, true];
         /// `arg` exists before any code runs, even without a script, and the script's `...` comes from it.
-        early_arg: bool = [false, false, true, true, true];
+        early_arg: bool = [false, false, true, true, true], luajit true;
         /// The command puts the collector in generational mode.
         starts_generational: bool = [false, false, false, true, true];
         /// How an uncaught error becomes a message.
-        error_report: ErrorReport = [GlobalTraceback, TextOnly, Described, Described, Described], wow TextOnly;
+        error_report: ErrorReport = [GlobalTraceback, TextOnly, Described, Described, Described], wow TextOnly, luajit TextOnly;
         /// An error that ends a script is first given to the handler of `seterrorhandler`.
         errors_reach_game_handler: bool = [false; 5], wow true;
         /// Ctrl-C ends a read that is waiting.

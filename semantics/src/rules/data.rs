@@ -38,6 +38,8 @@ pub enum FormatInteger {
 pub enum Quoting {
     /// Strings, and numbers as strings.
     Strings,
+    /// Any value, as the string that `tostring` gives.
+    Texts,
     /// Also numbers, booleans and nil as literals; infinities and NaN come out as C writes them.
     Literals,
     /// The same, with infinities and NaN as expressions that read back.
@@ -55,6 +57,8 @@ pub enum Random {
     Posix,
     /// xoshiro256**, without bias.
     Xoshiro,
+    /// A combined Tausworthe generator, scaled between any bounds.
+    Tausworthe,
 }
 
 /// When `table.sort` notices that an order function is inconsistent.
@@ -85,13 +89,13 @@ rules! {
     /// Rules of the `string`, `utf8`, `math` and `table` libraries.
     DataRules {
         /// `string.rep` takes a separator.
-        rep_separator: bool = [false, true, true, true, true];
+        rep_separator: bool = [false, true, true, true, true], luajit true;
         /// The longest result of `string.rep`, and the largest size in a format of `string.pack`.
         max_string_size: u64 = [LONG_MAX, LONG_MAX, INT_MAX, INT_MAX, LONG_MAX];
         /// What `string.char` says of a number that is not a byte.
         bad_byte_message: &'static str = ["invalid value", OUT_OF_RANGE, OUT_OF_RANGE, OUT_OF_RANGE, OUT_OF_RANGE];
         /// `string.dump` can strip debug information.
-        dump_strips: bool = [false, false, true, true, true];
+        dump_strips: bool = [false, false, true, true, true], luajit true;
         /// `string.dump` blames its argument for being anything but a Lua function.
         dump_expects_lua_function: bool = [false, false, false, false, true];
         /// Arithmetic on strings is the work of metamethods in the strings' metatable.
@@ -104,9 +108,9 @@ rules! {
         /// A pattern ends at its first NUL.
         pattern_ends_at_nul: bool = [true, false, false, false, false];
         /// Patterns have the class `%g`.
-        graph_class: bool = [false, true, true, true, true];
+        graph_class: bool = [false, true, true, true, true], luajit true;
         /// How many captures and open repetitions make a pattern "too complex".
-        pattern_depth: Option<usize> = [None, Some(200), Some(200), Some(200), Some(200)];
+        pattern_depth: Option<usize> = [None, Some(200), Some(200), Some(200), Some(200)], luajit Some(200);
         /// The message for a `%b` without its two bytes.
         short_balance_message: &'static str = [UNBALANCED, NO_ARGUMENTS, NO_ARGUMENTS, NO_ARGUMENTS, NO_ARGUMENTS];
         /// The message for a bad `%1` in a pattern gives its number.
@@ -114,7 +118,7 @@ rules! {
         /// The message for a bad `%1` in a replacement gives its number.
         names_bad_replacement_capture: bool = [false, false, true, true, true];
         /// A search that starts past the end of the subject starts at its end, rather than failing.
-        search_start_is_clamped: bool = [true, false, false, false, false];
+        search_start_is_clamped: bool = [true, false, false, false, false], luajit false;
         /// `gmatch` and `gsub` accept an empty match where the last match ended.
         empty_match_after_match: bool = [true, true, false, false, false];
         /// `string.gmatch` takes a position to start at.
@@ -135,23 +139,25 @@ rules! {
         /// `%d` refuses a number beyond 32 bits.
         format_refuses_wide_integers: bool = [false; 5], wow true;
         /// `%F` is `%f`.
-        format_capital_f: bool = [false; 5], wow true;
+        format_capital_f: bool = [false; 5], wow true, luajit true;
         /// What `%d` and `%x` do with a float.
         format_integer: FormatInteger = [Cast, Truncate, Exact, Exact, Exact];
         /// `string.format` has `%a` and `%A`.
-        format_hex_floats: bool = [false, true, true, true, true];
+        format_hex_floats: bool = [false, true, true, true, true], luajit true;
         /// `string.format` has `%p`.
-        format_pointers: bool = [false, false, false, true, true];
+        format_pointers: bool = [false, false, false, true, true], luajit true;
         /// `%s` converts any value as `tostring` does.
-        format_any_as_string: bool = [false, true, true, true, true];
+        format_any_as_string: bool = [false, true, true, true, true], luajit true;
         /// `%s` keeps NULs, or refuses them if it has modifiers, rather than cutting most strings at the first.
-        format_keeps_nul: bool = [false, false, true, true, true];
+        format_keeps_nul: bool = [false, false, true, true, true], luajit true;
+        /// It keeps them with modifiers too.
+        format_pads_nul: bool = [false; 5], luajit true;
         /// `%c` writes a NUL.
-        format_nul_character: bool = [false, true, true, true, true];
+        format_nul_character: bool = [false, true, true, true, true], luajit true;
         /// What `%q` accepts.
-        quoting: Quoting = [Strings, Strings, Literals, AllLiterals, AllLiterals];
+        quoting: Quoting = [Strings, Strings, Literals, AllLiterals, AllLiterals], luajit Quoting::Texts;
         /// `%q` escapes every control character by its code, rather than only `\r` and NUL.
-        quotes_control_characters: bool = [false, true, true, true, true];
+        quotes_control_characters: bool = [false, true, true, true, true], luajit true;
 
         /// `string.pack` refuses a result that would pass the largest size.
         pack_checks_size: bool = [false, false, false, false, true];
@@ -170,11 +176,11 @@ rules! {
         utf8_offset_gives_end: bool = [false, false, false, false, true];
 
         /// The generator behind `math.random`.
-        random: Random = [RandIntBounds, RandFloatBounds, Posix, Xoshiro, Xoshiro];
+        random: Random = [RandIntBounds, RandFloatBounds, Posix, Xoshiro, Xoshiro], luajit Random::Tausworthe;
         /// `math.log` takes a base.
-        log_base: bool = [false, true, true, true, true];
+        log_base: bool = [false, true, true, true, true], luajit true;
         /// `math.log(x, 2)` is C's `log2`, rather than a quotient of logarithms.
-        log2: bool = [false, false, true, true, true];
+        log2: bool = [false, false, true, true, true], luajit true;
         /// `math.log` of a negative number is `nan` rather than `-nan`, as the reference's C library has it.
         log_nan_is_positive: bool = [false, false, false, true, true];
         /// `math.deg` divides by a degree, rather than multiplying by its inverse.
@@ -195,7 +201,7 @@ rules! {
         /// The message of `table.concat` cuts an index to a C `int`.
         concat_message_narrows: bool = [true, true, true, false, false];
         /// When `table.sort` notices that an order function is inconsistent.
-        sort_guard: SortGuard = [PastTheEnd, AtTheEnd, AtThePivot, AtThePivot, AtThePivot];
+        sort_guard: SortGuard = [PastTheEnd, AtTheEnd, AtThePivot, AtThePivot, AtThePivot], luajit AtTheEnd;
         /// `table.sort` turns to random pivots after a lopsided partition.
         sort_randomises: bool = [false, false, true, true, true];
         /// `table.sort` checks its order function even when there is nothing to sort.

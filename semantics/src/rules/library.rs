@@ -88,33 +88,37 @@ rules! {
         /// `print` calls whatever the global `tostring` holds.
         print_calls_tostring: bool = [true, true, true, false, false];
         /// `print` writes each value only up to its first NUL.
-        print_stops_at_nul: bool = [true, false, false, false, false];
+        print_stops_at_nul: bool = [true, false, false, false, false], luajit false;
         /// `print` flushes standard output.
         print_flushes: bool = [false, true, true, true, true];
         /// How `tonumber` reads a numeral in a given base.
         based_numeral: BasedNumeral = [UnsignedLong, Float, Wrapping, Wrapping, Wrapping];
+        /// Read as `strtoul` does, a numeral with a minus sign is still negative.
+        based_numeral_keeps_sign: bool = [false; 5], luajit true;
         /// `assert()` is a bad argument rather than a failed assertion.
         assert_needs_argument: bool = [true, false, true, true, true];
         /// The message of `assert` may be any value.
-        assert_raises_any_value: bool = [false, false, true, true, true];
+        assert_raises_any_value: bool = [false, false, true, true, true], luajit true;
+        /// A message of `assert` that is a string may get the position of its caller.
+        assert_adds_position: bool = [true; 5], luajit false;
         /// `error` and `coroutine.wrap` put a position before a number, as they do before a string.
         numeric_errors_get_position: bool = [true, true, false, false, false];
         /// `xpcall` passes its extra arguments to the function.
         xpcall_arguments: bool = [false, true, true, true, true], wow true, luajit true;
         /// `xpcall` refuses a handler that is not a function.
-        xpcall_checks_handler: bool = [false, false, true, true, true];
+        xpcall_checks_handler: bool = [false, false, true, true, true], luajit true;
         /// An `__environment` in the metatable of an environment stands in for it, and keeps it from being replaced.
         guarded_environments: bool = [false; 5], wow true;
         /// `pairs` consults `__pairs`.
-        pairs_metamethod: bool = [false, true, true, true, true];
+        pairs_metamethod: bool = [false, true, true, true, true], luajit true;
         /// A `__pairs` metamethod may yield.
-        pairs_metamethod_yields: bool = [false, false, false, true, true];
+        pairs_metamethod_yields: bool = [false, false, false, true, true], luajit true;
         /// How many values `pairs` returns.
         pairs_results: usize = [3, 3, 3, 3, 4];
         /// `pairs` returns the global `next` itself.
-        pairs_returns_next: bool = [false, true, true, true, true];
+        pairs_returns_next: bool = [false, true, true, true, true], luajit true;
         /// `ipairs` consults `__ipairs`.
-        ipairs_metamethod: bool = [false, true, false, false, false];
+        ipairs_metamethod: bool = [false, true, false, false, false], luajit true;
         /// `ipairs` consults `__ipairs`, as a compatibility option.
         compat_ipairs_metamethod: bool = [false, false, true, false, false], strict false;
         /// `pairs` and `ipairs` accept any value, and `ipairs` honours `__index`.
@@ -122,7 +126,7 @@ rules! {
         /// The iterator of `ipairs` ends by returning nil rather than nothing.
         ipairs_ends_with_nil: bool = [false, true, true, true, true];
         /// `loadfile` takes a mode and an environment.
-        loadfile_options: bool = [false, true, true, true, true];
+        loadfile_options: bool = [false, true, true, true, true], luajit true;
         /// A mode with `B`, which is for C code only, is a bad argument.
         refuses_fixed_buffer_mode: bool = [false, false, false, false, true];
         /// A source file that opens but cannot be read is reported with the system's reason.
@@ -137,7 +141,7 @@ rules! {
             &["setpause", "setstepmul", "isrunning"],
             &["setpause", "setstepmul", "isrunning", "generational", "incremental"],
             &["isrunning", "generational", "incremental", "param"],
-        ];
+        ], luajit &["setpause", "setstepmul", "isrunning"];
         /// The second argument of `collectgarbage` must be a number even where the option ignores it.
         collector_checks_unused_argument: bool = [true, true, true, false, false];
         /// Inside a finalizer, `collectgarbage` does nothing and returns nil.
@@ -160,11 +164,11 @@ rules! {
         // Coroutines
 
         /// The body of a coroutine may be a native function.
-        native_coroutine_body: bool = [false, true, true, true, true];
+        native_coroutine_body: bool = [false, true, true, true, true], luajit true;
         /// What argument errors call a coroutine.
         coroutine_type_name: &'static str = ["coroutine", "coroutine", "thread", "thread", "thread"];
         /// `coroutine.running` returns the main thread too, and whether it is that one.
-        running_reports_main: bool = [false, true, true, true, true];
+        running_reports_main: bool = [false, true, true, true, true], luajit true;
         /// `coroutine.isyieldable` takes a coroutine.
         isyieldable_argument: bool = [false, false, false, true, true];
         /// The function from `coroutine.wrap` closes a coroutine that fails.
@@ -181,9 +185,9 @@ rules! {
         /// `debug.getinfo` says `function or level expected` rather than `number expected`.
         info_expects_function_or_level: bool = [true, true, false, false, false];
         /// `debug.getinfo` and `debug.getlocal` tell about a function's parameters.
-        describes_parameters: bool = [false, true, true, true, true];
+        describes_parameters: bool = [false, true, true, true, true], luajit true;
         /// A negative level looks like a lost tail call.
-        negative_level_is_tail_call: bool = [true, false, false, false, false];
+        negative_level_is_tail_call: bool = [true, false, false, false, false], luajit false;
         /// `debug.setlocal` looks for the level before it checks its other arguments.
         setlocal_finds_level_first: bool = [true, true, false, false, false];
         /// The upvalues of native functions can be read and written.
@@ -194,7 +198,7 @@ rules! {
         /// `debug.upvalueid` returns nil for an index out of range, rather than raising an error.
         upvalueid_may_fail: bool = [false, false, false, true, true];
         /// `debug.setmetatable` returns its first argument rather than `true`.
-        debug_setmetatable_returns_value: bool = [false, true, true, true, true];
+        debug_setmetatable_returns_value: bool = [false, true, true, true, true], luajit true;
         /// A user value must be a table or nil.
         user_value_is_table: bool = [true, true, false, false, false];
         /// A userdata has any number of user values.
@@ -243,7 +247,7 @@ rules! {
         /// The default path has `./?/init.lua`.
         current_directory_packages: bool = [false, false, true, true, true];
         /// `package.config` ends with a line break.
-        config_ends_line: bool = [false, true, true, true, true];
+        config_ends_line: bool = [false, true, true, true, true], luajit true;
         /// `module` replaces its caller's first upvalue, skips options that are not functions and returns the module.
         module_sets_upvalue: bool = [false, true, true, true, true];
     }

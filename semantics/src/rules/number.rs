@@ -18,8 +18,14 @@ rules! {
         square_by_multiplying: bool = [false, false, false, true, true];
         /// The strings `inf`, `infinity` and `nan` read as numbers.
         reads_inf_and_nan: bool = [true, false, false, false, false];
+        /// A numeral may be binary, as in `0b101`.
+        binary_numerals: bool = [false; 5], luajit true;
+        /// The text of a NaN shows its sign.
+        nan_shows_sign: bool = [true; 5], luajit false;
+        /// The functions of `bit` give signed results.
+        signed_bit_results: bool = [false; 5], luajit true;
         /// A string is read as a number only up to its first NUL.
-        numeral_ends_at_nul: bool = [true, false, false, false, false];
+        numeral_ends_at_nul: bool = [true, false, false, false, false], luajit false;
         /// A string may use `.` even when the locale has another decimal point.
         dot_in_any_locale: bool = [false, false, true, true, true];
         /// A float is written with 15 digits, or 17 if those do not read back, rather than with 14.

@@ -73,19 +73,20 @@ use {BorderSearch::*, FinalizerError::*, FinalizerName::*, GenericLoop::*, Numer
 
 const BOUNDARY_51: &str = "attempt to yield across metamethod/C-call boundary";
 const BOUNDARY: &str = "attempt to yield across a C-call boundary";
+const BOUNDARY_JIT: &str = "attempt to yield across C-call boundary";
 const OUTSIDE: &str = "attempt to yield from outside a coroutine";
 
 rules! {
     /// Rules of running code.
     RuntimeRules {
         /// `#t` on a table consults `__len`.
-        table_len_metamethod: bool = [false, true, true, true, true];
+        table_len_metamethod: bool = [false, true, true, true, true], luajit true;
         /// `__len` receives its operand twice, rather than the operand and nil.
-        len_operand_twice: bool = [false, true, true, true, true];
+        len_operand_twice: bool = [false, true, true, true, true], luajit true;
         /// `__eq` applies only when both operands have the same one.
         eq_needs_same_handler: bool = [true, true, false, false, false];
         /// `__lt` and `__le` apply only to operands of one type that have the same one.
-        order_needs_same_handler: bool = [true, false, false, false, false];
+        order_needs_same_handler: bool = [true, false, false, false, false], luajit false;
         /// Without `__le`, `a <= b` is `not (b < a)` in every build.
         le_falls_back_to_lt: bool = [true, true, true, false, false];
         /// The compatibility option that keeps that fallback.
@@ -93,7 +94,7 @@ rules! {
         /// Operators convert strings themselves (to floats, except bitwise ones), not by string metamethods.
         operators_coerce_strings: bool = [true, true, true, false, false];
         /// A table refuses a nil or NaN key before `__newindex` is consulted.
-        key_checked_before_newindex: bool = [true, false, false, false, false];
+        key_checked_before_newindex: bool = [true, false, false, false, false], luajit false;
         /// The table at which `index_chain_limit` is reached is still searched, though its metatable is not.
         index_chain_end_is_searched: bool = [false, false, true, true, true];
         /// How many `__index` or `__newindex` values one access may follow.
@@ -106,6 +107,10 @@ rules! {
         call_chain_limit: Option<u32> = [None, None, None, None, Some(15)];
         /// The state of a numeric `for`.
         numeric_loop: NumericLoop = [Compared, Compared, Compared, Counted, CountedInPlace];
+        /// A compared loop has its very start as its first value, where adding the step again would miss that.
+        float_loop_starts_exactly: bool = [false; 5], luajit true;
+        /// There are C data, which may equal values of other types.
+        cdata: bool = [false; 5], luajit true;
         /// The state of a generic `for`.
         generic_loop: GenericLoop = [Plain, Plain, Plain, Closing, ClosingInPlace];
         /// `pairs` returns a fourth value, for the loop to close.
@@ -123,17 +128,17 @@ rules! {
         /// An error whose value is nil gets the message "<no error object>".
         nil_error_becomes_message: bool = [false, false, false, false, true];
         /// A message handler that is not a function fails, even if it has `__call`.
-        handler_must_be_function: bool = [true, true, false, false, false];
+        handler_must_be_function: bool = [true, true, false, false, false], luajit false;
         /// Raising the string "not enough memory" is a memory error, which no message handler sees.
         memory_message_is_memory_error: bool = [false, false, false, true, true];
         /// `__close` receives nil as a second argument when there is no error.
         close_passes_nil_error: bool = [true, true, true, true, false];
         /// A yield may cross `pcall`, a metamethod or an iterator.
-        yield_crosses_calls: bool = [false, true, true, true, true];
+        yield_crosses_calls: bool = [false, true, true, true, true], luajit true;
         /// The error of a yield across a call that cannot be continued.
-        yield_across_message: &'static str = [BOUNDARY_51, BOUNDARY, BOUNDARY, BOUNDARY, BOUNDARY];
+        yield_across_message: &'static str = [BOUNDARY_51, BOUNDARY, BOUNDARY, BOUNDARY, BOUNDARY], luajit BOUNDARY_JIT;
         /// The error of a yield on the main thread.
-        yield_outside_message: &'static str = [BOUNDARY_51, OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE];
+        yield_outside_message: &'static str = [BOUNDARY_51, OUTSIDE, OUTSIDE, OUTSIDE, OUTSIDE], luajit BOUNDARY_JIT;
         /// A refused resume names the coroutine's status, rather than saying "non-suspended".
         resume_refusal_names_status: bool = [true, false, false, false, false];
         /// A running or normal coroutine whose innermost function holds no values is refused as "dead".
@@ -159,7 +164,7 @@ rules! {
         /// Making a closure equal to the last one of its function gives that one again.
         closure_cache: bool = [false, true, true, false, false];
         /// Tail calls show as lost frames, and the return hook gets a "tail return" for each.
-        lost_tail_calls: bool = [true, false, false, false, false];
+        lost_tail_calls: bool = [true, false, false, false, false], luajit false;
         /// After a count hook, the line counts as new.
         count_hook_repeats_line: bool = [false, true, true, true, true];
         /// Hooks see the call of a binary operator's metamethod as an instruction of its own.
@@ -193,7 +198,7 @@ rules! {
         /// What an unreachable coroutine's captured variables hold survives one more collection.
         variables_of_dead_threads_linger: bool = [false, false, true, false, false];
         /// What becomes of an error in a finalizer.
-        finalizer_error: FinalizerError = [Propagates, Wrapped, Wrapped, Warning, Warning];
+        finalizer_error: FinalizerError = [Propagates, Wrapped, Wrapped, Warning, Warning], luajit Warning;
         /// The collector's pause, step multiplier, step size, minor multiplier, minor-to-major and
         /// major-to-minor parameters at the start.
         collector_parameters: [i64; 6] = [

@@ -9,6 +9,8 @@ pub enum NumeralExtent {
     Digits,
     /// As `Digits`, and one letter that touches them.
     DigitsAndLetter,
+    /// All letters, digits and points, and the sign of an exponent. An integer may end in `LL` or `ULL`.
+    WithSuffix,
 }
 
 /// The escape sequences of string literals, and what a message shows of a bad one.
@@ -20,6 +22,8 @@ pub enum Escapes {
     ShownAlone,
     /// With `\x` and `\z`; a message shows the string up to the bad escape.
     ShownInString,
+    /// Every bad one is an invalid escape sequence, shown by the string before it.
+    Uniform,
 }
 
 /// How a message shows a byte that cannot be printed.
@@ -129,7 +133,15 @@ rules! {
     /// Rules of source text and the code compiled from it.
     SyntaxRules {
         /// `goto` and labels exist.
-        goto: bool = [false, true, true, true, true];
+        goto: bool = [false, true, true, true, true], luajit true;
+        /// `goto` is still a name wherever no label's name follows it.
+        goto_is_contextual: bool = [false; 5], luajit true;
+        /// A label may repeat one of an outer block, where the way of closing does not allow that anyway.
+        labels_may_shadow: bool = [false; 5], luajit true;
+        /// Messages about jumps and labels name no line of their own.
+        brief_jump_errors: bool = [false; 5], luajit true;
+        /// Bytes from 128 on are letters.
+        high_bytes_are_letters: bool = [false; 5], luajit true;
         /// `//` and the bitwise operators exist.
         integer_operators: bool = [false, false, true, true, true];
         /// Locals take the attributes `<const>` and `<close>`.
@@ -143,11 +155,11 @@ rules! {
         /// A free name is a field of `_ENV`.
         env_variable: bool = [false, true, true, true, true];
         /// `;` is a statement, rather than the optional end of one.
-        empty_statement: bool = [false, true, true, true, true];
+        empty_statement: bool = [false, true, true, true, true], luajit true;
         /// `break` must be the last statement of its block.
-        break_ends_block: bool = [true, false, false, false, false];
+        break_ends_block: bool = [true, false, false, false, false], luajit false;
         /// The `(` of a call must not start a line.
-        ambiguous_call_is_error: bool = [true, false, false, false, false];
+        ambiguous_call_is_error: bool = [true, false, false, false, false], luajit false;
         /// A statement that starts with a call ends with it; any other must be an assignment.
         call_ends_statement: bool = [true, false, false, false, false];
         /// A vararg function has the local `arg`.
@@ -169,22 +181,22 @@ rules! {
         numeral_extent: NumeralExtent = {
             use NumeralExtent::*;
             [WholeWord, Digits, Digits, DigitsAndLetter, DigitsAndLetter]
-        };
+        }, luajit NumeralExtent::WithSuffix;
         /// The escape sequences of strings.
         escapes: Escapes = {
             use Escapes::*;
             [Lenient, ShownAlone, ShownInString, ShownInString, ShownInString]
-        };
+        }, luajit Escapes::Uniform;
         /// The largest code point of `\u{...}`, if that escape exists.
-        max_code_point: Option<u32> = [None, None, Some(0x10_FFFF), Some(0x7FFF_FFFF), Some(0x7FFF_FFFF)];
+        max_code_point: Option<u32> = [None, None, Some(0x10_FFFF), Some(0x7FFF_FFFF), Some(0x7FFF_FFFF)], luajit Some(0x10_FFFF);
         /// `[[` inside `[[...]]` is an error.
-        nested_brackets_are_error: bool = [true, false, false, false, false], strict false;
+        nested_brackets_are_error: bool = [true, false, false, false, false], strict false, luajit false;
         /// A NUL byte passes for a second dot, an exponent's letter or its sign.
-        nul_continues_token: bool = [true, false, false, false, false];
+        nul_continues_token: bool = [true, false, false, false, false], luajit false;
         /// The reference skips a UTF-8 byte-order mark in a file. Where it does not, `--strict` does not either.
-        knows_byte_order_mark: bool = [false, true, true, true, true];
+        knows_byte_order_mark: bool = [false, true, true, true, true], luajit true;
         /// A reader that ends at once is asked again.
-        rereads_empty_input: bool = [true, false, false, false, false];
+        rereads_empty_input: bool = [true, false, false, false, false], luajit false;
 
         /// Messages quote `<eof>` and `<name>`.
         quotes_token_classes: bool = [true, false, false, false, false];
@@ -214,7 +226,7 @@ rules! {
             [SyntaxLevels, CLevels, CLevels, CStack, CStack]
         };
         /// The most upvalues of a function.
-        max_upvalues: u32 = [60, 255, 255, 255, 255];
+        max_upvalues: u32 = [60, 255, 255, 255, 255], luajit 120;
         /// The most registers of a function.
         max_registers: u32 = [249, 249, 254, 254, 255];
         /// How running out of registers is reported.
@@ -231,7 +243,7 @@ rules! {
         closing: Closing = {
             use Closing::*;
             [BeforeBreak, InJump, InJump, AtLabel, AtGoto]
-        };
+        }, luajit Closing::AtGoto;
         /// Which jumps at the start of a branch merge with its condition.
         fused_jumps: FusedJumps = {
             use FusedJumps::*;
@@ -240,7 +252,7 @@ rules! {
         /// Labels after a fused jump do not count as the rest of its branch.
         fused_jump_skips_labels: bool = [false, true, false, false, false];
         /// Instructions on either side of a label are never merged.
-        label_separates_code: bool = [false, false, true, true, true];
+        label_separates_code: bool = [false, false, true, true, true], luajit true;
         /// Which arithmetic is done when compiling.
         folding: Folding = {
             use Folding::*;
@@ -255,7 +267,7 @@ rules! {
         float_key: FloatKey = {
             use FloatKey::*;
             [Value, ZeroAsString, Value, WholeNudged, AlwaysNudged]
-        };
+        }, luajit FloatKey::ZeroAsString;
         /// A function forgets where its constant is once an inner function has used the same one.
         shared_constant_cache: bool = [false, false, true, true, false];
         /// The number of list items that a constructor stores at once depends on the free registers.
@@ -281,7 +293,7 @@ rules! {
         metamethod_name: MetamethodName = {
             use MetamethodName::*;
             [Unnamed, Key, Key, Event, Event]
-        };
+        }, luajit MetamethodName::Key;
 
         /// The function with which `luac` calls several inputs is written with its lines.
         luac_caller_keeps_lines: bool = [false, false, false, true, true];

@@ -87,13 +87,13 @@ rules! {
         /// Files have a `__close`, and `io.lines` returns its file for a `for` loop to close.
         files_are_closable: bool = [false, false, false, true, true];
         /// What `io.lines` and `file:lines` do with formats.
-        line_formats: LineFormats = [Ignored, Few, Many, Many, Many];
+        line_formats: LineFormats = [Ignored, Few, Many, Many, Many], luajit Many;
         /// `io.lines(nil)` reads the default input.
-        lines_accepts_nil: bool = [false, true, true, true, true];
+        lines_accepts_nil: bool = [false, true, true, true, true], luajit true;
         /// A format of `read` must start with `*`.
-        formats_need_star: bool = [true, true, false, false, false];
+        formats_need_star: bool = [true, true, false, false, false], luajit false;
         /// `read` has the format `L`.
-        reads_line_with_newline: bool = [false, true, true, true, true];
+        reads_line_with_newline: bool = [false, true, true, true, true], luajit true;
         /// Reading a line drops whatever follows a NUL, the newline included, as `fgets` and `strlen` do.
         lines_lose_text_after_nul: bool = [true, true, false, false, false];
         /// `read` scans numbers as `fscanf` does, rather than as numerals.
@@ -101,7 +101,7 @@ rules! {
         /// What `read` does with a negative count.
         negative_read: NegativeRead = [ReadsAll, BlockTooBig, NoBuffer, NoMemory, StringTooLarge];
         /// `file:write` returns the file rather than `true`.
-        write_returns_file: bool = [false, true, true, true, true];
+        write_returns_file: bool = [false, true, true, true, true], luajit true;
         /// `write` gives a whole float its `.0`, as `tostring` does.
         write_marks_floats: bool = [false, false, false, false, true];
         /// A failed `write` stops at once, and also returns how many bytes went.
@@ -109,11 +109,11 @@ rules! {
         /// `file:seek` refuses an offset that is not whole as "not an integer in proper range".
         seek_checks_float_offset: bool = [false, true, false, false, false];
         /// `os.execute`, and closing a pipe, say how the command ended.
-        describes_exit: bool = [false, true, true, true, true];
+        describes_exit: bool = [false, true, true, true, true], luajit true;
         /// The error of `os.rename` names the file.
         rename_error_names_file: bool = [true, false, false, false, false];
         /// `os.exit` takes a boolean for its code, and can close the state.
-        exit_can_close: bool = [false, true, true, true, true];
+        exit_can_close: bool = [false, true, true, true, true], luajit true;
         /// The second argument of `os.difftime` is optional.
         difftime_defaults_to_epoch: bool = [true, true, false, false, false];
         /// `os.date` accepts only the conversions of C99.

@@ -15,6 +15,7 @@ use syn::{Error, Expr, FnArg, Ident, ItemFn, LitStr, RangeLimits, Signature, Tok
 /// ```
 ///
 /// - `versions` always have the function, and `compat` have it unless they are strict.
+/// - `luajit = true` or `false` says whether that dialect has it, where that is not as in 5.1.
 /// - `intrinsic = StringLen` binds it to a fast path of the VM.
 /// - `upvalue = f` gives it one upvalue, `f(lua, library_table)`.
 /// - `retried` runs it again after a collection if it runs out of memory, when it must have had no effect.
@@ -98,6 +99,7 @@ struct Options {
     path: Option<LitStr>,
     versions: Option<TokenStream>,
     compat: Option<TokenStream>,
+    luajit: Option<syn::LitBool>,
     intrinsic: Option<Ident>,
     upvalue: Option<syn::Path>,
     is_retried: bool,
@@ -110,11 +112,12 @@ impl Options {
         let key = text.rsplit(['.', ':']).next();
         let [versions, compat] = [&self.versions, &self.compat]
             .map(|set| set.clone().unwrap_or_else(|| quote!(::stdlib::Versions::NONE)));
+        let luajit = self.luajit.as_ref().map_or(quote!(None), |has_it| quote!(Some(#has_it)));
         Some(quote! {
             ::stdlib::Name {
                 path: #path,
                 key: #key,
-                availability: ::stdlib::Availability { versions: #versions, compat: #compat },
+                availability: ::stdlib::Availability { versions: #versions, compat: #compat, luajit: #luajit },
             }
         })
     }
@@ -134,12 +137,13 @@ impl Parse for Options {
             match key.to_string().as_str() {
                 "versions" => options.versions = Some(version_set(&input.parse()?)?),
                 "compat" => options.compat = Some(version_set(&input.parse()?)?),
+                "luajit" => options.luajit = Some(input.parse()?),
                 "intrinsic" => options.intrinsic = Some(input.parse()?),
                 "upvalue" => options.upvalue = Some(input.parse()?),
                 _ => {
                     return Err(Error::new(
                         key.span(),
-                        "expected versions, compat, intrinsic, upvalue or retried",
+                        "expected versions, compat, luajit, intrinsic, upvalue or retried",
                     ));
                 }
             }

@@ -26,7 +26,10 @@ pub(super) fn tostring(lua: &mut Lua) -> Result<usize> {
 pub(super) fn tonumber(lua: &Lua) -> Result<Option<Number>> {
     let style = lua.rules().library.based_numeral;
     if lua.get(2).is_nil() || (style == BasedNumeral::UnsignedLong && lua.arg::<i32>(2)? == 10) {
-        return Ok(lua.to_number(lua.arg(1)?));
+        return Ok(match lua.arg(1)? {
+            Value::CData(cdata) => cdata.to_float().map(Number::Float),
+            value => lua.to_number(value),
+        });
     }
     if style == BasedNumeral::Wrapping && !matches!(lua.get(1), Value::Str(_)) {
         lua.arg::<Int>(2)?;
@@ -35,13 +38,13 @@ pub(super) fn tonumber(lua: &Lua) -> Result<Option<Number>> {
     let text = lua.arg(1)?;
     let Int(base) = lua.arg(2)?;
     lua.check((2..=36).contains(&base), 2, "base out of range")?;
-    Ok(parse_in_base(text, base as u32, style).map(|number| match number {
+    Ok(parse_in_base(text, base as u32, style, lua.rules().library.based_numeral_keeps_sign).map(|number| match number {
         Number::Float(whole) => semantics::number::stand_in(whole, &lua.rules().number),
         integer => integer,
     }))
 }
 
-fn parse_in_base(text: &[u8], base: u32, style: BasedNumeral) -> Option<Number> {
+fn parse_in_base(text: &[u8], base: u32, style: BasedNumeral, keeps_sign: bool) -> Option<Number> {
     let like_c = style == BasedNumeral::UnsignedLong;
     let (negative, unsigned) = match trim_spaces(if like_c { until_nul(text) } else { text }) {
         [b'-', rest @ ..] => (true, rest),
@@ -58,11 +61,11 @@ fn parse_in_base(text: &[u8], base: u32, style: BasedNumeral) -> Option<Number> 
     let mut digits = unsigned.iter().filter_map(digit);
     let signed = |n: u64| if negative { n.wrapping_neg() } else { n };
     Some(match style {
-        BasedNumeral::UnsignedLong => {
+        BasedNumeral::UnsignedLong if !keeps_sign => {
             let n = digits.try_fold(0u64, |n, digit| n.checked_mul(base.into())?.checked_add(digit.into()));
             Number::Float(n.map_or(u64::MAX, signed) as f64)
         }
-        BasedNumeral::Float => {
+        BasedNumeral::Float | BasedNumeral::UnsignedLong => {
             let n = digits.fold(0.0, |n, digit| n * f64::from(base) + f64::from(digit));
             Number::Float(if negative { -n } else { n })
         }

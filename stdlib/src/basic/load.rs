@@ -6,8 +6,8 @@ use crate::load_file;
 use crate::prelude::*;
 
 /// `load(chunk [, name [, mode [, env]]])`, where the chunk is a string or a function that gives its pieces.
-#[lua_fn("load", versions = V52..)]
-#[lua_fn("loadstring", compat = V52)]
+#[lua_fn("load", versions = V52.., luajit = true)]
+#[lua_fn("loadstring", compat = V52, luajit = true)]
 pub(super) fn load(lua: &mut Lua) -> Result<usize> {
     let mode = mode_argument(lua, 3)?;
     let environment = (lua.top() >= 4).then_some(4);
@@ -19,14 +19,14 @@ pub(super) fn load(lua: &mut Lua) -> Result<usize> {
 }
 
 /// `load(f [, name])`.
-#[lua_fn("load", versions = V51)]
+#[lua_fn("load", versions = V51, luajit = false)]
 pub(super) fn load_pieces(lua: &mut Lua) -> Result<usize> {
     let status = compile_pieces(lua, None)?;
     function_or_message(lua, status, None)
 }
 
 /// `loadstring(s [, name])`.
-#[lua_fn("loadstring", versions = V51)]
+#[lua_fn("loadstring", versions = V51, luajit = false)]
 pub(super) fn loadstring(lua: &mut Lua) -> Result<usize> {
     let status = compile_string(lua, None)?;
     function_or_message(lua, status, None)
@@ -91,7 +91,12 @@ fn function_or_message(lua: &Lua, status: Status, environment: Option<usize>) ->
     match (status, lua.pop()) {
         (Status::Ok, Value::Function(function)) => {
             if let Some(slot) = environment {
-                function.set_upvalue(lua, 1, lua.get(slot));
+                match lua.get(slot) {
+                    Value::Table(table) if lua.rules().runtime.environments => {
+                        lua.set_environment(function.into(), table)
+                    }
+                    value => !lua.rules().runtime.environments && function.set_upvalue(lua, 1, value),
+                };
             }
             function.push_all(lua)
         }

@@ -61,7 +61,7 @@ pub(super) fn setupvalue(lua: &Lua) -> Result<Pushed> {
 }
 
 /// `debug.upvalueid(f, n)`.
-#[lua_fn("debug.upvalueid", versions = V52..)]
+#[lua_fn("debug.upvalueid", versions = V52.., luajit = true)]
 pub(super) fn upvalueid(lua: &Lua) -> Result<Option<Value<'_>>> {
     let may_fail = lua.rules().library.upvalueid_may_fail;
     let upvalue = if may_fail { Upvalue::argument(lua, 1)? } else { Upvalue::existing(lua, 1)? };
@@ -69,7 +69,7 @@ pub(super) fn upvalueid(lua: &Lua) -> Result<Option<Value<'_>>> {
 }
 
 /// `debug.upvaluejoin(f1, n1, f2, n2)`.
-#[lua_fn("debug.upvaluejoin", versions = V52..)]
+#[lua_fn("debug.upvaluejoin", versions = V52.., luajit = true)]
 pub(super) fn upvaluejoin(lua: &Lua) -> Result<()> {
     let (target, source) = (Upvalue::existing(lua, 1)?, Upvalue::existing(lua, 3)?);
     lua.check(!target.is_native(), 1, "Lua function expected")?;

@@ -147,3 +147,8 @@ fn flush(lua: &Lua) -> Result<Pushed> {
 fn file_type<'a>(lua: &'a Lua, value: Value<'a>) -> Option<&'static str> {
     handle::file_in(lua, value).map(|file| if file.is_closed() { "closed file" } else { "file" })
 }
+
+/// The `FILE *` of a file, which is 0 once it is closed.
+pub fn file_address<'a>(lua: &'a Lua, value: Value<'a>) -> Option<usize> {
+    handle::file_in(lua, value).map(|file| file.address())
+}

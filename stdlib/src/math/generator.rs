@@ -105,3 +105,43 @@ mod tests {
         assert_eq!(Xoshiro::new([1007, 0]).next(), 0x7a70_40a5_a323_c9d6);
     }
 }
+
+/// Four linear feedback shift registers of 64 bits, combined: the first such generator in L'Ecuyer's "Tables of
+/// maximally equidistributed combined LFSR generators" (1999), which LuaJIT uses.
+#[derive(Debug)]
+pub struct Tausworthe([u64; 4]);
+
+impl Tausworthe {
+    /// For each register: its degree, the middle exponent of its trinomial, and its step.
+    const PARAMETERS: [(u32, u32, u32); 4] = [(63, 31, 18), (58, 19, 28), (55, 24, 7), (47, 21, 8)];
+
+    /// The sequence that LuaJIT has for this seed.
+    pub fn new(mut seed: f64) -> Self {
+        let mut generator = Self(Self::PARAMETERS.map(|(degree, ..)| {
+            seed = seed * std::f64::consts::PI + std::f64::consts::E;
+            // The bits that count must not all be zero.
+            let least = 1 << (64 - degree);
+            seed.to_bits() + if seed.to_bits() < least { least } else { 0 }
+        }));
+        (0..10).for_each(|_| _ = generator.fraction());
+        generator
+    }
+
+    /// A number in `[0, 1)`.
+    #[inline]
+    pub fn fraction(&mut self) -> f64 {
+        let mut combined = 0;
+        for (register, (degree, middle, step)) in self.0.iter_mut().zip(Self::PARAMETERS) {
+            let feedback = (*register << middle ^ *register) >> (degree - step);
+            *register = (*register >> (64 - degree) << (64 - degree)) << step ^ feedback;
+            combined ^= *register;
+        }
+        (combined % (1 << 52)) as f64 / (1u64 << 52) as f64
+    }
+}
+
+impl Default for Tausworthe {
+    fn default() -> Self {
+        Self::new(0.0)
+    }
+}

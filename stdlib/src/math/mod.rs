@@ -76,7 +76,7 @@ fn modf(lua: &Lua, x: f64) -> Result<(Number, f64)> {
 
 /// `math.fmod(x, y)`: the remainder of a division that rounds towards zero.
 #[lua_fn("math.fmod", versions = V51..)]
-#[lua_fn("math.mod", compat = V51)]
+#[lua_fn("math.mod", compat = V51, luajit = false)]
 fn fmod(lua: &Lua) -> Result<Number> {
     if let (Value::Int(x), Value::Int(y)) = (lua.get(1), lua.get(2)) {
         lua.check(y != 0, 2, "zero")?;

@@ -5,7 +5,7 @@ use std::cell::{RefCell, RefMut};
 use semantics::number::{Number, floor};
 use semantics::rules::data::Random;
 
-use super::generator::{Additive, Xoshiro, entropy};
+use super::generator::{Additive, Tausworthe, Xoshiro, entropy};
 use crate::argument::truncate;
 use crate::bit32::Bits;
 use crate::prelude::*;
@@ -24,6 +24,7 @@ fn generator<T: Default + 'static>(lua: &Lua) -> RefMut<'_, T> {
 pub(super) fn random(lua: &Lua) -> Result<Number> {
     match lua.rules().data.random {
         Random::Xoshiro => unbiased(lua),
+        Random::Tausworthe => scaled_unchecked(lua).map(Number::Float),
         Random::Posix => scaled_to_integers(lua),
         Random::RandIntBounds | Random::RandFloatBounds if lua.top() == 0 => {
             scaled_to_floats(lua).map(Number::Float)
@@ -71,6 +72,14 @@ fn scaled_to_integers(lua: &Lua) -> Result<Number> {
 }
 
 #[inline(always)]
+fn scaled_unchecked(lua: &Lua) -> Result<f64> {
+    let fraction = generator::<Tausworthe>(lua).fraction();
+    lua.set_top(lua.top().min(2));
+    let bounds = bounds(lua, 1.0, |slot| lua.arg::<f64>(slot))?;
+    Ok(bounds.map_or(fraction, |(low, high)| floor(fraction * (high - low + 1.0)) + low))
+}
+
+#[inline(always)]
 fn scaled_to_floats(lua: &Lua) -> Result<f64> {
     let fraction = f64::from(generator::<Additive>(lua).next() % Additive::MAX) / f64::from(Additive::MAX);
     let are_ints = lua.rules().data.random == Random::RandIntBounds;
@@ -92,6 +101,10 @@ pub(super) fn randomseed(lua: &Lua) -> Result<Pushed> {
         Random::RandIntBounds => (lua.arg::<i32>(1)? as u32, false),
         Random::RandFloatBounds => (lua.arg::<Bits>(1)?.0, true),
         Random::Posix => (truncate(lua.arg(1)?) as u32, true),
+        Random::Tausworthe => {
+            *generator(lua) = Tausworthe::new(lua.arg::<Option<f64>>(1)?.unwrap_or_else(|| entropy() as f64));
+            return Ok(Pushed(0));
+        }
         Random::Xoshiro => {
             let seed: (i64, i64) = match lua.top() {
                 0 => (entropy() as i64, entropy() as i64),

@@ -59,7 +59,7 @@ fn chosen_path(lua: &Lua, variable: &str, default: Vec<u8>) -> Result<Vec<u8>> {
 }
 
 /// `package.searchpath(name, path [, separator [, replacement]])`.
-#[lua_fn("package.searchpath", versions = V52..)]
+#[lua_fn("package.searchpath", versions = V52.., luajit = true)]
 pub(super) fn searchpath(lua: &Lua) -> Result<Pushed> {
     // The references check these from right to left.
     let replacement = lua.arg::<Option<CText>>(4)?.map_or(DIRECTORY_SEPARATOR.as_bytes(), |text| text.0);

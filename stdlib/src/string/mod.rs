@@ -204,7 +204,7 @@ fn dump(lua: &Lua) -> Result<Vec<u8>> {
 }
 
 /// `string.gfind`, where it is not another name for `string.gmatch`.
-#[lua_fn("string.gfind", versions = V51)]
+#[lua_fn("string.gfind", versions = V51, luajit = false)]
 fn renamed_gfind(lua: &Lua) -> Result<()> {
     Err(lua.error("'string.gfind' was renamed to 'string.gmatch'"))
 }

@@ -9,7 +9,7 @@ pub(super) fn getn<'a>(lua: &'a Lua, list: Table<'a>) -> i64 {
 }
 
 /// `table.setn(list, n)`: always an error.
-#[lua_fn("table.setn", versions = V51)]
+#[lua_fn("table.setn", versions = V51, luajit = false)]
 pub(super) fn setn(lua: &Lua, _: Table<'_>) -> Result<()> {
     Err(lua.error("'setn' is obsolete"))
 }

@@ -81,7 +81,7 @@ fn remove(lua: &mut Lua) -> Result<usize> {
 }
 
 /// `table.move(source, first, last, to [, target])`: copies elements, and returns the target.
-#[lua_fn("table.move", versions = V53..)]
+#[lua_fn("table.move", versions = V53.., luajit = true)]
 fn r#move(lua: &mut Lua) -> Result<usize> {
     let (first, last, to): (i64, i64, i64) = (lua.arg(2)?, lua.arg(3)?, lua.arg(4)?);
     let source = List::argument(lua, 1, READ)?;
@@ -174,7 +174,7 @@ fn join(lua: &Lua, text: &mut Buffer, separator: &[u8], index: i64, element: Val
 }
 
 /// `table.pack(...)`: a list of the arguments, with their number in the field `n`.
-#[lua_fn("table.pack", versions = V52.., retried)]
+#[lua_fn("table.pack", versions = V52.., luajit = true, retried)]
 fn pack(lua: &Lua) -> Result<Table<'_>> {
     let count = lua.top();
     let list = lua.list_of_stack(1)?;
@@ -189,7 +189,7 @@ pub(crate) fn basic_unpack(lua: &mut Lua) -> Result<usize> {
 }
 
 /// `table.unpack(list [, first [, last]])`: the elements, as separate results.
-#[lua_fn("table.unpack", versions = V52.., intrinsic = TableUnpack)]
+#[lua_fn("table.unpack", versions = V52.., luajit = true, intrinsic = TableUnpack)]
 #[lua_fn("unpack", compat = V52)]
 fn unpack(lua: &mut Lua) -> Result<usize> {
     let list = if lua.rules().data.table_metamethods { List(1) } else { List::argument(lua, 1, READ)? };

@@ -34,6 +34,8 @@ handles! {
     Userdata(object::Userdata),
     /// A coroutine, or the main thread.
     Thread(object::Thread),
+    /// C data.
+    CData(crate::cdata::CData),
 }
 
 /// A Lua function or a native one.

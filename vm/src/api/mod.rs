@@ -5,6 +5,7 @@
 //! state that it came from.
 
 mod calls;
+mod cdata;
 mod collector;
 mod debug;
 mod handles;
@@ -23,7 +24,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 pub use debug::{Frame, FunctionInfo, FunctionKind};
-pub use handles::{Elements, Function, Str, Table, Thread, Userdata};
+pub use handles::{CData, Elements, Function, Str, Table, Thread, Userdata};
 pub use observer::{Flow, Observer, Probe, Trigger};
 pub use order::{Criterion, Order};
 use semantics::Rules;

@@ -2,7 +2,7 @@
 
 use semantics::number::Number;
 
-use super::{Function, Str, Table, Thread, Userdata};
+use super::{CData, Function, Str, Table, Thread, Userdata};
 use crate::heap::Gc;
 use crate::value::{Tag, Val};
 
@@ -20,6 +20,7 @@ pub enum Value<'a> {
     Function(Function<'a>),
     Userdata(Userdata<'a>),
     Thread(Thread<'a>),
+    CData(CData<'a>),
 }
 
 impl<'a> Value<'a> {
@@ -36,6 +37,7 @@ impl<'a> Value<'a> {
             Tag::Closure | Tag::Native => Value::Function(Function::new(raw)),
             Tag::Userdata => Value::Userdata(Userdata::new(Gc::at(raw.bits))),
             Tag::Thread => Value::Thread(Thread::new(Gc::at(raw.bits))),
+            Tag::CData => Value::CData(CData::new(Gc::at(raw.bits))),
             _ => Value::Nil,
         }
     }
@@ -53,6 +55,7 @@ impl<'a> Value<'a> {
             Value::Function(function) => function.raw(),
             Value::Userdata(userdata) => userdata.0.into(),
             Value::Thread(thread) => thread.0.into(),
+            Value::CData(cdata) => cdata.0.into(),
         }
     }
 
@@ -112,7 +115,7 @@ macro_rules! wrapped {
 }
 
 wrapped!(Bool(bool), Float(f64), Str(Str<'a>), Table(Table<'a>), Function(Function<'a>));
-wrapped!(Userdata(Userdata<'a>), Thread(Thread<'a>));
+wrapped!(Userdata(Userdata<'a>), Thread(Thread<'a>), CData(CData<'a>));
 
 impl From<Number> for Value<'_> {
     #[inline(always)]

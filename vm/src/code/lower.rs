@@ -400,8 +400,9 @@ impl Lowering<'_> {
         let swaps = op == Comparison::Eq && self.proto.constant(lhs).is_some();
         let (lhs, rhs) = if swaps { (rhs, lhs) } else { (lhs, rhs) };
         let constant = self.proto.constant(rhs).or(self.proto.constant(lhs));
-        let instr =
-            self.binary(lhs, rhs, |left, right| compare::handler(op, left, right, constant, jumps_on));
+        let instr = self.binary(lhs, rhs, |left, right| {
+            compare::handler(op, left, right, constant, jumps_on, self.rules.runtime.cdata)
+        });
         Instr { a: jumps_on.into(), ..instr }
     }
 

@@ -26,6 +26,7 @@ impl Vm {
         self.gc.mark(self.thread.into());
         self.gc.mark(self.registry.into());
         self.type_metatables.iter().flatten().for_each(|&table| self.gc.mark(table.into()));
+        self.layouts.roots.iter().for_each(|&object| self.gc.mark(object));
         let strings = self.names.all().chain(self.characters.iter().flatten().copied());
         strings.for_each(|string| self.gc.mark(string.into()));
         if let Some(link) = &self.link {
@@ -66,6 +67,7 @@ impl Vm {
             Tag::Native => self.scan_native(Gc::at(object.bits)),
             Tag::Userdata => self.scan_userdata(Gc::at(object.bits)),
             Tag::Thread => self.scan_thread(Gc::at(object.bits)),
+            Tag::CData => Gc::<crate::cdata::CData>::at(object.bits).mark_storage(),
             _ => self.scan_chunk(Gc::at(object.bits)),
         }
     }
@@ -169,6 +171,7 @@ impl Vm {
 
     fn scan_chunk(&mut self, chunk: Gc<Chunk>) -> usize {
         chunk.strings.iter().flatten().for_each(|&string| self.gc.mark(string.into()));
+        chunk.wide_integers.iter().for_each(|&integer| self.gc.mark(integer.into()));
         size_of::<Chunk>() + chunk.strings.len() * 8
     }
 }

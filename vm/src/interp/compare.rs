@@ -54,7 +54,7 @@ fn numbers<const OP: u8, const LEFT: u8, const RIGHT: u8, const JUMPS_ON: bool>(
     if let (Some(a), Some(b)) = (a, b) {
         return branch(vm, pc, base, holds::<OP, _>(a, b) == JUMPS_ON);
     }
-    if OP == EQ && left.get().as_number().is_none() {
+    if OP == EQ && !matches!(left.get().tag, Tag::Int | Tag::Float | Tag::CData) {
         return branch(vm, pc, base, !JUMPS_ON);
     }
     compare_slow::<OP, LEFT, RIGHT>(vm, pc, base)
@@ -72,6 +72,15 @@ fn equal<const JUMPS_ON: bool>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     match base.plus_bytes(pc.b).get().quick_equals(base.plus_bytes(pc.c).get()) {
         Some(outcome) => branch(vm, pc, base, outcome == JUMPS_ON),
         None => compare_slow::<EQ, REGISTER, REGISTER>(vm, pc, base),
+    }
+}
+
+/// `R[b] == c`, where either may be C data.
+fn equal_or_cdata<const RIGHT: u8, const JUMPS_ON: bool>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    let (left, right) = (base.plus_bytes(pc.b).get(), Operand::<RIGHT>::at(pc, base, pc.c).get());
+    match left.quick_equals(right).filter(|_| left.tag != Tag::CData && right.tag != Tag::CData) {
+        Some(outcome) => branch(vm, pc, base, outcome == JUMPS_ON),
+        None => compare_slow::<EQ, REGISTER, RIGHT>(vm, pc, base),
     }
 }
 
@@ -116,7 +125,17 @@ pub fn handler(
     right: Kind,
     constant: Option<Val>,
     jumps_on: bool,
+    has_cdata: bool,
 ) -> Option<Handler> {
+    if has_cdata && op == Comparison::Eq && matches!(left, Kind::Register | Kind::FloatRegister) {
+        match (constant.map(Val::as_number), jumps_on) {
+            (None, true) => return Some(equal_or_cdata::<REGISTER, true>),
+            (None, false) => return Some(equal_or_cdata::<REGISTER, false>),
+            (Some(None), true) => return Some(equal_or_cdata::<CONSTANT, true>),
+            (Some(None), false) => return Some(equal_or_cdata::<CONSTANT, false>),
+            (Some(Some(_)), _) => {}
+        }
+    }
     if constant
         .is_some_and(|n| n.tag == Tag::Int && (n.bits as i64).unsigned_abs() > 1 << f64::MANTISSA_DIGITS)
     {

@@ -52,7 +52,11 @@ fn for_prepare<const STYLE: u8>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     let (start, limit, step) = (state.get(), (state + 1).get(), (state + 2).get());
     let all_are = |tag: Tag| start.tag == tag && limit.tag == tag && step.tag == tag;
     if STYLE == COMPARED && all_are(Tag::Float) {
-        state.set_float(f64::from_bits(start.bits) - f64::from_bits(step.bits));
+        let (start, step) = (f64::from_bits(start.bits), f64::from_bits(step.bits));
+        if vm.rules.runtime.float_loop_starts_exactly && start - step + step != start {
+            return for_prepare_slow(vm, pc, base);
+        }
+        state.set_float(start - step);
     } else if !all_are(Tag::Int) || step.bits == 0 {
         return for_prepare_slow(vm, pc, base);
     } else if STYLE == COMPARED {

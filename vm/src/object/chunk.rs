@@ -3,6 +3,7 @@
 use frontends::{Constant, Instruction, Operand, StringId};
 
 use super::{Closure, Str};
+use crate::cdata::{CData, Class};
 use crate::code::{Code, Pc};
 use crate::exec::{Result, Unwind};
 use crate::heap::{Gc, Object, Reservation};
@@ -19,6 +20,8 @@ pub struct Chunk {
     pub compiled: frontends::Chunk,
     /// By `StringId`; only constants have one, and sources that C code has asked for. Equal literals of a chunk are thus one string.
     pub strings: Vec<Option<Gc<Str>>>,
+    /// Its constants that are C data, in the order of `wide_key`.
+    pub wide_integers: Box<[Gc<CData>]>,
     protos: Box<[Proto]>,
     /// What it adds to the count of memory.
     pub bytes: usize,
@@ -51,6 +54,10 @@ pub struct Proto {
     pub last_closure: Option<(Gc<Closure>, u64)>,
 }
 
+fn wide_key(integer: &Gc<CData>) -> (u64, bool) {
+    (integer.payload, integer.class() == Class::UINT64)
+}
+
 impl Gc<Chunk> {
     pub fn proto(mut self, index: u32) -> Gc<Proto> {
         Gc::at(&raw mut self.protos[index as usize] as u64)
@@ -65,6 +72,12 @@ impl Gc<Chunk> {
         self.code_bytes += bytes;
         self.vm().heap.code_bytes += bytes;
         self.vm().add_pressure(bytes);
+    }
+
+    #[cold]
+    fn wide_integer(self, bits: u64, is_unsigned: bool) -> Gc<CData> {
+        let found = self.wide_integers.binary_search_by_key(&(bits, is_unsigned), wide_key);
+        self.wide_integers[found.expect("made at loading")]
     }
 
     pub fn text<'a>(self, id: StringId) -> &'a [u8] {
@@ -160,6 +173,7 @@ impl Gc<Proto> {
                 Constant::Bool(value) => Val::bool(value),
                 Constant::Int(n) => Val::int(n),
                 Constant::Float(n) => Val::float(n),
+                Constant::Wide { bits, is_unsigned } => self.chunk.wide_integer(bits, is_unsigned).into(),
                 Constant::Str(id) => self.chunk.strings[id.0 as usize].expect("made at loading").into(),
             },
         })
@@ -173,8 +187,12 @@ impl Vm {
         let mut reservation = Reservation::default();
         let spare = UNCOUNTED_BYTES + compiled.protos.len() * frontends::Proto::SPARE_BYTES;
         self.heap.reserve(&mut reservation, bytes + spare)?;
-        let mut strings = Vec::new();
+        let (mut strings, mut wide_integers) = (Vec::new(), Vec::new());
         for constant in compiled.protos.iter().flat_map(|proto| &proto.constants) {
+            if let Constant::Wide { bits, is_unsigned } = *constant {
+                wide_integers
+                    .push(self.new_cdata(if is_unsigned { Class::UINT64 } else { Class::INT64 }, bits)?);
+            }
             let &Constant::Str(id) = constant else { continue };
             let index = id.0 as usize;
             if strings.len() <= index {
@@ -185,7 +203,10 @@ impl Vm {
                 strings[index] = Some(self.new_string(compiled.string(id))?);
             }
         }
-        let chunk = Chunk { flags: 0, compiled, strings, protos: Box::new([]), bytes, code_bytes: 0 };
+        wide_integers.sort_unstable_by_key(wide_key);
+        let wide_integers = wide_integers.into();
+        let chunk =
+            Chunk { flags: 0, compiled, strings, wide_integers, protos: Box::new([]), bytes, code_bytes: 0 };
         let mut chunk = self.heap.allocate(chunk, 0)?;
         drop(reservation);
         self.heap.charge(bytes);

@@ -35,11 +35,22 @@ impl Vm {
 
     #[inline]
     fn equals(&mut self, a: Val, b: Val) -> Result<bool> {
-        if a.tag != b.tag || a.bits == b.bits || !matches!(a.tag, Tag::Table | Tag::Userdata) {
+        if a.tag == Tag::CData || b.tag == Tag::CData {
+            return self.equals_cdata(a, b);
+        } else if a.tag != b.tag || a.bits == b.bits || !matches!(a.tag, Tag::Table | Tag::Userdata) {
             return Ok(a.raw_equals(b));
         }
         let handler = self.comparison_handler(a, b, Event::Eq, self.rules.runtime.eq_needs_same_handler);
         Ok(!handler.is_nil() && self.call_metamethod(handler, [a, b], 0)?.is_truthy())
+    }
+
+    #[cold]
+    fn equals_cdata(&mut self, a: Val, b: Val) -> Result<bool> {
+        let handler = self.metamethod(if a.tag == Tag::CData { a } else { b }, Event::Eq);
+        match a.cdata_equals(b) {
+            None if !handler.is_nil() => Ok(self.call_metamethod(handler, [a, b], 0)?.is_truthy()),
+            known => Ok(known.unwrap_or(a.raw_equals(b))),
+        }
     }
 
     #[inline(always)]

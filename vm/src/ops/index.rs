@@ -10,6 +10,9 @@ use crate::value::Val;
 impl Vm {
     /// `object[key]`.
     pub fn index(&mut self, mut object: Val, key: Val) -> Result<Val> {
+        if let Some(value) = object.to().and_then(|cdata| self.cdata_index(cdata, key)) {
+            return Ok(value);
+        }
         for depth in 0..self.rules.runtime.index_chain_limit {
             let table = object.to::<Table>();
             let value = table.map_or(Val::NIL, |table| table.get(&self.shapes, key));
@@ -45,6 +48,9 @@ impl Vm {
     }
 
     fn assign_through_chain(&mut self, mut object: Val, key: Val, value: Val) -> Result<()> {
+        if object.to().and_then(|cdata| self.cdata_assign(cdata, key, value)).is_some() {
+            return Ok(());
+        }
         let is_refused = self.rules.runtime.key_checked_before_newindex && Key::new(key).is_none();
         for depth in 0..self.rules.runtime.index_chain_limit {
             let handler = self.metamethod(object, Event::NewIndex);

@@ -67,12 +67,21 @@ intrinsics! {
     TableInsert => Call::insert,
     TableRemove => Call::remove,
     TableUnpack => Call::unpack,
-    BitAnd => |call: Call| call.on_bits(|a, b| Some(a & b)),
-    BitOr => |call: Call| call.on_bits(|a, b| Some(a | b)),
-    BitXor => |call: Call| call.on_bits(|a, b| Some(a ^ b)),
-    BitNot => |call: Call| call.one(call.vm.integer((!(call.arg(0)?.as_index().filter(|&n| is_bits(n))? as u32)).into())),
-    BitShiftLeft => |call: Call| call.on_bits(|a, n| (0..32).contains(&n).then(|| a << n)),
-    BitShiftRight => |call: Call| call.on_bits(|a, n| (0..32).contains(&n).then(|| i64::from(a as u32) >> n)),
+    Cast => |call: Call| {
+        let (ctype, value) = (call.arg(0)?, call.object(1)?);
+        let result = call.vm.cdata_cast(ctype, value)?;
+        call.one(result)
+    },
+    BitAnd => |call: Call| call.combine_bits(|a, b| a & b),
+    BitOr => |call: Call| call.combine_bits(|a, b| a | b),
+    BitXor => |call: Call| call.combine_bits(|a, b| a ^ b),
+    BitNot => |call: Call| call.bits(!(call.bit_operand(0)? as u32)),
+    BitNormalise => |call: Call| call.bits(call.bit_operand(0)? as u32),
+    BitShiftLeft => |call: Call| call.shift_bits(|a, n| a << n),
+    BitShiftRight => |call: Call| call.shift_bits(|a, n| a >> n),
+    BitShiftRightSigned => |call: Call| call.shift_bits(|a, n| (a as i32 >> n) as u32),
+    BitRotateLeft => |call: Call| call.shift_bits(u32::rotate_left),
+    BitRotateRight => |call: Call| call.shift_bits(u32::rotate_right),
 }
 
 impl Vm {
@@ -227,7 +236,8 @@ impl Call<'_> {
 
     fn into_number(self) -> Option<usize> {
         let value = self.arg(0).filter(|_| self.count == 1)?;
-        self.one(self.vm.to_number(value).map_or(Val::NIL, Val::from))
+        let number = self.vm.to_number(value).or_else(|| value.cdata_number().map(Number::Float));
+        self.one(number.map_or(Val::NIL, Val::from))
     }
 
     fn into_text(self) -> Option<usize> {
@@ -320,8 +330,26 @@ impl Call<'_> {
     }
 
     #[inline(always)]
-    fn on_bits(self, op: impl Fn(i64, i64) -> Option<i64>) -> Option<usize> {
-        let operand = |index| self.arg(index)?.as_index().filter(|&n| self.count == 2 && is_bits(n));
-        self.one(self.vm.integer((op(operand(0)?, operand(1)?)? as u32).into()))
+    fn bit_operand(&self, index: usize) -> Option<i64> {
+        self.arg(index)?.as_index().filter(|&n| is_bits(n))
+    }
+
+    #[inline(always)]
+    fn bits(&self, bits: u32) -> Option<usize> {
+        let is_signed = self.vm.rules.number.signed_bit_results;
+        self.one(self.vm.integer(if is_signed { bits.cast_signed().into() } else { bits.into() }))
+    }
+
+    #[inline(always)]
+    fn combine_bits(self, op: impl Fn(i64, i64) -> i64) -> Option<usize> {
+        let bits = (1..self.count)
+            .try_fold(self.bit_operand(0)?, |bits, index| Some(op(bits, self.bit_operand(index)?)));
+        self.bits(bits? as u32)
+    }
+
+    #[inline(always)]
+    fn shift_bits(self, op: impl Fn(u32, u32) -> u32) -> Option<usize> {
+        let count = self.bit_operand(1).filter(|count| (0..32).contains(count))?;
+        self.bits(op(self.bit_operand(0)? as u32, count as u32))
     }
 }

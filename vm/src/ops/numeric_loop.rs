@@ -74,8 +74,13 @@ impl Vm {
         } else {
             let (limit, step) = (limit.to_float(), self.loop_number(step, "step")?.to_float());
             let mut start = self.loop_number(start, "initial value")?.to_float();
-            if style == NumericLoop::Compared {
-                start -= step;
+            let is_lost = self.rules.runtime.float_loop_starts_exactly && start - step + step != start;
+            if is_lost && if step < 0.0 { limit <= start } else { start <= limit } {
+                state.start_counted_loop(false, Val::float(start), Val::float(limit), Val::float(step));
+                return Ok(true);
+            } else if style == NumericLoop::Compared {
+                // The first comparison ends a loop that starts from NaN.
+                start = if is_lost { f64::NAN } else { start - step };
             } else if step == 0.0 {
                 return Err(self.runtime_error("'for' step is zero"));
             } else if if step > 0.0 { limit < start } else { start < limit } {

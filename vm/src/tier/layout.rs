@@ -15,6 +15,8 @@ macro_rules! offsets {
 
 offsets! {
     TAG = 8;
+    CDATA_PAYLOAD = offset_of!(crate::cdata::CData, payload);
+    CDATA_SIZE = size_of::<crate::cdata::CData>();
     LINK_TAIL_CALLS = 9;
     VM_TOP = offset_of!(Vm, top);
     VM_LIMIT = offset_of!(Vm, limit);

@@ -121,7 +121,7 @@ pub struct Tier {
     /// Counts down the turns of loops whose allocations were removed. The collector still hears of those.
     pub removed_countdown: i64,
     /// The name of each tag's type.
-    pub type_names: [Option<Gc<Str>>; 16],
+    pub type_names: [Option<Gc<Str>>; Tag::Chunk as usize + 1],
     /// Where an exit leaves the values that it has in registers.
     pub spill: *mut u64,
     spill_storage: Vec<u64>,
@@ -149,7 +149,7 @@ impl Tier {
             bytes: 0,
             rare_call: [0; 5],
             removed_countdown: 0,
-            type_names: [None; 16],
+            type_names: [None; _],
             spill: std::ptr::null_mut(),
             spill_storage: Vec::new(),
             has_joined_upvalues: false,

@@ -8,13 +8,13 @@ use crate::value::{Tag, Val, small_whole};
 
 /// A set of types.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Types(u16);
+pub struct Types(u32);
 
 impl Types {
     /// A float that is not a small whole number.
-    const FRACTION: u16 = 1 << 14;
-    const LONG_STRING: u16 = 1 << 15;
-    const TAGS: u16 = Types::FRACTION - 1;
+    const FRACTION: u32 = 1 << 17;
+    const LONG_STRING: u32 = 1 << 18;
+    const TAGS: u32 = Types::FRACTION - 1;
 
     pub fn of(value: Val) -> Types {
         let mut types = Types::default();
@@ -29,19 +29,19 @@ impl Types {
             Tag::Str => Types::LONG_STRING,
             _ => 0,
         };
-        Types(self.0 & details | 1 << tag as u16)
+        Types(self.0 & details | 1 << tag as u32)
     }
 
     pub fn without(self, tag: Tag) -> Types {
-        Types(self.0 & !(1 << tag as u16))
+        Types(self.0 & !(1 << tag as u32))
     }
 
     pub fn tags(self) -> impl Iterator<Item = Tag> {
-        (0..=Tag::Thread as u8).filter_map(Tag::from_repr).filter(move |&tag| self.has(tag))
+        (0..=Tag::CData as u8).filter_map(Tag::from_repr).filter(move |&tag| self.has(tag))
     }
 
     pub(super) fn add(&mut self, value: Val) {
-        self.0 |= 1 << value.tag as u16;
+        self.0 |= 1 << value.tag as u32;
         let is_whole = |bits| small_whole(f64::from_bits(bits)).is_some_and(|n| (n as f64).to_bits() == bits);
         if value.tag == Tag::Float && !is_whole(value.bits) {
             self.0 |= Types::FRACTION;
@@ -52,7 +52,7 @@ impl Types {
     }
 
     pub fn has(self, tag: Tag) -> bool {
-        self.0 & 1 << tag as u16 != 0
+        self.0 & 1 << tag as u32 != 0
     }
 
     /// The one tag in the set.
@@ -63,7 +63,7 @@ impl Types {
 
     /// Whether the set is not empty, and has no tag but these.
     pub fn is_within(self, tags: &[Tag]) -> bool {
-        self.0 != 0 && tags.iter().fold(self.0 & Types::TAGS, |rest, &tag| rest & !(1 << tag as u16)) == 0
+        self.0 != 0 && tags.iter().fold(self.0 & Types::TAGS, |rest, &tag| rest & !(1 << tag as u32)) == 0
     }
 
     pub fn has_fraction(self) -> bool {
@@ -171,6 +171,8 @@ pub struct Site {
     pub types: [Types; 3],
     pub access: Access,
     pub seen: Vec<Seen>,
+    /// For an access to C data: its `record` for a field, and otherwise its `element`, unless there were several.
+    pub ctype: Option<u16>,
     /// There were more than `seen` can hold.
     pub is_megamorphic: bool,
     /// For an instruction that takes values up to the top: the fewest and the most.

@@ -4,6 +4,7 @@
 use frontends::{Count, Instruction, Operand};
 
 use super::{Parent, Seen, Site};
+use crate::cdata::CData;
 use crate::code::{Handler, Pc};
 use crate::exec::Exit;
 use crate::heap::Gc;
@@ -230,8 +231,15 @@ impl Observer<'_> {
         value
     }
 
+    fn cdata(&mut self, object: Val, key: Val) {
+        let Some(class) = object.to::<CData>().map(Gc::class) else { return };
+        let ctype = if key.tag == Tag::Str { class.record } else { class.element };
+        self.site.is_megamorphic |= self.site.ctype.replace(ctype).is_some_and(|known| known != ctype);
+    }
+
     fn get(&mut self, object: Val, operand: Operand) {
         let key = self.vm.operand(operand);
+        self.cdata(object, key);
         let value = object.to::<Table>().map(|table| self.lookup(table, operand, Event::Index));
         self.types([object, key].into_iter().chain(value));
         if let Some(name) = key.to::<Str>().filter(|name| name.is_short() && value.is_none_or(Val::is_nil)) {
@@ -243,6 +251,7 @@ impl Observer<'_> {
     }
 
     fn set(&mut self, object: Val, key: Operand, value: Val) {
+        self.cdata(object, self.vm.operand(key));
         object.to::<Table>().map(|table| self.lookup(table, key, Event::NewIndex));
         self.types([object, self.vm.operand(key), value]);
     }

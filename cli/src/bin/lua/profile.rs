@@ -3,6 +3,7 @@
 use profiles::Profile;
 use profiles::wow::Wow;
 use semantics::{LuaVersion, Rules};
+use vm::Lua;
 
 use crate::options::{CommandLine, Word};
 use crate::version;
@@ -25,9 +26,10 @@ impl Given {
             _ if keeps_libraries || formats_wide_integers => {
                 Err("'--keep-libs' and '--wide-integers' need '--profile wow'".into())
             }
+            Some(b"luajit") => Ok(Some(Profile::LuaJit)),
             None => Ok(None),
             Some(other) => {
-                Err(format!("unknown profile '{}' (expected wow)", String::from_utf8_lossy(other)))
+                Err(format!("unknown profile '{}' (expected wow or luajit)", String::from_utf8_lossy(other)))
             }
         }
     }
@@ -44,4 +46,11 @@ pub fn rules(line: &CommandLine) -> Result<Rules, String> {
         }
         Some(profile) => Ok(profile.rules()),
     }
+}
+
+/// Opens the libraries of the profile, or else the standard ones.
+pub fn open(lua: &mut Lua, given: &Given, options: &stdlib::Options) -> vm::Result<()> {
+    let Some(profile) = given.parse().ok().flatten() else { return stdlib::open(lua, options) };
+    profile.open(lua, options)?;
+    if lua.rules().runtime.cdata && !options.sandbox { ffi::open(lua, ffi::Host::default()) } else { Ok(()) }
 }

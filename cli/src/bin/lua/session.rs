@@ -8,7 +8,7 @@ use stdlib::sys;
 use vm::{GcMode, Lua, Results, Status, Unwind, Value};
 
 use crate::options::{Action, CommandLine, Script, Word};
-use crate::{console, hint, limits, prompt, protect, usage};
+use crate::{console, hint, limits, profile, prompt, protect, usage};
 
 const INIT_VARIABLE: &str = "LUA_INIT";
 
@@ -128,10 +128,7 @@ impl Session<'_> {
     fn prepare(&mut self, ignore_environment: bool) -> Step {
         let sandbox = self.line.sandbox;
         let options = stdlib::Options { ignore_environment, sandbox, ..Default::default() };
-        match self.line.profile.parse().ok().flatten() {
-            Some(profile) => profile.open(self.lua, &options)?,
-            None => stdlib::open(self.lua, &options)?,
-        }
+        profile::open(self.lua, &self.line.profile, &options)?;
         if self.lua.rules().command.early_arg {
             self.set_arg(self.line.script.map_or(0, |(_, index)| index))?;
         }

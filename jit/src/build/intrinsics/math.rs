@@ -1,4 +1,4 @@
-//! `math` and `bit32`.
+//! `math`, `bit32` and `bit`.
 
 use frontends::Comparison;
 use vm::Intrinsic;
@@ -6,7 +6,7 @@ use vm::tier::{Tag, Types};
 
 use crate::build::value::Value;
 use crate::build::{Builder, Flow};
-use crate::ir::{IntCC, Unary};
+use crate::ir::{Binary, IntCC, Unary, V};
 
 impl Builder<'_> {
     /// A function of one number whose tag is known.
@@ -57,24 +57,63 @@ impl Builder<'_> {
         Ok(best)
     }
 
-    pub(super) fn on_bits(&mut self, intrinsic: Intrinsic, args: &[Value], types: &[Types]) -> Flow<Value> {
-        let (a, all) = (self.bit_operand(args[0], types[0])?, self.int(u32::MAX.into()));
-        let b = if intrinsic == Intrinsic::BitNot { all } else { self.bit_operand(args[1], types[1])? };
-        if matches!(intrinsic, Intrinsic::BitShiftLeft | Intrinsic::BitShiftRight) {
-            let is_in_range = self.compare_imm(IntCC::UnsignedLessThan, b, 32);
-            self.require(is_in_range)?;
+    pub(super) fn combine_bits(
+        &mut self,
+        intrinsic: Intrinsic,
+        args: &[Value],
+        types: &[Types],
+    ) -> Flow<Value> {
+        let mut bits = self.bit_operand(args[0], types[0])?;
+        for (&value, &types) in args.iter().zip(types).skip(1) {
+            let other = self.bit_operand(value, types)?;
+            bits = match intrinsic {
+                Intrinsic::BitAnd => self.and(bits, other),
+                Intrinsic::BitOr => self.or(bits, other),
+                _ => self.xor(bits, other),
+            };
         }
+        let flipped = self.int(if intrinsic == Intrinsic::BitNot { -1 } else { 0 });
+        let bits = self.xor(bits, flipped);
+        Ok(self.bit_result(bits))
+    }
+
+    pub(super) fn shift_bits(
+        &mut self,
+        intrinsic: Intrinsic,
+        args: [Value; 2],
+        types: &[Types],
+    ) -> Flow<Value> {
+        let (bits, count) = (self.bit_operand(args[0], types[0])?, self.bit_operand(args[1], types[1])?);
+        let is_in_range = self.compare_imm(IntCC::UnsignedLessThan, count, 32);
+        self.require(is_in_range)?;
         let result = match intrinsic {
-            Intrinsic::BitAnd => self.and(a, b),
-            Intrinsic::BitOr => self.or(a, b),
-            Intrinsic::BitShiftLeft => self.shift_left_by(a, b),
-            Intrinsic::BitShiftRight => {
-                let low = self.and(a, all);
-                self.shift_right_by(low, b)
+            Intrinsic::BitShiftLeft => self.shift_left_by(bits, count),
+            Intrinsic::BitShiftRightSigned => {
+                let signed = self.unary(Unary::Extend32, bits);
+                self.binary(Binary::ShiftRightSigned, signed, count)
             }
-            _ => self.xor(a, b),
+            Intrinsic::BitShiftRight => {
+                let low = self.and_imm(bits, u32::MAX.into());
+                self.shift_right_by(low, count)
+            }
+            _ => {
+                // With the bits twice over, a shift rotates them.
+                let (low, high, width) =
+                    (self.and_imm(bits, u32::MAX.into()), self.shift_left(bits, 32), self.int(32));
+                let count =
+                    if intrinsic == Intrinsic::BitRotateLeft { self.sub(width, count) } else { count };
+                let twice = self.or(low, high);
+                self.shift_right_by(twice, count)
+            }
         };
-        let low = self.and(result, all);
-        Ok(self.small_integer(low))
+        Ok(self.bit_result(result))
+    }
+
+    fn bit_result(&mut self, bits: V) -> Value {
+        let low = match self.rules.number.signed_bit_results {
+            true => self.unary(Unary::Extend32, bits),
+            false => self.and_imm(bits, u32::MAX.into()),
+        };
+        self.small_integer(low)
     }
 }

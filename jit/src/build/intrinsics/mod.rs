@@ -113,6 +113,13 @@ impl Builder<'_> {
             (ToNumber, &[value]) if are_numbers && types[0].only().is_some() => {
                 one(self.speculate(value, types[0])?)
             }
+            (ToNumber, &[value]) if is(0, Tag::CData) => one(self.cdata_to_number(value)?),
+            (Cast, &[ctype, value])
+                if is(1, Tag::CData)
+                    && let Some(class) = ctype.constant().and_then(|ctype| self.vm.layouts.cast(ctype)) =>
+            {
+                one(self.cast_cdata(class, value)?)
+            }
             (MathAbs | MathFloor | MathCeil | MathSqrt, &[value]) if are_numbers => {
                 let value = self.real(value);
                 one(self.switch_on_tag(value, types[0], |this, value| this.math_function(intrinsic, value))?)
@@ -144,11 +151,13 @@ impl Builder<'_> {
                 let table = self.expect(table, Tag::Table)?;
                 one(self.raw_get_by_runtime(table, key))
             }
-            (BitNot, &[_]) | (BitAnd | BitOr | BitXor | BitShiftLeft | BitShiftRight, &[_, _])
-                if are_numbers =>
-            {
-                one(self.on_bits(intrinsic, args, &types)?)
+            (BitNot | BitNormalise, &[_]) | (BitAnd | BitOr | BitXor, &[_, ..]) if are_numbers => {
+                one(self.combine_bits(intrinsic, args, &types)?)
             }
+            (
+                BitShiftLeft | BitShiftRight | BitShiftRightSigned | BitRotateLeft | BitRotateRight,
+                &[bits, count],
+            ) if are_numbers => one(self.shift_bits(intrinsic, [bits, count], &types)?),
             _ => Ok(None),
         }
     }
@@ -172,7 +181,7 @@ impl Builder<'_> {
         let is_named =
             |tag: &Tag| TYPE_NAMES[tag.basic_type()].as_bytes() == name.bytes() && *tag != Tag::DeadKey;
         let mut holds = self.truth(false);
-        for candidate in (0..=Tag::Thread as u8).filter_map(Tag::from_repr).filter(is_named) {
+        for candidate in (0..=Tag::CData as u8).filter_map(Tag::from_repr).filter(is_named) {
             if candidate != Tag::Int || self.rules.number.integers {
                 let has_tag = self.equals_imm(tag, candidate as i64);
                 holds = self.either(holds, has_tag);

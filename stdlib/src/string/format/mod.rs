@@ -8,6 +8,7 @@ use semantics::number::Number;
 use semantics::rules::data::{FormatCheck, FormatInteger};
 use spec::{Flags, MAX_DIGITS, Spec};
 use vm::Unwind;
+use vm::cdata::Nature;
 
 use crate::argument::{truncate, until_nul};
 use crate::buffer::Buffer;
@@ -207,10 +208,19 @@ impl Conversion {
         lua.error(bytes![before, "%", modifiers, until_nul(&[self.letter]), after])
     }
 
+    /// The bits of an integer that is C data.
+    #[inline(always)]
+    fn wide_argument(self, lua: &Lua) -> Option<u64> {
+        let Value::CData(cdata) = lua.get(self.slot) else { return None };
+        matches!(cdata.class().nature, Nature::Signed | Nature::Unsigned).then(|| cdata.payload())
+    }
+
     #[inline(always)]
     fn signed_argument(self, lua: &Lua) -> Result<i64> {
         let rules = &lua.rules().data;
-        if rules.format_defaults_to_zero {
+        if let Some(bits) = self.wide_argument(lua) {
+            return Ok(bits as i64);
+        } else if rules.format_defaults_to_zero {
             let x = lua.to_number(lua.get(self.slot)).map_or(0.0, Number::to_float);
             if rules.format_refuses_wide_integers && (x < i32::MIN.into() || x > i32::MAX.into()) {
                 let number = lua.to_str(x.into())?.map_or(&[][..], Str::as_bytes);
@@ -228,7 +238,9 @@ impl Conversion {
     #[inline]
     fn unsigned_argument(self, lua: &Lua) -> Result<u64> {
         let conversion = lua.rules().data.format_integer;
-        if conversion == FormatInteger::Exact {
+        if let Some(bits) = self.wide_argument(lua) {
+            return Ok(bits);
+        } else if conversion == FormatInteger::Exact {
             return lua.arg::<i64>(self.slot).map(|n| n as u64);
         }
         let x: f64 = lua.arg(self.slot)?;
@@ -241,6 +253,7 @@ impl Conversion {
     fn float(self, lua: &Lua, x: f64, out: &mut Buffer) -> Result<()> {
         self.allow(lua, const { Flags::of(b"-+ #0") }, true)?;
         let Self { spec, letter, .. } = self;
+        let x = if x.is_nan() && !lua.rules().number.nan_shows_sign { x.abs() } else { x };
         out.write(lua, spec.float_room(x, letter), |out| {
             spec.float(x, letter, vm::locale::decimal_point(), out)
         })
@@ -279,7 +292,7 @@ impl Conversion {
         if keeps_nul && self.modifiers_len == 0 {
             return out.extend(lua, text);
         }
-        let visible = until_nul(text);
+        let visible = if lua.rules().data.format_pads_nul { text } else { until_nul(text) };
         lua.check(!keeps_nul || visible.len() == text.len(), self.slot, "string contains zeros")?;
         self.allow(lua, const { Flags::of(b"-") }, true)?;
         if self.spec.precision.is_none() && text.len() >= UNPADDED_LEN {

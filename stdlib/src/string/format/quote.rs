@@ -15,6 +15,11 @@ pub(super) fn quote(lua: &mut Lua, slot: usize, out: &mut Buffer) -> Result<()> 
         value if quoting == Quoting::Strings || matches!(value, Value::Str(_)) => {
             quote_string(lua, lua.arg(slot)?, out)
         }
+        _ if quoting == Quoting::Texts => {
+            crate::to_display(lua, slot)?;
+            lua.set(slot, lua.pop());
+            quote_string(lua, lua.arg(slot)?, out)
+        }
         // In decimal this would read back as the negation of a float.
         Value::Int(i64::MIN) => out.extend(lua, b"0x8000000000000000"),
         Value::Int(n) => out.number(lua, Number::Int(n)),

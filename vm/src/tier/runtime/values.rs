@@ -3,6 +3,7 @@
 use semantics::number::{self, ArithOp, Number};
 
 use super::value;
+use crate::cdata::CData;
 use crate::heap::Gc;
 use crate::object::{Proto, Str};
 use crate::ops::Event;
@@ -30,6 +31,9 @@ pub extern "C" fn barrier(vm: &mut Vm, object: u64, object_tag: u64, bits: u64, 
 /// `a == b`, or 2 if that may take a metamethod.
 pub extern "C" fn equals(vm: &mut Vm, a: u64, a_tag: u64, b: u64, b_tag: u64) -> u64 {
     let (a, b) = (value(a, a_tag), value(b, b_tag));
+    if a.tag == Tag::CData || b.tag == Tag::CData {
+        return a.cdata_equals(b).map_or(2, u64::from);
+    }
     let may_ask = a.tag == b.tag && a.bits != b.bits && matches!(a.tag, Tag::Table | Tag::Userdata);
     let is_plain = |value| vm.lacks(vm.metatable(value), Event::Eq);
     if may_ask && !(is_plain(a) && is_plain(b)) { 2 } else { a.raw_equals(b).into() }
@@ -72,4 +76,14 @@ pub extern "C" fn make_character(vm: &mut Vm, byte: u8) {
 pub extern "C" fn substring(vm: &mut Vm, text: Gc<Str>, first: i64, last: i64) -> u64 {
     let is_plain = vm.rules.number.integers || [first, last].iter().all(|&end| i32::try_from(end).is_ok());
     is_plain.then(|| vm.new_string(text.part(first, last)).ok()).flatten().map_or(0, Gc::address)
+}
+
+/// `object[key]`, if the VM knows that member.
+pub extern "C" fn cdata_index(vm: &mut Vm, object: Gc<CData>, bits: u64, tag: u64) -> super::Pair {
+    vm.cdata_index(object, value(bits, tag)).unwrap_or(super::DECLINED).into()
+}
+
+/// `object[key] = value`, or else 0. `tags` has the key's in its low byte, and the value's in the next.
+pub extern "C" fn cdata_assign(vm: &mut Vm, object: Gc<CData>, key: u64, bits: u64, tags: u64) -> u64 {
+    vm.cdata_assign(object, value(key, tags), value(bits, tags >> 8)).is_some().into()
 }

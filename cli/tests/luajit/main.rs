@@ -1,0 +1,86 @@
+//! `lua --profile luajit`. Each script in `scripts/` prints what LuaJIT prints for it, which its `.out` records.
+
+use std::process::{Command, Output};
+
+use compat_matrix::reference;
+
+const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/luajit/scripts");
+
+fn ours(arguments: &[&str]) -> Output {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_lua"));
+    command.args(["--profile", "luajit"]).args(arguments).current_dir(SCRIPTS).output().unwrap()
+}
+
+fn text(output: Output) -> String {
+    String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into()
+}
+
+fn check(name: &str, also_on_luajit: bool) {
+    let expected = std::fs::read_to_string(format!("{SCRIPTS}/{name}.out")).unwrap();
+    let arguments = ["-e", "dofile('prelude.lua')", &format!("{name}.lua")];
+    for mode in [&["--no-jit"][..], &["--jit-eager"], &[]] {
+        assert_eq!(text(ours(&[mode, &arguments].concat())), expected, "{mode:?}");
+    }
+    match reference::luajit() {
+        Ok(luajit) if also_on_luajit => {
+            assert_eq!(
+                text(Command::new(luajit.program).args(arguments).current_dir(SCRIPTS).output().unwrap()),
+                expected
+            )
+        }
+        found => assert!(found.is_ok() || std::env::var_os("CI").is_none(), "there is no luajit"),
+    }
+}
+
+#[test]
+fn language() {
+    check("language", true);
+}
+
+/// The packaged `luajit` is built without this mode.
+#[test]
+fn mode_5_2() {
+    check("mode_5_2", false);
+}
+
+#[test]
+fn libraries() {
+    check("libraries", true);
+}
+
+#[test]
+fn declarations() {
+    check("declarations", true);
+}
+
+#[test]
+fn data() {
+    check("data", true);
+}
+
+#[test]
+fn calls() {
+    check("calls", true);
+}
+
+#[test]
+fn what_would_crash_luajit_is_an_error() {
+    for (code, message) in [
+        ("ffi.cast('int *', nil)[1] = 0", "NULL pointer"),
+        ("ffi.cast('void (*)()', nil)()", "NULL pointer"),
+        ("ffi.string(nil)", "NULL pointer"),
+        ("ffi.fill(ffi.new('int[1]'), -1)", "invalid length"),
+        ("ffi.typeof('int ' .. ('('):rep(1e5) .. '*' .. (')'):rep(1e5))", "too many syntax levels"),
+        ("ffi.typeof('int' .. ('*'):rep(1e5))", "nested too deeply"),
+        ("ffi.new('complex', 1)", "cannot convert"),
+    ] {
+        let output = ours(&["-e", &format!("local ffi = require('ffi') {code}")]);
+        assert!(output.status.code() == Some(1) && text(output).contains(message), "{code}");
+    }
+}
+
+#[test]
+fn a_sandbox_has_no_ffi() {
+    let code = "print(1LL + 1, require('string.buffer').new().ref, (pcall(require, 'ffi')))";
+    assert_eq!(text(ours(&["--sandbox", "-e", code])), "2LL\tnil\tfalse\n");
+}

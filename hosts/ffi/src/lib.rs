@@ -1,0 +1,102 @@
+//! LuaJIT's `ffi`: C declarations, C data, and calls in both directions.
+//!
+//! A script with this library can do all that C can, so every `unsafe` block here rests on one thing: the script's
+//! declarations and pointers are right. Only null pointers are checked.
+
+mod api;
+mod buffer;
+mod call;
+mod callback;
+mod convert;
+mod index;
+mod initialise;
+mod library;
+mod metatype;
+mod operators;
+mod parse;
+mod types;
+
+use std::cell::{Cell, OnceCell};
+use std::rc::Rc;
+
+use stdlib::kit::*;
+use vm::Unwind;
+
+use types::Types;
+
+/// What the program that embeds Lua adds to `ffi.C`.
+#[derive(Clone, Debug, Default)]
+pub struct Host {
+    /// Names, with their addresses.
+    pub symbols: Vec<(&'static str, usize)>,
+    /// Shared libraries to open when a name is nowhere else, as `ffi.load` takes them.
+    pub libraries: Vec<&'static str>,
+}
+
+/// What a state has of this library.
+#[derive(Default)]
+struct Ffi {
+    host: OnceCell<Host>,
+    types: Rc<Types>,
+    /// What `errno` was after the last call, and will be before the next.
+    errno: Cell<i32>,
+    callbacks: Rc<callback::Callbacks>,
+}
+
+/// The registry's key for the module, once it has been made.
+const MODULE: &str = "ffi module";
+
+/// Lets a state of the LuaJIT profile require `ffi`. Its scripts must be trusted from then on.
+pub fn open(lua: &Lua, host: Host) -> Result<()> {
+    _ = lua.extension::<Ffi>().host.set(host);
+    if let Some(preload) = stdlib::preloaded_modules(lua)? {
+        preload.set_field(lua, "ffi", LOAD.closure(lua, &[])?)?;
+    }
+    buffer::add_methods(lua)
+}
+
+#[lua_fn]
+fn load(lua: &Lua) -> Result<Table<'_>> {
+    if let Value::Table(module) = lua.registry().get_field(lua, MODULE) {
+        return Ok(module);
+    }
+    let (module, metatable) =
+        (lua.module(api::FUNCTIONS.len() + 3)?, profiles::luajit::cdata_metatable(lua)?);
+    register(lua, module, api::FUNCTIONS)?;
+    [index::EVENTS, operators::EVENTS, metatype::EVENTS]
+        .iter()
+        .try_for_each(|events| register(lua, metatable, events))?;
+    module.set_field(lua, "C", library::of_process(lua)?)?;
+    module.set_field(lua, "os", lua.string(profiles::luajit::SYSTEM)?)?;
+    module.set_field(lua, "arch", lua.string(profiles::luajit::ARCHITECTURE)?)?;
+    lua.registry().set_field(lua, MODULE, module)?;
+    Ok(module)
+}
+
+/// A state with its C types, while no Lua code runs.
+#[derive(Clone, Copy)]
+struct Scope<'a> {
+    lua: &'a Lua,
+    types: &'a Types,
+    /// The argument to blame for an error.
+    argument: Option<usize>,
+}
+
+impl<'a> Scope<'a> {
+    #[inline]
+    fn of(lua: &'a Lua) -> Scope<'a> {
+        Scope { lua, types: &lua.extension::<Ffi>().types, argument: None }
+    }
+
+    fn blaming(self, slot: usize) -> Scope<'a> {
+        Scope { argument: Some(slot), ..self }
+    }
+
+    #[cold]
+    fn error(self, message: impl AsRef<[u8]>) -> Unwind {
+        match self.argument {
+            Some(slot) => self.lua.arg_error(slot, message),
+            None => self.lua.error(message),
+        }
+    }
+}

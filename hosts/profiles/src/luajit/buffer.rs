@@ -1,0 +1,285 @@
+//! `string.buffer`: bytes that are added at one end and taken from the other.
+
+use std::cell::{RefCell, RefMut};
+
+use stdlib::kit::*;
+use vm::{Reservation, Userdata};
+
+use super::serial::{self, Dictionaries};
+
+/// The registry's key for the metatable of buffers, which also holds their methods.
+const METATABLE: &str = "buffer";
+const MAX_LENGTH: usize = 0x7fff_ff00;
+/// The user values with the dictionaries of strings and of metatables. The first is the environment.
+const DICTIONARIES: [usize; 2] = [2, 3];
+
+/// What a buffer object holds.
+#[derive(Default)]
+pub struct StringBuffer(RefCell<Queue>);
+
+#[derive(Default)]
+struct Queue {
+    /// The contents are from `start` to `end`, and the rest is room.
+    bytes: Vec<u8>,
+    start: usize,
+    end: usize,
+    reservation: Reservation,
+}
+
+impl<'a> Argument<'a> for &'a StringBuffer {
+    #[inline(always)]
+    fn read(lua: &'a Lua, slot: usize) -> Result<Self> {
+        StringBuffer::of(lua.get(slot)).ok_or_else(|| lua.type_error(slot, "buffer"))
+    }
+}
+
+impl StringBuffer {
+    #[inline(always)]
+    fn of(value: Value<'_>) -> Option<&StringBuffer> {
+        if let Value::Userdata(userdata) = value { userdata.downcast() } else { None }
+    }
+
+    /// What has been put and not yet taken.
+    #[inline]
+    pub fn contents(&self) -> RefMut<'_, [u8]> {
+        RefMut::map(self.0.borrow_mut(), |queue| &mut queue.bytes[queue.start..queue.end])
+    }
+
+    /// At least `count` bytes after the contents.
+    #[inline]
+    pub fn room(&self, lua: &Lua, count: usize) -> Result<RefMut<'_, [u8]>> {
+        let mut queue = self.0.borrow_mut();
+        if queue.bytes.len() - queue.end < count {
+            queue.make_room(lua, count)?;
+        }
+        Ok(RefMut::map(queue, |queue| &mut queue.bytes[queue.end..]))
+    }
+
+    /// Adds `bytes`.
+    #[inline]
+    pub fn put(&self, lua: &Lua, bytes: &[u8]) -> Result<()> {
+        lua.spend_on_bytes(bytes.len())?;
+        semantics::bytes::copy(&mut self.room(lua, bytes.len())?[..bytes.len()], bytes);
+        self.0.borrow_mut().end += bytes.len();
+        Ok(())
+    }
+
+    /// Replaces the contents.
+    pub fn set(&self, lua: &Lua, bytes: &[u8]) -> Result<()> {
+        self.skip(usize::MAX);
+        self.put(lua, bytes)
+    }
+
+    fn skip(&self, count: usize) {
+        let queue = &mut *self.0.borrow_mut();
+        queue.start += count.min(queue.end - queue.start);
+        if queue.start == queue.end {
+            (queue.start, queue.end) = (0, 0);
+        }
+    }
+}
+
+impl Queue {
+    #[cold]
+    fn make_room(&mut self, lua: &Lua, count: usize) -> Result<()> {
+        let (length, capacity) = (self.end - self.start, self.bytes.len());
+        let needed = length
+            .checked_add(count)
+            .filter(|&needed| needed <= MAX_LENGTH)
+            .ok_or_else(|| lua.out_of_memory())?;
+        // Moving the contents to the front must free enough to be worth it.
+        if needed > capacity || length > capacity / 2 {
+            let size = needed.max(2 * capacity).max(32);
+            lua.reserve_memory(&mut self.reservation, size)?;
+            self.bytes.try_reserve_exact(size - capacity).map_err(|_| lua.out_of_memory())?;
+            self.bytes.resize(size, 0);
+            lua.add_pressure(size - capacity);
+        }
+        self.bytes.copy_within(self.start..self.end, 0);
+        (self.start, self.end) = (0, length);
+        Ok(())
+    }
+}
+
+/// The table of their methods.
+pub fn buffer_methods(lua: &Lua) -> Result<Table<'_>> {
+    if let Value::Table(known) = lua.registry().get_field(lua, METATABLE) {
+        return Ok(known);
+    }
+    let methods = lua.module(0)?;
+    register(
+        lua,
+        methods,
+        &[RESET, FREE, PUT, SET, COMMIT, SKIP, GET, TO_TEXT, LENGTH, CONCAT, ENCODE_INTO, DECODE_FROM],
+    )?;
+    let format = crate::library(lua, "string")?.get_field(lua, "format");
+    methods.set_field(lua, "putf", PUT_FORMATTED.closure(lua, &[format])?)?;
+    methods.set_field(lua, "__index", methods)?;
+    methods.set_field(lua, "__metatable", lua.string(METATABLE)?)?;
+    lua.registry().set_field(lua, METATABLE, methods).map(|()| methods)
+}
+
+#[lua_fn]
+pub fn load(lua: &Lua) -> Result<Table<'_>> {
+    let module = lua.module(3)?;
+    register(lua, module, &[NEW, ENCODE, DECODE]).map(|()| module)
+}
+
+fn size_argument(lua: &Lua, slot: usize) -> Result<usize> {
+    let size = match lua.get(slot) {
+        value @ Value::CData(_) if let Some(number) = super::Wide::of(value) => number.bits as i64,
+        _ => lua.arg(slot)?,
+    };
+    size.try_into()
+        .ok()
+        .filter(|&size| size <= MAX_LENGTH)
+        .ok_or_else(|| lua.arg_error(slot, "number out of range"))
+}
+
+/// `buffer.new([size] [, options])`.
+#[lua_fn("buffer.new", versions = V51, retried)]
+fn new(lua: &Lua) -> Result<Userdata<'_>> {
+    let (buffer, has_size) = (StringBuffer::default(), !matches!(lua.get(1), Value::Nil | Value::Table(_)));
+    if has_size {
+        buffer.room(lua, size_argument(lua, 1)?)?;
+    }
+    let options = lua.arg::<Option<Table>>(if matches!(lua.get(1), Value::Table(_)) { 1 } else { 2 })?;
+    let userdata = lua.userdata(buffer, options.map_or(0, |_| DICTIONARIES[1]))?;
+    for (options, (n, name)) in
+        options.into_iter().cycle().zip(DICTIONARIES.into_iter().zip(["dict", "metatable"]))
+    {
+        userdata.set_user_value(lua, n, serial::two_way(lua, options.get_field(lua, name))?.into());
+    }
+    lua.set_metatable(userdata.into(), Some(buffer_methods(lua)?));
+    Ok(userdata)
+}
+
+#[lua_fn("buffer:reset", versions = V51)]
+fn reset<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Value<'a> {
+    buffer.skip(usize::MAX);
+    lua.get(1)
+}
+
+#[lua_fn("buffer:free", versions = V51)]
+fn free<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Value<'a> {
+    buffer.0.take();
+    lua.get(1)
+}
+
+#[lua_fn("buffer:put", versions = V51)]
+fn put(lua: &mut Lua) -> Result<usize> {
+    lua.arg::<&StringBuffer>(1)?;
+    for slot in 2..lua.top() + 1 {
+        let (buffer, value) = (lua.arg::<&StringBuffer>(1)?, lua.get(slot));
+        if let Value::Str(text) = value {
+            buffer.put(lua, text.as_bytes())?;
+        } else if value.as_number().is_some() {
+            let mut text = Buffer::new();
+            text.append(lua, value)?;
+            buffer.put(lua, &text)?;
+        } else if let Some(other) = StringBuffer::of(value) {
+            lua.check(!std::ptr::eq(buffer, other), slot, "cannot put buffer into itself")?;
+            buffer.put(lua, &other.contents())?;
+        } else if lua.metamethod(value, Event::ToString).is_nil() {
+            return Err(lua.type_error(slot, "string/number/__tostring"));
+        } else {
+            stdlib::to_display(lua, slot)?;
+            lua.set(slot, lua.pop());
+            lua.arg::<&StringBuffer>(1)?.put(lua, lua.arg(slot)?)?;
+        }
+    }
+    lua.get(1).push_all(lua)
+}
+
+#[lua_fn]
+fn put_formatted(lua: &mut Lua) -> Result<usize> {
+    lua.arg::<&StringBuffer>(1)?;
+    lua.push(lua.upvalue(1));
+    lua.insert(2);
+    lua.call(lua.top() - 2, Results::Exactly(1))?;
+    put(lua)
+}
+
+#[lua_fn("buffer:set", versions = V51)]
+fn set<'a>(lua: &'a Lua, buffer: &StringBuffer, text: &[u8]) -> Result<Value<'a>> {
+    buffer.set(lua, text).map(|()| lua.get(1))
+}
+
+#[lua_fn("buffer:commit", versions = V51)]
+fn commit<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Result<Value<'a>> {
+    let (count, mut queue) = (size_argument(lua, 2)?, buffer.0.borrow_mut());
+    lua.check(count <= queue.bytes.len() - queue.end, 2, "number out of range")?;
+    queue.end += count;
+    Ok(lua.get(1))
+}
+
+#[lua_fn("buffer:skip", versions = V51)]
+fn skip<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Result<Value<'a>> {
+    buffer.skip(size_argument(lua, 2)?);
+    Ok(lua.get(1))
+}
+
+/// `buffer:get([count, ...])`: a string for each count, of which nil means all.
+#[lua_fn("buffer:get", versions = V51)]
+fn get(lua: &Lua, buffer: &StringBuffer) -> Result<Pushed> {
+    lua.set_top(lua.top().max(2));
+    for slot in 2..lua.top() + 1 {
+        let wanted = if lua.get(slot).is_nil() { usize::MAX } else { size_argument(lua, slot)? };
+        let count = wanted.min(buffer.contents().len());
+        lua.set(slot, lua.string_with(count, |text| text.copy_from_slice(&buffer.contents()[..count]))?);
+        buffer.skip(count);
+    }
+    Ok(Pushed(lua.top() - 1))
+}
+
+#[lua_fn("buffer:tostring", versions = V51, retried)]
+#[lua_fn("buffer:__tostring", versions = V51)]
+fn to_text<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Result<Str<'a>> {
+    let contents = buffer.contents();
+    lua.spend_on_bytes(contents.len()).and_then(|()| lua.string(&*contents))
+}
+
+#[lua_fn("buffer:__len", versions = V51)]
+fn length(buffer: &StringBuffer) -> usize {
+    buffer.contents().len()
+}
+
+#[lua_fn("buffer:__concat", versions = V51)]
+fn concat(lua: &mut Lua) -> Result<usize> {
+    for slot in [1, 2] {
+        lua.push(
+            StringBuffer::of(lua.get(slot))
+                .map_or(Ok(lua.get(slot)), |buffer| to_text(lua, buffer).map(Value::Str))?,
+        );
+    }
+    lua.concat(2).map(|()| 1)
+}
+
+fn dictionaries(userdata: Userdata<'_>) -> Dictionaries<'_> {
+    let [strings, metatables] = DICTIONARIES
+        .map(|n| if let Some(Value::Table(table)) = userdata.user_value(n) { Some(table) } else { None });
+    Dictionaries { strings, metatables }
+}
+
+#[lua_fn("buffer:encode", versions = V51)]
+fn encode_into<'a>(lua: &'a Lua, buffer: &StringBuffer, value: Value<'a>) -> Result<Value<'a>> {
+    buffer.put(lua, &serial::encode(lua, value, dictionaries(lua.arg(1)?))?).map(|()| lua.get(1))
+}
+
+#[lua_fn("buffer:decode", versions = V51, retried)]
+fn decode_from<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Result<Value<'a>> {
+    let (value, used) = serial::decode(lua, &buffer.contents(), dictionaries(lua.arg(1)?))?;
+    buffer.skip(used);
+    Ok(value)
+}
+
+#[lua_fn("buffer.encode", versions = V51, retried)]
+fn encode<'a>(lua: &'a Lua, value: Value<'a>) -> Result<Str<'a>> {
+    serial::encode(lua, value, Dictionaries::default())?.to_str(lua)
+}
+
+#[lua_fn("buffer.decode", versions = V51, retried)]
+fn decode<'a>(lua: &'a Lua, bytes: &[u8]) -> Result<Value<'a>> {
+    let (value, used) = serial::decode(lua, bytes, Dictionaries::default())?;
+    if used == bytes.len() { Ok(value) } else { Err(lua.error("left-over data in buffer")) }
+}

@@ -1,0 +1,64 @@
+//! The `jit` table. Programs read it to learn where they run; its controls are accepted, and change nothing.
+
+use std::cell::Cell;
+
+use stdlib::kit::*;
+
+use crate::library;
+
+/// `jit.os`.
+pub const SYSTEM: &str = cfg_select! {
+    target_os = "linux" => "Linux",
+    target_os = "macos" => "OSX",
+    windows => "Windows",
+    _ => "Other",
+};
+
+/// `jit.arch`.
+pub const ARCHITECTURE: &str = cfg_select! {
+    target_arch = "x86_64" => "x64",
+    target_arch = "aarch64" => "arm64",
+    _ => std::env::consts::ARCH,
+};
+
+const VERSION: &str = "LuaJIT 2.1.0 (Moonphase)";
+const VERSION_NUMBER: f64 = 20199.0;
+
+#[derive(Default)]
+struct IsOff(Cell<bool>);
+
+pub fn open(lua: &Lua) -> Result<()> {
+    let (jit, options) = (library(lua, "jit")?, lua.table(0, 1)?);
+    register(lua, jit, &[ON, OFF, STATUS, IGNORE])?;
+    options.set_field(lua, "start", IGNORE.closure(lua, &[])?)?;
+    jit.set_field(lua, "opt", options)?;
+    stdlib::loaded_modules(lua)?.set_field(lua, "jit.opt", options)?;
+    jit.set_field(lua, "version_num", VERSION_NUMBER)?;
+    let texts = [("version", VERSION), ("os", SYSTEM), ("arch", ARCHITECTURE)];
+    texts.into_iter().try_for_each(|(key, text)| jit.set_field(lua, key, lua.string(text)?))
+}
+
+fn switch(lua: &Lua, is_off: bool) {
+    if lua.get(1).is_nil() {
+        lua.extension::<IsOff>().0.set(is_off);
+    }
+}
+
+#[lua_fn("jit.on", versions = V51)]
+fn on(lua: &Lua) {
+    switch(lua, false);
+}
+
+#[lua_fn("jit.off", versions = V51)]
+fn off(lua: &Lua) {
+    switch(lua, true);
+}
+
+#[lua_fn("jit.status", versions = V51)]
+fn status(lua: &Lua) -> bool {
+    !lua.extension::<IsOff>().0.get()
+}
+
+#[lua_fn("jit.flush", versions = V51)]
+#[lua_fn("jit.attach", versions = V51)]
+fn ignore() {}

@@ -1,0 +1,200 @@
+//! The fields and elements of C data.
+//!
+//! C may reach the same memory by any type, so no load of it is reused.
+
+use std::ops::RangeInclusive;
+
+use frontends::{Operand, Register};
+use vm::cdata::{Class, Entry, Member, Nature, Scalar};
+use vm::tier::{Str, Tag, layout};
+
+use super::memory::Memory;
+use super::value::Value;
+use super::{Builder, Flow, runtime};
+use crate::ir::{IntCC, Unary, V, Width};
+
+impl Builder<'_> {
+    /// The part of the class of `object` that starts at bit `shift`. The flags in the same word are of no concern.
+    fn class_part(&mut self, object: V, shift: u32, mask: i64) -> V {
+        let header = self.load(Width::Word, object, 0, Memory::REGISTERS);
+        let part = self.shift_right(header, shift.into());
+        self.and_imm(part, mask)
+    }
+
+    fn require_type(&mut self, object: V, shift: u32, id: u16) -> Flow {
+        let actual = self.class_part(object, shift, u16::MAX.into());
+        let is_expected = self.equals_imm(actual, id.into());
+        self.require(is_expected)
+    }
+
+    fn cdata_payload(&mut self, object: V) -> V {
+        self.load(Width::Word, object, layout::CDATA_PAYLOAD, Memory::REGISTERS)
+    }
+
+    fn new_cdata(&mut self, class: Class, payload: V) -> Value {
+        let (object, header) = (self.allocate(layout::CDATA_SIZE as usize), self.address(class.header()));
+        self.store(Width::Word, (object, 0), header, Memory::REGISTERS);
+        self.store(Width::Word, (object, layout::CDATA_PAYLOAD), payload, Memory::REGISTERS);
+        Value::Typed(Tag::CData, object)
+    }
+
+    /// Guards that `value` is C data of one of these natures, and gives its payload.
+    fn payload_of_nature(&mut self, value: Value, natures: RangeInclusive<u8>) -> Flow<V> {
+        let object = self.unwrap(value, Tag::CData)?;
+        let nature = self.class_part(object, Class::NATURE_SHIFT, u8::MAX.into());
+        let rank = self.add_imm(nature, -i64::from(*natures.start()));
+        let is_expected = self.compare_imm(IntCC::UnsignedLessThan, rank, natures.len() as i64);
+        self.require(is_expected)?;
+        Ok(self.cdata_payload(object))
+    }
+
+    pub(super) fn cast_cdata(&mut self, class: Class, value: Value) -> Flow<Value> {
+        let payload = self.payload_of_nature(value, Nature::WIDE)?;
+        Ok(self.new_cdata(class, payload))
+    }
+
+    /// `tonumber`, for an integer that is not negative.
+    pub(super) fn cdata_to_number(&mut self, value: Value) -> Flow<Value> {
+        let payload = self.payload_of_nature(value, Nature::INTEGER)?;
+        let has_top_bit = self.compare_imm(IntCC::SignedLessThan, payload, 0);
+        self.forbid(has_top_bit)?;
+        Ok(Value::Typed(Tag::Float, self.unary(Unary::ToFloat, payload)))
+    }
+
+    /// What the profile says that `key` means for the object.
+    fn cdata_entry(&mut self, key: Value) -> Option<Entry> {
+        let ctype = self.site().ctype.filter(|_| !self.site().is_megamorphic)?;
+        match key.constant().and_then(|key| key.to::<Str>()) {
+            Some(name) => self.vm.layouts.entry(ctype, name),
+            None if self.likely(key, 1).only() == Some(Tag::Float) && !self.likely(key, 1).has_fraction() => {
+                self.vm.layouts.element(ctype).map(Entry::Field)
+            }
+            None => None,
+        }
+    }
+
+    /// Guards that the object is of the type in the profile, and gives the address of its member.
+    fn member_address(&mut self, object: V, key: Value, member: Member) -> Flow<V> {
+        let index = self.integer_operand(key, self.likely(key, 1))?;
+        let shift = if index.is_some() { Class::ELEMENT_SHIFT } else { Class::RECORD_SHIFT };
+        self.require_type(object, shift, self.site().ctype.unwrap_or(0))?;
+        let (base, offset) = (self.cdata_payload(object), self.int(member.offset.into()));
+        let is_null = self.equals_imm(base, 0);
+        self.forbid(is_null)?;
+        let offset = index.map_or(offset, |index| self.mul(index, offset));
+        Ok(self.add(base, offset))
+    }
+
+    pub(super) fn index_cdata(&mut self, object: Value, key: Operand, dst: Register) -> Flow<Value> {
+        let key = self.operand(key);
+        let entry = self.cdata_entry(key);
+        if self.site().is_unpredictable() || entry.is_none() && !self.site().is_megamorphic {
+            return self.compute_generally(dst);
+        }
+        let object = self.unwrap(object, Tag::CData)?;
+        match (entry, key.constant().and_then(|key| key.to::<Str>())) {
+            (Some(Entry::Method(methods)), Some(name)) => {
+                self.require_type(object, Class::RECORD_SHIFT, self.site().ctype.unwrap_or(0))?;
+                let method = self.constant_field(methods, name)?.0;
+                let is_absent = self.has_tag(method, Tag::Nil);
+                self.forbid(is_absent).map(|()| method)
+            }
+            (Some(Entry::Field(member)), _) if is_inline(member.scalar) => {
+                let address = self.member_address(object, key, member)?;
+                Ok(self.load_scalar(member.scalar, address))
+            }
+            _ => {
+                let args = [object, self.bits(key), self.tag_word(key)];
+                self.ask_runtime(runtime!(cdata_index), &args)
+            }
+        }
+    }
+
+    fn load_scalar(&mut self, scalar: Scalar, address: V) -> Value {
+        let bits = match scalar {
+            Scalar::Reference(class) => return self.new_cdata(class, address),
+            _ => self.load_afresh(width(scalar), address, 0),
+        };
+        match scalar {
+            Scalar::Boxed(class) => self.new_cdata(class, bits),
+            Scalar::Double => Value::Typed(Tag::Float, bits),
+            Scalar::Integer { is_signed: false, .. } => self.small_integer(bits),
+            Scalar::Integer { size: 4, .. } => {
+                let extended = self.unary(Unary::Extend32, bits);
+                self.small_integer(extended)
+            }
+            Scalar::Integer { .. } => {
+                let sign = self.int(0x80);
+                let flipped = self.xor(bits, sign);
+                let extended = self.sub(flipped, sign);
+                self.small_integer(extended)
+            }
+            _ => {
+                let is_true = self.compare_imm(IntCC::NotEqual, bits, 0);
+                self.boolean(is_true)
+            }
+        }
+    }
+
+    pub(super) fn assign_cdata(&mut self, object: Value, key: Operand, value: Operand) -> Flow {
+        let (key, value) = (self.operand(key), self.operand(value));
+        let member = if let Some(Entry::Field(member)) = self.cdata_entry(key) { Some(member) } else { None };
+        if self.site().is_unpredictable() || member.is_none() && !self.site().is_megamorphic {
+            return self.generally().map(drop);
+        }
+        let object = self.unwrap(object, Tag::CData)?;
+        let inline = member.filter(|member| member.is_writable && is_inline(member.scalar));
+        if let Some((member, bits)) =
+            inline.zip(inline.map(|member| self.encode(member.scalar, value)).transpose()?.flatten())
+        {
+            let address = self.member_address(object, key, member)?;
+            self.clobber(Memory::NONE);
+            self.store_quietly(width(member.scalar), address, 0, bits);
+            return Ok(());
+        }
+        let (key_tag, value_tag) = (self.tag_word(key), self.tag_word(value));
+        let value_tag = self.shift_left(value_tag, 8);
+        let args = [object, self.bits(key), self.bits(value), self.or(key_tag, value_tag)];
+        let is_done = self.call_runtime(runtime!(cdata_assign), &args);
+        self.clobber(Memory::NONE);
+        self.require_made(is_done)
+    }
+
+    /// The bits to store for `value`, if its likely type makes that plain.
+    fn encode(&mut self, scalar: Scalar, value: Value) -> Flow<Option<V>> {
+        let types = self.likely(value, 2);
+        Ok(Some(match (scalar, types.only()) {
+            (Scalar::Double, Some(Tag::Float)) => self.unwrap(value, Tag::Float)?,
+            (Scalar::Integer { .. }, Some(Tag::Float)) if let Some((whole, _)) = self.as_whole(value) => {
+                whole
+            }
+            (Scalar::Integer { .. }, Some(Tag::Float)) if !types.has_fraction() => {
+                self.bit_operand(value, types)?
+            }
+            (Scalar::Boxed(Class { nature: Nature::Address, .. }), Some(Tag::Nil)) => {
+                self.expect(value, Tag::Nil)?;
+                self.int(0)
+            }
+            (Scalar::Boxed(Class { record: record @ 1.., .. }), Some(Tag::CData)) => {
+                let pointer = self.unwrap(value, Tag::CData)?;
+                self.require_type(pointer, Class::RECORD_SHIFT, record)?;
+                self.cdata_payload(pointer)
+            }
+            _ => return Ok(None),
+        }))
+    }
+}
+
+/// Whether the graph has a load of that width.
+fn is_inline(scalar: Scalar) -> bool {
+    !matches!(scalar, Scalar::Float | Scalar::Integer { size: 2, .. })
+}
+
+fn width(scalar: Scalar) -> Width {
+    match scalar {
+        Scalar::Bool | Scalar::Integer { size: 1, .. } => Width::Byte,
+        Scalar::Integer { .. } => Width::Half,
+        Scalar::Double => Width::Float,
+        _ => Width::Word,
+    }
+}

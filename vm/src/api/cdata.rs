@@ -1,0 +1,85 @@
+//! Making C data, and describing its types.
+
+use super::{CData, Lua, Str, Table};
+use crate::cdata::{Class, Entry, Member};
+use crate::exec::Result;
+use crate::value::Val;
+
+impl CData<'_> {
+    /// Its type.
+    #[inline(always)]
+    pub fn class(self) -> Class {
+        self.0.class()
+    }
+
+    /// A number or an address, as its class says.
+    #[inline(always)]
+    pub fn payload(self) -> u64 {
+        self.0.payload
+    }
+
+    /// How many bytes of its own are at that address, if any are.
+    pub fn size(self) -> Option<usize> {
+        self.0.storage_size()
+    }
+
+    /// The Lua number nearest to it, if it is a number.
+    pub fn to_float(self) -> Option<f64> {
+        Val::from(self.0).cdata_number()
+    }
+}
+
+impl Lua {
+    /// C data, where the rules have that.
+    #[inline]
+    pub fn cdata(&self, class: Class, payload: u64) -> Result<CData<'_>> {
+        self.vm().new_cdata(class, payload).map(CData::new)
+    }
+
+    /// C data whose payload is the address of `size` zero bytes, which last as long as it does.
+    pub fn cdata_with_storage(&self, class: Class, size: usize, alignment: usize) -> Result<CData<'_>> {
+        self.spend_on_bytes(size)?;
+        self.vm().new_cdata_with_storage(class, size, alignment).map(CData::new)
+    }
+
+    /// Has the `__gc` of C data called for this one, once.
+    pub fn finalize_when_collected(&self, cdata: CData<'_>) {
+        self.vm().gc.register_finalizer(cdata.0.into());
+    }
+
+    /// Lets the VM read and write a field by itself.
+    ///
+    /// # Safety
+    /// The field is at the payload of all C data with this `record` that is ever indexed, unless that is 0.
+    pub unsafe fn describe_field(&self, record: u16, name: Str<'_>, member: Member) {
+        self.vm().layouts.add_name(record, name.0, Entry::Field(member));
+    }
+
+    /// Lets the VM read and write elements by itself.
+    ///
+    /// # Safety
+    /// As for `describe_field`, with every index that is ever used.
+    pub unsafe fn describe_element(&self, element: u16, member: Member) {
+        self.vm().layouts.add_element(element, member);
+    }
+
+    /// Lets the VM cast addresses and integers to the type of this class, by keeping their payload.
+    pub fn describe_cast(&self, class: Class) {
+        self.vm().layouts.add_cast(class);
+    }
+
+    /// Lets the VM look in `methods` for a name that is no field.
+    pub fn describe_method(&self, record: u16, name: Str<'_>, methods: Table<'_>) {
+        self.vm().layouts.add_name(record, name.0, Entry::Method(methods.0));
+    }
+
+    /// The address of the bytes of `text`, which a zero follows and which last as long as it does.
+    pub fn c_text(&self, text: Str<'_>) -> Result<*const u8> {
+        text.0.c_text(self.vm())
+    }
+
+    /// Brings the next collection nearer, for memory outside the heap that it may free.
+    pub fn add_pressure(&self, bytes: usize) {
+        self.vm().add_pressure(bytes);
+    }
+}
