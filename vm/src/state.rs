@@ -9,7 +9,7 @@ use semantics::Rules;
 use strum::{EnumCount, IntoEnumIterator};
 
 use crate::code::Pc;
-use crate::exec::{Result, SLACK, Unwinding};
+use crate::exec::{Debugging, Result, SLACK, Unwinding};
 use crate::foreign::Foreign;
 use crate::gc::Collector;
 use crate::heap::{Gc, Heap};
@@ -25,7 +25,7 @@ use crate::value::{SlotRef, TYPE_NAMES, Val};
 pub const POLL_COLLECT: u8 = 1;
 /// In the poll flag: the user pressed Ctrl-C.
 pub const POLL_INTERRUPT: u8 = 2;
-/// In the poll flag: the compiler has finished something, or C code has asked for a hook.
+/// In the poll flag: the compiler has finished something, C code has asked for a hook, or a debugger has news.
 pub const POLL_INSTALL: u8 = 4;
 /// In the poll flag: a collection has ended whose finalizers have not run.
 pub const POLL_FINALIZE: u8 = 8;
@@ -89,6 +89,7 @@ pub struct Vm {
     pub warning_handler: Option<WarningHandler>,
     pub extensions: Vec<(TypeId, Box<dyn Any>)>,
     pub observer: Option<crate::Observer>,
+    pub debugging: Debugging,
     pub foreign: Foreign,
 }
 
@@ -154,6 +155,7 @@ impl Vm {
             warning_handler: None,
             extensions: Vec::new(),
             observer: None,
+            debugging: Debugging::default(),
             foreign: Foreign::default(),
         };
         let mut vm = Box::write(place, vm);
@@ -203,6 +205,7 @@ impl Vm {
         if requests & POLL_INSTALL != 0 {
             self.install_finished();
             self.serve_hook_requests();
+            self.poll_debugger();
         }
         if requests & POLL_INTERRUPT != 0 {
             return Err(self.error_at_level(1, b"interrupted!"));

@@ -259,6 +259,18 @@ impl<'a> Frame<'a> {
         self.variable(n).map(|(name, slot)| (name, Value::new(slot.get())))
     }
 
+    /// The values of `...`, on every version, unless the function has them in a table.
+    pub fn varargs(self) -> impl Iterator<Item = Value<'a>> {
+        use frontends::Varargs::{ArgNil, Plain};
+        let frame = self.0.filter(|frame| {
+            frame.proto().is_some_and(|proto| matches!(proto.compiled().varargs, Plain | ArgNil))
+                && (frame.base() - 1).link().kind() == exec::LinkKind::Vararg
+        });
+        let count = frame.map_or(0, |frame| frame.base().varargs().1);
+        // The stack may move between two of them.
+        (0..count).filter_map(move |index| Some(Value::new((frame?.base().varargs().0 + index).get())))
+    }
+
     /// Sets local variable `n`, and returns its name.
     #[inline(always)]
     pub fn set_local(self, n: i64, value: Value<'a>) -> Option<&'a [u8]> {

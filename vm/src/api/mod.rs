@@ -8,6 +8,7 @@ mod calls;
 mod cdata;
 mod collector;
 mod debug;
+mod debugger;
 mod handles;
 mod limits;
 mod load;
@@ -24,6 +25,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 pub use debug::{Frame, FunctionInfo, FunctionKind};
+pub use debugger::{Bell, Debugger, Reach, Stop};
 pub use handles::{CData, Elements, Function, Str, Table, Thread, Userdata};
 pub use observer::{Flow, Observer, Probe, Trigger};
 pub use order::{Criterion, Order};

@@ -72,7 +72,11 @@ impl<'a> Order<'a> {
         let compiled = closure.proto.compiled();
         let is_small =
             compiled.code.len() <= MAX_INSTRUCTIONS && usize::from(compiled.frame_size) <= MAX_REGISTERS;
-        if !is_small || compiled.params != 2 || closure.proto.is_vararg() {
+        if !is_small
+            || compiled.params != 2
+            || closure.proto.is_vararg()
+            || lua.vm().may_stop_in(closure.proto)
+        {
             return None;
         }
         let mut order = Self { lua, list, steps: Vec::new(), criteria: Vec::new() };

@@ -78,6 +78,7 @@ impl Vm {
                 idle_traps: 0,
                 decoded: Default::default(),
                 heat: Default::default(),
+                stops: Default::default(),
             },
         );
         let reserved = source.try_reserve_exact(length).and(code.instrs.try_reserve(length + length / 8 + 2));
@@ -122,6 +123,9 @@ impl Vm {
         proto.chunk.add_code_bytes(Code::bytes_for(code.instrs.len()));
         proto.start = code.pc(0);
         proto.code = Some(Box::new(code));
+        if self.debugging.debugger.is_some() {
+            self.place_stops(proto);
+        }
         Ok(())
     }
 }

@@ -8,6 +8,7 @@ mod blueprint;
 mod cost;
 pub mod flow;
 mod lower;
+pub mod stops;
 
 pub use cost::costs;
 use frontends::Instruction;
@@ -132,6 +133,7 @@ pub struct Code {
     /// The release's instructions and their lines, once a path that is taken again and again has needed one.
     pub decoded: Vec<(Instruction, Option<u32>)>,
     pub heat: Heat,
+    pub stops: stops::Stops,
 }
 
 impl Code {

@@ -50,6 +50,11 @@ impl Vm {
         let globals = self.globals();
         let mut thread = Thread::new(&mut self.heap, globals, FIRST_STACK)?;
         (thread.status, thread.extra_space) = (ThreadStatus::Dead, self.main_thread.extra_space);
+        if self.debugging.debugger.is_some() {
+            thread.track(self);
+            // A host that has been idle may start its next coroutine without a poll.
+            self.poll_debugger();
+        }
         if self.hooked {
             self.set_hook(thread, self.thread.hook().copied());
             thread.extras().hook.foreign_address = self.thread.extras().hook.foreign_address;

@@ -8,6 +8,7 @@
 mod call;
 mod close;
 mod coroutine;
+mod debugging;
 mod error;
 mod frame;
 mod hook;
@@ -20,6 +21,7 @@ mod varargs;
 
 pub use call::{Continuation, Exit, Results};
 pub use coroutine::{BODY, Resumed, Start};
+pub use debugging::Debugging;
 pub use error::{Result, Status, Unwind, Unwinding};
 pub use frame::{Frame, Header, Link, LinkKind, Purpose};
 pub use hook::{Hook, HookEvent, HookState};

@@ -180,6 +180,9 @@ impl Vm {
     /// The error under way, after the message handler at position `handler` has had its say.
     pub(crate) fn take_handled_error(&mut self, handler: Option<usize>) -> (Status, Val) {
         let (mut status, mut error) = self.take_error();
+        if self.debugging.debugger.is_some() && status == Status::Runtime {
+            self.stop_on_error(error);
+        }
         while let (Status::Runtime, Some(handler)) = (status, handler) {
             let handler = self.slot_at(handler).get();
             let is_refused = self.rules.runtime.handler_must_be_function && !handler.is_function();

@@ -27,7 +27,7 @@ impl Gc<Proto> {
         });
     }
 
-    fn is_step(self, number: usize) -> bool {
+    pub(super) fn is_step(self, number: usize) -> bool {
         use Instruction::*;
         match (number.checked_sub(1).map(|previous| self.recall(previous).0), self.recall(number).0) {
             (_, IterLoop { .. }) | (Some(Compare { .. } | Test { .. } | TestSet { .. }), Jump { .. }) => {
@@ -173,7 +173,7 @@ impl Vm {
     }
 }
 
-fn takes_open_count(instruction: Instruction) -> bool {
+pub(super) fn takes_open_count(instruction: Instruction) -> bool {
     matches!(
         instruction,
         Instruction::Call { args: Count::Open, .. }

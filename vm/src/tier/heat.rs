@@ -157,8 +157,8 @@ impl Vm {
         if !self.heap.has_room_for(4 * (UNIT_BYTES + proto.profile_bytes())) {
             return;
         }
-        if door.pause > 0 || proto.lowered().is_trapped() {
-            // Trapped code cannot be profiled.
+        if door.pause > 0 || proto.lowered().is_trapped() || proto.lowered().has_stops() {
+            // Trapped code cannot be profiled, and native code has no stops.
             door.pause = door.pause.saturating_sub(1);
         } else if door.looks < thresholds.profiled_looks {
             door.looks += 1;

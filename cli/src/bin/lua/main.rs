@@ -70,6 +70,8 @@ fn run(command_line: CommandLine) -> bool {
     // SAFETY: an interrupter may be used in a signal handler.
     unsafe { platform::on_interrupt(move || interrupter.interrupt()) };
 
+    debugger::attach(lua);
+
     let alarm = limits::impose(lua, limits, &command_line.limits, program);
     let succeeded = session::run(lua, command_line);
     lua.close();

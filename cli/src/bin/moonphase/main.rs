@@ -1,6 +1,7 @@
 //! The command `moonphase`: tools for seeing how Lua versions differ.
 
 mod compare;
+mod debug;
 mod matrix;
 mod migrate;
 mod prefix;
@@ -31,6 +32,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Compare(compare::Options),
+    Debug(debug::Options),
     Env(prefix::Options),
     Explain(migrate::Explain),
     Matrix(matrix::Options),
@@ -87,6 +89,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Migrate(options) => migrate::run(&options),
         Command::MigrateChild(child) => migrate::run_child(&child),
         Command::Compare(options) => compare::run(&options),
+        Command::Debug(options) => debug::run(options).map(|()| ExitCode::SUCCESS),
         Command::Env(options) => prefix::run(&options).map(|()| ExitCode::SUCCESS),
         Command::Matrix(options) => matrix::run(&options).map(|()| ExitCode::SUCCESS),
         Command::Wow(options) => wow::run(*options),

@@ -97,6 +97,7 @@ impl Vm {
         let requests = self.heap.poll.fetch_and(!(POLL_COLLECT | POLL_INSTALL), Relaxed);
         if requests & POLL_INSTALL != 0 {
             self.install_finished();
+            self.poll_debugger();
             self.foreign.hook_requests.remind(&self.heap.poll);
         }
         if requests & POLL_COLLECT != 0 && !self.collect_quietly() {

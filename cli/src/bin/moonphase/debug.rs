@@ -1,0 +1,29 @@
+//! `moonphase debug`: the debugger, for a client on standard input and output.
+
+use std::env;
+use std::path::{self, PathBuf};
+
+use anyhow::Result;
+use clap::{ArgGroup, Args};
+use debugger_fronts::{Commands, dap, mcp};
+
+/// Debug scripts from an editor or an agent, which starts this command and says what to run.
+#[derive(Args)]
+#[command(group = ArgGroup::new("protocol").required(true))]
+pub struct Options {
+    /// Speak the Debug Adapter Protocol.
+    #[arg(long, group = "protocol")]
+    dap: bool,
+    /// Speak the Model Context Protocol.
+    #[arg(long, group = "protocol")]
+    mcp: bool,
+    /// Moonphase's `lua`, if it is not beside this command.
+    #[arg(long, value_name = "PATH")]
+    lua: Option<PathBuf>,
+}
+
+pub fn run(options: Options) -> Result<()> {
+    let moonphase = env::current_exe()?;
+    let lua = path::absolute(options.lua.unwrap_or_else(|| moonphase.with_file_name("lua")))?;
+    (if options.dap { dap::serve } else { mcp::serve })(Commands { lua, moonphase })
+}
