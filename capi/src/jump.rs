@@ -59,7 +59,14 @@ impl Landing {
         // SAFETY: the caller's promise.
         let returned = unsafe { moonphase_guard(self.target.as_ptr(), body, argument) };
         INNERMOST.set(outer);
-        self.leaving.get().map_or(Ok(returned), Err)
+        if self.leaving.get().is_none() { Ok(returned) } else { Err(self.why_left()) }
+    }
+
+    /// Out of line, or every return copies the whole reason, and stalls on bytes that were only partly written.
+    #[cold]
+    #[inline(never)]
+    fn why_left(&self) -> Leaving {
+        self.leaving.get().expect("the C code has been left")
     }
 
     /// Calls `function` on `state`.

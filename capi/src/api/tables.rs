@@ -137,17 +137,32 @@ extern "C" fn lua_rawsetp(state: State, index: c_int, address: usize) {
 
 #[unsafe(no_mangle)]
 extern "C" fn lua_next(state: State, index: c_int) -> c_int {
-    state.run(move |vm| {
-        let (table, hint) = (vm.table(index)?, vm.foreign.traversal.unwrap_or(Position::START));
-        let position = table.position_from_hint(vm, hint, (vm.top - 1).get());
-        let position = position.ok_or_else(|| vm.runtime_error("invalid key to 'next'"))?;
-        let Some((after, key, value)) = table.next_from(vm, position) else {
-            vm.pop();
-            return Ok(0);
-        };
-        vm.foreign.traversal = Some(after);
-        (vm.top - 1).set(key);
-        vm.push(value);
-        Ok(1)
-    })
+    state.run(
+        #[inline(always)]
+        move |vm| {
+            let table = vm.table(index)?;
+            let position = position_after(vm, table, (vm.top - 1).get());
+            let position = position.ok_or_else(|| vm.runtime_error("invalid key to 'next'"))?;
+            let Some((after, key, value)) = table.next_from(vm, position) else {
+                vm.pop();
+                return Ok(0);
+            };
+            vm.foreign.traversal = Some(after);
+            (vm.top - 1).set(key);
+            vm.push(value);
+            Ok(1)
+        },
+    )
+}
+
+/// Most often it is where the latest step ended.
+#[inline(always)]
+fn position_after(vm: &Vm, table: Gc<Table>, key: Val) -> Option<Position> {
+    let hint = vm.foreign.traversal.unwrap_or(Position::START);
+    let element = vm.integer(hint.0.into());
+    if (1..=table.extent()).contains(&(hint.0 as usize)) && (key.tag, key.bits) == (element.tag, element.bits)
+    {
+        return Some(hint);
+    }
+    table.position_from_hint(vm, hint, key)
 }

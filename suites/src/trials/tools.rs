@@ -91,8 +91,13 @@ fn installs_rocks(maker: &Path, version: LuaVersion) -> Result<()> {
     // Debian's LuaRocks assigns to the variables of loops, so it must itself run on an older version.
     let older = (version > LuaVersion::V54).then_some("--version-target=5.4");
     let (host, folder) = (lua.clone().with_flags(older), prefix.path().display());
-    let options =
-        [format!("--lua-dir={folder}"), format!("--lua-version={version}"), format!("--tree={folder}")];
+    let options = [
+        format!("--lua-dir={folder}"),
+        format!("--lua-version={version}"),
+        format!("--tree={folder}"),
+        // It would look on the internet for a rock that it lacks.
+        format!("--only-server={}", project.path().display()),
+    ];
     for rockspec in ["phases-1.0-1.rockspec", "tides-1.0-1.rockspec"] {
         let arguments: Vec<&str> = options.iter().map(String::as_str).chain(["make", rockspec]).collect();
         let seen = run_tool(&host, project.path(), ("luarocks", "luarocks"), &arguments)?;
