@@ -121,11 +121,16 @@ impl Pair {
         }
         file.check_names();
         file.check_operations(twins);
-        if let Some(message) = on_new.filter(|_| !file.breaks_syntax()) {
-            file.report_compile_error(&message);
+        if let Some(message) = on_new.as_ref().filter(|_| !file.breaks_syntax()) {
+            file.report_compile_error(message);
         }
         file.add_sightings(sightings, start);
-        Ok(file.finish())
+        let checked = file.finish();
+        // The tree shows only that the grammar is right. For a clean file that is enough.
+        if on_new.is_none() && !checked.findings.is_empty() {
+            compile(text, &self.old).map_err(refusal)?;
+        }
+        Ok(checked)
     }
 
     /// The certain findings in a text that is given to `load`, each as a difference of that call, and with the name

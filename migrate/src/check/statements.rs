@@ -14,6 +14,9 @@ impl File<'_> {
         self.for_each_block(|block, is_function| {
             (0..block.statements.len()).for_each(|index| self.check_statement(block, index, is_function));
         });
+        if self.pair.old.syntax.global_declarations && !self.pair.new.syntax.global_declarations {
+            self.check_globals();
+        }
         if self.pair.new.syntax.ambiguous_call_is_error && !self.pair.old.syntax.ambiguous_call_is_error {
             for (_, kind) in self.expressions() {
                 if let ExprKind::Call { callee, .. } = *kind {
@@ -54,11 +57,6 @@ impl File<'_> {
                     self.close_by_helper(block, index, is_function)
                 })
             }
-            StatementKind::Global { .. } | StatementKind::Function { .. }
-                if !new.global_declarations && self.spelling(statement.first) == b"global" =>
-            {
-                self.check_global(statement, span);
-            }
             StatementKind::For { kind, names, values, body } => {
                 self.check_loop(*kind, names[0], values, body)
             }
@@ -87,33 +85,51 @@ impl File<'_> {
         }
     }
 
-    fn check_global(&self, statement: &Statement, span: Span) {
-        let first = statement.first;
-        let up_to = |token| Span { start: span.start, end: self.token(token).start };
-        let (edit, last_name) = match &statement.kind {
-            StatementKind::Global { values, .. } if values.is_empty() => {
-                (self.edit().remove_statement(span), statement.last)
-            }
-            StatementKind::Global { values, .. } => {
-                let (start, equals) = (
-                    first + if self.spelling(first + 1) == b"<" { 4 } else { 1 },
-                    self.tree[values[0]].first - 1,
-                );
-                let attributes = (start..equals).filter(|&token| self.spelling(token) == b"<");
-                let spans = attributes
-                    .map(|token| Span { start: self.token(token - 1).end, end: self.token(token + 2).end });
-                (
-                    spans.fold(self.edit().replace(up_to(start), ""), |edit, span| edit.replace(span, "")),
-                    equals,
-                )
-            }
-            _ => (self.edit().replace(up_to(first + 1), ""), first + 2),
-        };
-        // Without the declaration, a local of the same name could show through.
-        let hides_local =
-            (first + 1..=last_name).any(|token| self.names().locals.contains(self.spelling(token)));
-        let difference = Difference::certain(Rule::GlobalDeclaration, "declares globals", "refuses `global`");
-        self.report_span(self.token(first), difference, edit.done().filter(|_| !hides_local));
+    /// They go all together or not at all, since one that stays would make the other globals errors.
+    fn check_globals(&self) {
+        let mut declarations = Vec::new();
+        self.for_each_block(|block, _| {
+            let declares = |statement: &&Statement| match statement.kind {
+                StatementKind::Function { .. } => self.spelling(statement.first) == b"global",
+                ref kind => matches!(kind, StatementKind::Global { .. }),
+            };
+            declarations.extend(block.statements.iter().filter(declares));
+        });
+        let (mut edit, mut hides_local) = (self.edit(), false);
+        for statement in &declarations {
+            let (first, span) = (statement.first, self.tree.span(statement.first, statement.last));
+            let up_to = |token| Span { start: span.start, end: self.token(token).start };
+            let last_name;
+            (edit, last_name) = match &statement.kind {
+                StatementKind::Global { values, .. } if values.is_empty() => {
+                    (edit.remove_statement(span), statement.last)
+                }
+                StatementKind::Global { values, .. } => {
+                    let start = first + if self.spelling(first + 1) == b"<" { 4 } else { 1 };
+                    let equals = self.tree[values[0]].first - 1;
+                    let attributes = (start..equals).filter(|&token| self.spelling(token) == b"<");
+                    let spans = attributes.map(|token| Span {
+                        start: self.token(token - 1).end,
+                        end: self.token(token + 2).end,
+                    });
+                    (spans.fold(edit.replace(up_to(start), ""), |edit, span| edit.replace(span, "")), equals)
+                }
+                _ => (edit.replace(up_to(first + 1), ""), first + 2),
+            };
+            // Without the declaration, an earlier local of the same name could show through.
+            let mut shared =
+                (first + 1..=last_name).filter(|&token| self.names().locals.contains(self.spelling(token)));
+            hides_local |= shared.any(|token| {
+                self.locals_called(&String::from_utf8_lossy(self.spelling(token)))
+                    .any(|(_, local)| local < first)
+            });
+        }
+        let fix = edit.done().filter(|_| !hides_local);
+        for statement in declarations {
+            let difference =
+                Difference::certain(Rule::GlobalDeclaration, "declares globals", "refuses `global`");
+            self.report_span(self.token(statement.first), difference, fix.clone());
+        }
     }
 
     fn check_loop(&self, kind: LoopKind, variable: LocalId, values: &[ExprId], body: &Block) {

@@ -47,9 +47,10 @@ fn spelled_out(mut pattern: &[u8]) -> Option<Vec<u8>> {
     let (mut spelled, mut set) = (Vec::new(), None);
     loop {
         let (text, length): (&[u8], _) = match (pattern, set) {
-            ([], _) => return Some(spelled),
+            ([], _) => return Some(spelled).filter(|spelled| !spelled.contains(&0)),
             ([0, b'-', ..] | [b'-', 0, ..] | [b'%', b'G', ..], Some(_)) => return None,
             ([0, ..], _) => (b"%z", 1),
+            ([b'%', 0, ..], _) => (b"%z", 2),
             ([b'%', b'g', ..], Some(_)) => (b"!-~", 2),
             ([b'%', b'g', ..], None) => (b"[!-~]", 2),
             ([b'%', b'G', ..], None) => (b"[^!-~]", 2),
