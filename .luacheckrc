@@ -19,6 +19,9 @@ files["fuzz"] = { std = "max" }
 files["hosts/profiles/src/wow"] = { std = "lua51" }
 files["hosts/wow"] = { std = "lua51" }
 
+files["hosts/openresty"] = { std = "ngx_lua" }
+files["cli/tests/openresty"] = { std = "ngx_lua", read_globals = { "ngx.config.is_console" } }
+
 -- These test for what their version has, and the project is there to be checked by a test.
 files["suites/modules"] = { std = "max", max_line_length = 130 }
 exclude_files = { "suites/modules/project" }

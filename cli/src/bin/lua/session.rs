@@ -121,6 +121,7 @@ impl Session<'_> {
         } else if line.defaults_to_stdin() {
             self.run_stdin()?;
         }
+        profile::finish(self.lua, &line.profile);
         Ok(())
     }
 

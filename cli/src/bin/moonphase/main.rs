@@ -5,6 +5,8 @@ mod debug;
 mod matrix;
 mod migrate;
 mod prefix;
+mod resty;
+mod serve;
 mod wow;
 
 use std::env;
@@ -39,6 +41,8 @@ enum Command {
     Migrate(migrate::Options),
     #[command(hide = true)]
     MigrateChild(migrate::Child),
+    Resty(Box<resty::Options>),
+    Serve(serve::Options),
     Wow(Box<wow::Options>),
 }
 
@@ -81,7 +85,10 @@ fn print(report: &str) -> Result<()> {
 
 fn run(command: Command) -> Result<ExitCode> {
     // These start no child, or see to that themselves.
-    if !matches!(command, Command::Migrate(_) | Command::MigrateChild(_)) {
+    if !matches!(
+        command,
+        Command::Migrate(_) | Command::MigrateChild(_) | Command::Resty(_) | Command::Serve(_)
+    ) {
         process::stop_children_on_interrupt()?;
     }
     match command {
@@ -92,6 +99,8 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Debug(options) => debug::run(options).map(|()| ExitCode::SUCCESS),
         Command::Env(options) => prefix::run(&options).map(|()| ExitCode::SUCCESS),
         Command::Matrix(options) => matrix::run(&options).map(|()| ExitCode::SUCCESS),
+        Command::Resty(options) => resty::run(*options),
+        Command::Serve(options) => serve::run(options),
         Command::Wow(options) => wow::run(*options),
     }
 }

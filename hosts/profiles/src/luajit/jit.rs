@@ -33,9 +33,24 @@ pub fn open(lua: &Lua) -> Result<()> {
     options.set_field(lua, "start", IGNORE.closure(lua, &[])?)?;
     jit.set_field(lua, "opt", options)?;
     stdlib::loaded_modules(lua)?.set_field(lua, "jit.opt", options)?;
+    if let Some(preload) = stdlib::preloaded_modules(lua)? {
+        ["jit.v", "jit.dump"]
+            .iter()
+            .try_for_each(|name| preload.set_field(lua, name, TRACER.closure(lua, &[])?))?;
+    }
     jit.set_field(lua, "version_num", VERSION_NUMBER)?;
     let texts = [("version", VERSION), ("os", SYSTEM), ("arch", ARCHITECTURE)];
     texts.into_iter().try_for_each(|(key, text)| jit.set_field(lua, key, lua.string(text)?))
+}
+
+/// The modules that report on LuaJIT's traces, of which there are none here.
+#[lua_fn]
+fn tracer(lua: &Lua) -> Result<Table<'_>> {
+    let module = lua.table(0, 3)?;
+    ["on", "off", "start"]
+        .iter()
+        .try_for_each(|name| module.set_field(lua, name, IGNORE.closure(lua, &[])?))?;
+    Ok(module)
 }
 
 fn switch(lua: &Lua, is_off: bool) {

@@ -1,0 +1,9 @@
+//! The profile of OpenResty, `moonphase resty` and `moonphase serve`, as a user runs them.
+//!
+//! What is expected of `ngx` and of the server is checked on Debian's nginx too. All servers listen on loopback.
+
+mod commands;
+mod exchanges;
+mod lifecycle;
+mod scripts;
+mod support;

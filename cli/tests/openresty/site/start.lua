@@ -1,0 +1,1 @@
+rawset(_G, "STARTED", rawget(_G, "STARTED") .. " " .. ngx.get_phase())

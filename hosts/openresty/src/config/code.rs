@@ -1,0 +1,67 @@
+//! The Lua code of a directive, which is compiled when it first runs.
+
+use std::cell::{OnceCell, RefCell};
+use std::os::unix::ffi::OsStrExt;
+
+use bytes::Bytes;
+use foldhash::HashMap;
+use vm::{Lua, Result, Status};
+
+use super::{Template, path_of};
+use crate::http::Request;
+use crate::worker::{Anchor, worker};
+
+/// A path with variables in it can name one file in endless ways.
+const MAX_CACHED_FILES: usize = 1024;
+
+pub enum Code {
+    Inline { name: String, text: Bytes, function: OnceCell<Anchor> },
+    File { path: Template, functions: RefCell<HashMap<Bytes, Anchor>> },
+}
+
+impl Code {
+    /// Pushes its function.
+    pub fn push(&self, lua: &mut Lua, request: Option<&Request>) -> Result<()> {
+        match self {
+            Code::Inline { function, .. } if let Some(function) = function.get() => {
+                lua.push(function.get(lua))
+            }
+            Code::Inline { name, text, function } => {
+                let status = lua.load_bytes(text, name.as_bytes(), None);
+                let loaded = keep(lua, status, b"failed to load inlined Lua code: ")?;
+                function.get_or_init(|| loaded);
+            }
+            Code::File { path, functions } => {
+                let path = path.fill(|name| request?.variable(name));
+                if let Some(function) = functions.borrow().get(&path) {
+                    lua.push(function.get(lua));
+                    return Ok(());
+                }
+                let file = worker().config().prefix.join(path_of(&path));
+                let file = file.as_os_str().as_bytes();
+                let status = stdlib::load_file(lua, Some(file), None);
+                let loaded =
+                    keep(lua, status, &stdlib::bytes!["failed to load external Lua file \"", file, "\": "])?;
+                let mut functions = functions.borrow_mut();
+                if functions.len() == MAX_CACHED_FILES {
+                    functions.clear();
+                }
+                functions.insert(Bytes::copy_from_slice(&path), loaded);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn is_missing(&self, request: &Request) -> bool {
+        let Code::File { path, functions } = self else { return false };
+        let path = path.fill(|name| request.variable(name));
+        !functions.borrow().contains_key(&path) && !worker().config().prefix.join(path_of(&path)).is_file()
+    }
+}
+
+fn keep(lua: &Lua, status: Status, heading: &[u8]) -> Result<Anchor> {
+    if status == Status::Ok {
+        return Anchor::new(lua, lua.peek(0));
+    }
+    Err(lua.raise(lua.string([heading, crate::worker::describe(lua, lua.pop())].concat())?.into()))
+}

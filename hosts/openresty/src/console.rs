@@ -1,0 +1,148 @@
+//! Scripts outside any request: the command `resty`, and the profile of `lua`.
+//!
+//! They run as a timer does, and write to standard output.
+
+use std::ffi::OsString;
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use bytes::Bytes;
+use stdlib::kit::*;
+
+use crate::config::Config;
+use crate::config::syntax::{self, Directive};
+use crate::worker::{self, Context, Phase, worker};
+use crate::{initialize, run_hook, serve};
+
+/// A piece of configuration.
+pub enum Snippet {
+    /// Directives.
+    Text(OsString),
+    /// A file of them.
+    File(PathBuf),
+}
+
+/// What `resty` is to do.
+#[derive(Default)]
+pub struct Script {
+    /// The command's own name, for `arg`.
+    pub program: OsString,
+    /// Code to run first, with a line for each `-e` and `-l`.
+    pub code: Option<Vec<u8>>,
+    /// The file to run, and its arguments.
+    pub words: Vec<OsString>,
+    /// Where else to look for modules.
+    pub folders: Vec<PathBuf>,
+    /// Each is a name and a size.
+    pub dictionaries: Vec<String>,
+    /// What is logged to standard error: `warn`, if none is given.
+    pub log_level: Option<String>,
+    /// For the top of the configuration.
+    pub main: Vec<Snippet>,
+    /// For its `http` block.
+    pub http: Vec<Snippet>,
+}
+
+impl Script {
+    fn config(&self) -> syntax::Parsed<&'static Config> {
+        let here = std::env::current_dir().unwrap_or_default();
+        let parse = |snippets: &[Snippet]| {
+            let parsed = snippets.iter().map(|snippet| match snippet {
+                Snippet::Text(text) => syntax::parse(text.as_bytes(), Path::new("(command line)"), &here),
+                Snippet::File(path) => syntax::parse_file(path, &here),
+            });
+            parsed.collect::<syntax::Parsed<Vec<_>>>().map(|lists| lists.into_iter().flatten())
+        };
+        let simple = |name, args: Vec<Bytes>| Directive::new(name, args, None);
+        let mut http = vec![simple("lua_socket_log_errors", vec!["off".into()])];
+        http.extend(self.dictionaries.iter().map(|both| Directive::dictionary(both)));
+        for (name, patterns) in
+            [("lua_package_path", &["?.lua", "?/init.lua"][..]), ("lua_package_cpath", &["?.so"])]
+        {
+            let paths =
+                self.folders.iter().flat_map(|folder| patterns.iter().map(|pattern| folder.join(pattern)));
+            let list: Vec<u8> = paths.flat_map(|path| bytes![path.as_os_str().as_bytes(), ";"]).collect();
+            http.extend((!list.is_empty()).then(|| simple(name, vec![bytes![list, ";"].into()])));
+        }
+        http.extend(parse(&self.http)?);
+        let level = self.log_level.clone().unwrap_or("warn".into());
+        let mut main = vec![simple("error_log", vec!["stderr".into(), level.into()])];
+        main.extend(parse(&self.main)?);
+        main.push(Directive::new("http", Vec::new(), Some(http)));
+        Config::new(&main, &here, &here)
+    }
+
+    /// Pushes a function that runs it all, and its arguments.
+    fn push(&self, lua: &mut Lua) -> Result<usize> {
+        let arg = lua.table(self.words.len(), 2)?;
+        for (index, word) in
+            (if self.words.is_empty() { 0 } else { -1 }..).zip([&self.program].into_iter().chain(&self.words))
+        {
+            arg.set_int(lua, index, lua.string(word.as_bytes())?)?;
+        }
+        lua.globals().set_field(lua, "arg", arg)?;
+        let first = lua.top();
+        let mut statuses = vec![lua.load_bytes(include_bytes!("lua/resty.lua"), b"=resty", None)];
+        lua.push(FAIL.closure(lua, &[])?);
+        statuses.extend(self.code.iter().map(|code| lua.load_bytes(code, b"=(command line -e)", None)));
+        statuses.extend(self.words.first().map(|path| stdlib::load_file(lua, Some(path.as_bytes()), None)));
+        match statuses.iter().position(|&status| status != vm::Status::Ok) {
+            Some(failed) => die(worker::describe(lua, lua.get(first + failed + 2))),
+            None => Ok(lua.top() - first - 1),
+        }
+    }
+
+    /// Runs it and then its timers in a new state, and tells whether all went well. An error in the script ends the
+    /// process, with status 1.
+    pub fn run(&self, lua: &mut Lua) -> std::result::Result<bool, String> {
+        if let Some(missing) = self.words.first().map(Path::new).filter(|path| !path.exists()) {
+            return Err(format!("Lua input file {} not found.", missing.display()));
+        }
+        let config = self.config()?;
+        let sockets = serve::bind(config)?;
+        worker().is_console.set(true);
+        if !initialize(lua, config) {
+            return Ok(false);
+        }
+        run_hook(lua, Phase::InitWorker, config.init_worker);
+        serve::accept(config, sockets);
+        let context = Context::new(Phase::Timer, None);
+        let ending = worker().run_until(lua, worker::run(&context, |lua| self.push(lua)));
+        worker().exit_gracefully(lua);
+        run_hook(lua, Phase::ExitWorker, config.exit_worker);
+        lua.close();
+        Ok(ending.is_none())
+    }
+}
+
+/// The script's message handler.
+#[lua_fn]
+fn fail(lua: &mut Lua) -> Result<usize> {
+    stdlib::to_display(lua, 1)?;
+    die(&stdlib::traceback(lua, lua.running(), Some(worker::describe(lua, lua.peek(0))), 1))
+}
+
+fn die(message: &[u8]) -> ! {
+    // The status tells of the failure, whatever becomes of the text.
+    let _ = stdlib::sys::File::stdout().flush();
+    let _ = std::io::stderr().write_all(&bytes!["ERROR: ", message, "\n"]);
+    std::process::exit(1)
+}
+
+/// Opens the profile in a state whose code runs on the main thread.
+pub fn open(lua: &mut Lua, options: &stdlib::Options) -> Result<()> {
+    let config = Script::default().config().map_err(|problem| lua.error(problem))?;
+    worker().is_console.set(true);
+    worker().switch_context(Context::of_script());
+    crate::open(lua, config, options)
+}
+
+/// For the end of such a state's script: waits for its light threads, then has its timers fire and waits for those.
+pub fn finish(lua: &mut Lua) {
+    let context = worker::context();
+    if !context.threads.borrow().is_empty() {
+        worker().run_until(lua, context.threads_done());
+    }
+    worker().exit_gracefully(lua);
+}

@@ -1,0 +1,60 @@
+//! Lists of headers, whose names keep their letter case and match without it.
+
+use bytes::Bytes;
+
+#[derive(Clone, Default)]
+pub struct Headers(pub(super) Vec<(Bytes, Bytes)>);
+
+impl Headers {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &(Bytes, Bytes)> {
+        self.0.iter()
+    }
+
+    pub fn all(&self, name: impl AsRef<[u8]>) -> impl Iterator<Item = &Bytes> {
+        self.iter().filter(move |(own, _)| own.eq_ignore_ascii_case(name.as_ref())).map(|(_, value)| value)
+    }
+
+    pub fn get(&self, name: impl AsRef<[u8]>) -> Option<&Bytes> {
+        self.all(name).next()
+    }
+
+    /// Whether a header of this name lists `token`.
+    pub fn lists(&self, name: &str, token: &str) -> bool {
+        let mut items = self.all(name).flat_map(|value| value.split(|&byte| byte == b','));
+        items.any(|item| item.trim_ascii().eq_ignore_ascii_case(token.as_bytes()))
+    }
+
+    pub fn remove(&mut self, name: impl AsRef<[u8]>) {
+        self.0.retain(|(own, _)| !own.eq_ignore_ascii_case(name.as_ref()));
+    }
+
+    /// Bytes that could end the name or the line are written as `%XX`, as nginx does.
+    pub fn add(&mut self, name: impl Into<Bytes>, value: impl Into<Bytes>) {
+        let is_in_token = |byte: u8| byte.is_ascii_alphanumeric() || b"-_!#$%&'*+.^`|~".contains(&byte);
+        let is_in_value = |byte: u8| !byte.is_ascii_control() || byte == b'\t';
+        self.0.push((escape(name.into(), is_in_token), escape(value.into(), is_in_value)));
+    }
+
+    /// Takes the place of the first header of that name, and removes the rest.
+    pub fn set(&mut self, name: impl Into<Bytes>, value: impl Into<Bytes>) {
+        self.add(name, value);
+        let Some(new) = self.0.pop() else { return };
+        let place = self.iter().position(|(own, _)| own.eq_ignore_ascii_case(&new.0));
+        self.remove(&new.0);
+        self.0.insert(place.unwrap_or(self.0.len()), new);
+    }
+}
+
+fn escape(text: Bytes, is_safe: impl Fn(u8) -> bool) -> Bytes {
+    if text.iter().all(|&byte| is_safe(byte)) {
+        text
+    } else {
+        crate::uri::escape_unless(&text, is_safe).into()
+    }
+}
+
+pub fn write_line(out: &mut bytes::BytesMut, name: &[u8], value: &[u8]) {
+    for piece in [name, b": ", value, b"\r\n"] {
+        out.extend_from_slice(piece);
+    }
+}

@@ -1,0 +1,80 @@
+//! OpenResty without nginx: the `ngx` interface, a runner of scripts, and a server.
+//!
+//! A thread hosts one such state, whose configuration lasts as long as the process.
+#![deny(unsafe_code)]
+
+mod config;
+pub mod console;
+mod foreign;
+mod http;
+mod log;
+mod net;
+mod ngx;
+pub mod serve;
+mod shared;
+mod time;
+mod uri;
+mod worker;
+
+use memchr::memmem;
+use profiles::Profile;
+use semantics::Rules;
+use stdlib::kit::*;
+
+use config::{Code, Config};
+use worker::{Context, Phase, worker};
+
+/// The rules to make a state with.
+pub fn rules() -> Rules {
+    Profile::LuaJit.rules()
+}
+
+/// Opens LuaJIT's libraries and OpenResty's.
+fn open(lua: &mut Lua, config: &'static Config, options: &stdlib::Options) -> Result<()> {
+    worker().configure(config);
+    open_language(lua, options)?;
+    ngx::open(lua)?;
+    let Value::Table(package) = lua.globals().get_field(lua, "package") else { return Ok(()) };
+    for (field, path) in &config.package_paths {
+        let default = bytes![";", worker::describe(lua, package.get_field(lua, field)), ";"];
+        let prefix = ngx::prefix();
+        let substitutions = [("${prefix}", &prefix), ("$prefix", &prefix), (";;", &default)];
+        let path = substitutions.iter().fold(path.to_vec(), |path, (mark, text)| replace(&path, mark, text));
+        package.set_field(lua, field, lua.string(path)?)?;
+    }
+    Ok(())
+}
+
+/// The libraries that need no worker.
+fn open_language(lua: &mut Lua, options: &stdlib::Options) -> Result<()> {
+    Profile::LuaJit.open(lua, options)?;
+    // nginx is linked with OpenSSL, and libraries count on finding it.
+    let libraries = vec!["libcrypto.so.3", "libssl.so.3"];
+    ffi::open(lua, ffi::Host { symbols: foreign::exports::symbols().into(), libraries })?;
+    cjson::preload(lua)
+}
+
+fn replace(text: &[u8], mark: &str, replacement: &[u8]) -> Vec<u8> {
+    match memmem::find(text, mark.as_bytes()) {
+        Some(at) => bytes![text[..at], replacement, replace(&text[at + mark.len()..], mark, replacement)],
+        None => text.to_vec(),
+    }
+}
+
+/// Opens a new state and runs `init_by_lua`. False after an error, which is in the log.
+fn initialize(lua: &mut Lua, config: &'static Config) -> bool {
+    worker().configure(config);
+    let prepare =
+        |lua: &mut Lua| open(lua, config, &stdlib::Options::default()).and_then(|()| ngx::guard_globals(lua));
+    config.warnings.iter().for_each(|warning| log::write(log::Level::Warn, warning));
+    worker::call(lua, &worker::context(), prepare).is_some() && run_hook(lua, Phase::Init, config.init)
+}
+
+/// Runs the code for a moment in the server's life, and tells whether it succeeded.
+fn run_hook(lua: &mut Lua, phase: Phase, code: Option<&Code>) -> bool {
+    code.is_none_or(|code| {
+        let run = |lua: &mut Lua| code.push(lua, None).and_then(|()| lua.call(0, Results::Exactly(0)));
+        worker().forget_time();
+        worker::call(lua, &Context::new(phase, None), run).is_some()
+    })
+}

@@ -1,0 +1,115 @@
+//! Subrequests.
+
+use std::rc::Rc;
+
+use bytes::Bytes;
+use stdlib::kit::*;
+use tokio::task::JoinSet;
+
+use super::{count_arguments, gather, method_named, owned, query, request_in};
+use crate::http::{self, Request};
+use crate::uri;
+use crate::worker::{Anchor, Phase, Reply, wait};
+
+pub const FUNCTIONS: &[Declaration] = &[CAPTURE, CAPTURE_MULTI];
+
+/// `ngx.location.capture(uri [, options])`.
+#[lua_fn("location.capture", versions = V51)]
+fn capture(lua: &mut Lua) -> Result<usize> {
+    run(lua, |lua, parent| {
+        count_arguments(lua, 1..=2)?;
+        Ok(vec![prepare(lua, parent, lua.get(1), lua.get(2))?])
+    })
+}
+
+/// `ngx.location.capture_multi{{uri [, options]}, ...}`.
+#[lua_fn("location.capture_multi", versions = V51)]
+fn capture_multi(lua: &mut Lua) -> Result<usize> {
+    run(lua, |lua, parent| {
+        let list: Table = lua.arg(1)?;
+        lua.check(list.border(lua) > 0, 1, "at least one subrequest should be specified")?;
+        let one = |index| match list.get_int(index) {
+            Value::Table(pair) => prepare(lua, parent, pair.get_int(1), pair.get_int(2)),
+            _ => Err(lua.error(format!("the query argument {index} is not a table"))),
+        };
+        (1..=list.border(lua)).map(one).collect()
+    })
+}
+
+fn run(lua: &mut Lua, make: impl FnOnce(&Lua, &Request) -> Result<Vec<Rc<Request>>>) -> Result<usize> {
+    wait(lua, |lua, context| {
+        let children = make(lua, &*request_in(lua, context, Phase::responds)?)?;
+        Ok(Ok(async move {
+            // As tasks they start once the state is free, and end if the parent does.
+            let mut tasks = JoinSet::new();
+            for child in &children {
+                tasks.spawn_local(http::subrequest(child.clone()));
+            }
+            tasks.join_all().await;
+            Reply::with(move |lua| {
+                lua.check_stack(children.len(), "too many subrequests")?;
+                children.iter().try_for_each(|child| describe(lua, child).map(|result| lua.push(result)))?;
+                Ok(children.len())
+            })
+        }))
+    })
+}
+
+fn prepare<'a>(lua: &'a Lua, parent: &Request, target: Value<'a>, options: Value<'a>) -> Result<Rc<Request>> {
+    let options = match options {
+        Value::Table(options) => Some(options),
+        Value::Nil => None,
+        other => {
+            return Err(lua.error(format!("expecting table as the options, but got {}", other.type_name())));
+        }
+    };
+    let option = |name| options.map_or(Value::Nil, |options| options.get_field(lua, name));
+    let bad = |name| lua.error(format!("Bad {name} option value"));
+    let target = owned(lua, target)?.ok_or_else(|| lua.type_error(1, "string"))?;
+    let unsafe_uri = || lua.error(format!("unsafe uri in argument #1: {}", target.escape_ascii()));
+    let (path, given) = http::split_target(&target).ok_or_else(unsafe_uri)?;
+    let method = match option("method") {
+        Value::Nil => "GET".into(),
+        code => method_named(lua, code.as_number().ok_or_else(|| bad("method"))?.to_float())?,
+    };
+    let inherits_body = method == "POST" || method == "PUT" || option("always_forward_body").is_truthy();
+    let child =
+        parent.child(method, path, uri::join_queries(&given, &query::from_value(lua, 2, option("args"))?));
+    let body: Option<Bytes> = match option("body") {
+        Value::Nil => parent.body_data().filter(|_| inherits_body),
+        given => Some(owned(lua, given)?.ok_or_else(|| bad("body"))?),
+    };
+    body.into_iter().for_each(|body| child.set_body(body));
+
+    if option("share_all_vars").is_truthy() {
+        child.variables.get_or_init(|| parent.variables().clone());
+    } else if option("copy_all_vars").is_truthy() {
+        child.variables().replace(parent.variables().borrow().clone());
+    }
+    match option("vars") {
+        Value::Table(variables) => variables.entries(lua).try_for_each(|(name, value)| {
+            let (name, value) = owned(lua, name)?.zip(owned(lua, value)?).ok_or_else(|| bad("vars"))?;
+            child.set_variable(&name.to_ascii_lowercase(), Some(value)).map_err(|problem| lua.error(problem))
+        })?,
+        Value::Nil => {}
+        _ => return Err(bad("vars")),
+    }
+    match option("ctx") {
+        Value::Table(table) => drop(child.table.replace(Some(Anchor::new(lua, table)?))),
+        Value::Nil => {}
+        _ => return Err(bad("ctx")),
+    }
+    Ok(child)
+}
+
+fn describe<'a>(lua: &'a Lua, child: &Request) -> Result<Table<'a>> {
+    let (result, headers, response) = (lua.table(0, 4)?, lua.table(0, 0)?, child.response.take());
+    for (name, value) in response.headers.iter() {
+        gather(lua, headers, name, lua.string(value)?.into())?;
+    }
+    result.set_field(lua, "status", f64::from(if response.status == 0 { 500 } else { response.status }))?;
+    result.set_field(lua, "truncated", response.is_truncated)?;
+    result.set_field(lua, "body", lua.string(&response.gathered)?)?;
+    result.set_field(lua, "header", headers)?;
+    Ok(result)
+}

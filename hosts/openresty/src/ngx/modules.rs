@@ -1,0 +1,58 @@
+//! What `require` finds of lua-resty-core. Its own modules bind C functions that only nginx has.
+
+use stdlib::kit::*;
+
+use super::{encodings, fields, process, request, semaphore, tcp};
+use crate::worker;
+
+const NATIVE: &[(&str, &[Declaration])] = &[
+    ("ngx.base64", encodings::BASE64_MODULE),
+    ("ngx.errlog", process::LOG_MODULE),
+    ("ngx.process", process::PROCESS_MODULE),
+    ("ngx.req", &[request::ADD_HEADER]),
+    ("ngx.resp", &[fields::ADD_HEADER]),
+    ("ngx.semaphore", semaphore::MODULE),
+    ("ngx.ssl", tcp::SSL_MODULE),
+    ("resty.core", &[]),
+];
+
+/// Each puts faster functions into `ngx`, which has no need of that here.
+const REPLACEMENTS: &str = "base64 coroutine ctx exit hash misc param phase \
+    regex request response shdict socket time uri utils var worker";
+
+const IN_LUA: &[(&str, &str)] =
+    &[("ngx.re", include_str!("../lua/re.lua")), ("resty.core.base", include_str!("../lua/base.lua"))];
+
+pub fn preload(lua: &Lua) -> Result<()> {
+    let Some(preload) = stdlib::preloaded_modules(lua)? else { return Ok(()) };
+    let loader = LOAD.closure(lua, &[])?;
+    let mut names = NATIVE.iter().map(|(name, _)| name).chain(IN_LUA.iter().map(|(name, _)| name));
+    names.try_for_each(|name| preload.set_field(lua, name, loader))?;
+    REPLACEMENTS.split(' ').try_for_each(|name| preload.set_field(lua, &format!("resty.core.{name}"), loader))
+}
+
+#[lua_fn]
+fn load(lua: &mut Lua) -> Result<usize> {
+    let wanted = lua.arg::<&[u8]>(1)?.to_vec();
+    let module = lua.module(0)?;
+    module.set_field(lua, "version", lua.string("0.1.31")?)?;
+    lua.push(module);
+    if let Some((_, functions)) = NATIVE.iter().find(|(name, _)| name.as_bytes() == wanted) {
+        register(lua, module, functions)?;
+    } else if let Some((name, source)) = IN_LUA.iter().find(|(name, _)| name.as_bytes() == wanted) {
+        register(lua, module, if *name == "ngx.re" { &[] } else { &[GET_REQUEST] })?;
+        profiles::run_source(lua, &format!("=[{name}]"), source, lua.top())?;
+    }
+    Ok(1)
+}
+
+/// Libraries use it to tell requests apart. There is no structure behind it.
+#[lua_fn("base.get_request", versions = V51)]
+fn get_request() -> Option<Value<'static>> {
+    let context = worker::context();
+    let address = context
+        .request
+        .as_ref()
+        .map_or(std::rc::Rc::as_ptr(&context).addr(), |request| std::rc::Rc::as_ptr(request).addr());
+    (context.phase != worker::Phase::Init).then_some(Value::LightUserdata(address))
+}

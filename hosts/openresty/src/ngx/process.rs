@@ -1,0 +1,84 @@
+//! `ngx.config`, `ngx.worker`, and the modules `ngx.process` and `ngx.errlog`.
+
+use std::os::unix::ffi::OsStringExt;
+
+use stdlib::kit::*;
+
+use super::{MODULE_VERSION_NUMBER, NGINX_VERSION_NUMBER, output};
+use crate::log;
+use crate::worker::{self, Phase, worker};
+
+pub const CONFIG: &[Declaration] = &[PREFIX, NGINX_CONFIGURE];
+pub const WORKER: &[Declaration] = &[PID, ID, COUNT, EXITING];
+pub const PROCESS_MODULE: &[Declaration] = &[KIND, GET_MASTER_PID, SIGNAL_GRACEFUL_EXIT];
+pub const LOG_MODULE: &[Declaration] = &[RAW_LOG, GET_SYS_FILTER_LEVEL];
+
+pub fn describe<'a>(lua: &'a Lua, ngx: Table<'a>) -> Result<()> {
+    let Value::Table(config) = ngx.get_field(lua, "config") else { return Ok(()) };
+    config.set_field(lua, "subsystem", lua.string("http")?)?;
+    config.set_field(lua, "debug", false)?;
+    config.set_field(lua, "nginx_version", NGINX_VERSION_NUMBER)?;
+    config.set_field(lua, "ngx_lua_version", MODULE_VERSION_NUMBER)?;
+    config.set_field(lua, "is_console", worker().is_console.get().then_some(true))
+}
+
+#[lua_fn("config.prefix", versions = V51)]
+pub fn prefix() -> Vec<u8> {
+    worker().config().prefix.join("").into_os_string().into_vec()
+}
+
+/// Libraries look here to learn whether the options `jo` are worth giving.
+#[lua_fn("config.nginx_configure", versions = V51)]
+fn nginx_configure() -> &'static str {
+    "--with-pcre-jit --with-http_ssl_module"
+}
+
+#[lua_fn("worker.pid", versions = V51)]
+fn pid() -> u32 {
+    std::process::id()
+}
+
+#[lua_fn("worker.id", versions = V51)]
+fn id() -> usize {
+    worker().id.get()
+}
+
+#[lua_fn("worker.count", versions = V51)]
+fn count() -> usize {
+    worker().config().workers
+}
+
+#[lua_fn("worker.exiting", versions = V51)]
+fn exiting() -> bool {
+    worker().is_exiting()
+}
+
+#[lua_fn("process.type", versions = V51)]
+fn kind() -> &'static str {
+    match worker::context().phase {
+        _ if worker().is_console.get() => "single",
+        Phase::Init => "master",
+        _ => "worker",
+    }
+}
+
+#[lua_fn("process.get_master_pid", versions = V51)]
+fn get_master_pid() -> u32 {
+    if kind() == "worker" { std::os::unix::process::parent_id() } else { pid() }
+}
+
+#[lua_fn("process.signal_graceful_exit", versions = V51)]
+fn signal_graceful_exit() {
+    worker().begin_exit();
+}
+
+#[lua_fn("errlog.raw_log", versions = V51)]
+fn raw_log(lua: &Lua) -> Result<()> {
+    log::write(output::level(lua)?, lua.arg::<&[u8]>(2)?);
+    Ok(())
+}
+
+#[lua_fn("errlog.get_sys_filter_level", versions = V51)]
+fn get_sys_filter_level() -> i32 {
+    log::threshold(&worker::context()) as i32
+}

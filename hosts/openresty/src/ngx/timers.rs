@@ -1,0 +1,84 @@
+//! `ngx.timer`.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::time::Duration;
+
+use stdlib::kit::*;
+use tokio::time::{Instant, sleep_until};
+
+use super::failure;
+use crate::log::{self, Level};
+use crate::worker::{self, Anchor, Context, Job, Phase, worker};
+
+pub const FUNCTIONS: &[Declaration] = &[AT, EVERY, PENDING_COUNT, RUNNING_COUNT];
+
+thread_local! {
+    static PENDING: Cell<usize> = const { Cell::new(0) };
+    static RUNNING: Cell<usize> = const { Cell::new(0) };
+}
+
+/// `ngx.timer.at(seconds, f, ...)`.
+#[lua_fn("timer.at", versions = V51)]
+fn at(lua: &Lua) -> Result<Pushed> {
+    set(lua, false)
+}
+
+#[lua_fn("timer.every", versions = V51)]
+fn every(lua: &Lua) -> Result<Pushed> {
+    set(lua, true)
+}
+
+fn set(lua: &Lua, repeats: bool) -> Result<Pushed> {
+    worker::context().phase.check(lua, |phase| !matches!(phase, Phase::Init | Phase::ExitWorker))?;
+    let delay = crate::time::from_seconds(lua.arg(1)?).ok_or_else(|| lua.arg_error(1, "negative delay"))?;
+    lua.check(matches!(lua.get(2), Value::Function(_)), 2, "Lua function expected")?;
+    if repeats && delay.is_zero() {
+        return Err(lua.error("delay cannot be zero"));
+    } else if worker().is_exiting() && !delay.is_zero() {
+        return failure(lua, "process exiting");
+    } else if PENDING.get() >= worker().config().max_pending_timers {
+        return failure(lua, "too many pending timers");
+    }
+    schedule(Rc::new(Anchor::pack(lua, lua.top() - 1)?), delay, repeats);
+    results(lua, 1)
+}
+
+/// `call` holds the function and its arguments.
+fn schedule(call: Rc<Anchor>, delay: Duration, repeats: bool) {
+    let (job, deadline) = (Job::begin(), Instant::now() + delay);
+    PENDING.set(PENDING.get() + 1);
+    worker().spawn(async move {
+        let is_premature = !delay.is_zero()
+            && tokio::select! { biased; () = worker().exit_begun() => true, () = sleep_until(deadline) => false };
+        PENDING.set(PENDING.get() - 1);
+        if repeats && !is_premature {
+            schedule(call.clone(), delay, repeats);
+        }
+        let (context, most) = (Context::new(Phase::Timer, None), worker().config().max_running_timers);
+        if RUNNING.get() >= most {
+            let problem = format!("lua failed to run timer: {most} lua_max_running_timers are not enough");
+            return log::write_in(&context, Level::Alert, problem.as_bytes());
+        }
+        RUNNING.set(RUNNING.get() + 1);
+        let push = |lua: &mut Lua| {
+            let count = call.unpack(lua)?;
+            lua.push(is_premature);
+            lua.insert(lua.top() + 1 - count);
+            Ok(count)
+        };
+        worker::run(&context, push).await;
+        RUNNING.set(RUNNING.get() - 1);
+        drop(job);
+    });
+}
+
+#[lua_fn("timer.pending_count", versions = V51)]
+fn pending_count() -> usize {
+    PENDING.get()
+}
+
+#[lua_fn("timer.running_count", versions = V51)]
+fn running_count() -> usize {
+    RUNNING.get()
+}

@@ -1,0 +1,353 @@
+//! Light threads: coroutines that the event loop drives.
+//!
+//! A function that must wait leaves a future with the worker, and parks its light thread. That polls the future,
+//! and wakes the function with the reply.
+
+use std::borrow::Cow;
+use std::cell::{Cell, RefCell};
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Poll, Waker};
+
+use bytes::Bytes;
+use stdlib::kit::*;
+use vm::{Resumed, Status, Unwind};
+
+use super::{Anchor, Context, Ending, Phase, enter, worker};
+use crate::log::{self, Level};
+
+type Wait = Pin<Box<dyn Future<Output = Reply>>>;
+type PushResults = Box<dyn FnOnce(&mut Lua) -> Result<usize>>;
+
+/// The results of a function that has waited.
+pub enum Reply {
+    Nothing,
+    True,
+    Number(usize),
+    Text(Bytes),
+    /// nil and a message.
+    Failure(Cow<'static, str>),
+    With(PushResults),
+}
+
+impl Reply {
+    pub fn failure(message: impl Into<Cow<'static, str>>) -> Reply {
+        Reply::Failure(message.into())
+    }
+
+    pub fn with(push: impl FnOnce(&mut Lua) -> Result<usize> + 'static) -> Reply {
+        Reply::With(Box::new(push))
+    }
+
+    pub fn push(self, lua: &mut Lua) -> Result<usize> {
+        match self {
+            Reply::Nothing => Ok(0),
+            Reply::True => true.push_all(lua),
+            Reply::Number(n) => n.push_all(lua),
+            Reply::Text(text) => (&*text).push_all(lua),
+            Reply::Failure(message) => (Value::Nil, &*message).push_all(lua),
+            Reply::With(push) => push(lua),
+        }
+    }
+}
+
+/// What passes between a function and the light thread that it runs in.
+#[derive(Default)]
+pub(super) struct Handover {
+    wait: Cell<Option<Wait>>,
+    reply: Cell<Option<Reply>>,
+    running: RefCell<Option<Rc<LightThread>>>,
+    last_id: Cell<u64>,
+}
+
+impl Handover {
+    /// 0 stands for a script on the main thread.
+    fn running_id(&self) -> u64 {
+        self.running.borrow().as_ref().map_or(0, |thread| thread.id)
+    }
+}
+
+const CANNOT_WAIT: &str = "attempt to yield across C-call boundary";
+
+/// The results of the running function, if it has waited and is being woken.
+pub fn resumed(lua: &mut Lua) -> Option<Result<usize>> {
+    lua.take_waking().then(|| worker().handover.reply.take().unwrap_or(Reply::Nothing).push(lua))
+}
+
+/// The body of a function that may wait. `start` checks the arguments, and gives the work or an early reply.
+pub fn wait<F: Future<Output = Reply> + 'static>(
+    lua: &mut Lua,
+    start: impl FnOnce(&mut Lua, &Rc<Context>) -> Result<std::result::Result<F, Reply>>,
+) -> Result<usize> {
+    let worker = worker();
+    if let Some(resumed) = resumed(lua) {
+        return resumed;
+    }
+    let context = super::context();
+    context.phase.check(lua, Phase::waits)?;
+    let mut work = match start(lua, &context)? {
+        Ok(work) => Box::pin(work),
+        Err(reply) => return reply.push(lua),
+    };
+    let inside = (!worker.is_looping.get()).then(|| worker.event_loop().enter());
+    let first = work.as_mut().poll(&mut std::task::Context::from_waker(Waker::noop()));
+    drop(inside);
+    match first {
+        Poll::Ready(reply) => reply.push(lua),
+        Poll::Pending if lua.can_park() => {
+            worker.handover.wait.set(Some(work));
+            Err(lua.park())
+        }
+        Poll::Pending if context.is_script && !worker.is_looping.get() && !lua.gc_in_finalizer() => {
+            worker.run_until(lua, work).push(lua)
+        }
+        Poll::Pending => Err(lua.error(CANNOT_WAIT)),
+    }
+}
+
+/// Ends the running handler, and all its light threads: return this as an error.
+pub fn end(lua: &Lua, context: &Context, ending: Ending) -> Unwind {
+    if !lua.can_park() {
+        return lua.error(CANNOT_WAIT);
+    }
+    context.end(ending);
+    lua.park()
+}
+
+/// Lets the other tasks have a turn.
+pub async fn pause() {
+    let mut has_paused = false;
+    poll_fn(|task| {
+        if std::mem::replace(&mut has_paused, true) {
+            return Poll::Ready(());
+        }
+        task.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await
+}
+
+/// How a spawned thread ended: whether it returned, and its results or its error.
+pub struct Outcome(pub bool, pub Option<Anchor>);
+
+pub struct LightThread {
+    coroutine: Anchor,
+    id: u64,
+    /// The id of the thread that spawned it; none for a handler's own.
+    parent: Option<u64>,
+    /// Kept here, so that killing the thread frees its sockets at once.
+    wait: RefCell<Option<Wait>>,
+    is_done: Cell<bool>,
+    /// The task that polls for it.
+    follower: Cell<Option<Waker>>,
+    pub outcome: Cell<Option<Outcome>>,
+    pub waiter: Cell<Option<Waker>>,
+}
+
+impl LightThread {
+    /// Replaces the function below the `args` on top by a coroutine that will run it.
+    fn new(lua: &Lua, args: usize, parent: Option<u64>) -> Result<Rc<LightThread>> {
+        let (slot, last_id) = (lua.top() - args, &worker().handover.last_id);
+        let coroutine = lua.thread(lua.arg(slot)?)?;
+        lua.set(slot, coroutine);
+        last_id.update(|id| id + 1);
+        let (wait, is_done, follower, outcome, waiter) = Default::default();
+        let coroutine = Anchor::new(lua, coroutine)?;
+        Ok(Rc::new(LightThread {
+            coroutine,
+            id: last_id.get(),
+            parent,
+            wait,
+            is_done,
+            follower,
+            outcome,
+            waiter,
+        }))
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.is_done.get()
+    }
+
+    pub fn is_child_of_running(&self) -> bool {
+        self.parent == Some(worker().handover.running_id())
+    }
+
+    pub fn kill(&self, context: &Context) {
+        self.finish(context);
+        drop(self.wait.take());
+        self.follower.take().inspect(Waker::wake_by_ref);
+    }
+
+    fn finish(&self, context: &Context) {
+        if !self.is_done.replace(true) && self.parent.is_some() {
+            context.running.update(|count| count - 1);
+            self.waiter.take().inspect(Waker::wake_by_ref);
+            context.alert();
+        }
+    }
+
+    /// Runs the coroutine below the `args` on top as far as it goes, and pops it.
+    fn step(self: &Rc<Self>, lua: &mut Lua, context: &Rc<Context>, args: usize) {
+        let (worker, slot) = (worker(), lua.top() - args);
+        let outer =
+            (worker.switch_context(context.clone()), worker.handover.running.replace(Some(self.clone())));
+        Anchor::sweep(lua);
+        match lua.drive(args, true) {
+            Resumed::Parked => drop(self.wait.replace(worker.handover.wait.take())),
+            Resumed::Yielded(_) => context.ready.borrow_mut().push_back(self.clone()),
+            Resumed::Returned(count) => self.conclude(lua, context, true, count),
+            Resumed::Failed(status) => {
+                self.report(lua, slot, status);
+                self.conclude(lua, context, false, 1);
+            }
+        }
+        lua.set_top(slot - 1);
+        worker.switch_context(outer.0);
+        worker.handover.running.replace(outer.1);
+        self.follower.take().inspect(Waker::wake_by_ref);
+    }
+
+    fn conclude(&self, lua: &Lua, context: &Context, has_returned: bool, count: usize) {
+        if self.parent.is_some() {
+            self.outcome.set(Some(Outcome(has_returned, Anchor::pack(lua, count).ok())));
+        } else if !has_returned {
+            context.end(Ending::Failed);
+        }
+        self.finish(context);
+    }
+
+    #[cold]
+    fn report(&self, lua: &Lua, slot: usize, status: Status) {
+        let Value::Thread(coroutine) = lua.get(slot) else { return };
+        let thread = if self.parent.is_some() { "user" } else { "entry" };
+        let kind = if status == Status::Memory { "memory allocation" } else { "runtime" };
+        let message =
+            bytes![format!("lua {thread} thread aborted: {kind} error: "), describe(lua, lua.peek(0))];
+        log::write(Level::Error, stdlib::traceback(lua, coroutine, Some(&message), 0));
+    }
+
+    fn resume(self: &Rc<Self>, lua: &mut Lua, context: &Rc<Context>) {
+        if !self.is_done() && !context.has_ended() {
+            lua.push(self.coroutine.get(lua));
+            self.step(lua, context, 0);
+        }
+    }
+
+    /// Wakes it after each of its waits, until it or its handler ends.
+    async fn follow(self: &Rc<Self>, context: &Rc<Context>) {
+        while !self.is_done() && !context.has_ended() {
+            let waited = poll_fn(|task| {
+                self.follower.set(Some(task.waker().clone()));
+                match self.wait.borrow_mut().as_mut() {
+                    Some(wait) => wait.as_mut().poll(task).map(Some),
+                    None if self.is_done() => Poll::Ready(None),
+                    None => Poll::Pending,
+                }
+            });
+            let reply = waited.await;
+            drop((self.wait.take(), self.follower.take()));
+            enter(|lua| {
+                worker().handover.reply.set(reply);
+                self.resume(lua, context);
+                worker().handover.reply.take();
+                take_turns(lua, context);
+            });
+        }
+    }
+}
+
+/// Runs the threads that have yielded or spawned, in that order. As in nginx, they go before any event.
+fn take_turns(lua: &mut Lua, context: &Rc<Context>) {
+    while let Some(thread) = context.next_ready() {
+        thread.resume(lua, context);
+    }
+}
+
+/// The text of an error.
+pub fn describe<'a>(lua: &'a Lua, error: Value<'a>) -> &'a [u8] {
+    lua.to_str(error).ok().flatten().map_or(b"unknown reason", Str::as_bytes)
+}
+
+/// Starts the function below the `args` on top as a light thread, which takes their place. Tells whether the caller
+/// is to park, as it does to let threads that were ready before it go first.
+pub fn spawn_thread(lua: &mut Lua, context: &Rc<Context>, args: usize) -> Result<bool> {
+    let handover = &worker().handover;
+    let thread = LightThread::new(lua, args, Some(handover.running_id()))?;
+    context.threads.borrow_mut().insert(lua.peek(args).address().unwrap_or_default(), thread.clone());
+    context.running.update(|count| count + 1);
+    let parent = handover.running.borrow().clone().filter(|_| lua.can_park());
+    let is_behind = !context.ready.borrow().is_empty();
+    context.ready.borrow_mut().extend(parent.clone());
+    thread.step(lua, context, args);
+    lua.push(thread.coroutine.get(lua));
+    if !thread.is_done() {
+        let context = context.clone();
+        worker().spawn(async move { thread.follow(&context).await });
+    }
+    match parent {
+        Some(_) if is_behind || context.has_ended() => return Ok(true),
+        Some(_) => drop(context.next_ready()),
+        None => take_turns(lua, context),
+    }
+    Ok(false)
+}
+
+struct CleanUp<'a>(&'a Context);
+
+impl Drop for CleanUp<'_> {
+    fn drop(&mut self) {
+        self.0.clean_up();
+    }
+}
+
+/// Runs a handler that may wait, until all its threads are done. `push` gives it, and counts its arguments.
+pub async fn run(context: &Rc<Context>, push: impl FnOnce(&mut Lua) -> Result<usize>) -> Option<Ending> {
+    let _clean_up = CleanUp(context);
+    let started = enter(|lua| {
+        let prepare = |lua: &mut Lua| {
+            let args = push(lua)?;
+            Ok((LightThread::new(lua, args, None)?, args))
+        };
+        let (entry, args) = lua.attempt(0, prepare, |_| ()).ok().or_else(|| fail(lua, context, None))?;
+        entry.step(lua, context, args);
+        take_turns(lua, context);
+        Some(entry)
+    });
+    let Some(entry) = started else { return Some(Ending::Failed) };
+    if !entry.is_done() && !context.has_ended() {
+        tokio::select! { biased; () = entry.follow(context) => {}, () = context.until(|| false) => {} }
+    }
+    context.threads_done().await;
+    context.ending.borrow().clone()
+}
+
+/// Runs code that may not wait. An error goes to the log.
+pub fn call<T>(lua: &mut Lua, context: &Rc<Context>, work: impl FnOnce(&mut Lua) -> Result<T>) -> Option<T> {
+    let (outer, top, mut trace) = (worker().switch_context(context.clone()), lua.top(), None);
+    let result =
+        lua.attempt(0, work, |lua| trace = Some(stdlib::traceback(lua, lua.running(), Some(b""), 0)));
+    let result = result.ok().or_else(|| fail(lua, context, trace));
+    lua.set_top(top);
+    worker().switch_context(outer);
+    result
+}
+
+/// Logs the error on top, and pops it.
+#[cold]
+fn fail<T>(lua: &Lua, context: &Context, trace: Option<Vec<u8>>) -> Option<T> {
+    let heading = match context.phase {
+        Phase::Init | Phase::InitWorker | Phase::ExitWorker => {
+            format!("{}_by_lua error: ", context.phase.name())
+        }
+        phase if phase.waits() => String::new(),
+        phase => format!("failed to run {}: ", phase.directive()),
+    };
+    log::write_in(
+        context,
+        Level::Error,
+        &bytes![heading, describe(lua, lua.pop()), trace.unwrap_or_default()],
+    );
+    None
+}
