@@ -1,13 +1,13 @@
-// Times the benchmark programs under the debugger, as multiples of their times with `lua --no-jit`.
+// The processor time of each benchmark program under the debugger, as a multiple of that with `lua --no-jit`.
 //
 // Each gets one more function, which is never called and has a breakpoint.
 
 import { ok } from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { log } from "node:console";
+import { once } from "node:events";
 import { readFileSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { performance } from "node:perf_hooks";
 import { argv } from "node:process";
 
 import { Editor } from "./editor.js";
@@ -15,10 +15,15 @@ import { MOONPHASE, ROOT } from "./support.js";
 
 const luaVersion = argv[2] ?? "5.4";
 
-async function timed(work) {
-  const start = performance.now();
+/** The processor time of the children that process `id` waits for during `work`. */
+async function timed(id, work) {
+  const ticks = () => {
+    const [user, system] = readFileSync(`/proc/${id}/stat`, "utf8").split(" ").slice(15, 17);
+    return Number(user) + Number(system);
+  };
+  const start = ticks();
   await work();
-  return performance.now() - start;
+  return ticks() - start;
 }
 
 async function measure(code, options) {
@@ -26,11 +31,12 @@ async function measure(code, options) {
   const owner = { after: (ending) => endings.push(ending) };
   const editor = await Editor.open(owner, `local function unused()\nreturn\nend ${code}`, { luaVersion, options });
   ok((await editor.breakAt([2]))[0].verified);
-  const debugged = await timed(async () => ok((await editor.begin()) === "exit 0"));
+  const debugged = await timed(editor.adapter.pid, async () => ok((await editor.begin()) === "exit 0"));
   const words = [`--version-target=${luaVersion}`, "--no-jit", "main.lua"];
   const run = () => execFileSync(join(dirname(MOONPHASE), "lua"), words, { cwd: editor.cwd, encoding: "utf8" });
-  const plain = await timed(() => ok(run() === editor.output.stdout));
+  const plain = await timed("self", () => ok(run() === editor.output.stdout));
   endings.forEach((ending) => ending());
+  await once(editor.adapter, "exit");
   return debugged / plain;
 }
 

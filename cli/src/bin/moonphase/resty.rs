@@ -121,5 +121,6 @@ pub fn run(Options(given, lines): Options) -> Result<ExitCode> {
         Some("off") => {}
         report => jit::enable(lua, jit::Options { log: report.is_some(), ..Default::default() }),
     }
+    debugger::attach(lua);
     Ok(if script.run(lua).map_err(Error::msg)? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
