@@ -54,6 +54,11 @@ fn declarations() {
 }
 
 #[test]
+fn pointers() {
+    check("pointers", true);
+}
+
+#[test]
 fn data() {
     check("data", true);
 }

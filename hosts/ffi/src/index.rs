@@ -107,7 +107,9 @@ fn index(lua: &mut Lua) -> Result<usize> {
 fn assign(lua: &mut Lua) -> Result<usize> {
     let (scope, object, key, value) = (Scope::of(lua), lua.arg::<CData>(1)?, lua.get(2), lua.get(3));
     match scope.locate(object, key)? {
-        Some(Place::Object { id, address, bits }) if !scope.types.has_const_part(scope.types.referent(id)) => {
+        Some(Place::Object { id, address, bits })
+            if !scope.types.has_const_part(scope.types.referent(id)) =>
+        {
             match bits {
                 Some(bits) => scope.store_bits(id, address as _, bits, value)?,
                 None if scope.types.referent(id) != id => {

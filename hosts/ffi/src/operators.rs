@@ -50,6 +50,7 @@ impl<'a> Scope<'a> {
         if let Some(count) = Wide::of(b) {
             let step = count.bits.wrapping_mul(if op == ArithOp::Add { stride } else { -stride } as u64);
             let id = self.check(self.types.plain(Kind::Pointer(element)));
+            let id = id.inspect(|&id| self.lua.describe_step(self.types[id].class, stride as u32));
             return Some(id.and_then(|id| self.boxed(id, address.wrapping_add(step))).map(Into::into));
         }
         let (other, _) = self

@@ -23,7 +23,9 @@ impl Builder<'_> {
         if self.site().is_unpredictable() {
             return self.compute_generally(dst);
         }
-        if !types.iter().all(|types| types.is_within(&NUMBERS)) {
+        if let Some(pointer) = self.move_pointer(op, values, types)? {
+            return Ok(pointer);
+        } else if !types.iter().all(|types| types.is_within(&NUMBERS)) {
             return self.operate_by_handler(Event::of(op), values, |this| this.compute_generally(dst));
         }
         let adds_zero = adds_negation && values[1].constant().is_some_and(|zero| zero.bits == 0);

@@ -1,12 +1,13 @@
-//! The fields and elements of C data.
+//! C data: fields, elements, casts and pointer arithmetic.
 //!
 //! C may reach the same memory by any type, so no load of it is reused.
 
 use std::ops::RangeInclusive;
 
 use frontends::{Operand, Register};
+use semantics::number::ArithOp;
 use vm::cdata::{Class, Entry, Member, Nature, Scalar};
-use vm::tier::{Str, Tag, layout};
+use vm::tier::{Str, Tag, Types, layout};
 
 use super::memory::Memory;
 use super::value::Value;
@@ -21,9 +22,13 @@ impl Builder<'_> {
         self.and_imm(part, mask)
     }
 
-    fn require_type(&mut self, object: V, shift: u32, id: u16) -> Flow {
+    fn has_type(&mut self, object: V, shift: u32, id: u16) -> V {
         let actual = self.class_part(object, shift, u16::MAX.into());
-        let is_expected = self.equals_imm(actual, id.into());
+        self.equals_imm(actual, id.into())
+    }
+
+    fn require_type(&mut self, object: V, shift: u32, id: u16) -> Flow {
+        let is_expected = self.has_type(object, shift, id);
         self.require(is_expected)
     }
 
@@ -38,10 +43,14 @@ impl Builder<'_> {
         Value::Typed(Tag::CData, object)
     }
 
+    fn nature(&mut self, value: Value) -> Flow<V> {
+        let object = self.unwrap(value, Tag::CData)?;
+        Ok(self.class_part(object, Class::NATURE_SHIFT, u8::MAX.into()))
+    }
+
     /// Guards that `value` is C data of one of these natures, and gives its payload.
     fn payload_of_nature(&mut self, value: Value, natures: RangeInclusive<u8>) -> Flow<V> {
-        let object = self.unwrap(value, Tag::CData)?;
-        let nature = self.class_part(object, Class::NATURE_SHIFT, u8::MAX.into());
+        let (object, nature) = (self.unwrap(value, Tag::CData)?, self.nature(value)?);
         let rank = self.add_imm(nature, -i64::from(*natures.start()));
         let is_expected = self.compare_imm(IntCC::UnsignedLessThan, rank, natures.len() as i64);
         self.require(is_expected)?;
@@ -51,6 +60,47 @@ impl Builder<'_> {
     pub(super) fn cast_cdata(&mut self, class: Class, value: Value) -> Flow<Value> {
         let payload = self.payload_of_nature(value, Nature::WIDE)?;
         Ok(self.new_cdata(class, payload))
+    }
+
+    /// A pointer or an array plus or minus a whole number, if the profile says that it is that.
+    pub(super) fn move_pointer(
+        &mut self,
+        op: ArithOp,
+        [pointer, count]: [Value; 2],
+        types: [Types; 2],
+    ) -> Flow<Option<Value>> {
+        let is_step = matches!(op, ArithOp::Add | ArithOp::Sub) && types[0].only() == Some(Tag::CData);
+        let element = self.site().ctype.filter(|_| is_step && !self.site().is_megamorphic);
+        let Some((class, stride)) = element.and_then(|element| self.vm.layouts.step(element)) else {
+            return Ok(None);
+        };
+        let Some(count) = self.integer_operand(count, types[1])? else { return Ok(None) };
+        let pointer = self.unwrap(pointer, Tag::CData)?;
+        self.require_type(pointer, Class::ELEMENT_SHIFT, class.element)?;
+        let stride = self.int(if op == ArithOp::Add { stride.into() } else { -i64::from(stride) });
+        let (address, distance) = (self.cdata_payload(pointer), self.mul(count, stride));
+        let address = self.add(address, distance);
+        Ok(Some(self.new_cdata(class, address)))
+    }
+
+    /// The condition that two addresses or two integers are equal, or that an address is nil.
+    pub(super) fn cdata_equality(&mut self, [a, b]: [Value; 2], types: [Types; 2]) -> Flow<Option<V>> {
+        if types[0].only() != Some(Tag::CData) {
+            return Ok(None);
+        } else if b == Value::NIL {
+            let address = self.payload_of_nature(a, Nature::Address as u8..=Nature::Address as u8)?;
+            return Ok(Some(self.equals_imm(address, 0)));
+        } else if types[1].only() != Some(Tag::CData) {
+            return Ok(None);
+        }
+        let (x, y) = (self.payload_of_nature(a, Nature::WIDE)?, self.payload_of_nature(b, Nature::WIDE)?);
+        let natures = [self.nature(a)?, self.nature(b)?];
+        let are_addresses = natures.map(|nature| self.equals_imm(nature, Nature::Address as i64));
+        let are_integers = are_addresses.map(|is_address| self.not(is_address));
+        let (are_addresses, are_integers) = (self.all(&are_addresses), self.all(&are_integers));
+        let are_alike = self.either(are_addresses, are_integers);
+        self.require(are_alike)?;
+        Ok(Some(self.compare(IntCC::Equal, x, y)))
     }
 
     /// `tonumber`, for an integer that is not negative.
@@ -176,9 +226,13 @@ impl Builder<'_> {
                 self.int(0)
             }
             (Scalar::Boxed(Class { record: record @ 1.., .. }), Some(Tag::CData)) => {
-                let pointer = self.unwrap(value, Tag::CData)?;
-                self.require_type(pointer, Class::RECORD_SHIFT, record)?;
-                self.cdata_payload(pointer)
+                // The struct itself will do, or a pointer to it, or an array of them.
+                let object = self.unwrap(value, Tag::CData)?;
+                let [is_record, has_them] = [Class::RECORD_SHIFT, Class::ELEMENT_SHIFT]
+                    .map(|shift| self.has_type(object, shift, record));
+                let is_accepted = self.either(is_record, has_them);
+                self.require(is_accepted)?;
+                self.cdata_payload(object)
             }
             _ => return Ok(None),
         }))

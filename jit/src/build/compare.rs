@@ -45,7 +45,10 @@ impl Builder<'_> {
             op == Comparison::Eq && self.rules.runtime.cdata && !self.rules_out_cdata(values, types)?;
         let outcome = if asks_cdata {
             if !self.site().is_unpredictable() {
-                return self.equality_by_runtime(values, targets);
+                return match self.cdata_equality(values, types)? {
+                    Some(is_equal) => self.branch(is_equal, targets, |_| Ok(())),
+                    None => self.equality_by_runtime(values, targets),
+                };
             }
             generally(self)?
         } else if let Some(is_equal) = self.identity(values).filter(|_| op == Comparison::Eq) {

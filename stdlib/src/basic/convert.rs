@@ -38,9 +38,11 @@ pub(super) fn tonumber(lua: &Lua) -> Result<Option<Number>> {
     let text = lua.arg(1)?;
     let Int(base) = lua.arg(2)?;
     lua.check((2..=36).contains(&base), 2, "base out of range")?;
-    Ok(parse_in_base(text, base as u32, style, lua.rules().library.based_numeral_keeps_sign).map(|number| match number {
-        Number::Float(whole) => semantics::number::stand_in(whole, &lua.rules().number),
-        integer => integer,
+    Ok(parse_in_base(text, base as u32, style, lua.rules().library.based_numeral_keeps_sign).map(|number| {
+        match number {
+            Number::Float(whole) => semantics::number::stand_in(whole, &lua.rules().number),
+            integer => integer,
+        }
     }))
 }
 

@@ -68,6 +68,11 @@ impl Lua {
         self.vm().layouts.add_cast(class);
     }
 
+    /// Lets the VM add numbers to pointers and arrays whose elements are those of `pointer`.
+    pub fn describe_step(&self, pointer: Class, stride: u32) {
+        self.vm().layouts.add_step(pointer, stride);
+    }
+
     /// Lets the VM look in `methods` for a name that is no field.
     pub fn describe_method(&self, record: u16, name: Str<'_>, methods: Table<'_>) {
         self.vm().layouts.add_name(record, name.0, Entry::Method(methods.0));

@@ -57,6 +57,8 @@ struct Layout {
     element: Option<Member>,
     /// That of its values, if they keep all 64 bits of what is cast to it.
     wide_class: Option<Class>,
+    /// That of a pointer to it, and its size.
+    step: Option<(Class, u32)>,
 }
 
 /// By the numbers of types. What is in it stays, and stays true.
@@ -94,6 +96,15 @@ impl Layouts {
 
     pub(crate) fn add_cast(&mut self, class: Class) {
         self.layout(class.ctype).wide_class = Some(class);
+    }
+
+    pub(crate) fn add_step(&mut self, pointer: Class, stride: u32) {
+        self.layout(pointer.element).step = Some((pointer, stride)).filter(|_| pointer.element != 0);
+    }
+
+    /// The class of a pointer to `element`, and how far adding 1 moves it.
+    pub fn step(&self, element: u16) -> Option<(Class, u32)> {
+        self.types.get(usize::from(element))?.step
     }
 
     /// The class of what a cast to `ctype` gives, if that keeps the payload of an address or an integer.
@@ -189,20 +200,20 @@ impl Class {
     /// Whether it is plain that a pointer of this class may take the address that one of `other` has.
     #[inline(always)]
     fn accepts(self, other: Class) -> bool {
-        if self.record != 0 {
-            self.record == other.record
-        } else {
-            self.element != 0 && self.element == other.element
-        }
+        self.element != 0 && [other.record, other.element].contains(&self.element)
     }
 }
 
 impl Vm {
     /// `ffi.cast(ctype, value)`.
     #[inline]
-    pub(crate) fn cdata_cast(&mut self, ctype: Val, value: Gc<CData>) -> Option<Gc<CData>> {
-        let class = self.layouts.cast(ctype).filter(|_| Nature::WIDE.contains(&(value.nature as u8)))?;
-        self.new_cdata(class, value.payload).ok()
+    pub(crate) fn cdata_cast(&mut self, ctype: Val, value: Val) -> Option<Gc<CData>> {
+        let class = self.layouts.cast(ctype)?;
+        let payload = match value.to::<Str>() {
+            Some(text) if class.nature == Nature::Address => text.c_text(self).ok()? as u64,
+            _ => value.to::<CData>().filter(|value| Nature::WIDE.contains(&(value.nature as u8)))?.payload,
+        };
+        self.new_cdata(class, payload).ok()
     }
 
     /// `object[key]`.

@@ -68,7 +68,7 @@ intrinsics! {
     TableRemove => Call::remove,
     TableUnpack => Call::unpack,
     Cast => |call: Call| {
-        let (ctype, value) = (call.arg(0)?, call.object(1)?);
+        let (ctype, value) = (call.arg(0)?, call.arg(1)?);
         let result = call.vm.cdata_cast(ctype, value)?;
         call.one(result)
     },

@@ -121,7 +121,11 @@ impl Observer<'_> {
                 self.set(self.upvalue(upvalue), key, vm.operand(value))
             }
             SetIndex { table, key, value } => self.set(self.register(table), key, vm.operand(value)),
-            Arith { op, lhs, rhs, .. } => self.operands(vm.operand(lhs), vm.operand(rhs), Event::of(op)),
+            Arith { op, lhs, rhs, .. } => {
+                let (lhs, rhs) = (vm.operand(lhs), vm.operand(rhs));
+                self.cdata(lhs, rhs);
+                self.operands(lhs, rhs, Event::of(op))
+            }
             Compare { op, lhs, rhs, .. } => {
                 self.operands(vm.operand(lhs), vm.operand(rhs), Event::of_comparison(op))
             }
