@@ -58,6 +58,7 @@ macro_rules! workloads {
                 (
                     "set and get a field",
                     Box::new(move || {
+                        black_box(&lua);
                         (0..CALLS)
                             .map(|i| record.set("x", i).and_then(|()| record.get::<i64>("x")).unwrap())
                             .count() as i64

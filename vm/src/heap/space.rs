@@ -1,6 +1,7 @@
 //! Size classes, and which page each allocates from next.
 
 use std::alloc::{Layout, alloc, dealloc};
+use std::cell::Cell;
 
 use super::Run;
 use super::page::{PAGE_SIZE, Page};
@@ -59,7 +60,7 @@ pub struct Pages {
     /// Empty pages that take no memory until they are used.
     untouched: Vec<Page>,
     page_count: usize,
-    arenas: Vec<(*mut u8, Layout)>,
+    arenas: Vec<Arena>,
 }
 
 impl Default for Pages {
@@ -120,15 +121,12 @@ impl Pages {
         let huge = self.arenas.len() >= SMALL_ARENAS && !self.avoids_huge_pages;
         let size = ARENA_SIZE * self.arenas.len().div_ceil(8).max(1);
         let layout = Layout::from_size_align(size, if huge { ARENA_SIZE } else { PAGE_SIZE }).ok()?;
-        // SAFETY: the size is not zero.
-        let start = unsafe { alloc(layout) };
-        if start.is_null() {
-            return None;
-        }
+        let arena = Arena::new(layout)?;
+        let start = arena.start;
         if huge {
             advise(start, size, Advice::HugePages);
         }
-        self.arenas.push((start, layout));
+        self.arenas.push(arena);
         self.page_count += size / PAGE_SIZE;
         self.untouched.splice(..0, (0..size / PAGE_SIZE).rev().map(|i| Page(start as usize + i * PAGE_SIZE)));
         Some(())
@@ -154,7 +152,7 @@ impl Pages {
     pub fn release_empty_arenas(&mut self) {
         let mut lists = [&mut self.empty, &mut self.untouched];
         lists.iter_mut().for_each(|list| list.sort_unstable_by_key(|page| page.0));
-        self.arenas.retain(|&(start, layout)| {
+        self.arenas.retain(|&Arena { start, layout }| {
             let within = |list: &[Page]| {
                 let first_from = |address| list.partition_point(|page| page.0 < address);
                 first_from(start as usize)..first_from(start as usize + layout.size())
@@ -164,8 +162,6 @@ impl Pages {
             if is_empty {
                 lists.iter_mut().for_each(|list| drop(list.drain(within(list))));
                 self.page_count -= layout.size() / PAGE_SIZE;
-                // SAFETY: `add_arena` allocated it with this layout, and no list has its pages any more.
-                unsafe { dealloc(start, layout) }
             }
             !is_empty
         });
@@ -204,10 +200,37 @@ impl Pages {
 
 impl Drop for Pages {
     fn drop(&mut self) {
-        for &(start, layout) in &self.arenas {
-            // SAFETY: `add_arena` allocated it with this layout.
-            unsafe { dealloc(start, layout) }
+        if self.arenas.len() == 1 {
+            _ = SPARE_ARENA.try_with(|spare| spare.set(self.arenas.pop()));
         }
+    }
+}
+
+struct Arena {
+    start: *mut u8,
+    layout: Layout,
+}
+
+thread_local! {
+    /// That of the last small state to close. Having the system map another takes longer than making a state.
+    static SPARE_ARENA: Cell<Option<Arena>> = const { Cell::new(None) };
+}
+
+impl Arena {
+    fn new(layout: Layout) -> Option<Arena> {
+        let spare = SPARE_ARENA.try_with(Cell::take).ok().flatten();
+        spare.filter(|spare| spare.layout == layout).or_else(|| {
+            // SAFETY: the size is not zero.
+            let start = unsafe { alloc(layout) };
+            (!start.is_null()).then(|| Arena { start, layout })
+        })
+    }
+}
+
+impl Drop for Arena {
+    fn drop(&mut self) {
+        // SAFETY: `new` allocated it with this layout.
+        unsafe { dealloc(self.start, self.layout) }
     }
 }
 
