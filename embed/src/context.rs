@@ -15,6 +15,8 @@ use crate::{Error, MultiValue, Result, Table, Value};
 #[derive(Default)]
 pub(crate) struct Context {
     pub panics_are_errors: Cell<bool>,
+    /// A run has failed close to the memory limit.
+    pub is_crowded: Cell<bool>,
     /// The panic that is on its way through Lua code.
     pub panic: Cell<Option<Box<dyn Any + Send>>>,
     /// The last error that a callback raised. If it reaches the host, it gets back what Lua could not carry.

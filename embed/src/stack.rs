@@ -137,7 +137,27 @@ impl Stack<'_> {
         }
         let is_outermost = self.vm.begin_run();
         self.context().release_values();
-        work(&mut Run(Stack { vm: self.vm, lua: self.lua }, is_outermost).0)
+        let mut run = Run(Stack { vm: self.vm, lua: self.lua }, is_outermost);
+        if is_outermost && run.0.context().is_crowded.get() {
+            run.0.clear_up();
+        }
+        work(&mut run.0)
+    }
+
+    /// Frees what a failed run has left. A collection for lack of memory cannot free what has a finalizer.
+    #[cold]
+    #[inline(never)]
+    fn clear_up(&mut self) {
+        self.context().is_crowded.set(false);
+        // A finalizer needs some room to start, above all one that has never run.
+        let limits = *self.vm.limits();
+        let memory = limits.memory.map(|limit| limit.saturating_add(limit / 8));
+        _ = self.vm.set_limits(vm::Limits { memory, ..limits });
+        if self.vm.attempt(0, |vm| vm.gc_collect().and_then(|()| vm.gc_collect()), |_| ()).is_err() {
+            // The error of a finalizer is not this run's. A halt stays in force.
+            self.vm.pop();
+        }
+        _ = self.vm.set_limits(limits);
     }
 
     /// Pops what has been caught. A panic goes on from here.
@@ -145,6 +165,11 @@ impl Stack<'_> {
     #[inline(never)]
     pub(crate) fn failure(&mut self, status: Status, traceback: Option<Vec<u8>>) -> Error {
         let (raised, halt) = (self.context().raised.take(), self.vm.halted());
+        if status == Status::Memory || halt.is_some() {
+            let is_crowded =
+                self.vm.limits().memory.is_some_and(|limit| self.vm.total_memory() > limit / 4 * 3);
+            self.context().is_crowded.set(is_crowded);
+        }
         let mut error = self.pop_error(match status {
             Status::Syntax => ErrorKind::Syntax,
             Status::Memory => ErrorKind::Memory,

@@ -65,8 +65,8 @@ impl<'a> Input<'a> {
 
     /// Tells the reader that so many more `tokens` have been compiled.
     pub fn account(&mut self, tokens: usize) {
-        // What is kept is about to be copied, as a rule.
-        let bytes = self.bytes_held + self.piece.len() + 2 * self.kept.len();
+        // What is kept is about to be copied: into a name or a constant, and perhaps into a message.
+        let bytes = self.bytes_held + self.piece.len() + 3 * self.kept.len();
         if self.failure.is_none() && self.reader.account(tokens, bytes).is_err() {
             self.fail(LoadError::Read);
         }

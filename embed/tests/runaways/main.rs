@@ -45,3 +45,10 @@ fn an_instruction_limit_stops_each() {
         check(runaway, |builder| builder.instruction_limit(1_000_000), ErrorKind::InstructionLimit);
     }
 }
+
+#[test]
+fn memory_that_waits_for_finalizers_comes_back() {
+    for runaway in runaways().iter().filter(|runaway| runaway.name == "many-finalizers") {
+        check(runaway, |builder| builder, ErrorKind::Memory);
+    }
+}
