@@ -3,6 +3,7 @@
 use std::ops::Index;
 
 use foldhash::HashMap;
+use profiles::Profile;
 use semantics::Rules;
 use semantics::number::{self, Number};
 use vm::{Lua, Table, Value};
@@ -39,6 +40,8 @@ impl NameId {
     pub const GLOBALS: Self = Self(0);
     /// Stands for the table of the methods of files.
     pub const FILE: Self = Self(1);
+    /// Stands for the modules that `require` has without a file, and that are no globals.
+    pub const MODULES: Self = Self(2);
 }
 
 /// A global of either version's libraries, or a field of one.
@@ -63,10 +66,17 @@ impl Pair {
     pub fn new(old: Rules, new: Rules) -> Self {
         let traced = if new.number.integers { old.with_stand_in_integers() } else { old };
         let named = |path: &str| Name { path: path.into(), exists: [true; 2], ..Name::default() };
-        let mut pair = Self { old, new, traced, names: vec![named("_G"), named("file")] };
+        let mut pair = Self { old, new, traced, names: ["_G", "file", "modules"].map(named).into() };
         for (side, rules) in [old, new].into_iter().enumerate() {
-            let lua = open_state(rules, false);
+            let lua = open_state(rules);
             visit_library(&lua, |owner, key, value| pair.add(side, owner, key, value));
+            for (key, loader) in
+                stdlib::preloaded_modules(&lua).ok().flatten().iter().flat_map(|all| all.entries(&lua))
+            {
+                if let Value::Str(key) = key {
+                    pair.add(side, NameId::MODULES, key.as_bytes(), loader);
+                }
+            }
         }
         for name in &mut pair.names {
             name.signature = Signature::of(&name.path);
@@ -80,7 +90,7 @@ impl Pair {
         let id = *self.names[usize::from(owner.0)].members.entry(key.into()).or_insert(fresh);
         if usize::from(id.0) == self.names.len() {
             let prefix = match owner {
-                NameId::GLOBALS => String::new(),
+                NameId::GLOBALS | NameId::MODULES => String::new(),
                 NameId::FILE => "file:".into(),
                 _ => format!("{}.", self[owner].path),
             };
@@ -97,8 +107,15 @@ impl Pair {
 
     /// What reports call the two versions.
     pub fn labels(&self) -> [String; 2] {
-        [self.old, self.new]
-            .map(|rules| format!("{}{}", rules.version, if rules.strict { " strict" } else { "" }))
+        [self.old, self.new].map(|rules| match rules.dialect {
+            Some(dialect) => dialect.to_string(),
+            None => format!("{}{}", rules.version, if rules.strict { " strict" } else { "" }),
+        })
+    }
+
+    /// Whether both versions could load a module of helpers.
+    pub(crate) fn has_require(&self) -> bool {
+        self.member(NameId::GLOBALS, b"require").is_some_and(|name| self[name].exists == [true; 2])
     }
 
     pub(crate) fn member(&self, owner: NameId, key: &[u8]) -> Option<NameId> {
@@ -145,10 +162,19 @@ pub(crate) fn number_text(number: Number, rules: &Rules) -> String {
 }
 
 /// A state with the libraries of `rules`.
-pub(crate) fn open_state(rules: Rules, sandbox: bool) -> Box<Lua> {
+pub(crate) fn open_state(rules: Rules) -> Box<Lua> {
     let mut lua = Lua::new(rules);
-    stdlib::open(&mut lua, &stdlib::Options { sandbox, ..Default::default() }).expect("the libraries open");
+    open_libraries(&mut lua, false).expect("the libraries open");
     lua
+}
+
+pub(crate) fn open_libraries(lua: &mut Lua, sandbox: bool) -> vm::Result<()> {
+    let options = stdlib::Options { sandbox, ..Default::default() };
+    match lua.rules().dialect {
+        Some(dialect) => Profile::from(dialect).open(lua, &options)?,
+        None => stdlib::open(lua, &options)?,
+    }
+    if lua.rules().runtime.cdata && !sandbox { ffi::open(lua, ffi::Host::default()) } else { Ok(()) }
 }
 
 /// Shows `visit` each global of a fresh state, each field of those, and each method of files, with its owner.

@@ -218,7 +218,8 @@ pub enum Rule {
     /// The fix drops flags that had no effect, and converts values for `%s` and `%q`.
     #[strum(props(
         rows = "format_check format_hex_floats format_pointers format_any_as_string format_keeps_nul \
-                          format_nul_character quoting quotes_control_characters"
+                          format_nul_character quoting quotes_control_characters format_positions format_capital_f \
+                          format_defaults_to_zero format_refuses_wide_integers"
     ))]
     Format,
     /// An argument is used by one version and ignored or refused by the other

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::{Project, announced, findings};
 
 #[track_caller]
-fn check(from: &str, to: &str, source: &str) {
+pub fn check(from: &str, to: &str, source: &str) {
     let report = Project::new(from, to).with("a.lua", source).report("a.lua");
     assert_eq!((findings(&report), &report["errors"]), (announced(source), &json!([])));
 }

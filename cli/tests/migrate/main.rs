@@ -3,6 +3,7 @@
 mod cases;
 mod catalogue;
 mod check;
+mod dialects;
 mod files;
 mod libraries;
 mod runs;

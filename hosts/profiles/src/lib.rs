@@ -17,6 +17,16 @@ pub enum Profile {
     LuaJit,
 }
 
+impl From<Dialect> for Profile {
+    /// With its default settings.
+    fn from(dialect: Dialect) -> Self {
+        match dialect {
+            Dialect::Wow => Profile::Wow(wow::Wow::default()),
+            Dialect::LuaJit => Profile::LuaJit,
+        }
+    }
+}
+
 impl Profile {
     /// The rules to make its states with.
     pub fn rules(&self) -> Rules {

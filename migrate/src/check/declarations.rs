@@ -13,7 +13,7 @@ impl File<'_> {
     pub(super) fn check_declarations(&self) {
         let reserved = |rules: &semantics::Rules| {
             [
-                ("goto", rules.syntax.goto),
+                ("goto", rules.syntax.goto && !rules.syntax.goto_is_contextual),
                 ("global", rules.syntax.global_declarations && rules.syntax.global_is_reserved),
             ]
         };

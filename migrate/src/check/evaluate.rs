@@ -159,6 +159,13 @@ impl<'a> Inference<'a, '_> {
                 first
             }
             "rawget" => self.field(first, second[OLD], id, role),
+            "require"
+                if let Some(module) =
+                    first[OLD].text().and_then(|name| self.pair.member(NameId::MODULES, name))
+                    && self.pair[module].exists == [true, false] =>
+            {
+                [Known::Unknown, Known::Missing(module, id.0)]
+            }
             "require" => {
                 match self.field([Known::Library(NameId::GLOBALS); 2], first[OLD], id, Role::Value) {
                     library @ [Known::Library(name), _] if !self.pair[name].is_function => library,

@@ -199,7 +199,7 @@ impl<'a> File<'a> {
             behaviour,
             span,
             is_traced: false,
-            fix,
+            fix: fix.filter(|fix| fix.suits(self.pair)),
             missing: None,
         });
     }

@@ -14,7 +14,7 @@ impl Pair {
     /// A call whose result is laid out by each version in its own way.
     pub(super) fn opaque_result_difference(&self, path: &str, argument: Known) -> Option<Difference> {
         let (old, new) = match path {
-            "string.dump" if self.old.version != self.new.version => {
+            "string.dump" if (self.old.version, self.old.dialect) != (self.new.version, self.new.dialect) => {
                 ("writes its own bytecode", "writes another, and loads no other")
             }
             "getmetatable" if argument == Known::File && differs!(self, system.methods_in_metatable) => {

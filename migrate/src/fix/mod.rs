@@ -68,6 +68,10 @@ pub(crate) struct Patch {
 }
 
 impl Fix {
+    pub fn suits(&self, pair: &crate::Pair) -> bool {
+        !self.uses_helpers() || pair.has_require()
+    }
+
     pub fn uses_helpers(&self) -> bool {
         !self.0.helpers.is_empty()
     }

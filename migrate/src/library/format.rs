@@ -106,6 +106,16 @@ impl Pair {
         }
         let has = |test: fn(&u8) -> bool| value.text().is_some_and(|text| text.iter().any(test));
         match letter {
+            b'$' => {
+                by_row!(format_positions, "takes the argument with that number", "raises \"invalid option\"")
+            }
+            b'F' => by_row!(format_capital_f, "has `%F`", "raises \"invalid option\""),
+            b'd' | b'i' if value.is_nil() => {
+                by_row!(format_defaults_to_zero, "takes nil for 0", "refuses nil")
+            }
+            b'd' | b'i' if value.whole().is_some_and(|whole| i32::try_from(whole).is_err()) => {
+                by_row!(format_refuses_wide_integers, "refuses a number beyond 32 bits", "writes it")
+            }
             b'x' | b'X' | b'o' | b'u' if value.whole().is_some_and(|whole| whole < 0) => {
                 by_row!(
                     format_integer == FormatInteger::Truncate,

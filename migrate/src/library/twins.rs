@@ -8,7 +8,7 @@ use super::{Call, Results};
 use crate::finding::quoted;
 use crate::known::Known;
 use crate::operators::is_same;
-use crate::pair::{Pair, number_text, open_state};
+use crate::pair::{Pair, number_text, open_libraries};
 
 #[derive(Default)]
 pub(crate) struct Twins {
@@ -115,10 +115,11 @@ impl Twins {
     fn states(&mut self, pair: &Pair) -> &mut [Box<Lua>; 2] {
         self.states.get_or_insert_with(|| {
             [pair.old, pair.new].map(|rules| {
-                let lua = open_state(rules, true);
+                let mut lua = Lua::new(rules);
                 let limits =
                     Limits { memory: Some(64 << 20), instructions: Some(5_000_000), ..Limits::default() };
                 assert!(lua.set_limits(limits), "nothing has run");
+                open_libraries(&mut lua, true).expect("the libraries open");
                 lua
             })
         })

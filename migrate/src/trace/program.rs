@@ -16,7 +16,7 @@ use crate::pair::{Pair, open_state};
 pub fn execute(pair: Pair, task: &Task, command: &[OsString], prepare: fn(&Lua)) -> Result<bool> {
     let pair = &*Box::leak(Box::new(pair));
     let is_observed = !matches!(task.mode, Mode::Verify);
-    let lua = Box::leak(open_state(if is_observed { pair.traced } else { pair.new }, false));
+    let lua = Box::leak(open_state(if is_observed { pair.traced } else { pair.new }));
     prepare(lua);
     let out_of_memory = |_| anyhow!("not enough memory");
     if is_observed {

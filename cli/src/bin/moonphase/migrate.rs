@@ -11,7 +11,7 @@ use clap::{Args, ValueEnum};
 use compat_matrix::process::{self, Confined, Limits};
 use migrate::{Migration, Pair, Rule, Run, Task, Writing};
 use moonphase_cli::platform;
-use semantics::{LuaVersion, Rules};
+use semantics::{Dialect, LuaVersion, Rules};
 
 use crate::TROUBLE;
 
@@ -64,12 +64,12 @@ pub struct Options {
 
 #[derive(Args)]
 struct Versions {
-    /// The version that the code runs on: 5.1, 5.2, 5.3, 5.4 or 5.5.
+    /// The version that the code runs on: 5.1, 5.2, 5.3, 5.4, 5.5, luajit or wow.
     #[arg(long, value_name = "VERSION", value_parser = version)]
-    from: LuaVersion,
+    from: Version,
     /// The version that it is to run on.
     #[arg(long, value_name = "VERSION", value_parser = version)]
-    to: LuaVersion,
+    to: Version,
     /// The new version is built without its deprecated compatibility options.
     #[arg(long)]
     strict: bool,
@@ -99,13 +99,36 @@ pub struct Explain {
     rule: Option<String>,
 }
 
-fn version(text: &str) -> Result<LuaVersion, &'static str> {
-    text.parse().map_err(|_| "expected 5.1, 5.2, 5.3, 5.4 or 5.5")
+#[derive(Clone, Copy, PartialEq)]
+enum Version {
+    Release(LuaVersion),
+    Dialect(Dialect),
+}
+
+fn version(text: &str) -> Result<Version, &'static str> {
+    let version = text.parse().map(Version::Release).or_else(|_| text.parse().map(Version::Dialect));
+    version.map_err(|_| "expected 5.1, 5.2, 5.3, 5.4, 5.5, luajit or wow")
+}
+
+impl Version {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Release(version) => version.into(),
+            Self::Dialect(dialect) => dialect.into(),
+        }
+    }
+
+    fn rules(self, strict: bool) -> Rules {
+        match self {
+            Self::Release(version) => Rules::new(version, strict),
+            Self::Dialect(dialect) => Rules::of_dialect(dialect),
+        }
+    }
 }
 
 impl Versions {
     fn pair(&self) -> Pair {
-        Pair::new(Rules::new(self.from, false), Rules::new(self.to, self.strict))
+        Pair::new(self.from.rules(false), self.to.rules(self.strict))
     }
 }
 
@@ -131,7 +154,7 @@ impl Options {
             (Confined::new(&std::env::current_exe()?, limits), &self.versions);
         child
             .command
-            .args(["migrate-child", "--from", from.into(), "--to", to.into()])
+            .args(["migrate-child", "--from", from.name(), "--to", to.name()])
             .args(strict.then_some("--strict"));
         child.command.arg(serde_json::to_string(task)?).arg("--").args(command);
         let process::Output { ending, stdout, stderr } = child.run()?;
@@ -148,6 +171,7 @@ impl Options {
 pub fn run(options: &Options) -> Result<ExitCode> {
     let Versions { from, to, strict } = options.versions;
     ensure!(from != to || strict, "--from and --to are the same version");
+    ensure!(!strict || matches!(to, Version::Release(_)), "{} has no strict build", to.name());
     let command = options.command()?;
     if command.is_some() {
         process::stop_children_on_interrupt()?;
