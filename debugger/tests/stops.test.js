@@ -173,3 +173,13 @@ test("a return that closes a variable stops once", async (t) => {
   await editor.breakAt([3]);
   deepEqual(await editor.walk("continue"), [3]);
 });
+
+test("openresty: a step goes over a wait, and errors stop", async (t) => {
+  const code = "local x = 1\nngx.sleep(0.01)\nngx.say(x)\nerror('late')";
+  const editor = await Editor.open(t, code, { profile: "openresty" });
+  await editor.breakAt([2]);
+  deepEqual([await editor.begin(), await editor.go("next")], ["breakpoint 2", "step 3"]);
+  await editor.evaluate("x = 2");
+  equal(await editor.go("continue"), "exception 4");
+  equal(editor.output.stdout, "2\n");
+});
