@@ -1,4 +1,5 @@
 //! What the commands `lua`, `luac` and `moonphase` share.
 
+pub mod bundle;
 pub mod platform;
 pub mod target;

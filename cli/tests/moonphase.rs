@@ -78,3 +78,11 @@ fn matrix_scores_another_interpreter_beside_the_targets() {
     let page = fs::read_to_string(folder.path().join("page")).unwrap();
     assert!(page.contains("\\u003ceof>") && !page.contains("<eof>"));
 }
+
+#[test]
+fn bash_completes_commands_and_their_options() {
+    let (_, script, _) = moonphase(Path::new("."), &["completions", "bash"]);
+    let ask = "COMP_WORDS=(moonphase build --st) COMP_CWORD=2; _moonphase moonphase --st build; echo ${COMPREPLY[@]}";
+    let output = Command::new("bash").arg("-c").arg(script + ask).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stdout), "--strict --strip\n");
+}

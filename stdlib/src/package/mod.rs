@@ -12,6 +12,8 @@ pub use path::replace;
 use crate::library::{LOADED, registry_table};
 use crate::prelude::*;
 
+pub use searchers::hold_module;
+
 /// The registry's key for the flag that keeps the paths at their defaults.
 pub(crate) const IGNORE_ENVIRONMENT: &str = "LUA_NOENV";
 

@@ -1,5 +1,8 @@
 //! The standard searchers. Each returns a loader and its data, or a message that says where it looked.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
 use vm::{Status, Unwind};
 
 use super::native::{C_LIBRARY, C_LIBRARY_OF_ROOT};
@@ -35,11 +38,29 @@ pub(super) fn preloaded(lua: &mut Lua) -> Result<usize> {
     }
 }
 
+/// The name of a file, and its chunk.
+type HeldFile = (&'static [u8], &'static [u8]);
+
+#[derive(Default)]
+struct HeldModules(RefCell<BTreeMap<&'static [u8], HeldFile>>);
+
+/// Has `require` take the module `name` from `chunk`, as if it had found `file` on `package.path`.
+pub fn hold_module(lua: &Lua, name: &'static str, file: &'static str, chunk: &'static [u8]) {
+    lua.extension::<HeldModules>().0.borrow_mut().insert(name.as_bytes(), (file.as_bytes(), chunk));
+}
+
 #[lua_fn]
 fn lua_file(lua: &mut Lua) -> Result<usize> {
     let name = module_name(lua)?;
-    let Some(file) = find_file(lua, &name, "path")? else { return Ok(1) };
-    if load_file(lua, Some(&file), None) != Status::Ok {
+    let held = lua.extension::<HeldModules>().0.borrow().get(&*name).copied();
+    let (status, file) = match held {
+        Some((file, chunk)) => (lua.load_bytes(chunk, &bytes!["@", file], None), file.into()),
+        None => match find_file(lua, &name, "path")? {
+            Some(file) => (load_file(lua, Some(&file), None), file),
+            None => return Ok(1),
+        },
+    };
+    if status != Status::Ok {
         let reason = lua.to_str(lua.pop())?.map(Str::as_bytes).unwrap_or_default();
         return Err(load_failure(lua, &name, &file, reason));
     }

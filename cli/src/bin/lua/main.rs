@@ -18,6 +18,7 @@ mod version;
 
 use std::ffi::{CStr, c_char, c_int};
 
+use moonphase_cli::bundle::Bundle;
 use moonphase_cli::platform;
 use vm::Lua;
 
@@ -28,7 +29,15 @@ use options::{CommandLine, JitMode};
 extern "C" fn start(count: c_int, arguments: *const *const c_char) -> c_int {
     // SAFETY: C passes `count` strings, which last as long as the process.
     let argument = |index| unsafe { CStr::from_ptr(*arguments.add(index)) }.to_bytes();
-    let command_line = CommandLine::parse((0..count as usize).map(argument).collect());
+    let words: Vec<_> = (0..count as usize).map(argument).collect();
+    let command_line = match Bundle::own() {
+        Ok(None) => CommandLine::parse(words),
+        Ok(Some(bundle)) => CommandLine::of_bundle(bundle, words),
+        Err(error) => {
+            console::complain(words.first().copied(), format!("cannot read its program: {error}").as_bytes());
+            return 1;
+        }
+    };
     let program = command_line.program();
     match platform::with_enough_stack(|| run(command_line)) {
         Ok(succeeded) => c_int::from(!succeeded),

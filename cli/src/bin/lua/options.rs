@@ -3,6 +3,7 @@
 //! It is split into options before the version is known, since it may name the version. Each release then
 //! judges the options that it finds there.
 
+use moonphase_cli::bundle::{Bundle, Module};
 use moonphase_cli::target;
 use semantics::rules::command::{CommandRules, IgnoreOption};
 
@@ -47,6 +48,8 @@ pub enum BadOption {
 pub enum Script {
     File(Word),
     Stdin,
+    /// A binary chunk in the executable.
+    Bundled(&'static [u8]),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -55,6 +58,8 @@ pub struct CommandLine {
     pub words: Vec<Word>,
     /// The script, with its place in `words`.
     pub script: Option<(Script, usize)>,
+    /// Those of a [`Bundle`].
+    pub modules: Vec<Module<'static>>,
     /// The value of `--version-target`.
     pub target: Option<Word>,
     pub strict: bool,
@@ -84,6 +89,13 @@ impl CommandLine {
             break;
         }
         Self { words, ..line }
+    }
+
+    /// That of an executable from `moonphase build`, whose arguments are all its script's.
+    pub fn of_bundle(bundle: Bundle<'static>, words: Vec<Word>) -> Self {
+        let options = [""].iter().chain(&bundle.options).map(|option| option.as_bytes());
+        let script = Some((Script::Bundled(bundle.script), 0));
+        Self { words, script, modules: bundle.modules, ..Self::parse(options.collect()) }
     }
 
     fn add_option(&mut self, word: Word, next_word: impl FnOnce() -> Option<Word>) {

@@ -136,7 +136,12 @@ impl Session<'_> {
         if self.lua.rules().command.starts_generational {
             self.lua.gc_set_mode(GcMode::Generational);
         }
-        if ignore_environment || sandbox { Ok(()) } else { self.run_init() }
+        for &(name, file, chunk) in &self.line.modules {
+            stdlib::hold_module(self.lua, name, file, chunk);
+        }
+        // Whoever runs a shipped program has not set `LUA_INIT` with it in mind.
+        let is_shipped = matches!(self.line.script, Some((Script::Bundled(_), _)));
+        if ignore_environment || sandbox || is_shipped { Ok(()) } else { self.run_init() }
     }
 
     fn run_init(&mut self) -> Step {
@@ -193,6 +198,7 @@ impl Session<'_> {
         self.load(match script {
             Script::File(path) => Source::File(path),
             Script::Stdin => Source::Stdin,
+            Script::Bundled(code) => Source::Text { code, name: "?" },
         })?;
         let count = if early_arg { self.push_elements_of_arg()? } else { self.push_words_after(index)? };
         self.call(count, 0)

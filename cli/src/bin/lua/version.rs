@@ -29,7 +29,7 @@ fn of_script(line: &CommandLine) -> Option<LuaVersion> {
         Some((Script::File(path), _)) if sys::is_regular_file(path) => {
             in_header(&File::open(path, b"r").ok()?)
         }
-        Some((Script::File(_), _)) => None,
+        Some((Script::File(_) | Script::Bundled(_), _)) => None,
         // Options act before standard input is read, and its writer may be waiting for them.
         _ if line
             .actions()

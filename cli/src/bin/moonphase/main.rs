@@ -1,7 +1,9 @@
 //! The command `moonphase`: tools for seeing how Lua versions differ.
 
+mod build;
 mod compare;
 mod debug;
+mod files;
 mod matrix;
 mod migrate;
 mod prefix;
@@ -9,16 +11,16 @@ mod resty;
 mod serve;
 mod wow;
 
-use std::env;
 use std::io::{ErrorKind, Write, stdout};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use clap::{Args, Parser, Subcommand};
+use anyhow::Result;
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use compat_matrix::Moonphase;
 use compat_matrix::process::{self, Limits};
+use semantics::LuaVersion;
 
 /// The status for a command that could not do its job, as clap uses for bad arguments.
 const TROUBLE: u8 = 2;
@@ -33,8 +35,13 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Build(build::Options),
     Compare(compare::Options),
     Debug(debug::Options),
+    /// Print the script that completes this command's arguments in a shell.
+    Completions {
+        shell: clap_complete::Shell,
+    },
     Env(prefix::Options),
     Explain(migrate::Explain),
     Matrix(matrix::Options),
@@ -70,8 +77,7 @@ impl Runner {
         if let Some(lua) = &self.lua {
             return Moonphase::new(lua);
         }
-        let beside = env::current_exe()?.with_file_name(format!("lua{}", env::consts::EXE_SUFFIX));
-        Moonphase::new(&beside).context("install lua beside moonphase, or name it with --lua")
+        Moonphase::new(&files::beside("lua")?)
     }
 }
 
@@ -81,6 +87,16 @@ fn print(report: &str) -> Result<()> {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
+}
+
+fn parse_version(text: &str) -> Result<LuaVersion> {
+    Ok(moonphase_cli::target::from_option(text.as_bytes())?)
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<String> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "moonphase", &mut script);
+    Ok(String::from_utf8(script)?)
 }
 
 fn run(command: Command) -> Result<ExitCode> {
@@ -95,6 +111,8 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Explain(options) => migrate::explain(&options),
         Command::Migrate(options) => migrate::run(&options),
         Command::MigrateChild(child) => migrate::run_child(&child),
+        Command::Build(options) => build::run(&options).map(|()| ExitCode::SUCCESS),
+        Command::Completions { shell } => print(&completions(shell)?).map(|()| ExitCode::SUCCESS),
         Command::Compare(options) => compare::run(&options),
         Command::Debug(options) => debug::run(options).map(|()| ExitCode::SUCCESS),
         Command::Env(options) => prefix::run(&options).map(|()| ExitCode::SUCCESS),

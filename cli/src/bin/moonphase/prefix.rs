@@ -1,25 +1,23 @@
 //! `moonphase env`: a folder that looks like an installation of one release.
 
-use std::path::{Path, PathBuf};
-use std::{env, fs, io};
+use std::fs;
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use clap::Args;
 use semantics::LuaVersion;
+
+use crate::files::{beside, replace};
 
 /// Make a prefix with bin/lua, bin/luac and include/, for LuaRocks and other build tools.
 #[derive(Args)]
 pub struct Options {
     /// The version that it stands for.
-    #[arg(long, value_name = "5.x", default_value_t, value_parser = parse_version)]
+    #[arg(long, value_name = "5.x", default_value_t, value_parser = crate::parse_version)]
     version_target: LuaVersion,
     /// The folder, which is made if need be. An earlier prefix of Moonphase's in it is replaced.
     #[arg(value_name = "DIR")]
     folder: PathBuf,
-}
-
-fn parse_version(text: &str) -> Result<LuaVersion> {
-    Ok(moonphase_cli::target::from_option(text.as_bytes())?)
 }
 
 /// What our `lua.h` defines, and no other does.
@@ -35,28 +33,15 @@ pub fn run(Options { version_target: version, folder }: &Options) -> Result<()> 
     if let Some(file) = files.find(|file| !is_ours && file.symlink_metadata().is_ok()) {
         anyhow::bail!("{} is not Moonphase's: remove it, or choose another folder", file.display());
     }
-    let own = env::current_exe()?;
-    for source in COMMANDS.map(|command| own.with_file_name(command)) {
-        ensure!(source.is_file(), "cannot find {}: install it beside moonphase", source.display());
-    }
+    let sources = COMMANDS.into_iter().map(beside).collect::<Result<Vec<_>>>()?;
 
     for (name, text) in headers {
         replace(&include.join(name), |new| fs::write(new, text))?;
     }
     // A command takes its version from the name of its file, so the link needs a copy to lead to.
-    for command in COMMANDS {
-        replace(&bin.join(versioned(command)), |new| fs::copy(own.with_file_name(command), new).map(drop))?;
+    for (command, source) in COMMANDS.into_iter().zip(sources) {
+        replace(&bin.join(versioned(command)), |new| fs::copy(source, new).map(drop))?;
         replace(&bin.join(command), |new| std::os::unix::fs::symlink(versioned(command), new))?;
     }
     Ok(())
-}
-
-/// Has `make` make a file beside `path`, and moves that into place. So it works on a command that is running.
-fn replace(path: &Path, make: impl FnOnce(&Path) -> io::Result<()>) -> Result<()> {
-    let new = path.with_added_extension(format!("new{}", std::process::id()));
-    let replace = || {
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        make(&new).and_then(|()| fs::rename(&new, path)).inspect_err(|_| _ = fs::remove_file(&new))
-    };
-    replace().with_context(|| format!("cannot write {}", path.display()))
 }

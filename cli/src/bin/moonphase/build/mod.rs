@@ -1,0 +1,124 @@
+//! `moonphase build`: a script and its modules, in one executable.
+
+mod program;
+mod requires;
+mod search;
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, ValueEnum};
+use moonphase_cli::bundle::Bundle;
+use moonphase_cli::target;
+use semantics::{Dialect, LuaVersion, Rules};
+
+use crate::files::{beside, replace};
+use program::Program;
+use search::Search;
+
+/// Make one executable of a script and the modules that it requires.
+#[derive(Args)]
+pub struct Options {
+    /// The script that the executable runs, with its own arguments.
+    script: PathBuf,
+    /// The executable [default: the script's name, without its extension].
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// The version that it runs on [default: LUA_VERSION_TARGET, else 5.4].
+    #[arg(long, value_name = "5.x", value_parser = crate::parse_version)]
+    version_target: Option<LuaVersion>,
+    /// Turn the version's deprecated compatibility options off.
+    #[arg(long)]
+    strict: bool,
+    /// Run as a host's own Lua.
+    #[arg(long)]
+    profile: Option<Profile>,
+    /// With the profile wow: keep the libraries that the game removes.
+    #[arg(long)]
+    keep_libs: bool,
+    /// Also hold a module and those below it, or the modules in a file or folder.
+    #[arg(long, value_name = "NAME|PATH")]
+    embed: Vec<String>,
+    /// Look for modules here first, as in 'lib/?.lua;lib/?/init.lua'.
+    #[arg(long, value_name = "TEMPLATES")]
+    path: Vec<String>,
+    /// Leave out the names of files and variables, and line numbers.
+    #[arg(long)]
+    strip: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+enum Profile {
+    Wow,
+    Luajit,
+    Openresty,
+}
+
+impl Options {
+    /// The options that `lua` would need to run the script, and the rules that it would then have.
+    fn of_lua(&self) -> Result<(Vec<&'static str>, Rules)> {
+        let version = match (self.version_target, self.profile) {
+            (Some(version), _) => version,
+            (None, Some(_)) => LuaVersion::V51,
+            (None, None) => target::from_environment()?.unwrap_or_default(),
+        };
+        let mut options = vec![target::OPTION, version.into()];
+        options.extend(self.profile.iter().flat_map(|profile| ["--profile", profile.into()]));
+        options.extend(self.strict.then_some("--strict"));
+        options.extend(self.keep_libs.then_some("--keep-libs"));
+        let rules = match self.profile {
+            None => Rules::new(version, self.strict),
+            Some(Profile::Wow) => Rules::of_dialect(Dialect::Wow),
+            Some(Profile::Luajit | Profile::Openresty) => Rules::of_dialect(Dialect::LuaJit),
+        };
+        Ok((options, rules))
+    }
+
+    /// Where `lua` would look, after `--path`, and then beside the script.
+    fn search(&self, lua: &Path, options: &[&str]) -> Result<Search> {
+        let mut search = Search::of(lua, options)?;
+        search.lua.splice(..0, self.path.iter().flat_map(|path| search::templates(path)));
+        let beside_script = ["?.lua", "?/init.lua"].map(|template| self.script.with_file_name(template));
+        search.lua.extend(beside_script.map(|template| template.to_string_lossy().into()));
+        Ok(search)
+    }
+}
+
+pub fn run(given: &Options) -> Result<()> {
+    let (lua, (options, rules)) = (beside("lua")?, given.of_lua()?);
+    let search = given.search(&lua, &options)?;
+    let mut program = Program::new(rules, &search, given.strip);
+    let script = program.compile(&given.script)?;
+    program.hold([])?;
+    for embedded in &given.embed {
+        let names = search.names(embedded);
+        ensure!(
+            !names.is_empty(),
+            "--embed {embedded}: no Lua module there is on the search path (see --path)"
+        );
+        program.hold(names)?;
+    }
+
+    let output = given.output.clone().unwrap_or_else(|| given.script.file_stem().unwrap_or_default().into());
+    let is_output = |input: &Path| {
+        fs::canonicalize(input).is_ok_and(|input| fs::canonicalize(&output).is_ok_and(|own| own == input))
+    };
+    let mut inputs = program.modules.values().map(|(file, _)| file.as_ref()).chain([&*given.script, &*lua]);
+    ensure!(!inputs.any(is_output), "{} is an input: name another executable with -o", output.display());
+
+    let modules = program.modules.iter().map(|(name, (file, chunk))| {
+        (name.as_str(), if given.strip { "?" } else { file.as_str() }, chunk.as_slice())
+    });
+    let bundle = Bundle { options, script: &script, modules: modules.collect() };
+    let bytes = fs::read(&lua).and_then(|runtime| bundle.appended_to(runtime));
+    let bytes = bytes.with_context(|| format!("cannot use {}", lua.display()))?;
+    replace(&output, |new| {
+        File::options().write(true).create_new(true).mode(0o777).open(new)?.write_all(&bytes)
+    })?;
+    program.notes.iter().for_each(|note| eprintln!("moonphase: note: {note}"));
+    Ok(())
+}
