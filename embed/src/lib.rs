@@ -87,3 +87,7 @@ struct Guide;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/security.md")]
 struct SecurityGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
