@@ -129,7 +129,7 @@ impl Builder {
                 None => stdlib::open(vm, &self.libraries),
             };
             let opened = stack.vm.attempt(0, open, |_| ());
-            opened.map_err(|status| stack.failure(status, None))
+            opened.map_err(|(status, _)| stack.failure(status, None))
         })?;
         Ok(lua)
     }

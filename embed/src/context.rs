@@ -55,6 +55,11 @@ impl Context {
         self.kept.borrow().get(&Arc::as_ptr(ticket).addr()).map(|kept| kept.1.clone())
     }
 
+    /// Whether there is, or may come to be, something to free before a run.
+    pub fn has_chores(&self) -> bool {
+        self.is_crowded.get() || !self.kept.borrow().is_empty()
+    }
+
     /// Lets go of the values whose errors are gone.
     #[inline]
     pub fn release_values(&self) {

@@ -1,6 +1,5 @@
 //! Functions.
 
-use vm::Results;
 use vm::host::Anchor;
 
 use crate::{AsyncCall, FromLuaMulti, IntoLuaMulti, Lua, Result};
@@ -14,9 +13,10 @@ impl Function {
     #[inline]
     pub fn call<R: FromLuaMulti>(&self, arguments: impl IntoLuaMulti) -> Result<R> {
         Lua::of(self.0.link()).enter(|stack| {
+            stack.vm.push(vm::Value::Nil);
             stack.push_anchor(&self.0)?;
             let (slot, count) = (stack.vm.top(), arguments.push_all(stack)?);
-            stack.run(count + 1, |vm| vm.call(count, Results::All))?;
+            stack.run(count + 2, |vm| vm.call_above_spare(count))?;
             R::read_results(stack, slot)
         })
     }

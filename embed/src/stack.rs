@@ -62,20 +62,23 @@ impl Stack<'_> {
 
     #[inline(always)]
     pub(crate) fn anchored(&self, anchor: &Anchor) -> Result<vm::Value<'_>> {
-        anchor.get(self.vm).ok_or_else(|| Error::misuse("the handle is of another Lua state"))
+        anchor.get(self.vm).ok_or_else(foreign_handle)
     }
 
     #[inline(always)]
     pub(crate) fn push_anchor(&self, anchor: &Anchor) -> Result<()> {
-        self.anchored(anchor).map(|value| self.vm.push(value))
+        anchor.push_onto(self.vm).ok_or_else(foreign_handle)
     }
 
     #[inline(always)]
     pub(crate) fn push_integer(&self, n: i64) -> Result<()> {
-        if !self.vm.rules().number.integers && n as f64 as i128 != i128::from(n) {
+        if self.vm.rules().number.integers {
+            self.vm.push(vm::Value::Int(n));
+        } else if n as f64 as i64 == n && n != i64::MAX {
+            self.vm.push(n as f64);
+        } else {
             return Err(inexact(n));
         }
-        self.vm.push(self.vm.integer(n));
         Ok(())
     }
 
@@ -105,7 +108,7 @@ impl Stack<'_> {
         }
         self.context().release_values();
         let outcome = self.vm.attempt(0, |vm| vm.retrying(|vm| work(vm)), |_| ());
-        outcome.map_err(|status| self.failure(status, None))
+        outcome.map_err(|(status, _)| self.failure(status, None))
     }
 
     /// Does `work`, which takes the `used` values on top and may run Lua code, within the limits.
@@ -116,10 +119,8 @@ impl Stack<'_> {
         work: impl FnOnce(&mut vm::Lua) -> vm::Result<T>,
     ) -> Result<T> {
         self.within_limits(|stack| {
-            let mut traceback = None;
-            let inspect = |vm: &vm::Lua| traceback = Some(stdlib::traceback(vm, vm.running(), None, 0));
-            let outcome = stack.vm.attempt(used, |vm| vm.spend(0).and_then(|()| work(vm)), inspect);
-            outcome.map_err(|status| stack.failure(status, traceback))
+            let outcome = stack.vm.attempt(used, |vm| vm.check_halt().and_then(|()| work(vm)), traceback);
+            outcome.map_err(|(status, traceback)| stack.failure(status, traceback))
         })
     }
 
@@ -136,17 +137,25 @@ impl Stack<'_> {
             }
         }
         let is_outermost = self.vm.begin_run();
-        self.context().release_values();
         let mut run = Run(Stack { vm: self.vm, lua: self.lua }, is_outermost);
-        if is_outermost && run.0.context().is_crowded.get() {
-            run.0.clear_up();
+        if run.0.lua.link.has_chores() {
+            run.0.do_chores(is_outermost);
         }
         work(&mut run.0)
     }
 
-    /// Frees what a failed run has left. A collection for lack of memory cannot free what has a finalizer.
+    /// What earlier errors have left to be done before a run.
     #[cold]
     #[inline(never)]
+    fn do_chores(&mut self, is_outermost: bool) {
+        self.context().release_values();
+        if is_outermost && self.context().is_crowded.get() {
+            self.clear_up();
+        }
+        self.lua.link.set_has_chores(self.context().has_chores());
+    }
+
+    /// Frees what a failed run has left. A collection for lack of memory cannot free what has a finalizer.
     fn clear_up(&mut self) {
         self.context().is_crowded.set(false);
         // A finalizer needs some room to start, above all one that has never run.
@@ -205,6 +214,7 @@ impl Stack<'_> {
         let mut error = Error::new(kind, self.describe(slot));
         error.0.origin = origin;
         self.vm.set_top(slot - 1);
+        self.lua.link.set_has_chores(self.context().has_chores());
         error
     }
 
@@ -224,6 +234,16 @@ impl Stack<'_> {
             _ => format!("(error object is a {type_name} value)"),
         }
     }
+}
+
+#[cold]
+fn traceback(vm: &vm::Lua) -> Vec<u8> {
+    stdlib::traceback(vm, vm.running(), None, 0)
+}
+
+#[cold]
+fn foreign_handle() -> Error {
+    Error::misuse("the handle is of another Lua state")
 }
 
 #[cold]

@@ -132,12 +132,12 @@ impl<R: FromLuaMulti> Future for AsyncCall<R> {
 impl Task {
     /// Goes on as far as it can. The futures are polled within the run too, since they may call Lua.
     fn run(&mut self, stack: &mut Stack, context: &mut Context<'_>) -> Poll<Result<MultiValue>> {
-        let is_outermost =
-            stack.vm.continue_run(self.allowance.unwrap_or_else(|| stack.vm.limits().allowance()));
+        let is_outermost = stack.vm.continue_run(self.allowance);
         self.sleepers.lock().insert(self.thread.0.address(), context.waker().clone());
         let outcome = catch_unwind(AssertUnwindSafe(|| self.advance(stack, context)));
         if is_outermost {
-            self.allowance = stack.vm.end_run();
+            self.allowance = Some(stack.vm.allowance_left());
+            stack.vm.end_run();
         }
         let outcome = outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         if outcome.is_pending()

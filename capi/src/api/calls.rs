@@ -78,7 +78,7 @@ extern "C" fn lua_cpcall(state: State, address: usize, argument: usize) -> c_int
             vm.apply_requested_hooks();
             vm.lua().call(1, Results::Exactly(0))
         };
-        let status = vm.attempt(0, call, |_| ()).err().unwrap_or(Status::Ok);
+        let status = vm.attempt(0, call, |_| ()).err().map_or(Status::Ok, |(status, _)| status);
         status_code(vm, status)
     })
 }

@@ -12,7 +12,7 @@ use std::thread::{self, ThreadId};
 use libffi::low::ffi_cif;
 use libffi::middle::Closure;
 use stdlib::kit::*;
-use vm::{CData, Status};
+use vm::CData;
 
 use crate::convert::Conversion;
 use crate::types::{Id, Kind, VOID};
@@ -116,7 +116,7 @@ unsafe extern "C" fn enter(
     // SAFETY: the state's one other user waits for C, and libffi passes as many arguments as the signature has.
     let (lua, arguments) =
         unsafe { (caller.as_mut(), std::slice::from_raw_parts(arguments, cif.nargs as usize)) };
-    let outcome: std::result::Result<u64, Status> = lua.attempt(0, |lua| run(lua, target, arguments), |_| ());
+    let outcome = lua.attempt(0, |lua| run(lua, target, arguments), |_| ());
     owner.has_failed.set(outcome.is_err());
     owner.caller.set(Some(caller));
     *result = outcome.unwrap_or(0);

@@ -14,6 +14,14 @@ impl Lua {
         self.vm().call(args, results, self.vm().plain_header(Purpose::Plain))
     }
 
+    /// As `call` for all results, with a spare slot below the function. That slot stays, so nothing has to move.
+    #[inline(always)]
+    pub fn call_above_spare(&mut self, args: usize) -> Result<()> {
+        self.assert_has(args + 2);
+        let vm = self.vm();
+        vm.call_barring(vm.top - (args + 2), vm.plain_header(Purpose::Plain), false).map(drop)
+    }
+
     /// Calls the value in slot `function` with those in `args`, and tells whether its first result is true.
     #[inline(always)]
     pub fn call_predicate<const N: usize>(&mut self, function: usize, args: [usize; N]) -> Result<bool> {
@@ -42,12 +50,12 @@ impl Lua {
     /// Runs `work`, which starts with the `used` values on top, and catches its errors. They take the place of those
     /// values. `inspect` sees the frames of an error before they go, unless it is a failure to allocate.
     #[inline(always)]
-    pub fn attempt<T>(
+    pub fn attempt<T, Seen>(
         &mut self,
         used: usize,
         work: impl FnOnce(&mut Lua) -> Result<T>,
-        inspect: impl FnOnce(&Lua),
-    ) -> std::result::Result<T, Status> {
+        inspect: impl FnOnce(&Lua) -> Seen,
+    ) -> std::result::Result<T, (Status, Option<Seen>)> {
         self.assert_has(used);
         self.vm().attempt(used, |vm| work(Lua::of(vm)), |vm| inspect(Lua::of(vm)))
     }

@@ -40,20 +40,25 @@ impl Lua {
     }
 
     /// Starts a run with a fresh allowance, unless one is under way. Says whether it did.
-    #[inline]
+    #[inline(always)]
     pub fn begin_run(&self) -> bool {
-        self.vm().begin_run(|vm| vm.governor.limits.allowance())
+        self.vm().begin_run(None)
     }
 
-    /// As `begin_run`, to go on with what an earlier run had left.
-    pub fn continue_run(&self, allowance: Allowance) -> bool {
-        self.vm().begin_run(|_| allowance)
+    /// As `begin_run`, to go on with what an earlier run had left, if there was one.
+    pub fn continue_run(&self, left: Option<Allowance>) -> bool {
+        self.vm().begin_run(left)
     }
 
-    /// Ends the run, lifts its halt, and returns what it had left.
-    #[inline]
-    pub fn end_run(&self) -> Option<Allowance> {
-        self.vm().end_run()
+    /// What the run under way has left.
+    pub fn allowance_left(&self) -> Allowance {
+        self.vm().allowance_left()
+    }
+
+    /// Ends the run, and lifts its halt.
+    #[inline(always)]
+    pub fn end_run(&self) {
+        self.vm().end_run();
     }
 
     /// The instructions of all runs so far, if they are counted.
@@ -90,7 +95,13 @@ impl Lua {
 
     /// Whether a run may be halted, so that long work is worth cutting into pieces.
     pub fn may_halt(&self) -> bool {
-        self.vm().governor.is_watched || self.vm().governor.is_metered
+        self.vm().is_governed()
+    }
+
+    /// Fails if the run is to stop.
+    #[inline(always)]
+    pub fn check_halt(&self) -> Result<()> {
+        self.vm().check_halt()
     }
 
     /// Pays for work that is worth so many instructions, and fails if the run is to stop. The amount must not

@@ -301,7 +301,7 @@ impl Vm {
 
     /// As `call_with_header`, barring yields unless `yieldable`. Whoever catches an error lifts the bar.
     #[inline(always)]
-    pub(super) fn call_barring(&mut self, at: SlotRef, header: Header, yieldable: bool) -> Result<SlotRef> {
+    pub fn call_barring(&mut self, at: SlotRef, header: Header, yieldable: bool) -> Result<SlotRef> {
         let barrier = u16::from(!yieldable);
         self.thread.may_be_barred |= yieldable && !self.rules.runtime.yield_crosses_calls;
         self.thread.barriers += barrier;

@@ -52,22 +52,22 @@ impl Vm {
     /// Runs `work`, which starts with the `used` values on top, and catches its errors. `inspect` sees the frames of
     /// one before they go.
     #[inline(always)]
-    pub fn attempt<T>(
+    pub fn attempt<T, Seen>(
         &mut self,
         used: usize,
         work: impl FnOnce(&mut Vm) -> Result<T>,
-        inspect: impl FnOnce(&mut Vm),
-    ) -> std::result::Result<T, Status> {
+        inspect: impl FnOnce(&mut Vm) -> Seen,
+    ) -> std::result::Result<T, (Status, Option<Seen>)> {
         let (mut catch, pc) = (self.catch_here(), self.pc);
         catch.header -= used;
         work(self).map_err(|_| {
             // Memory can run out while a frame is half made.
-            if self.governor.halt.is_some() || matches!(self.unwinding, Some(Unwinding::Error(..))) {
-                inspect(self);
-            }
+            let has_frames =
+                self.governor.halt.is_some() || matches!(self.unwinding, Some(Unwinding::Error(..)));
+            let seen = has_frames.then(|| inspect(self));
             let status = self.catch(catch).expect("no yield crosses it");
             self.pc = pc;
-            status
+            (status, seen)
         })
     }
 

@@ -79,6 +79,12 @@ impl Anchor {
         self.link.leads_to(lua).then(|| Value::new(self.value))
     }
 
+    /// Pushes the value, if `lua` is its state.
+    #[inline(always)]
+    pub fn push_onto(&self, lua: &Lua) -> Option<()> {
+        self.link.leads_to(lua).then(|| lua.vm().push(self.value))
+    }
+
     /// The bytes of a string, unless its state is closed.
     pub fn bytes(&self) -> Option<Bytes<'_>> {
         let pin = self.link.pin()?;

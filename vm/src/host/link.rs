@@ -24,6 +24,7 @@ pub(super) struct Shared {
     /// The owner is gone, so the last use closes the state.
     is_orphan: Cell<bool>,
     has_finalized: Cell<bool>,
+    has_chores: Cell<bool>,
     pub anchors: RefCell<Anchors>,
 }
 
@@ -49,6 +50,7 @@ impl Owner {
             uses: Cell::new(0),
             is_orphan: Cell::new(false),
             has_finalized: Cell::new(false),
+            has_chores: Cell::new(false),
             anchors: RefCell::default(),
         }));
         _ = link.enter(|lua| lua.vm().link = Some(link.clone()));
@@ -154,6 +156,17 @@ impl Link {
         self.0.on_offer.set(Some(NonNull::from(lua)));
         let _recall = Recall(&self.0);
         work()
+    }
+
+    /// A flag of the host's, which is quicker to reach than its extension: it has work to do before a run.
+    #[inline(always)]
+    pub fn has_chores(&self) -> bool {
+        self.0.has_chores.get()
+    }
+
+    /// Sets that flag.
+    pub fn set_has_chores(&self, has_chores: bool) {
+        self.0.has_chores.set(has_chores);
     }
 
     /// Whether `lua` is its state.

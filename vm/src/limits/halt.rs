@@ -38,16 +38,28 @@ impl Canceller {
 }
 
 impl Vm {
-    /// Starts a run, unless one is under way. Says whether it did.
-    #[inline]
-    pub fn begin_run(&mut self, allowance: impl FnOnce(&Vm) -> Allowance) -> bool {
-        if self.governor.run.is_some() {
-            return false;
+    /// Starts a run with what an earlier one had `left` or else a fresh allowance, unless one is under way. Says
+    /// whether it did.
+    #[inline(always)]
+    pub fn begin_run(&mut self, left: Option<Allowance>) -> bool {
+        let is_new = !std::mem::replace(&mut self.governor.is_running, true);
+        if is_new && (self.is_governed() || left.is_some()) {
+            self.grant(left);
         }
-        let allowance = allowance(self);
-        (self.governor.run, self.governor.fuel) = (Some(allowance), allowance.fuel);
+        is_new
+    }
+
+    /// Whether a limit or a canceller may halt a run.
+    #[inline(always)]
+    pub fn is_governed(&self) -> bool {
+        self.governor.is_metered | self.governor.is_watched
+    }
+
+    #[inline(never)]
+    fn grant(&mut self, left: Option<Allowance>) {
+        let allowance = left.unwrap_or_else(|| self.governor.limits.allowance());
+        (self.governor.granted, self.governor.fuel) = (allowance, allowance.fuel);
         allowance.deadline.inspect(|&deadline| self.set_alarm(deadline));
-        true
     }
 
     fn set_alarm(&mut self, deadline: std::time::Instant) {
@@ -61,23 +73,36 @@ impl Vm {
         }
     }
 
-    /// Ends the run, lifts any halt, and returns what was left.
-    #[inline]
-    pub fn end_run(&mut self) -> Option<Allowance> {
+    /// What the run under way has left.
+    pub fn allowance_left(&self) -> Allowance {
+        Allowance { fuel: self.governor.fuel, ..self.governor.granted }
+    }
+
+    /// Ends the run, and lifts any halt.
+    #[inline(always)]
+    pub fn end_run(&mut self) {
+        if self.is_governed() || self.governor.halt.is_some() {
+            self.settle_run();
+        }
+        self.governor.is_running = false;
+    }
+
+    #[inline(never)]
+    fn settle_run(&mut self) {
         self.governor.spent_by_earlier_runs = self.instruction_count();
-        let run = self.governor.run.take()?;
+        (self.governor.granted, self.governor.fuel) = (Allowance::UNLIMITED, i64::MAX);
         self.governor.alarm = None;
         if self.is_halting() {
             self.lift_halt();
             self.heap.poll.fetch_and(!POLL_DEADLINE, Relaxed);
         }
-        Some(Allowance { fuel: std::mem::replace(&mut self.governor.fuel, i64::MAX), ..run })
     }
 
     #[inline]
     pub fn instruction_count(&self) -> u64 {
         let governor = &self.governor;
-        let by_this_run = governor.run.map_or(0, |run| run.fuel.max(0) - governor.fuel.max(0));
+        let by_this_run =
+            if governor.is_running { governor.granted.fuel.max(0) - governor.fuel.max(0) } else { 0 };
         governor.spent_by_earlier_runs.saturating_add(by_this_run as u64)
     }
 

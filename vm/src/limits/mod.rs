@@ -47,6 +47,8 @@ impl Limits {
 }
 
 impl Allowance {
+    const UNLIMITED: Allowance = Allowance { fuel: i64::MAX, deadline: None };
+
     /// When the run's time is over.
     pub fn deadline(&self) -> Option<Instant> {
         self.deadline
@@ -65,8 +67,9 @@ pub struct Governor {
     /// A run may be halted from outside, so nothing may go on for long without a poll.
     pub is_watched: bool,
     pub halt: Option<Halt>,
-    /// What the run under way started with.
-    run: Option<Allowance>,
+    is_running: bool,
+    /// What the run under way started with. Without limits it never changes, so such runs cost almost nothing.
+    granted: Allowance,
     alarm: Option<Alarm>,
     spent_by_earlier_runs: u64,
     /// How many calls Rust code has made, which tells whether a library function has run any Lua code.
@@ -82,7 +85,8 @@ impl Default for Governor {
             has_lowered: false,
             is_watched: false,
             halt: None,
-            run: None,
+            is_running: false,
+            granted: Allowance::UNLIMITED,
             alarm: None,
             spent_by_earlier_runs: 0,
             calls_made: 0,

@@ -325,10 +325,9 @@ pub async fn run(context: &Rc<Context>, push: impl FnOnce(&mut Lua) -> Result<us
 
 /// Runs code that may not wait. An error goes to the log.
 pub fn call<T>(lua: &mut Lua, context: &Rc<Context>, work: impl FnOnce(&mut Lua) -> Result<T>) -> Option<T> {
-    let (outer, top, mut trace) = (worker().switch_context(context.clone()), lua.top(), None);
-    let result =
-        lua.attempt(0, work, |lua| trace = Some(stdlib::traceback(lua, lua.running(), Some(b""), 0)));
-    let result = result.ok().or_else(|| fail(lua, context, trace));
+    let (outer, top) = (worker().switch_context(context.clone()), lua.top());
+    let result = lua.attempt(0, work, |lua| stdlib::traceback(lua, lua.running(), Some(b""), 0));
+    let result = result.map_or_else(|(_, trace)| fail(lua, context, trace), Some);
     lua.set_top(top);
     worker().switch_context(outer);
     result
