@@ -1,10 +1,11 @@
-//! New tables. One stays *removed*, a list of values in the builder, until something needs its address.
+//! New tables: filling them while they are removed, and allocating them.
 
 use frontends::{Count, Register};
 use vm::tier::{Blueprint, Gc, MAX_FIELDS, SLOT, Str, Tag, class_of, layout};
 
 use super::facts::Key;
 use super::memory::{Memory, Place};
+use super::removal::Body;
 use super::value::Value;
 use super::{Builder, Flow, runtime};
 use crate::ir::{IntCC, V, Width};
@@ -17,12 +18,6 @@ pub struct Removed {
     pub fields: Vec<Value>,
     /// None of them is nil.
     pub elements: Vec<Value>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum TableState {
-    Removed(Removed),
-    Allocated(V),
 }
 
 impl Builder<'_> {
@@ -41,27 +36,12 @@ impl Builder<'_> {
         self.details.shapes.push(blueprint.shape);
         let fields = vec![Value::NIL; blueprint.field_count.into()];
         let table = Removed { blueprint, metatable: Value::NIL, fields, elements: Vec::new() };
-        self.table_count += 1;
-        self.state.tables.push((self.table_count, TableState::Removed(table)));
-        Ok(Value::Removed(self.table_count))
-    }
-
-    fn table_state(&self, number: u32) -> &TableState {
-        &self.state.tables.iter().find(|table| table.0 == number).expect("a slot refers to it").1
-    }
-
-    fn table_state_mut(&mut self, number: u32) -> &mut TableState {
-        &mut self.state.tables.iter_mut().find(|table| table.0 == number).expect("a slot refers to it").1
-    }
-
-    pub(super) fn allocated(&self, number: u32) -> Option<V> {
-        if let TableState::Allocated(table) = *self.table_state(number) { Some(table) } else { None }
+        Ok(self.remove(Tag::Table, Body::Table(table)))
     }
 
     /// The contents of `value`, if it is a table that is still removed.
     pub(super) fn removed(&self, value: Value) -> Option<&Removed> {
-        let Value::Removed(number) = value else { return None };
-        if let TableState::Removed(table) = self.table_state(number) { Some(table) } else { None }
+        if let Body::Table(table) = self.body(value.removal_number()?) { Some(table) } else { None }
     }
 
     /// Has `change` store `value` in `object`, if that is removed even once `value` is real.
@@ -71,8 +51,8 @@ impl Builder<'_> {
         value: Value,
         change: impl FnOnce(&mut Removed, Value),
     ) -> bool {
-        let (Value::Removed(number), value) = (object, self.real(value)) else { return false };
-        let TableState::Removed(table) = self.table_state_mut(number) else { return false };
+        let (Some(number), value) = (object.removal_number(), self.real(value)) else { return false };
+        let Body::Table(table) = self.body_mut(number) else { return false };
         change(table, value);
         true
     }
@@ -136,36 +116,6 @@ impl Builder<'_> {
         Ok(self.change_removed(object, Value::NIL, |table, _| table.elements.extend(values)))
     }
 
-    /// The value, allocated if it was removed.
-    pub(super) fn real(&mut self, value: Value) -> Value {
-        let Value::Removed(number) = value else { return value };
-        let table = match self.table_state(number).clone() {
-            TableState::Allocated(table) => table,
-            TableState::Removed(contents) => self.allocate_table(&contents),
-        };
-        *self.table_state_mut(number) = TableState::Allocated(table);
-        self.replace_everywhere(value, Value::Typed(Tag::Table, table));
-        Value::Typed(Tag::Table, table)
-    }
-
-    pub(super) fn allocate_all_tables(&mut self) {
-        for (number, _) in self.state.tables.clone() {
-            self.real(Value::Removed(number));
-        }
-    }
-
-    /// Forgets the tables that no slot refers to.
-    pub(super) fn drop_unreached_tables(&mut self) {
-        let slots = &self.state.slots;
-        let is_reached =
-            |number| slots.iter().any(|slot| slot.content.value() == Some(Value::Removed(number)));
-        for (_, table) in self.state.tables.extract_if(.., |table| !is_reached(table.0)) {
-            if let (TableState::Removed(_), Some(within)) = (table, self.state.within) {
-                self.loops[within].removes_tables = true;
-            }
-        }
-    }
-
     /// A cell of the heap, in which stores need no barrier until the next poll.
     pub(super) fn allocate(&mut self, size: usize) -> V {
         self.note_heavy_work();
@@ -194,7 +144,7 @@ impl Builder<'_> {
         self.store_quietly(Width::Word, object, fields[0].1, word);
     }
 
-    fn allocate_table(&mut self, contents: &Removed) -> V {
+    pub(super) fn allocate_table(&mut self, contents: &Removed) -> V {
         use Width::{Byte, Half, Word};
         use layout::*;
         let blueprint = contents.blueprint;

@@ -10,47 +10,69 @@ use vm::cdata::{Class, Entry, Member, Nature, Scalar};
 use vm::tier::{Str, Tag, Types, layout};
 
 use super::memory::Memory;
+use super::removal::Body;
 use super::value::Value;
 use super::{Builder, Flow, runtime};
 use crate::ir::{IntCC, Unary, V, Width};
 
 impl Builder<'_> {
+    /// The class and the payload of `value`, if it is C data that is still removed.
+    pub(super) fn removed_cdata(&self, value: Value) -> Option<(Class, V)> {
+        if let Body::CData(class, payload) = *self.body(value.removal_number()?) {
+            Some((class, payload))
+        } else {
+            None
+        }
+    }
+
     /// The part of the class of `object` that starts at bit `shift`. The flags in the same word are of no concern.
-    fn class_part(&mut self, object: V, shift: u32, mask: i64) -> V {
+    fn class_part(&mut self, object: Value, shift: u32, mask: i64) -> V {
+        if let Some((class, _)) = self.removed_cdata(object) {
+            return self.int((class.header() >> shift) as i64 & mask);
+        }
+        let object = self.bits(object);
         let header = self.load(Width::Word, object, 0, Memory::REGISTERS);
         let part = self.shift_right(header, shift.into());
         self.and_imm(part, mask)
     }
 
-    fn has_type(&mut self, object: V, shift: u32, id: u16) -> V {
+    fn has_type(&mut self, object: Value, shift: u32, id: u16) -> V {
         let actual = self.class_part(object, shift, u16::MAX.into());
         self.equals_imm(actual, id.into())
     }
 
-    fn require_type(&mut self, object: V, shift: u32, id: u16) -> Flow {
+    fn require_type(&mut self, object: Value, shift: u32, id: u16) -> Flow {
         let is_expected = self.has_type(object, shift, id);
         self.require(is_expected)
     }
 
-    fn cdata_payload(&mut self, object: V) -> V {
+    fn cdata_payload(&mut self, object: Value) -> V {
+        if let Some((_, payload)) = self.removed_cdata(object) {
+            return payload;
+        }
+        let object = self.bits(object);
         self.load(Width::Word, object, layout::CDATA_PAYLOAD, Memory::REGISTERS)
     }
 
     fn new_cdata(&mut self, class: Class, payload: V) -> Value {
+        self.remove(Tag::CData, Body::CData(class, payload))
+    }
+
+    pub(super) fn allocate_cdata(&mut self, class: Class, payload: V) -> V {
         let (object, header) = (self.allocate(layout::CDATA_SIZE as usize), self.address(class.header()));
         self.store(Width::Word, (object, 0), header, Memory::REGISTERS);
         self.store(Width::Word, (object, layout::CDATA_PAYLOAD), payload, Memory::REGISTERS);
-        Value::Typed(Tag::CData, object)
+        object
     }
 
     fn nature(&mut self, value: Value) -> Flow<V> {
-        let object = self.unwrap(value, Tag::CData)?;
+        let object = self.expect(value, Tag::CData)?;
         Ok(self.class_part(object, Class::NATURE_SHIFT, u8::MAX.into()))
     }
 
     /// Guards that `value` is C data of one of these natures, and gives its payload.
     fn payload_of_nature(&mut self, value: Value, natures: RangeInclusive<u8>) -> Flow<V> {
-        let (object, nature) = (self.unwrap(value, Tag::CData)?, self.nature(value)?);
+        let (object, nature) = (self.expect(value, Tag::CData)?, self.nature(value)?);
         let rank = self.add_imm(nature, -i64::from(*natures.start()));
         let is_expected = self.compare_imm(IntCC::UnsignedLessThan, rank, natures.len() as i64);
         self.require(is_expected)?;
@@ -75,7 +97,7 @@ impl Builder<'_> {
             return Ok(None);
         };
         let Some(count) = self.integer_operand(count, types[1])? else { return Ok(None) };
-        let pointer = self.unwrap(pointer, Tag::CData)?;
+        let pointer = self.expect(pointer, Tag::CData)?;
         self.require_type(pointer, Class::ELEMENT_SHIFT, class.element)?;
         let stride = self.int(if op == ArithOp::Add { stride.into() } else { -i64::from(stride) });
         let (address, distance) = (self.cdata_payload(pointer), self.mul(count, stride));
@@ -124,7 +146,7 @@ impl Builder<'_> {
     }
 
     /// Guards that the object is of the type in the profile, and gives the address of its member.
-    fn member_address(&mut self, object: V, key: Value, member: Member) -> Flow<V> {
+    fn member_address(&mut self, object: Value, key: Value, member: Member) -> Flow<V> {
         let index = self.integer_operand(key, self.likely(key, 1))?;
         let shift = if index.is_some() { Class::ELEMENT_SHIFT } else { Class::RECORD_SHIFT };
         self.require_type(object, shift, self.site().ctype.unwrap_or(0))?;
@@ -141,7 +163,7 @@ impl Builder<'_> {
         if self.site().is_unpredictable() || entry.is_none() && !self.site().is_megamorphic {
             return self.compute_generally(dst);
         }
-        let object = self.unwrap(object, Tag::CData)?;
+        let object = self.expect(object, Tag::CData)?;
         match (entry, key.constant().and_then(|key| key.to::<Str>())) {
             (Some(Entry::Method(methods)), Some(name)) => {
                 self.require_type(object, Class::RECORD_SHIFT, self.site().ctype.unwrap_or(0))?;
@@ -154,7 +176,7 @@ impl Builder<'_> {
                 Ok(self.load_scalar(member.scalar, address))
             }
             _ => {
-                let args = [object, self.bits(key), self.tag_word(key)];
+                let args = [self.bits(object), self.bits(key), self.tag_word(key)];
                 self.ask_runtime(runtime!(cdata_index), &args)
             }
         }
@@ -192,7 +214,7 @@ impl Builder<'_> {
         if self.site().is_unpredictable() || member.is_none() && !self.site().is_megamorphic {
             return self.generally().map(drop);
         }
-        let object = self.unwrap(object, Tag::CData)?;
+        let object = self.expect(object, Tag::CData)?;
         let inline = member.filter(|member| member.is_writable && is_inline(member.scalar));
         if let Some((member, bits)) =
             inline.zip(inline.map(|member| self.encode(member.scalar, value)).transpose()?.flatten())
@@ -204,7 +226,7 @@ impl Builder<'_> {
         }
         let (key_tag, value_tag) = (self.tag_word(key), self.tag_word(value));
         let value_tag = self.shift_left(value_tag, 8);
-        let args = [object, self.bits(key), self.bits(value), self.or(key_tag, value_tag)];
+        let args = [self.bits(object), self.bits(key), self.bits(value), self.or(key_tag, value_tag)];
         let is_done = self.call_runtime(runtime!(cdata_assign), &args);
         self.clobber(Memory::NONE);
         self.require_made(is_done)
@@ -227,7 +249,7 @@ impl Builder<'_> {
             }
             (Scalar::Boxed(Class { record: record @ 1.., .. }), Some(Tag::CData)) => {
                 // The struct itself will do, or a pointer to it, or an array of them.
-                let object = self.unwrap(value, Tag::CData)?;
+                let object = self.expect(value, Tag::CData)?;
                 let [is_record, has_them] = [Class::RECORD_SHIFT, Class::ELEMENT_SHIFT]
                     .map(|shift| self.has_type(object, shift, record));
                 let is_accepted = self.either(is_record, has_them);

@@ -2,18 +2,20 @@
 
 use std::cell::Cell;
 
-use vm::tier::{ExitKind, ExitRecord, RemovedTable, SiteRef, Source, Tag, Top, Val, layout};
+use vm::cdata::Class;
+use vm::tier::{ExitKind, ExitRecord, RemovedTable, SiteRef, Source, Top, Val, layout};
 
 use super::slots::Content;
 use super::value::Value;
 use super::{Builder, Ended, Flow, Role};
 use crate::ir::{End, Exit, ExitId, IntCC, V, Width};
 
-/// The values that an exit passes on, and the removed tables among them.
+/// The values that an exit passes on, and the removed objects among them.
 #[derive(Default)]
 struct Baggage {
     spills: Vec<V>,
     tables: Vec<(u32, RemovedTable)>,
+    cdata: Vec<(u32, (Class, u16))>,
 }
 
 impl Baggage {
@@ -35,10 +37,18 @@ impl Builder<'_> {
             Value::Dynamic { tag, bits } => {
                 Source::Dynamic { tag: baggage.spill(tag), bits: baggage.spill(bits) }
             }
-            Value::Removed(number) => {
-                if let Some(table) = self.allocated(number) {
-                    return Source::Tagged(Tag::Table, baggage.spill(table));
-                }
+            Value::Removed(tag, number) if let Some(object) = self.allocated(number) => {
+                Source::Tagged(tag, baggage.spill(object))
+            }
+            Value::Removed(_, number) if let Some((class, payload)) = self.removed_cdata(value) => {
+                let index = baggage.cdata.iter().position(|known| known.0 == number).unwrap_or_else(|| {
+                    let payload = baggage.spill(payload);
+                    baggage.cdata.push((number, (class, payload)));
+                    baggage.cdata.len() - 1
+                });
+                Source::CData(index as u16)
+            }
+            Value::Removed(_, number) => {
                 let index = baggage.tables.iter().position(|known| known.0 == number).unwrap_or_else(|| {
                     let table = self.removed(value).expect("it is not allocated");
                     let mut sources =
@@ -77,6 +87,7 @@ impl Builder<'_> {
         self.details.exits.push(ExitRecord {
             slots,
             tables: baggage.tables.into_iter().map(|(_, table)| table).collect(),
+            cdata: baggage.cdata.into_iter().map(|(_, cdata)| cdata).collect(),
             pcalls,
             base: frame.base as u16,
             pc: frame.function.proto.lowered().pc_of(number),

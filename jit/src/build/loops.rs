@@ -22,7 +22,7 @@ pub struct LoopHints {
     writes: Option<Memory>,
     /// By slot.
     kinds: HashMap<usize, Kind>,
-    removes_tables: bool,
+    removes_objects: bool,
     is_light: bool,
 }
 
@@ -47,7 +47,7 @@ pub struct Loop {
     /// What the last pass found that the loop writes, and what this one has found so far.
     pub assumed_writes: Memory,
     pub writes: Memory,
-    pub removes_tables: bool,
+    pub removes_objects: bool,
     /// A turn takes a short time and no memory: there is no loop, allocation or usual call in it.
     pub is_light: bool,
     header: Block,
@@ -77,9 +77,9 @@ impl Builder<'_> {
         self.recheck()?;
         let (path, site, number) = (self.path_here(), self.site(), self.frame.number);
         let hints = self.hints.loops.entry(path).or_default();
-        let (assumed_writes, removes_tables) = (hints.writes.unwrap_or(Memory::ALL), hints.removes_tables);
+        let (assumed_writes, removes_objects) = (hints.writes.unwrap_or(Memory::ALL), hints.removes_objects);
         let may_skip_polls =
-            hints.is_light && !removes_tables && !site.runs_long && !self.vm.governor.is_watched;
+            hints.is_light && !removes_objects && !site.runs_long && !self.vm.governor.is_watched;
         let counter = natural.counter.filter(|_| may_skip_polls);
         let copy = natural.copy_of_index.map(|(copy, index)| (self.frame.slot(copy), self.frame.slot(index)));
         let shared: Vec<_> = self.shared(number).collect();
@@ -92,7 +92,7 @@ impl Builder<'_> {
         let changing: Vec<_> = changing.map(|register| self.frame.slot(register)).collect();
         let copy = copy.filter(|(copy, index)| changing.contains(copy) && changing.contains(index));
 
-        self.allocate_all_tables();
+        self.allocate_all_removed();
         (0..self.state.slots.len()).filter(|slot| !changing.contains(slot)).for_each(|slot| self.flush(slot));
         let (mut carried, mut inputs) = (Vec::new(), Vec::new());
         for &slot in changing.iter().filter(|&&slot| copy.is_none_or(|(copy, _)| slot != copy)) {
@@ -114,7 +114,7 @@ impl Builder<'_> {
             hoists: !site.forbids_hoisting,
             assumed_writes,
             writes: Memory::NONE,
-            removes_tables: false,
+            removes_objects: false,
             is_light: true,
             header,
             carried: Vec::new(),
@@ -140,7 +140,7 @@ impl Builder<'_> {
         }
         self.graph.block(preheader).end = End::Jump(header, inputs);
         if !is_short {
-            self.poll(removes_tables);
+            self.poll(removes_objects);
         }
         Ok(id)
     }
@@ -184,8 +184,8 @@ impl Builder<'_> {
         }
     }
 
-    fn poll(&mut self, removes_tables: bool) {
-        if removes_tables {
+    fn poll(&mut self, removes_objects: bool) {
+        if removes_objects {
             let left = self.load_afresh(Width::Word, self.vm_pointer, layout::VM_REMOVED_COUNTDOWN);
             let left = self.add_imm(left, -1);
             self.store_quietly(Width::Word, self.vm_pointer, layout::VM_REMOVED_COUNTDOWN, left);
@@ -240,10 +240,12 @@ impl Builder<'_> {
     pub(super) fn review_loops(&mut self) {
         for this in &self.loops {
             let hints = self.hints.loops.get_mut(&this.path).expect("opening the loop made them");
-            let (writes, removes_tables) =
-                (hints.writes.unwrap_or_default() | this.writes, hints.removes_tables || this.removes_tables);
-            self.must_retry |= writes != this.assumed_writes || removes_tables != hints.removes_tables;
-            (hints.writes, hints.removes_tables) = (Some(writes), removes_tables);
+            let (writes, removes_objects) = (
+                hints.writes.unwrap_or_default() | this.writes,
+                hints.removes_objects || this.removes_objects,
+            );
+            self.must_retry |= writes != this.assumed_writes || removes_objects != hints.removes_objects;
+            (hints.writes, hints.removes_objects) = (Some(writes), removes_objects);
             let is_light = this.is_light && writes != Memory::ALL;
             self.must_retry |= hints.is_light && !is_light;
             hints.is_light = is_light;

@@ -2,6 +2,7 @@
 
 use vm::tier::{Tag, Top};
 
+use super::removal::Removal;
 use super::slots::{Content, Slot, State};
 use super::value::Value;
 use super::{Builder, Ended, Flow};
@@ -177,7 +178,7 @@ impl Builder<'_> {
                 this.flush_top(first);
             });
         }
-        self.reconcile_tables(&mut states);
+        self.reconcile_removed(&mut states);
         let count = states.iter().map(|state| state.slots.len()).max().unwrap_or(0);
         (0..count).for_each(|index| self.reconcile_slot(&mut states, index));
 
@@ -215,26 +216,25 @@ impl Builder<'_> {
         Ok(())
     }
 
-    /// Allocates the removed tables that are not the same, in the same slots, on all paths.
-    fn reconcile_tables(&mut self, states: &mut [State]) {
-        let mut numbers: Vec<_> =
-            states.iter().flat_map(|state| &state.tables).map(|table| table.0).collect();
-        numbers.sort_unstable();
-        numbers.dedup();
-        for number in numbers {
+    /// Allocates the removed objects that are not the same, in the same slots, on all paths.
+    fn reconcile_removed(&mut self, states: &mut [State]) {
+        let mut objects: Vec<_> =
+            states.iter().flat_map(|state| &state.removed).map(Removal::value).collect();
+        objects.sort_unstable_by_key(|object| object.removal_number());
+        objects.dedup();
+        for object in objects {
             let view = |state: &State| {
-                let holds =
-                    |&(_, slot): &(usize, &Slot)| slot.content.value() == Some(Value::Removed(number));
+                let holds = |&(_, slot): &(usize, &Slot)| slot.content.value() == Some(object);
                 let slots: Vec<_> =
                     state.slots.iter().enumerate().filter(holds).map(|(index, _)| index).collect();
-                (slots, state.tables.iter().find(|table| table.0 == number).map(|table| table.1.clone()))
+                (slots, state.removed.iter().find(|removal| removal.value() == object).cloned())
             };
             if states.iter().any(|state| view(state) != view(&states[0])) {
                 self.in_each(states, |this, _| {
                     if !view(&this.state).0.is_empty() {
-                        this.real(Value::Removed(number));
+                        this.real(object);
                     }
-                    this.state.tables.retain(|table| table.0 != number);
+                    this.state.removed.retain(|removal| removal.value() != object);
                 });
             }
         }

@@ -36,6 +36,7 @@ mod memory;
 mod merge;
 mod metamethods;
 mod numbers;
+mod removal;
 mod slots;
 mod stores;
 mod upvalues;
@@ -153,7 +154,7 @@ struct Builder<'a> {
     returned: Vec<State>,
     inlined_size: usize,
     /// How many tables have been removed, each of which has a number.
-    table_count: u32,
+    removal_count: u32,
     entry_checks: entry::EntryChecks,
     vm_pointer: V,
 }
@@ -218,7 +219,7 @@ impl<'a> Builder<'a> {
             walks: Vec::new(),
             returned: Vec::new(),
             inlined_size: 0,
-            table_count: 0,
+            removal_count: 0,
             entry_checks: Default::default(),
             vm_pointer: V(0),
         }

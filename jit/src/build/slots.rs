@@ -4,10 +4,10 @@ use frontends::{Operand, Register};
 use vm::tier::{Registers, SLOT, Tag, Top, layout};
 
 use super::Builder;
-use super::allocation::TableState;
 use super::facts::Bits;
 use super::loops::LoopId;
 use super::memory::{Memory, Place};
+use super::removal::Removal;
 use super::value::Value;
 use crate::ir::{Block, ExitId, V, Width};
 
@@ -51,8 +51,8 @@ pub struct State {
     /// The address of slot 0. A call may move the stack, and gives it anew.
     pub origin: V,
     pub slots: Vec<Slot>,
-    /// The removed tables that slots refer to.
-    pub tables: Vec<(u32, TableState)>,
+    /// The removed objects that slots refer to.
+    pub removed: Vec<Removal>,
     /// Set between an instruction that gives an open count of values and the one that takes them.
     pub top: Option<Top>,
     /// The facts that hold.
@@ -73,7 +73,7 @@ impl Default for State {
             block: Block(0),
             origin: V(0),
             slots: Vec::new(),
-            tables: Vec::new(),
+            removed: Vec::new(),
             top: None,
             known: Bits::default(),
             checkpoint: None,
@@ -243,7 +243,7 @@ impl Builder<'_> {
                 self.state.slots[index] = Slot::UNKNOWN;
             }
         }
-        self.drop_unreached_tables();
+        self.drop_unreached_objects();
     }
 
     fn drop_dead(&mut self, live: Registers) {

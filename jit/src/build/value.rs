@@ -17,8 +17,8 @@ pub enum Value {
         tag: V,
         bits: V,
     },
-    /// A table that has not been allocated, by its number.
-    Removed(u32),
+    /// A table or C data that has not been allocated, by its number.
+    Removed(Tag, u32),
 }
 
 impl Value {
@@ -30,11 +30,14 @@ impl Value {
 
     pub fn tag(self) -> Option<Tag> {
         match self {
-            Value::Const(tag, _) | Value::Typed(tag, _) => Some(tag),
+            Value::Const(tag, _) | Value::Typed(tag, _) | Value::Removed(tag, _) => Some(tag),
             Value::Whole(..) => Some(Tag::Float),
-            Value::Removed(_) => Some(Tag::Table),
             Value::Dynamic { .. } => None,
         }
+    }
+
+    pub fn removal_number(self) -> Option<u32> {
+        if let Value::Removed(_, number) = self { Some(number) } else { None }
     }
 
     pub fn constant(self) -> Option<Val> {
@@ -109,8 +112,8 @@ impl Builder<'_> {
                 None => value,
             },
             Value::Typed(tag, payload) => self.typed(tag, payload),
-            Value::Removed(number) => {
-                self.allocated(number).map_or(value, |table| Value::Typed(Tag::Table, table))
+            Value::Removed(tag, number) => {
+                self.allocated(number).map_or(value, |object| Value::Typed(tag, object))
             }
             _ => value,
         }
@@ -148,7 +151,7 @@ impl Builder<'_> {
             Value::Typed(Tag::Float, float) => (Width::Float, float),
             Value::Whole(n, _) => (Width::Float, self.unary(Unary::ToFloat, n)),
             Value::Typed(_, bits) | Value::Dynamic { bits, .. } => (Width::Word, bits),
-            Value::Removed(_) => unreachable!("it has been made real"),
+            Value::Removed(..) => unreachable!("it has been made real"),
         }
     }
 

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use super::{Site, Unit};
+use crate::cdata::Class;
 use crate::code::Pc;
 use crate::exec::{Link, Result};
 use crate::heap::Gc;
@@ -17,7 +18,7 @@ pub const SPILL_WORDS: usize = 1024;
 /// How many times an exit has its instructions profiled again.
 const PROFILED_EXITS: u32 = 24;
 
-/// Where an exit finds a value. The numbers index the spilled words, except that of a table.
+/// Where an exit finds a value. The numbers index the spilled words, except those of removed objects.
 #[derive(Clone, Copy, Debug)]
 pub enum Source {
     Constant(Val),
@@ -30,6 +31,8 @@ pub enum Source {
     },
     /// One of the record's `tables`.
     Table(u16),
+    /// One of the record's `cdata`.
+    CData(u16),
 }
 
 /// A table that native code has not needed to allocate.
@@ -79,6 +82,8 @@ pub struct ExitRecord {
     /// The slots that differ from memory. One with a second word gets that in place of a tag: a link or a header.
     pub slots: Vec<(u16, Source, Option<u64>)>,
     pub tables: Vec<RemovedTable>,
+    /// C data that native code has not needed to allocate, each with the spilled word that is its payload.
+    pub cdata: Vec<(Class, u16)>,
     /// The headers of the inlined calls of `pcall`, outermost first.
     pub pcalls: Vec<u16>,
     pub base: u16,
@@ -104,6 +109,11 @@ impl Vm {
         let made: Result<Vec<_>> =
             exit.tables.iter().map(|table| self.new_table_from(table.blueprint)).collect();
         let tables = made.as_deref().unwrap_or_default();
+        let mut make = |&(class, payload): &(Class, u16)| {
+            self.new_cdata(class, self.tier.spill_storage[payload as usize])
+        };
+        let made_cdata: Result<Vec<_>> = exit.cdata.iter().map(&mut make).collect();
+        let cdata = made_cdata.as_deref().unwrap_or_default();
         let word = |index: u16| self.tier.spill_storage[index as usize];
         let value = |source: Source| match source {
             Source::Constant(value) => value,
@@ -113,6 +123,7 @@ impl Vm {
                 Val { tag: Tag::from_repr(word(tag) as u8).expect("a tag"), bits: word(bits) }
             }
             Source::Table(index) => tables.get(index as usize).map_or(Val::NIL, |&table| table.into()),
+            Source::CData(index) => cdata.get(index as usize).map_or(Val::NIL, |&cdata| cdata.into()),
         };
         for (&(mut table), removed) in tables.iter().zip(&exit.tables) {
             table.metatable = value(removed.metatable).to::<Table>();
@@ -136,7 +147,7 @@ impl Vm {
         if let Top::At(top) = exit.top {
             self.top = function + top.into();
         }
-        made.map(drop)
+        made.and(made_cdata).map(drop)
     }
 
     /// Profiles the instructions that led to an exit, and asks for new code when the exit proves common.
