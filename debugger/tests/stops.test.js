@@ -184,7 +184,7 @@ test("openresty: a step goes over a wait", async (t) => {
   equal(editor.output.stdout, "2\n");
 });
 
-test("openresty: an uncaught error stops", { todo: "known failure: it counts as caught" }, async (t) => {
+test("openresty: an uncaught error stops", async (t) => {
   const editor = await Editor.open(t, "ngx.sleep(0.01)\nerror('late')", { profile: "openresty" });
   equal(await editor.begin(), "exception 2");
 });

@@ -74,6 +74,9 @@ pub fn load(reader: &mut dyn Reader, options: &LoadOptions) -> Result<Chunk, Loa
     if input.peek().is_none() && options.rules.syntax.rereads_empty_input {
         input.reopen();
     }
+    if input.peek() == Some(b'#') && options.rules.syntax.any_chunk_skips_hash_line {
+        input.pass_until(false, |bytes| memchr::memchr2(b'\n', b'\r', bytes));
+    }
     let kind: &[u8] = if is_binary { b"binary" } else { b"text" };
     let outcome = match options.mode.map(until_nul) {
         Some(mode) if !mode.contains(&kind[0]) => {

@@ -3,7 +3,6 @@
 use std::ops::Index;
 
 use foldhash::HashMap;
-use profiles::Profile;
 use semantics::Rules;
 use semantics::number::{self, Number};
 use vm::{Lua, Table, Value};
@@ -171,10 +170,9 @@ pub(crate) fn open_state(rules: Rules) -> Box<Lua> {
 pub(crate) fn open_libraries(lua: &mut Lua, sandbox: bool) -> vm::Result<()> {
     let options = stdlib::Options { sandbox, ..Default::default() };
     match lua.rules().dialect {
-        Some(dialect) => Profile::from(dialect).open(lua, &options)?,
-        None => stdlib::open(lua, &options)?,
+        Some(dialect) => ffi::open_profile(lua, &dialect.into(), &options),
+        None => stdlib::open(lua, &options),
     }
-    if lua.rules().runtime.cdata && !sandbox { ffi::open(lua, ffi::Host::default()) } else { Ok(()) }
 }
 
 /// Shows `visit` each global of a fresh state, each field of those, and each method of files, with its owner.

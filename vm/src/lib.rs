@@ -45,3 +45,4 @@ pub use heap::Reservation;
 pub use limits::{Alarm, Allowance, Canceller, Halt, Limits};
 pub use object::{NativeFn, ThreadStatus};
 pub use ops::{Event, Intrinsic};
+pub use tier::Compilation;

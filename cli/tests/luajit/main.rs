@@ -89,3 +89,20 @@ fn a_sandbox_has_no_ffi() {
     let code = "print(1LL + 1, require('string.buffer').new().ref, (pcall(require, 'ffi')))";
     assert_eq!(text(ours(&["--sandbox", "-e", code])), "2LL\tnil\tfalse\n");
 }
+
+#[test]
+fn jit_v_reports_what_is_compiled() {
+    let code = "local v = require('jit.v') v.on()\n\
+                local function spin(n)\n for i = 1, n do\n n = n + i\n end\n end\n\
+                spin(20) print('cold') io.stdout:flush() spin(80)\n\
+                v.off() for _ = 1, 1e4 do spin(1) end";
+    assert_eq!(text(ours(&["-e", code])), "cold\n[TRACE   1 (command line):3 loop]\n");
+    assert_eq!(text(ours(&["--no-jit", "-e", code])), "cold\n");
+    assert_eq!(text(ours(&["--sandbox", "-e", "print((pcall(require, 'jit.v')))"])), "false\n");
+}
+
+/// Native code does not allocate a pointer until something needs it.
+#[test]
+fn identity() {
+    check("identity", true);
+}

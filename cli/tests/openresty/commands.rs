@@ -160,3 +160,16 @@ fn c_modules_load() {
         assert_eq!(resty(&["-e", "print(require('lfs').attributes('lib', 'mode'))"]).1, "directory\n");
     }
 }
+
+#[test]
+fn a_server_among_the_directives_of_resty_listens_while_the_script_runs() {
+    let port = free_port();
+    let server = format!("server {{ listen 127.0.0.1:{port}; return 200 'served'; }}");
+    let client = format!(
+        r#"local socket = ngx.socket.tcp()
+        assert(socket:connect("127.0.0.1", {port}))
+        socket:send("GET / HTTP/1.0\r\n\r\n")
+        print(socket:receive("*a"):match("%a+$"))"#
+    );
+    assert_eq!(resty(&["--http-conf", &server, "-e", &client]), (0, "served\n".into(), String::new()));
+}

@@ -6,4 +6,5 @@ mod commands;
 mod exchanges;
 mod lifecycle;
 mod scripts;
+mod secure;
 mod support;

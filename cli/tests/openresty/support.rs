@@ -53,6 +53,16 @@ impl Folder {
         folder
     }
 
+    /// With `cert.pem` and `key.pem`, which are new and for `localhost`.
+    pub fn with_certificate() -> Folder {
+        let folder = Folder::with(&[]);
+        let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem \
+                       -subj /CN=localhost -addext subjectAltName=DNS:localhost";
+        let made = folder.run("/usr/bin/openssl", &Vec::from_iter(request.split_whitespace()));
+        assert!(made.status.success(), "{made:?}");
+        folder
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
@@ -140,13 +150,9 @@ impl Server {
         Server { process, folder, port }.once_ready()
     }
 
-    /// The test site, with a new certificate for `localhost`.
+    /// The test site.
     pub fn of_site(kind: Kind) -> Server {
-        let folder = Folder::with(&[]);
-        let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem \
-                       -subj /CN=localhost -addext subjectAltName=DNS:localhost";
-        let made = folder.run("/usr/bin/openssl", &Vec::from_iter(request.split_whitespace()));
-        assert!(made.status.success(), "{made:?}");
+        let folder = Folder::with_certificate();
         Server::start(kind, folder, &fs::read_to_string(here().join("site/nginx.conf")).unwrap())
     }
 

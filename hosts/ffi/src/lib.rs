@@ -19,6 +19,7 @@ mod types;
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
+use profiles::Profile;
 use stdlib::kit::*;
 use vm::Unwind;
 
@@ -55,6 +56,12 @@ pub fn open(lua: &Lua, host: Host) -> Result<()> {
     buffer::add_methods(lua)
 }
 
+/// Opens all the libraries of a profile, which for LuaJIT outside a sandbox include `ffi`.
+pub fn open_profile(lua: &mut Lua, profile: &Profile, options: &stdlib::Options) -> Result<()> {
+    profile.open(lua, options)?;
+    if lua.rules().runtime.cdata && !options.sandbox { open(lua, Host::default()) } else { Ok(()) }
+}
+
 #[lua_fn]
 fn load(lua: &Lua) -> Result<Table<'_>> {
     if let Value::Table(module) = lua.registry().get_field(lua, MODULE) {
@@ -63,7 +70,7 @@ fn load(lua: &Lua) -> Result<Table<'_>> {
     let (module, metatable) =
         (lua.module(api::FUNCTIONS.len() + 3)?, profiles::luajit::cdata_metatable(lua)?);
     register(lua, module, api::FUNCTIONS)?;
-    [index::EVENTS, operators::EVENTS, metatype::EVENTS]
+    [index::EVENTS, operators::ARITHMETIC, operators::EVENTS, metatype::EVENTS]
         .iter()
         .try_for_each(|events| register(lua, metatable, events))?;
     module.set_field(lua, "C", library::of_process(lua)?)?;

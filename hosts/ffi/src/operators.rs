@@ -12,8 +12,7 @@ use crate::Scope;
 use crate::metatype::{call_handler, defer, first_handler};
 use crate::types::{CHAR, Id, Kind, TYPE, VOID};
 
-pub const EVENTS: &[Declaration] =
-    &[ADD, SUBTRACT, MULTIPLY, DIVIDE, MODULO, POWER, NEGATE, EQUAL, LESS, AT_MOST, TO_TEXT];
+pub const EVENTS: &[Declaration] = &[EQUAL, LESS, AT_MOST, TO_TEXT];
 
 impl<'a> Scope<'a> {
     /// The address of what counts as a pointer, and the type that it points to.
@@ -78,24 +77,7 @@ fn arithmetic(lua: &mut Lua, op: ArithOp) -> Result<usize> {
     defer(lua, Event::of(op).name(), 2, |a, b| format!("attempt to perform arithmetic on '{a}' and '{b}'"))
 }
 
-macro_rules! operators {
-    ($($name:ident $key:literal $op:ident,)*) => {$(
-        #[lua_fn($key, versions = V51)]
-        fn $name(lua: &mut Lua) -> Result<usize> {
-            arithmetic(lua, ArithOp::$op)
-        }
-    )*};
-}
-
-operators! {
-    add "cdata.__add" Add,
-    subtract "cdata.__sub" Sub,
-    multiply "cdata.__mul" Mul,
-    divide "cdata.__div" Div,
-    modulo "cdata.__mod" Mod,
-    power "cdata.__pow" Pow,
-    negate "cdata.__unm" Unm,
-}
+profiles::cdata_arithmetic!(arithmetic);
 
 #[lua_fn("cdata.__eq", versions = V51)]
 fn equal(lua: &mut Lua) -> Result<usize> {

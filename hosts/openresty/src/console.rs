@@ -82,14 +82,14 @@ impl Script {
             arg.set_int(lua, index, lua.string(word.as_bytes())?)?;
         }
         lua.globals().set_field(lua, "arg", arg)?;
-        let first = lua.top();
-        let mut statuses = vec![lua.load_bytes(include_bytes!("lua/resty.lua"), b"=resty", None)];
+        lua.push(RUN_CHUNKS.closure(lua, &[])?);
         lua.push(FAIL.closure(lua, &[])?);
+        let (first, mut statuses) = (lua.top(), Vec::new());
         statuses.extend(self.code.iter().map(|code| lua.load_bytes(code, b"=(command line -e)", None)));
         statuses.extend(self.words.first().map(|path| stdlib::load_file(lua, Some(path.as_bytes()), None)));
         match statuses.iter().position(|&status| status != vm::Status::Ok) {
-            Some(failed) => die(worker::describe(lua, lua.get(first + failed + 2))),
-            None => Ok(lua.top() - first - 1),
+            Some(failed) => die(worker::describe(lua, lua.get(first + failed + 1))),
+            None => Ok(1 + statuses.len()),
         }
     }
 
@@ -114,6 +114,20 @@ impl Script {
         lua.close();
         Ok(ending.is_none())
     }
+}
+
+/// Takes a message handler, and runs the chunks that follow it. No Lua code catches their errors, so a debugger stops.
+#[lua_fn]
+fn run_chunks(lua: &mut Lua) -> Result<usize> {
+    run_from(lua, vm::Status::Ok, 2)
+}
+
+fn run_from(lua: &mut Lua, _: vm::Status, first: u16) -> Result<usize> {
+    for slot in first..=lua.top() as u16 {
+        lua.push(lua.get(slot.into()));
+        lua.pcall_yieldable(0, Results::Exactly(0), Some(1), run_from, slot + 1)?;
+    }
+    Ok(0)
 }
 
 /// The script's message handler.

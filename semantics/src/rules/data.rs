@@ -180,11 +180,13 @@ rules! {
         /// `math.log` takes a base.
         log_base: bool = [false, true, true, true, true], luajit true;
         /// `math.log(x, 2)` is C's `log2`, rather than a quotient of logarithms.
-        log2: bool = [false, false, true, true, true], luajit true;
+        log2: bool = [false, false, true, true, true];
+        /// A logarithm to any base is that to base 2, times the inverse of the base's.
+        log_scales_log2: bool = [false; 5], luajit true;
         /// `math.log` of a negative number is `nan` rather than `-nan`, as the reference's C library has it.
         log_nan_is_positive: bool = [false, false, false, true, true];
         /// `math.deg` divides by a degree, rather than multiplying by its inverse.
-        deg_divides: bool = [true, true, false, false, false];
+        deg_divides: bool = [true, true, false, false, false], luajit false;
         /// `math.min` and `math.max` compare any values with `<`, rather than converting them to numbers.
         extremes_compare_values: bool = [false, false, true, true, true];
         /// `math.pow` and `math.ldexp` check their second argument first.

@@ -99,8 +99,6 @@ rules! {
         assert_needs_argument: bool = [true, false, true, true, true];
         /// The message of `assert` may be any value.
         assert_raises_any_value: bool = [false, false, true, true, true], luajit true;
-        /// A message of `assert` that is a string may get the position of its caller.
-        assert_adds_position: bool = [true; 5], luajit false;
         /// `error` and `coroutine.wrap` put a position before a number, as they do before a string.
         numeric_errors_get_position: bool = [true, true, false, false, false];
         /// `xpcall` passes its extra arguments to the function.
@@ -210,7 +208,7 @@ rules! {
         /// `debug.debug` shows an error that is not a string as `tostring` does.
         console_displays_errors: bool = [false, false, false, true, true];
         /// `debug.traceback` joins its arguments as `..` does, so that a nil message is not an absent one.
-        traceback_concatenates: bool = [true, false, false, false, false];
+        traceback_concatenates: bool = [true, false, false, false, false], luajit false;
         /// Which levels a long traceback leaves out.
         traceback_elision: Elision = [FromLevel12, FromLevel11, AfterTenShown, AfterTenShown, AfterTenShown];
         /// A traceback says how many levels it leaves out.

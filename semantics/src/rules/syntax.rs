@@ -195,6 +195,8 @@ rules! {
         nul_continues_token: bool = [true, false, false, false, false], luajit false;
         /// The reference skips a UTF-8 byte-order mark in a file. Where it does not, `--strict` does not either.
         knows_byte_order_mark: bool = [false, true, true, true, true], luajit true;
+        /// A first line that starts with `#` is skipped in any chunk, not only in a file.
+        any_chunk_skips_hash_line: bool = [false; 5], luajit true;
         /// A reader that ends at once is asked again.
         rereads_empty_input: bool = [true, false, false, false, false], luajit false;
 

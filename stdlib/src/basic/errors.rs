@@ -16,11 +16,7 @@ pub(super) fn assert(lua: &mut Lua) -> Result<usize> {
         lua.arg::<Value>(1)?;
     }
     if rules.assert_raises_any_value && lua.top() > 1 {
-        return Err(if rules.assert_adds_position {
-            raise_with_position(lua, lua.get(2), 1)
-        } else {
-            lua.raise(lua.get(2))
-        });
+        return Err(raise_with_position(lua, lua.get(2), 1));
     }
     Err(lua.error(lua.arg::<Option<CText>>(2)?.map_or(DEFAULT, |message| message.0)))
 }

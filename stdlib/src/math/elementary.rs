@@ -25,6 +25,7 @@ pub(super) fn log(lua: &Lua, x: f64) -> Result<f64> {
         |log: fn(f64) -> f64, x: f64| if x < 0.0 && rules.log_nan_is_positive { f64::NAN } else { log(x) };
     Ok(match if rules.log_base { lua.arg::<Option<f64>>(2)? } else { None } {
         None => log(f64::ln, x),
+        Some(base) if rules.log_scales_log2 => x.log2() * base.log2().recip(),
         Some(2.0) if rules.log2 => log(f64::log2, x),
         Some(10.0) => x.log10(),
         Some(base) => log(f64::ln, x) / log(f64::ln, base),

@@ -193,6 +193,11 @@ impl<'a> Frame<'a> {
         self.0.and_then(|frame| frame.proto()?.line(frame.pc))
     }
 
+    /// The index of its function in their chunk, and the number of the instruction that it is at.
+    pub fn instruction(self) -> Option<(u32, u32)> {
+        self.0.and_then(|frame| frame.proto().map(|proto| (proto.index, proto.origin(frame.pc) as u32)))
+    }
+
     /// How its caller named it.
     pub fn name(self) -> Option<Name> {
         let frame = self.0?;

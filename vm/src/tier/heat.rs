@@ -98,7 +98,11 @@ impl Unit {
 impl Vm {
     /// How many turns a new loop makes before it is first looked at.
     pub fn first_loop_countdown(&self) -> u32 {
-        self.tier.thresholds.map_or(POLL_INTERVAL as u32, |thresholds| thresholds.turns_per_look)
+        let Some(thresholds) = self.tier.thresholds else { return POLL_INTERVAL as u32 };
+        self.tier
+            .listener
+            .as_ref()
+            .map_or(thresholds.turns_per_look, |listener| listener.turns_per_look(thresholds))
     }
 
     /// Starts the pending frame of `proto`, whose countdown is spent, in native code if there is any.
@@ -187,6 +191,7 @@ impl Vm {
         let mut compiler = self.tier.compiler.take().expect("a state with thresholds has a compiler");
         let is_compiling = compiler.compile(self, &unit);
         self.tier.compiler = Some(compiler);
+        self.report_compilation(&unit, is_compiling);
         let door = unit.door();
         door.is_compiling = is_compiling;
         door.generation = if is_compiling || self.is_halting() { generation + 1 } else { MAX_GENERATIONS };

@@ -12,6 +12,7 @@ mod exit;
 mod heat;
 pub mod layout;
 mod profile;
+mod report;
 pub mod runtime;
 mod sample;
 mod watch;
@@ -22,6 +23,7 @@ use std::rc::Rc;
 pub use exit::{ExitKind, ExitRecord, RemovedTable, SPILL_WORDS, SiteRef, Source, Top};
 pub use heat::Heat;
 pub use profile::{Access, Parent, Seen, Site, Types};
+pub use report::Compilation;
 pub use watch::Watched;
 
 pub use crate::code::costs;
@@ -129,6 +131,7 @@ pub struct Tier {
     pub has_joined_upvalues: bool,
     pub thresholds: Option<Thresholds>,
     compiler: Option<Box<dyn Compiler>>,
+    listener: Option<report::Listener>,
     trampoline: Option<Trampoline>,
     /// How many entries to native code are on the native stack.
     nesting: u32,
@@ -155,6 +158,7 @@ impl Tier {
             has_joined_upvalues: false,
             thresholds: None,
             compiler: None,
+            listener: None,
             trampoline: None,
             nesting: 0,
             units: Vec::new(),

@@ -4,7 +4,7 @@
 //! judges the options that it finds there.
 
 use moonphase_cli::bundle::{Bundle, Module};
-use moonphase_cli::target;
+use moonphase_cli::{host, target};
 use semantics::rules::command::{CommandRules, IgnoreOption};
 
 use crate::limits::{self, LimitOption};
@@ -113,10 +113,12 @@ impl CommandLine {
             b"--no-jit" => return self.jit = JitMode::Off,
             b"--jit-log" => return self.logs_jit = true,
             b"--jit-eager" => return self.jit = JitMode::Eager,
-            _ if limit.is_some() || name == target::OPTION.as_bytes() || name == profile::OPTION => {
+            _ if limit.is_some() || name == target::OPTION.as_bytes() || name == host::OPTION.as_bytes() => {
                 match (attached.strip_prefix(b"=").map_or_else(|| value(b""), Ok), limit) {
                     (Ok(value), Some(limit)) => return self.limits.0.push((limit, value)),
-                    (Ok(value), None) if name == profile::OPTION => return self.profile.name = Some(value),
+                    (Ok(value), None) if name == host::OPTION.as_bytes() => {
+                        return self.profile.name = Some(value);
+                    }
                     (Ok(version), None) => return self.target = Some(version),
                     (Err(missing), _) => Err(missing),
                 }

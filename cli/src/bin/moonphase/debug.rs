@@ -7,6 +7,8 @@ use anyhow::Result;
 use clap::{ArgGroup, Args};
 use debugger_fronts::{Commands, dap, mcp};
 
+use crate::files::beside;
+
 /// Debug scripts from an editor or an agent, which starts this command and says what to run.
 #[derive(Args)]
 #[command(group = ArgGroup::new("protocol").required(true))]
@@ -23,7 +25,7 @@ pub struct Options {
 }
 
 pub fn run(options: Options) -> Result<()> {
+    let lua = path::absolute(options.lua.map_or_else(|| beside("lua"), Ok)?)?;
     let moonphase = env::current_exe()?;
-    let lua = path::absolute(options.lua.unwrap_or_else(|| moonphase.with_file_name("lua")))?;
     (if options.dap { dap::serve } else { mcp::serve })(Commands { lua, moonphase })
 }

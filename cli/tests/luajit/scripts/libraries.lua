@@ -34,3 +34,11 @@ show([=[
   buffer.decode("\35a")
   buffer.decode("\31")
 ]=], { buffer = buffer, hex = hex, nest = nest, metatable = metatable })
+
+show [=[
+  select(2, pcall(function() assert(nil, "placed") end)), select(2, pcall(function() assert(false, 12) end))
+  debug.traceback("message", nil):match("^message\nstack traceback:"), debug.traceback(false, nil)
+  ("%.17g %.17g %.17g"):format(math.log(1000, 10), math.log(52.2, 56.3), math.deg(0.1))
+  loadstring("#!/usr/bin/lua\nreturn debug.getinfo(1, 'l').currentline")()
+  require("ffi").typeof("int int")
+]=]

@@ -35,6 +35,13 @@ enum Keyword {
     Tagged,
 }
 
+impl Keyword {
+    /// Whether it names a type by itself, as only one keyword of a declaration may.
+    fn is_noun(&self) -> bool {
+        matches!(self, Keyword::Void | Keyword::Bool | Keyword::Int | Keyword::Sized(1) | Keyword::Float(_))
+    }
+}
+
 fn keyword(word: &[u8]) -> Option<Keyword> {
     Some(match word {
         b"void" => Keyword::Void,
@@ -138,6 +145,7 @@ impl Parser<'_> {
                         continue;
                     }
                     Some(Keyword::Tagged) => break,
+                    Some(keyword) if keyword.is_noun() && keywords.iter().any(Keyword::is_noun) => break,
                     Some(keyword) if named.is_none() => keywords.push(keyword),
                     None if is_open && let Some(id) = self.typedef(word) => named = Some(id),
                     _ => break,

@@ -34,18 +34,16 @@ pub fn open(lua: &Lua) -> Result<()> {
     jit.set_field(lua, "opt", options)?;
     stdlib::loaded_modules(lua)?.set_field(lua, "jit.opt", options)?;
     if let Some(preload) = stdlib::preloaded_modules(lua)? {
-        ["jit.v", "jit.dump"]
-            .iter()
-            .try_for_each(|name| preload.set_field(lua, name, TRACER.closure(lua, &[])?))?;
+        preload.set_field(lua, "jit.dump", LOAD_DUMP.closure(lua, &[])?)?;
     }
     jit.set_field(lua, "version_num", VERSION_NUMBER)?;
     let texts = [("version", VERSION), ("os", SYSTEM), ("arch", ARCHITECTURE)];
     texts.into_iter().try_for_each(|(key, text)| jit.set_field(lua, key, lua.string(text)?))
 }
 
-/// The modules that report on LuaJIT's traces, of which there are none here.
+/// The module that lists the code of LuaJIT's traces, of which there are none here.
 #[lua_fn]
-fn tracer(lua: &Lua) -> Result<Table<'_>> {
+fn load_dump(lua: &Lua) -> Result<Table<'_>> {
     let module = lua.table(0, 3)?;
     ["on", "off", "start"]
         .iter()

@@ -5,6 +5,7 @@ mod buffer;
 mod jit;
 mod serial;
 mod table;
+mod verbose;
 mod wide;
 
 pub use buffer::{StringBuffer, buffer_methods};
@@ -25,6 +26,9 @@ pub(crate) fn open(lua: &mut Lua, options: &stdlib::Options) -> Result<()> {
     let Some(preload) = stdlib::preloaded_modules(lua)? else { return Ok(()) };
     let package = library(lua, "package")?;
     package.set_field(lua, "searchers", package.get_field(lua, "loaders"))?;
+    if !options.sandbox {
+        preload.set_field(lua, "jit.v", verbose::LOAD.closure(lua, &[])?)?;
+    }
     preload.set_field(lua, "string.buffer", buffer::LOAD.closure(lua, &[])?)?;
     for declaration in table::FUNCTIONS {
         let (name, function) = (declaration.names[0], declaration.closure(lua, &[])?);

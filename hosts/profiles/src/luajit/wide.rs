@@ -96,11 +96,8 @@ pub fn cdata_metatable(lua: &Lua) -> Result<Table<'_>> {
         return Ok(known);
     }
     let metatable = lua.module(0)?;
-    register(
-        lua,
-        metatable,
-        &[ADD, SUBTRACT, MULTIPLY, DIVIDE, MODULO, RAISE, NEGATE, EQUAL, LESS, AT_MOST, TO_TEXT],
-    )?;
+    register(lua, metatable, ARITHMETIC)?;
+    register(lua, metatable, &[EQUAL, LESS, AT_MOST, TO_TEXT])?;
     metatable.set_field(lua, "__metatable", lua.string("ffi")?)?;
     lua.set_metatable(sample, Some(metatable));
     Ok(metatable)
@@ -115,24 +112,37 @@ fn operands(lua: &Lua, action: &str, link: &str) -> Result<(Wide, Wide)> {
     both.ok_or_else(|| lua.error(format!("attempt to {action} '{}' {link} '{}'", name(1), name(2))))
 }
 
-macro_rules! operators {
-    ($($name:ident $key:literal $op:ident,)*) => {$(
+/// Declares `ARITHMETIC`: the metamethods of C data for the operators, each of which calls `$body(lua, op)`.
+#[macro_export]
+macro_rules! cdata_arithmetic {
+    ($body:ident) => {
+        $crate::cdata_arithmetic! {
+            $body:
+            add "cdata.__add" Add,
+            subtract "cdata.__sub" Sub,
+            multiply "cdata.__mul" Mul,
+            divide "cdata.__div" Div,
+            modulo "cdata.__mod" Mod,
+            raise "cdata.__pow" Pow,
+            negate "cdata.__unm" Unm,
+        }
+        /// The metamethods for the arithmetic operators.
+        pub const ARITHMETIC: &[Declaration] = &[ADD, SUBTRACT, MULTIPLY, DIVIDE, MODULO, RAISE, NEGATE];
+    };
+    ($body:ident: $($name:ident $key:literal $op:ident,)*) => {$(
         #[lua_fn($key, versions = V51)]
-        fn $name(lua: &Lua) -> Result<Wide> {
-            operands(lua, "perform arithmetic on", "and").map(|(a, b)| a.apply(ArithOp::$op, b))
+        fn $name(lua: &mut Lua) -> Result<usize> {
+            $body(lua, ArithOp::$op)
         }
     )*};
 }
 
-operators! {
-    add "cdata.__add" Add,
-    subtract "cdata.__sub" Sub,
-    multiply "cdata.__mul" Mul,
-    divide "cdata.__div" Div,
-    modulo "cdata.__mod" Mod,
-    raise "cdata.__pow" Pow,
-    negate "cdata.__unm" Unm,
+fn arithmetic(lua: &mut Lua, op: ArithOp) -> Result<usize> {
+    let (a, b) = operands(lua, "perform arithmetic on", "and")?;
+    a.apply(op, b).push_all(lua)
 }
+
+cdata_arithmetic!(arithmetic);
 
 #[lua_fn("cdata.__eq", versions = V51)]
 fn equal(a: Value<'_>, b: Value<'_>) -> bool {

@@ -10,10 +10,11 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use clap::{Args, ValueEnum};
+use clap::Args;
 use moonphase_cli::bundle::Bundle;
+use moonphase_cli::host::{self, Host};
 use moonphase_cli::target;
-use semantics::{Dialect, LuaVersion, Rules};
+use semantics::{LuaVersion, Rules};
 
 use crate::files::{beside, replace};
 use program::Program;
@@ -35,7 +36,7 @@ pub struct Options {
     strict: bool,
     /// Run as a host's own Lua.
     #[arg(long)]
-    profile: Option<Profile>,
+    profile: Option<Host>,
     /// With the profile wow: keep the libraries that the game removes.
     #[arg(long)]
     keep_libs: bool,
@@ -50,31 +51,19 @@ pub struct Options {
     strip: bool,
 }
 
-#[derive(Clone, Copy, ValueEnum, strum::IntoStaticStr)]
-#[strum(serialize_all = "lowercase")]
-enum Profile {
-    Wow,
-    Luajit,
-    Openresty,
-}
-
 impl Options {
     /// The options that `lua` would need to run the script, and the rules that it would then have.
     fn of_lua(&self) -> Result<(Vec<&'static str>, Rules)> {
         let version = match (self.version_target, self.profile) {
             (Some(version), _) => version,
-            (None, Some(_)) => LuaVersion::V51,
+            (None, Some(host)) => host.rules().version,
             (None, None) => target::from_environment()?.unwrap_or_default(),
         };
         let mut options = vec![target::OPTION, version.into()];
-        options.extend(self.profile.iter().flat_map(|profile| ["--profile", profile.into()]));
+        options.extend(self.profile.iter().flat_map(|profile| [host::OPTION, profile.into()]));
         options.extend(self.strict.then_some("--strict"));
         options.extend(self.keep_libs.then_some("--keep-libs"));
-        let rules = match self.profile {
-            None => Rules::new(version, self.strict),
-            Some(Profile::Wow) => Rules::of_dialect(Dialect::Wow),
-            Some(Profile::Luajit | Profile::Openresty) => Rules::of_dialect(Dialect::LuaJit),
-        };
+        let rules = self.profile.map_or_else(|| Rules::new(version, self.strict), Host::rules);
         Ok((options, rules))
     }
 

@@ -1,0 +1,40 @@
+//! The hosts that `--profile` names.
+
+use semantics::{Dialect, Rules};
+
+/// The option.
+pub const OPTION: &str = "--profile";
+
+/// A program with its own kind of Lua.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Host {
+    /// World of Warcraft.
+    Wow,
+    /// LuaJIT 2.1.
+    Luajit,
+    /// LuaJIT with `ngx` and `cjson`.
+    Openresty,
+}
+
+impl Host {
+    /// The host of that name, or else a message.
+    pub fn named(name: &[u8]) -> Result<Host, String> {
+        let name = String::from_utf8_lossy(name);
+        clap::ValueEnum::from_str(&name, false)
+            .map_err(|_| format!("unknown profile '{name}' (expected wow, luajit or openresty)"))
+    }
+
+    /// Its language.
+    pub fn dialect(self) -> Dialect {
+        match self {
+            Host::Wow => Dialect::Wow,
+            Host::Luajit | Host::Openresty => Dialect::LuaJit,
+        }
+    }
+
+    /// Its rules, with the default settings.
+    pub fn rules(self) -> Rules {
+        Rules::of_dialect(self.dialect())
+    }
+}

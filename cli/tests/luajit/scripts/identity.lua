@@ -1,0 +1,42 @@
+-- Each read of a pointer gives a new object, which stays one object however it is used afterwards.
+jit.off() -- LuaJIT's own traces merge such objects. Ours go on being compiled.
+local ffi = require "ffi"
+ffi.cdef "typedef struct link { struct link *next; int value; } link;"
+
+local ring = ffi.new("link[3]")
+for index = 0, 2 do
+  ring[index].next, ring[index].value = ring + (index + 1) % 3, index
+end
+
+local function count(keys)
+  local total = 0
+  for _ in pairs(keys) do total = total + 1 end
+  return total
+end
+
+local at, sum, distinct, kept = ring + 0, 0, 0, {}
+for turn = 1, 3000 do
+  local first, second = at.next, at.next
+  local alias = first
+  sum = sum + first.value + second.next.value
+  -- These paths are new when they come, so native code leaves with the pointers in hand.
+  if turn % 997 == 0 then
+    distinct = distinct + count { [first] = true, [second] = true, [alias] = true }
+  elseif turn > 2500 then
+    kept[first] = turn
+    assert(kept[alias] == turn and kept[second] == nil)
+  end
+  at = turn % 2 == 0 and first or second.next
+end
+print(sum, distinct, count(kept), at.value)
+
+local finalized = 0
+local function note() finalized = finalized + 1 end
+for _ = 1, 2000 do
+  local own, other = ring[0].next, ring[0].next
+  ffi.gc(own, note)
+  sum = sum + other.value
+end
+collectgarbage()
+collectgarbage()
+print(sum, finalized)

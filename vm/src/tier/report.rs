@@ -1,0 +1,56 @@
+//! Telling a library what is compiled.
+
+use frontends::Instruction;
+
+use super::{Thresholds, Unit};
+use crate::Lua;
+use crate::state::Vm;
+
+/// A function or a loop that the compiler has been given.
+pub struct Compilation {
+    /// Where it starts, as `file:line`.
+    pub place: Vec<u8>,
+    pub is_loop: bool,
+    /// Whether it gets native code.
+    pub is_accepted: bool,
+}
+
+pub(super) struct Listener {
+    hear: Box<dyn FnMut(Compilation)>,
+    hot_turns: u32,
+}
+
+impl Listener {
+    pub fn turns_per_look(&self, thresholds: Thresholds) -> u32 {
+        (self.hot_turns / (u32::from(thresholds.profiled_looks) + 1)).clamp(1, thresholds.turns_per_look)
+    }
+}
+
+impl Vm {
+    pub(super) fn report_compilation(&mut self, unit: &Unit, is_accepted: bool) {
+        let Some(listener) = &mut self.tier.listener else { return };
+        let proto = unit.proto;
+        let line = unit.loop_start.map_or(proto.compiled().line_defined, |start| {
+            // The code of a `for` starts in its body.
+            let is_for = |&number: &usize| {
+                matches!(proto.decode(number), Instruction::ForPrepare { .. } | Instruction::Jump { .. })
+            };
+            proto.compiled().line(start.checked_sub(1).filter(is_for).unwrap_or(start)).unwrap_or(0)
+        });
+        let source = frontends::short_source(proto.source(), &self.rules);
+        let place = [&source[..], format!(":{line}").as_bytes()].concat();
+        (listener.hear)(Compilation { place, is_loop: unit.loop_start.is_some(), is_accepted });
+    }
+}
+
+impl Lua {
+    /// Has `hear` told of what is compiled from now on. Meanwhile a new loop is hot after at most `hot_turns`.
+    pub fn listen_to_compiler(&self, hot_turns: u32, hear: impl FnMut(Compilation) + 'static) {
+        self.vm().tier.listener = Some(Listener { hear: Box::new(hear), hot_turns });
+    }
+
+    /// Ends that.
+    pub fn stop_listening_to_compiler(&self) {
+        self.vm().tier.listener = None;
+    }
+}
