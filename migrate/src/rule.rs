@@ -240,13 +240,14 @@ pub enum Rule {
     /// What it shows follows each version's compiler and stack, so compare the output on both.
     #[strum(props(rows = "methods_in_metatable files_are_named"))]
     Introspection,
-    /// An error has other wording, or another value
+    /// An error has other wording, another line, or another value
     ///
     /// It matters to code that shows or matches the message. The finding is certain if the message is in the
     /// program's output, or the old wording is in its source.
     #[strum(props(
         rows = "error_report dump_expects_lua_function unprintable_option exponent_checked_first concat_message_narrows \
-                          assert_needs_argument semantic_error_at_last_token goto_line_is_label"
+                          assert_needs_argument semantic_error_at_last_token goto_line_is_label \
+                          operator_lines call_line_is_start"
     ))]
     ErrorMessage,
     /// A library function gives another result for these very arguments

@@ -63,6 +63,22 @@ static WORDINGS: &[Wording] = wordings! {
     system.date_fields_from_year: "missing in date table";
 };
 
+/// What the new version does where the old one raises an error that it does not have.
+fn lifted_error(pair: &Pair, message: &[u8]) -> Option<(Rule, &'static str)> {
+    let (has, loses_integers) = (|text| contains(message, text), !pair.new.number.integers);
+    if has("attempt to perform 'n") && loses_integers {
+        Some((Rule::IntegerArithmetic, "divides floats, which gives no error"))
+    } else if has("invalid key to 'next'") && pair.old.number.integers && loses_integers {
+        Some((Rule::IntegerArithmetic, "takes a whole float for the same key as the integer"))
+    } else if has("bitwise operation on a string") && differs!(pair, runtime.operators_coerce_strings) {
+        pair.new.runtime.operators_coerce_strings.then_some((Rule::StringArithmetic, "converts a numeral"))
+    } else if has("stack overflow") && differs!(pair, runtime.call_depth_limit) {
+        Some((Rule::RuntimeLimit, "lets calls nest to another depth"))
+    } else {
+        None
+    }
+}
+
 pub(crate) fn rows() -> impl Iterator<Item = &'static str> {
     WORDINGS.iter().map(|wording| wording.row)
 }
@@ -82,6 +98,10 @@ fn turned_round(message: &str) -> Option<String> {
 impl Pair {
     /// An error that the old version raises with this message.
     pub(crate) fn wording_difference(&self, message: &[u8]) -> Option<Difference> {
+        let old = format!("raises {}", quoted(message));
+        if let Some((rule, new)) = lifted_error(self, message) {
+            return Some(Difference::possible(rule, old, new));
+        }
         let applies = |wording: &&Wording| {
             (wording.differs)(self) && wording.fragments.iter().any(|fragment| contains(message, fragment))
         };
@@ -91,7 +111,7 @@ impl Pair {
             }
             row => format!("words it otherwise (`{row}`)"),
         };
-        Some(Difference::possible(Rule::ErrorMessage, format!("raises {}", quoted(message)), new))
+        Some(Difference::possible(Rule::ErrorMessage, old, new))
     }
 
     /// A string literal that expects the old wording of a type error.

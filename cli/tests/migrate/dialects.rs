@@ -74,3 +74,9 @@ fn no_fix_needs_require_in_the_game() {
     assert_eq!(project.migrate("a.lua --fix").status.code(), Some(1));
     assert_eq!(project.text("a.lua"), source);
 }
+
+#[test]
+fn a_function_with_two_names_is_reported_once() {
+    let project = Project::new("wow", "5.1").with("a.lua", "print(strsplit(',', 'a,b'))");
+    assert_eq!(project.report("a.lua --run a.lua")["findings"].as_array().unwrap().len(), 1);
+}

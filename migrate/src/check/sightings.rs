@@ -26,6 +26,9 @@ impl File<'_> {
             return;
         }
         let (spread, lines) = (self.spread(start), Lines::new(self.text));
+        let (of_lines, sightings): (Vec<_>, Vec<_>) =
+            sightings.iter().partition(|sighting| sighting.is_of_line);
+        self.add_moved_lines(&of_lines, &lines);
         for sighting in sightings {
             // The program may have loaded another text under this file's name.
             let is_on_line = |&id: &ExprId| {
@@ -69,6 +72,29 @@ impl File<'_> {
                     }
                 };
             if is_reported {
+                self.amend(|finding| finding.is_traced = true);
+            }
+        }
+    }
+
+    /// Reports the errors in expressions over several lines that the new version blames on another line.
+    fn add_moved_lines(&self, sightings: &[&Sighting], lines: &Lines) {
+        let (mut rules, new) = (self.pair.traced, &self.pair.new.syntax);
+        (rules.syntax.call_line_is_start, rules.syntax.operator_lines) =
+            (new.call_line_is_start, new.operator_lines);
+        rules.syntax.ambiguous_call_is_error = false;
+        let Some(Ok(chunk)) = sightings.first().map(|_| super::compile(self.text, &rules)) else { return };
+        let new_line = |(function, number): (u32, u32)| {
+            let proto =
+                chunk.protos.get(function as usize).filter(|proto| (number as usize) < proto.code.len())?;
+            proto.line(number as usize)
+        };
+        for sighting in sightings {
+            if let Some(line) = sighting.instruction.and_then(new_line).filter(|&line| line != sighting.line)
+            {
+                let mut difference = sighting.difference.clone();
+                difference.behaviour[NEW] = format!("blames line {line}");
+                self.report_span(lines.code(sighting.line), difference, None);
                 self.amend(|finding| finding.is_traced = true);
             }
         }

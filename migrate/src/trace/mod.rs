@@ -73,13 +73,15 @@ pub(crate) struct Sighting {
     pub name: String,
     /// The message that it is about. It is certain if the program shows that.
     pub message: Vec<u8>,
+    /// It holds only if the new version gives the instruction another line.
+    pub is_of_line: bool,
     pub difference: Difference,
 }
 
 impl Sighting {
     pub fn on_line(line: u32, difference: Difference) -> Self {
         let (callee, name, message) = Default::default();
-        Self { line, instruction: None, skipped: 0, callee, name, message, difference }
+        Self { line, instruction: None, skipped: 0, callee, name, message, is_of_line: false, difference }
     }
 }
 
@@ -94,9 +96,11 @@ struct Tracer {
     source_numbers: HashMap<Vec<u8>, usize>,
     /// The tables and functions of the libraries, by address.
     library: HashMap<usize, NameId>,
-    /// The removed names, by the address of their keys, and those of them that the program has read.
+    /// The removed names, by the address of their keys, and the chief names of those that the program has read.
     removed: HashMap<usize, Vec<NameId>>,
     read: HashSet<NameId>,
+    /// For each name of a table or function, the one under which `library` has it.
+    chief_names: HashMap<NameId, NameId>,
     /// For a source that was given to `load` and a removed global that it uses: the site of the call, and what to
     /// report there once the code gets that global from the library.
     wanted_globals: HashMap<(usize, NameId), (usize, Difference)>,
@@ -125,6 +129,7 @@ impl Tracer {
             values.push((id, owner, key.to_vec(), value));
             id
         });
+        let addresses: Vec<_> = values.iter().map(|&(id, _, _, value)| (id, value.address())).collect();
         for (id, owner, key, value) in values {
             let key = Value::from(lua.string(key)?);
             if pair[id].exists == [true, false] && pair[owner].exists == [true; 2] {
@@ -138,6 +143,8 @@ impl Tracer {
                 kept.set(lua, value, true)?;
             }
         }
+        let chief_name = |(id, address): (_, Option<_>)| Some((id, *library.get(&address?)?));
+        let chief_names = addresses.into_iter().filter_map(chief_name).collect();
         let tracer = Self {
             pair,
             mode: task.mode.clone(),
@@ -149,6 +156,7 @@ impl Tracer {
             library,
             removed,
             read: HashSet::default(),
+            chief_names,
             wanted_globals: HashMap::default(),
             seen: HashSet::default(),
             found: Vec::new(),

@@ -29,7 +29,7 @@ impl Tracer {
             _ => Value::Nil,
         };
         // The check knows what a global or a method is, except in code that is loaded into another environment.
-        self.read.extend(&self.removed[&key]);
+        self.read.extend(self.removed[&key].iter().filter_map(|name| self.chief_names.get(name)));
         let name = self.removed_name(lua, environment, key);
         if let Some((load, difference)) =
             name.and_then(|name| self.wanted_globals.remove(&(self.sites[at].source, name)))
@@ -43,7 +43,7 @@ impl Tracer {
     #[cold]
     pub(super) fn read<'a>(&mut self, lua: &'a Lua, at: usize, table: Value<'a>, key: usize) {
         if let Some(name) = self.removed_name(lua, table, key) {
-            self.read.insert(name);
+            self.read.extend(self.chief_names.get(&name));
             let path = self.pair[name].path.clone();
             self.report_with(at, self.pair.removed_name_difference(name), |sighting| sighting.name = path);
         }
