@@ -11,10 +11,10 @@ import { MOONPHASE, folder, values } from "./support.js";
 export class Editor extends DebugClient {
   output = { stdout: "", stderr: "", console: "" };
 
-  constructor(test, files) {
+  constructor(test, files, [command, args] = [MOONPHASE, ["debug", "--dap"]]) {
     super(MOONPHASE, "debug", "moonphase");
     this.cwd = folder(test, files);
-    this.adapter = spawn(MOONPHASE, ["debug", "--dap"], { stdio: ["pipe", "pipe", "inherit"] });
+    this.adapter = spawn(command, args, { stdio: ["pipe", "pipe", "inherit"] });
     this.connect(this.adapter.stdout, this.adapter.stdin);
     this.on("output", ({ body }) => (this.output[body.category] += body.output));
     test.after(() => this.adapter.stdin.end());

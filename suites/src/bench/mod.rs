@@ -24,7 +24,7 @@ pub(crate) const MEASURED_VERSIONS: [LuaVersion; 2] = [LuaVersion::V51, LuaVersi
 /// Runs programs on Moonphase, on the same version's PUC-Lua and on LuaJIT, checks that all print the
 /// same, and reports time and peak memory as ratios.
 #[derive(Parser)]
-#[command(name = "bench")]
+#[command(name = "bench", args_override_self = true)]
 pub struct Options {
     /// Run only the programs whose names contain one of these, such as `objects`, `sort` or `startup`.
     filters: Vec<String>,
@@ -37,6 +37,9 @@ pub struct Options {
     /// Which programs to run.
     #[arg(long, value_enum, default_value_t = Set::All)]
     set: Set,
+    /// Run only so many of them, for a quick look.
+    #[arg(long, value_name = "COUNT")]
+    first: Option<usize>,
     /// How often each program runs on each interpreter. The median counts.
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
@@ -70,7 +73,8 @@ impl Options {
 
 /// Measures what `options` select, and prints the report. Fails if any run does.
 pub fn run(options: &Options) -> Result<()> {
-    let selected: Vec<_> = programs()?.into_iter().filter(|program| options.selects(program)).collect();
+    let selected = programs()?.into_iter().filter(|program| options.selects(program));
+    let selected: Vec<_> = selected.take(options.first.unwrap_or(usize::MAX)).collect();
     ensure!(!selected.is_empty(), "no program matches");
     let references = options.versions.iter().map(|&version| Ok((version, reference::interpreter(version)?)));
     let contest = Contest {

@@ -16,7 +16,7 @@ use crate::mode::Mode;
 /// Runs generated programs on Moonphase and on the same version's PUC-Lua. For each difference it saves a
 /// small script that shows it.
 #[derive(Parser)]
-#[command(name = "differ")]
+#[command(name = "differ", args_override_self = true)]
 pub struct Options {
     /// What to generate.
     family: Family,
