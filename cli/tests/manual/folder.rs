@@ -44,6 +44,7 @@ impl Folder {
         SCRIPTS.iter().for_each(|script| folder.write(script, "print 'ran'"));
         folder.write("tides-1.0-1.rockspec", ROCKSPEC);
         folder.write("tides.c", &read("suites/modules/project/tides.c"));
+        folder.write("halve.lua", "print(7 // 2)");
         folder.write("tiles.lua", TILES);
         folder.write("markdown.lua", &fs::read_to_string(MARKDOWN).unwrap_or_default());
         folder.write("markdown_pages.lua", &read("suites/libraries/markdown_pages.lua"));

@@ -45,10 +45,10 @@ pub fn run_script_in(folder: &Folder, example: &str) {
     }
 }
 
-/// A command after `$ `, and then some or all of the lines that it prints, in their order.
+/// A command after `$ `, and then some or all of the lines that it shows in a terminal, in their order.
 pub fn replay(transcript: &str) {
     let (command, shown) = transcript.strip_prefix("$ ").unwrap().split_once('\n').unwrap();
-    let printed = Folder::new().run(&format!("{command} || [ $? = 1 ]"));
+    let printed = Folder::new().run(&format!("TERM=dumb script -qec '{command}' /dev/null || [ $? = 1 ]"));
     let mut rest = printed.lines();
     assert!(shown.lines().all(|shown| rest.any(|line| line == shown)), "{transcript}\n{printed}");
 }

@@ -19,11 +19,6 @@ pub(super) enum Form {
 /// How tightly the unary operators bind.
 const UNARY: u8 = 11;
 
-impl UnaryOp {
-    /// On the scale of [`BinaryOp::precedence`].
-    pub const PRECEDENCE: u8 = UNARY;
-}
-
 impl BinaryOp {
     /// How tightly it binds: the higher, the tighter.
     pub fn precedence(self) -> u8 {
