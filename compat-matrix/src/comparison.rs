@@ -2,11 +2,10 @@
 
 use std::fmt;
 use std::sync::LazyLock;
-use std::time::{Duration, Instant};
 
+use imara_diff::{Algorithm, Diff, InternedInput};
 use regex::Regex;
 use semantics::LuaVersion;
-use similar::{Algorithm, DiffOp, capture_diff_slices_deadline};
 
 use crate::observation::readable;
 use crate::versions::group;
@@ -108,7 +107,12 @@ enum Stretch<'a> {
 /// Splits `texts` at the lines of the first that a diff finds in every other.
 fn align<'a>(texts: &'a [Vec<&'a str>]) -> Vec<Stretch<'a>> {
     let first = &texts[0];
-    let matches: Vec<_> = texts.iter().map(|text| matching_lines(first, text)).collect();
+    let mut matches: Vec<Vec<_>> = Vec::new();
+    for (index, text) in texts.iter().enumerate() {
+        // Most versions print what a neighbour does.
+        let known = texts[..index].iter().position(|earlier| earlier == text);
+        matches.push(known.map_or_else(|| matching_lines(first, text), |earlier| matches[earlier].clone()));
+    }
     let anchors = (0..first.len())
         .filter_map(|line| matches.iter().map(|found| found[line]).collect::<Option<Vec<_>>>());
     let ends: Vec<_> = texts.iter().map(Vec::len).collect();
@@ -131,15 +135,15 @@ fn align<'a>(texts: &'a [Vec<&'a str>]) -> Vec<Stretch<'a>> {
 
 /// For each line of `old`, where `new` keeps it.
 fn matching_lines(old: &[&str], new: &[&str]) -> Vec<Option<usize>> {
-    let mut found = vec![None; old.len()];
-    // A diff of long, mostly different texts takes quadratic time, so it settles for a rougher answer.
-    let deadline = Instant::now() + Duration::from_secs(1);
-    for operation in capture_diff_slices_deadline(Algorithm::Patience, old, new, Some(deadline)) {
-        if let DiffOp::Equal { old_index, new_index, len } = operation {
-            (0..len).for_each(|i| found[old_index + i] = Some(new_index + i));
-        }
+    if old == new {
+        return (0..old.len()).map(Some).collect();
     }
-    found
+    let mut input = InternedInput::default();
+    input.update_before(old.iter().copied());
+    input.update_after(new.iter().copied());
+    let diff = Diff::compute(Algorithm::Myers, &input);
+    let mut kept = (0..new.len()).filter(|&line| !diff.is_added(line as u32));
+    (0..old.len() as u32).map(|line| if diff.is_removed(line) { None } else { kept.next() }).collect()
 }
 
 fn abridge(lines: &[&str]) -> impl Iterator<Item = String> {

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use anyhow::{Result, ensure};
+use imara_diff::{Algorithm, BasicLineDiffPrinter, Diff, InternedInput, UnifiedDiffConfig};
 use regex::Regex;
-use similar::TextDiff;
 
 use crate::process::{Ending, Output};
 
@@ -49,11 +49,11 @@ impl Observation {
             return Ok(());
         }
         let (expected, actual) = (readable(expected), readable(&self.output));
-        let difference = TextDiff::from_lines(&expected, &actual);
-        anyhow::bail!(
-            "wrong output\n{}",
-            difference.unified_diff().context_radius(1).header("expected", "actual")
-        )
+        let input = InternedInput::new(&*expected, &*actual);
+        let (diff, printer) =
+            (Diff::compute(Algorithm::Myers, &input), BasicLineDiffPrinter(&input.interner));
+        let difference = diff.unified_diff(&printer, UnifiedDiffConfig::default(), &input);
+        anyhow::bail!("wrong output\n--- expected\n+++ actual\n{difference}")
     }
 }
 

@@ -92,6 +92,25 @@ fn a_diff_writes_nothing() {
 }
 
 #[test]
+fn a_diff_is_a_patch_that_makes_the_fixes() {
+    let filler = |count| b"-- caf\xE9\r\n".repeat(count);
+    let uses = b"print(table.getn(t), table.maxn(t))\r\n";
+    let source =
+        [&filler(5)[..], uses, &filler(6), uses, &filler(7), uses, &filler(2), b"return table.getn(t)"]
+            .concat();
+    let [fixed, patched] = [(); 2].map(|()| Project::new("5.1", "5.4").with("a.lua", &source));
+    assert_eq!(fixed.migrate("--fix a.lua").status.code(), Some(0));
+    let patch = patched.migrate("--diff a.lua").stdout;
+    let (patched, mut git) = (patched.with("fixes.patch", patch), std::process::Command::new("git"));
+    git.args(["apply", "fixes.patch"]);
+    let output = patched.run(git);
+    assert!(output.status.success(), "{output:?}");
+    for file in ["a.lua", "lua51_compat.lua"] {
+        assert_eq!(patched.read(file), fixed.read(file));
+    }
+}
+
+#[test]
 fn the_helper_module_joins_the_package_and_grows_as_needed() {
     let project = Project::new("5.1", "5.4")
         .with("src/shop/init.lua", "return require('shop.stock.count') + 0")

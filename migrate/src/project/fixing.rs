@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use foldhash::HashSet;
 use rayon::prelude::*;
 
+use super::diff::unified_diff;
 use super::home::Home;
 use super::{Migration, TWINS, Unit, Writing, doubt_supplied, files};
 use crate::Finding;
@@ -25,18 +26,6 @@ struct Fixed {
     checked: Checked,
     helpers: BTreeSet<String>,
     count: usize,
-}
-
-fn unified_diff(path: &Path, before: Option<&[u8]>, after: &[u8]) -> Vec<u8> {
-    let name = path.display().to_string();
-    let (old, new) =
-        if path.is_absolute() { (name.clone(), name) } else { (format!("a/{name}"), format!("b/{name}")) };
-    let (diff, mut text) = (similar::TextDiff::from_lines(before.unwrap_or_default(), after), Vec::new());
-    text.extend(format!("--- {}\n+++ {new}\n", if before.is_some() { &old } else { "/dev/null" }).bytes());
-    for hunk in diff.unified_diff().iter_hunks() {
-        hunk.to_writer(&mut text).expect("a vector takes any bytes");
-    }
-    text
 }
 
 impl Migration<'_> {

@@ -1,5 +1,6 @@
 //! A whole migration: find the files, trace the program, check, fix, and run the result.
 
+mod diff;
 mod files;
 mod fixing;
 mod home;
