@@ -69,7 +69,8 @@ fn propagate_failure(lua: &mut Lua, mut status: Status, was_alive: bool) -> Resu
     }
     Err(match status {
         Status::Memory if lua.rules().library.wrap_closes_on_error => lua.out_of_memory(),
-        _ => raise_with_position(lua, lua.pop(), 1),
+        _ if lua.rules().library.wrap_adds_position => raise_with_position(lua, lua.pop(), 1),
+        _ => lua.raise(lua.pop()),
     })
 }
 

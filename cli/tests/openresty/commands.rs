@@ -173,3 +173,10 @@ fn a_server_among_the_directives_of_resty_listens_while_the_script_runs() {
     );
     assert_eq!(resty(&["--http-conf", &server, "-e", &client]), (0, "served\n".into(), String::new()));
 }
+
+#[test]
+fn wrap_passes_an_error_on_as_it_is() {
+    let code = "print(pcall(function() coroutine.wrap(function() error('plain', 0) end)() end))";
+    assert_eq!(resty(&["-e", code]).1, "falseplain\n");
+    assert_eq!(outcome(&Folder::with(&[]), LUA, &["--profile", "openresty", "-e", code]).1, "falseplain\n");
+}

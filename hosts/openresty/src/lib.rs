@@ -26,7 +26,9 @@ use worker::{Context, Phase, worker};
 
 /// The rules to make a state with.
 pub fn rules() -> Rules {
-    Profile::LuaJit.rules()
+    let mut rules = Profile::LuaJit.rules();
+    rules.library.wrap_adds_position = false;
+    rules
 }
 
 /// Opens LuaJIT's libraries and OpenResty's.

@@ -171,6 +171,8 @@ rules! {
         isyieldable_argument: bool = [false, false, false, true, true];
         /// The function from `coroutine.wrap` closes a coroutine that fails.
         wrap_closes_on_error: bool = [false, false, false, true, true];
+        /// It puts its caller's position before an error that it passes on. OpenResty's does not.
+        wrap_adds_position: bool = [true; 5];
         /// `coroutine.close` can close the running coroutine, and does so by default.
         closes_running_coroutine: bool = [false, false, false, false, true];
 

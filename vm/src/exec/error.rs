@@ -1,5 +1,7 @@
 //! Raising errors.
 
+use frontends::Instruction;
+
 use crate::exec::Frame;
 use crate::heap::Gc;
 use crate::object::Thread;
@@ -52,6 +54,12 @@ pub enum Unwinding {
     Park,
 }
 
+fn is_in_tail_call(frame: Frame) -> bool {
+    frame
+        .proto()
+        .is_some_and(|proto| matches!(proto.decode(proto.origin(frame.pc)), Instruction::TailCall { .. }))
+}
+
 impl Vm {
     #[inline]
     pub fn unwind(&mut self, why: Unwinding) -> Unwind {
@@ -100,7 +108,11 @@ impl Vm {
 
     /// "file:line: ", or nothing if that function has no line.
     pub fn position_at_level(&mut self, level: usize) -> Vec<u8> {
-        let frame = self.level(self.thread, level).flatten();
+        let frame = if self.rules.runtime.native_tail_call_hides_caller {
+            self.levels(self.thread).flatten().filter(|&frame| !is_in_tail_call(frame)).nth(level)
+        } else {
+            self.level(self.thread, level).flatten()
+        };
         let line = frame.and_then(|frame| Some((frame, frame.proto()?.line(frame.pc)?)));
         line.map(|(frame, line)| self.position_text(frame, &line.to_string())).unwrap_or_default()
     }

@@ -46,6 +46,7 @@ pub fn rules(line: &CommandLine) -> Result<Rules, String> {
         Some((Host::Openresty, _)) if line.sandbox => {
             Err("'--profile openresty' has sockets and calls of C, so it does not take '--sandbox'".into())
         }
+        Some((Host::Openresty, _)) => Ok(openresty::rules()),
         Some((_, rules)) => Ok(rules),
     }
 }

@@ -42,3 +42,13 @@ show [=[
   loadstring("#!/usr/bin/lua\nreturn debug.getinfo(1, 'l').currentline")()
   require("ffi").typeof("int int")
 ]=]
+
+local function refuse(level) return error("refused", level) end
+local function ask(level)
+  refuse(level)
+end
+for level = 1, 3 do
+  print(pcall(function()
+    ask(level)
+  end))
+end

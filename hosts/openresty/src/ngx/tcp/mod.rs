@@ -204,7 +204,7 @@ pub fn of_request(lua: &Lua, is_raw: bool) -> Result<Pushed> {
             return Err(lua.error("attempt to read the request body in a subrequest"));
         }
         _ if request.progress() == Progress::Raw => return failure(lua, "duplicate call"),
-        _ if request.is_held() => return failure(lua, "http 1.0 buffering"),
+        _ if is_raw && request.is_held() => return failure(lua, "http 1.0 buffering"),
         _ if is_raw => {
             request.connection.flush(request.settings().send_timeout);
             request.take_socket();
