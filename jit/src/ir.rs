@@ -56,8 +56,11 @@ pub enum Unary {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Width {
     Byte,
+    Quarter,
     Half,
     Word,
+    /// A float that memory holds in 32 bits.
+    Single,
     Float,
 }
 

@@ -106,3 +106,8 @@ fn jit_v_reports_what_is_compiled() {
 fn identity() {
     check("identity", true);
 }
+
+#[test]
+fn hot() {
+    check("hot", true);
+}

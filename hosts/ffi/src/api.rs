@@ -88,6 +88,11 @@ fn cast(lua: &Lua) -> Result<CData<'_>> {
     lua.check(!scope.types.is_aggregate(id) && scope.types.size(id).is_some(), 1, BAD_TYPE)?;
     if matches!(scope.types[id].kind, Kind::Pointer(_) | Kind::Integer { size: 8, .. }) {
         lua.describe_cast(scope.types[id].class);
+        if let Value::Str(text) = lua.get(1)
+            && scope.types.spellings.borrow().contains_key(text.as_bytes())
+        {
+            lua.describe_spelling(text, id);
+        }
     }
     scope.boxed(id, scope.scalar(id, value, Conversion::Cast)?)
 }
@@ -155,7 +160,7 @@ fn is_type(lua: &Lua) -> Result<bool> {
 
 #[lua_fn("ffi.errno", versions = V51)]
 fn errno(lua: &Lua, new: Option<i32>) -> i32 {
-    let errno = &lua.extension::<Ffi>().errno;
+    let errno = &Ffi::of(lua).errno;
     errno.replace(new.unwrap_or(errno.get()))
 }
 

@@ -1,90 +1,16 @@
-//! Calling C functions, through libffi.
+//! Calling C functions.
 
 use std::ffi::c_void;
 
-use libffi::middle::{Cif, Type as Passed};
 use smallvec::SmallVec;
 use stdlib::kit::*;
 
 use crate::convert::Conversion;
-use crate::types::{DOUBLE, INT, Id, Kind, Length, Types, VOID_POINTER};
+use crate::registers::Registers;
+use crate::types::{DOUBLE, INT, Id, Kind, VOID_POINTER};
 use crate::{Ffi, Scope};
 
 const UNSUPPORTED: &str = "NYI: cannot call this C function (yet)";
-const MAX_ARGUMENTS: usize = 64;
-/// The largest struct that is passed or returned by value.
-const MAX_BY_VALUE: usize = 4096;
-
-/// How libffi passes the arguments and the result of a function.
-pub struct Signature(pub Cif);
-
-impl Types {
-    /// Adds what libffi takes a value of this type for: one thing, or for an array its elements.
-    fn flatten(&self, id: Id, into: &mut Vec<Passed>) -> Option<()> {
-        let Kind::Array(element, Length::Fixed(count)) = self[id].kind else {
-            return self.passed(id).map(|passed| into.push(passed));
-        };
-        (0..count.min(MAX_BY_VALUE)).try_for_each(|_| self.flatten(element, into))
-    }
-
-    /// Whether there is an integer or a pointer anywhere in it.
-    fn has_integer(&self, id: Id) -> bool {
-        match (&self[id].kind, self.body(id)) {
-            (&Kind::Array(element, _), _) => self.has_integer(element),
-            (_, Some(body)) => body.fields.iter().any(|field| self.has_integer(field.id)),
-            (kind, None) => !matches!(kind, Kind::Float { .. }),
-        }
-    }
-
-    fn passed_record(&self, id: Id) -> Option<Passed> {
-        let (body, size) = (self.body(id)?, self.size(id).filter(|size| (1..=MAX_BY_VALUE).contains(size))?);
-        let (mut parts, mut end) = (Vec::new(), 0usize);
-        let is_ordinary = body.fields.iter().all(|field| {
-            let is_in_place = field.bits.is_none()
-                && field.offset == end.next_multiple_of(self.alignment(self[field.id].plain));
-            end = field.offset + self.size(field.id).unwrap_or(0);
-            is_in_place && self.flatten(field.id, &mut parts).is_some()
-        });
-        if is_ordinary && end.next_multiple_of(body.alignment.min(8)) == size {
-            return Some(Passed::structure(parts));
-        }
-        // Overlapping members are passed as integers if any of them is one, and anything large goes in memory.
-        let is_aligned =
-            body.fields.iter().all(|field| field.offset.is_multiple_of(self.alignment(field.id)));
-        let is_integral = size > 16 || is_aligned && size <= 8 && self.has_integer(id);
-        let unit = self.plain(Kind::Integer {
-            size: body.alignment.try_into().ok().filter(|&size| size <= 8)?,
-            is_signed: false,
-        });
-        is_integral.then_some(Passed::structure(vec![self.passed(unit.ok()?)?; size / body.alignment]))
-    }
-
-    fn passed(&self, id: Id) -> Option<Passed> {
-        Some(match (&self[id].kind, self.integer(id)) {
-            (_, Some((size, true))) => {
-                [Passed::i8, Passed::i16, Passed::i32, Passed::i64][size.ilog2() as usize]()
-            }
-            (_, Some((size, false))) => {
-                [Passed::u8, Passed::u16, Passed::u32, Passed::u64][size.ilog2() as usize]()
-            }
-            (Kind::Void, _) => Passed::void(),
-            (Kind::Float { size: 4 }, _) => Passed::f32(),
-            (Kind::Float { size: 8 }, _) => Passed::f64(),
-            (Kind::Pointer(_) | Kind::Reference(_), _) => Passed::pointer(),
-            _ => return self.passed_record(id),
-        })
-    }
-
-    /// For a call with arguments of these types, of which so many are `fixed` if the function is variadic.
-    pub fn signature(&self, result: Id, arguments: &[Id], fixed: Option<usize>) -> Option<Signature> {
-        let passed: Vec<_> = arguments.iter().map(|&id| self.passed(id)).collect::<Option<_>>()?;
-        let result = self.passed(result).filter(|_| arguments.len() <= MAX_ARGUMENTS)?;
-        Some(Signature(match fixed {
-            Some(fixed) => Cif::new_variadic(passed, fixed, result),
-            None => Cif::new(passed, result),
-        }))
-    }
-}
 
 impl<'a> Scope<'a> {
     /// The type as which `value` is passed for a `...`.
@@ -106,11 +32,22 @@ impl<'a> Scope<'a> {
     }
 }
 
+/// Runs C code, which sees the state's `errno` and may use its callbacks.
+#[inline(always)]
+fn enter_c<T>(lua: &mut Lua, call: impl FnOnce() -> T) -> Result<T> {
+    let ffi = Ffi::of(lua).clone();
+    ffi.callbacks.during(lua, || {
+        errno::set_errno(errno::Errno(ffi.errno.get()));
+        let result = call();
+        ffi.errno.set(errno::errno().0);
+        result
+    })
+}
+
 /// Calls the function of type `id` at `address` with the arguments after slot 1.
 pub fn call(lua: &mut Lua, id: Id, address: u64) -> Result<usize> {
-    let ffi = lua.extension::<Ffi>();
-    let (types, callbacks, scope) = (ffi.types.clone(), ffi.callbacks.clone(), Scope::of(lua));
-    let Kind::Function { result, ref parameters, is_variadic } = types[id].kind else {
+    let scope = Scope::of(lua);
+    let Kind::Function { result, ref parameters, is_variadic } = scope.types[id].kind else {
         unreachable!("it has been called")
     };
     let count = lua.top() - 1;
@@ -118,6 +55,27 @@ pub fn call(lua: &mut Lua, id: Id, address: u64) -> Result<usize> {
         return Err(lua.error("wrong number of arguments for function call"));
     }
     let code = scope.non_null(address)?;
+    if !scope.types[id].signature.get().is_some_and(|signature| signature.fits_registers) {
+        return call_through_libffi(lua, id, code);
+    }
+    let mut registers = Registers::default();
+    for (index, &id) in parameters.iter().enumerate() {
+        let payload = scope.blaming(index + 1).scalar(id, lua.get(index + 2), Conversion::Implicit)?;
+        registers.add(&scope.types[id].kind, payload);
+    }
+    let is_float = matches!(scope.types[result].kind, Kind::Float { .. });
+    // SAFETY: the script vouches for the function and its declaration. The arguments stay on the stack.
+    let output = enter_c(lua, || unsafe { registers.call(code, is_float) })?;
+    push_result(lua, result, &[output])
+}
+
+#[inline(never)]
+fn call_through_libffi(lua: &mut Lua, id: Id, code: *mut u8) -> Result<usize> {
+    let (ffi, scope) = (Ffi::of(lua).clone(), Scope::of(lua));
+    let (types, count) = (&ffi.types, lua.top() - 1);
+    let Kind::Function { result, ref parameters, is_variadic } = types[id].kind else {
+        unreachable!("it has been called")
+    };
     let mut ids = SmallVec::<[Id; 8]>::from_slice(parameters);
     ids.extend((parameters.len()..count).map(|index| scope.promoted(lua.get(index + 2))));
 
@@ -146,28 +104,28 @@ pub fn call(lua: &mut Lua, id: Id, address: u64) -> Result<usize> {
         next = next.wrapping_add(words(id));
     }
 
-    let (cif, errno) = (cell.get().expect("it has been made").0.as_raw_ptr(), ffi.errno.get());
-    let errno = callbacks.during(lua, || {
-        errno::set_errno(errno::Errno(errno));
-        // SAFETY: the script vouches for the function and its declaration. The arguments stay on the stack.
-        unsafe {
-            let code = std::mem::transmute::<*mut u8, unsafe extern "C" fn()>(code);
-            libffi::raw::ffi_call(cif, Some(code), output.cast(), places.as_mut_ptr());
-        }
-        errno::errno().0
+    let cif = cell.get().expect("it has been made").cif.as_raw_ptr();
+    // SAFETY: as in `call`.
+    enter_c(lua, || unsafe {
+        let code = std::mem::transmute::<*mut u8, unsafe extern "C" fn()>(code);
+        libffi::raw::ffi_call(cif, Some(code), output.cast(), places.as_mut_ptr());
     })?;
-    lua.extension::<Ffi>().errno.set(errno);
+    push_result(lua, result, &storage)
+}
 
+/// `output` starts with an object of type `id`.
+#[inline(always)]
+fn push_result(lua: &Lua, id: Id, output: &[u64]) -> Result<usize> {
     let scope = Scope::of(lua);
-    match types[result].kind {
+    match scope.types[id].kind {
         Kind::Void => Ok(0),
         Kind::Record(_) => {
-            let size = scope.size(result)?;
-            let record = lua.cdata_with_storage(types[result].class, size, types.alignment(result))?;
+            let size = scope.size(id)?;
+            let record = lua.cdata_with_storage(scope.types[id].class, size, scope.types.alignment(id))?;
             // SAFETY: both have that size.
-            unsafe { (record.payload() as *mut u8).copy_from_nonoverlapping(output.cast(), size) };
+            unsafe { (record.payload() as *mut u8).copy_from_nonoverlapping(output.as_ptr().cast(), size) };
             record.push_all(lua)
         }
-        _ => scope.load(result, output.expose_provenance() as u64).push_all(lua),
+        _ => scope.load(id, output.as_ptr().expose_provenance() as u64).push_all(lua),
     }
 }

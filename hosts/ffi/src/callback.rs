@@ -75,7 +75,7 @@ pub fn create<'a>(scope: Scope<'a>, id: Id, function: Function<'a>) -> Result<u6
     let signature = signature.ok_or_else(|| {
         scope.error(format!("cannot convert 'function' to a pointer to '{}'", types.name(id)))
     })?;
-    let callbacks = &lua.extension::<Ffi>().callbacks;
+    let callbacks = &Ffi::of(lua).callbacks;
     let (mut all, mut unused) = (callbacks.all.borrow_mut(), callbacks.unused.borrow_mut());
     let address = match unused.iter().rposition(|callback| callback.0 == id) {
         Some(index) => unused.swap_remove(index).1,
@@ -88,7 +88,7 @@ pub fn create<'a>(scope: Scope<'a>, id: Id, function: Function<'a>) -> Result<u6
                 address: OnceCell::new(),
             });
             // SAFETY: the box does not move its contents, and outlasts the code.
-            let code = Closure::new(signature.0, enter, unsafe { NonNull::from(&*target).as_ref() });
+            let code = Closure::new(signature.cif, enter, unsafe { NonNull::from(&*target).as_ref() });
             let address = *code.code_ptr() as usize;
             all.push(Callback { _code: code, target });
             *all[all.len() - 1].target.address.get_or_init(|| address)
@@ -172,7 +172,7 @@ fn set<'a>(lua: &'a Lua, callback: CData<'a>, function: Function<'a>) -> Result<
 #[lua_fn]
 fn free<'a>(lua: &'a Lua, callback: CData<'a>) -> Result<()> {
     replace(lua, callback, None)?;
-    let (callbacks, address) = (&lua.extension::<Ffi>().callbacks, callback.payload() as usize);
+    let (callbacks, address) = (&Ffi::of(lua).callbacks, callback.payload() as usize);
     let all = callbacks.all.borrow();
     let target = all
         .iter()

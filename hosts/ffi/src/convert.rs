@@ -8,7 +8,9 @@ use vm::{CData, Unwind};
 use stdlib::kit::*;
 
 use crate::Scope;
-use crate::types::{BAD_SIZE, Bits, CHAR, Id, Kind, Length, Outcome, Qualifiers, Types, VOID};
+use crate::types::{
+    BAD_SIZE, Bits, CONST_CHAR, CONST_VOID_POINTER, Id, Kind, Length, Outcome, Types, VOID, VOID_POINTER,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Conversion {
@@ -32,7 +34,11 @@ enum Source {
 
 impl Types {
     /// Whether a pointer to `from` may become one to `to` without a cast.
+    #[inline]
     pub fn is_compatible(&self, to: Id, from: Id, ignores_qualifiers: bool) -> bool {
+        if to == from {
+            return true;
+        }
         let (wanted, given) = (self[to].qualifiers, self[from].qualifiers);
         let keeps_qualifiers =
             (self.is_const(to) || !self.is_const(from)) && (wanted.is_volatile || !given.is_volatile);
@@ -60,6 +66,7 @@ impl Types {
     }
 
     /// How the VM can read a value of this type by itself.
+    #[inline]
     pub fn scalar(&self, id: Id) -> Outcome<Option<Scalar>> {
         Ok(Some(match self[id].kind {
             Kind::Bool => Scalar::Bool,
@@ -97,6 +104,7 @@ impl<'a> Scope<'a> {
         self.error(format!("cannot convert '{}' to '{}'", self.describe(value), self.types.name(to)))
     }
 
+    #[inline]
     fn source(self, value: Value<'a>) -> Result<Option<Source>> {
         let opaque = |address: usize| Source::Address(address as u64, VOID, true);
         Ok(Some(match value {
@@ -105,10 +113,7 @@ impl<'a> Scope<'a> {
             Value::Nil => opaque(0),
             Value::LightUserdata(address) => opaque(address),
             Value::Userdata(userdata) => opaque(profiles::luajit::address_of(self.lua, userdata)),
-            Value::Str(text) => {
-                let character = self.check(self.types.qualify(CHAR, Qualifiers::CONST))?;
-                Source::Address(self.lua.c_text(text)?.addr() as u64, character, true)
-            }
+            Value::Str(text) => Source::Address(self.lua.c_text(text)?.addr() as u64, CONST_CHAR, true),
             Value::CData(cdata) => {
                 let (class, payload) = (cdata.class(), cdata.payload());
                 let id = self.types.referent(class.ctype);
@@ -128,7 +133,18 @@ impl<'a> Scope<'a> {
     }
 
     /// `value` as a scalar of the type `to`.
+    #[inline(always)]
     pub fn scalar(self, to: Id, value: Value<'a>, conversion: Conversion) -> Result<u64> {
+        match (&self.types[to].kind, value) {
+            (&Kind::Integer { size, is_signed }, Value::Float(x)) => {
+                Ok(extend(to_integer(x), usize::from(size) * 8, is_signed))
+            }
+            (Kind::Float { size: 8 }, Value::Float(x)) => Ok(x.to_bits()),
+            _ => self.any_scalar(to, value, conversion),
+        }
+    }
+
+    fn any_scalar(self, to: Id, value: Value<'a>, conversion: Conversion) -> Result<u64> {
         let (types, is_cast) = (self.types, conversion == Conversion::Cast);
         let fit =
             |bits| types.integer(to).map(|(size, is_signed)| extend(bits, usize::from(size) * 8, is_signed));
@@ -163,13 +179,12 @@ impl<'a> Scope<'a> {
 
     /// The argument in `slot` as a `void *`, or a `const void *`.
     pub fn address_argument(self, slot: usize, is_const: bool) -> Result<*mut u8> {
-        let target =
-            self.check(self.types.qualify(VOID, Qualifiers { is_const, ..Qualifiers::default() }))?;
-        let pointer = self.check(self.types.plain(Kind::Pointer(target)))?;
+        let pointer = if is_const { CONST_VOID_POINTER } else { VOID_POINTER };
         Ok(self.blaming(slot).scalar(pointer, self.lua.arg(slot)?, Conversion::Implicit)? as *mut u8)
     }
 
     /// The argument in `slot` as a count, which may be negative.
+    #[inline]
     pub fn count_argument(self, slot: usize) -> Result<i64> {
         Ok(self.blaming(slot).scalar(crate::types::INT64, self.lua.arg(slot)?, Conversion::Implicit)? as i64)
     }
@@ -189,6 +204,7 @@ impl<'a> Scope<'a> {
     }
 
     /// What scripts see of the object of type `id` at `address`.
+    #[inline]
     pub fn load(self, id: Id, address: u64) -> Result<Value<'a>> {
         let place = self.non_null(address)?;
         // SAFETY: the script vouches for the address and its type.
@@ -211,10 +227,10 @@ impl<'a> Scope<'a> {
     pub fn write(self, id: Id, place: *mut u8, payload: u64) -> Result<()> {
         let is_single = self.types[id].kind == Kind::Float { size: 4 };
         let bits = if is_single { (f64::from_bits(payload) as f32).to_bits().into() } else { payload };
-        let bytes = bits.to_le_bytes();
-        let bytes = &bytes[..self.size(id)?.min(bytes.len())];
+        let size = self.size(id)?.min(size_of::<u64>());
         // SAFETY: the script vouches for the address and its type.
-        unsafe { place.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        let place = unsafe { std::slice::from_raw_parts_mut(place, size) };
+        semantics::bytes::copy(place, &bits.to_le_bytes()[..size]);
         Ok(())
     }
 

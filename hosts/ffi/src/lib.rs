@@ -14,6 +14,8 @@ mod library;
 mod metatype;
 mod operators;
 mod parse;
+mod registers;
+mod signature;
 mod types;
 
 use std::cell::{Cell, OnceCell};
@@ -34,14 +36,21 @@ pub struct Host {
     pub libraries: Vec<&'static str>,
 }
 
-/// What a state has of this library.
+/// What a state has of this library. It is in an `Rc`, which a call holds while it lends the state to callbacks.
 #[derive(Default)]
 struct Ffi {
     host: OnceCell<Host>,
-    types: Rc<Types>,
+    types: Types,
     /// What `errno` was after the last call, and will be before the next.
     errno: Cell<i32>,
     callbacks: Rc<callback::Callbacks>,
+}
+
+impl Ffi {
+    #[inline]
+    fn of(lua: &Lua) -> &Rc<Ffi> {
+        lua.extension()
+    }
 }
 
 /// The registry's key for the module, once it has been made.
@@ -49,7 +58,7 @@ const MODULE: &str = "ffi module";
 
 /// Lets a state of the LuaJIT profile require `ffi`. Its scripts must be trusted from then on.
 pub fn open(lua: &Lua, host: Host) -> Result<()> {
-    _ = lua.extension::<Ffi>().host.set(host);
+    _ = Ffi::of(lua).host.set(host);
     if let Some(preload) = stdlib::preloaded_modules(lua)? {
         preload.set_field(lua, "ffi", LOAD.closure(lua, &[])?)?;
     }
@@ -92,7 +101,7 @@ struct Scope<'a> {
 impl<'a> Scope<'a> {
     #[inline]
     fn of(lua: &'a Lua) -> Scope<'a> {
-        Scope { lua, types: &lua.extension::<Ffi>().types, argument: None }
+        Scope { lua, types: &Ffi::of(lua).types, argument: None }
     }
 
     fn blaming(self, slot: usize) -> Scope<'a> {

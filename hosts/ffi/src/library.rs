@@ -83,7 +83,7 @@ fn resolve(lua: &Lua, name: &[u8]) -> Result<u64> {
         if let Value::Userdata(userdata) = lua.upvalue(1) { userdata.downcast::<Namespace>() } else { None };
     let namespace = namespace.ok_or_else(|| lua.error("the upvalue of a namespace has been replaced"))?;
     let of_host = || {
-        let (more, host) = namespace.more.as_ref().zip(lua.extension::<Ffi>().host.get())?;
+        let (more, host) = namespace.more.as_ref().zip(Ffi::of(lua).host.get())?;
         host.symbols.iter().find(|symbol| symbol.0.as_bytes() == name).map(|symbol| symbol.1 as u64).or_else(
             || {
                 let libraries = more.get_or_init(|| {

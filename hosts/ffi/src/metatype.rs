@@ -8,27 +8,23 @@ use crate::types::{Id, Kind, TYPE};
 
 pub const EVENTS: &[Declaration] = &[CALL, FINALIZE, LENGTH, CONCAT, PAIRS, IPAIRS];
 
-/// The registry's keys for the metatables by the numbers of their types, and the finalizers by their objects.
-const METATYPES: &str = "ffi metatypes";
+/// The registry's key for the finalizers, by their objects.
 const FINALIZERS: &str = "ffi finalizers";
 
 pub fn set(scope: Scope<'_>, id: Id, metatable: Table<'_>) -> Result<()> {
-    let (lua, key) = (scope.lua, scope.types[id].plain.into());
+    let (lua, record) = (scope.lua, scope.types[id].plain);
     lua.check(matches!(scope.types[id].kind, Kind::Record(_)), 1, crate::types::BAD_TYPE)?;
-    let all = registry_table(lua, METATYPES)?;
-    if all.get_int(key).is_nil() {
-        all.set_int(lua, key, metatable)
-    } else {
-        Err(lua.error("cannot change a protected metatable"))
+    if lua.metatype(record).is_some() {
+        return Err(lua.error("cannot change a protected metatable"));
     }
+    lua.set_metatype(record, metatable);
+    Ok(())
 }
 
+#[inline]
 fn of_type<'a>(scope: Scope<'a>, id: Id, event: &str) -> Value<'a> {
-    let Value::Table(all) = scope.lua.registry().get_field(scope.lua, METATYPES) else { return Value::Nil };
-    match all.get_int(scope.types[scope.types[id].class.record].plain.into()) {
-        Value::Table(metatable) => metatable.get_field(scope.lua, event),
-        _ => Value::Nil,
-    }
+    let metatable = scope.lua.metatype(scope.types[scope.types[id].class.record].plain);
+    metatable.map_or(Value::Nil, |metatable| metatable.get_field(scope.lua, event))
 }
 
 /// What the metatype of a struct, of a pointer to one, or of its ctype has for `event`.

@@ -6,6 +6,7 @@ use vm::tier::{Event, Tag, Types, Val};
 
 use super::numbers::{EXACT, NUMBERS};
 use super::value::Value;
+use super::wide::are_wide;
 use super::{Builder, Flow, runtime};
 use crate::ir::{Binary, FloatCC, IntCC, Unary, V};
 
@@ -23,7 +24,9 @@ impl Builder<'_> {
         if self.site().is_unpredictable() {
             return self.compute_generally(dst);
         }
-        if let Some(pointer) = self.move_pointer(op, values, types)? {
+        if are_wide(&types) && op != ArithOp::Pow {
+            return self.wide_arith(op, values, types);
+        } else if let Some(pointer) = self.move_pointer(op, values, types)? {
             return Ok(pointer);
         } else if !types.iter().all(|types| types.is_within(&NUMBERS)) {
             return self.operate_by_handler(Event::of(op), values, |this| this.compute_generally(dst));

@@ -206,8 +206,9 @@ impl Builder<'_> {
                 return this.replace_frame(target, function, args);
             }
             if !matches!(target, Target::Intrinsic(..) | Target::Native) {
-                // A `__call` metamethod takes over the frame too, which the interpreter sees to.
-                let is_native = this.has_tag(callee, Tag::Native);
+                // A `__call` metamethod takes over the frame too, which the interpreter sees to. That of C data is native.
+                let [is_native, is_cdata] = [Tag::Native, Tag::CData].map(|tag| this.has_tag(callee, tag));
+                let is_native = this.either(is_native, is_cdata);
                 this.guard(is_native, true, Some(vm::tier::ExitKind::Expected))?;
             }
             if this.call_intrinsic(target, function, args, Count::Open)? {

@@ -6,12 +6,13 @@ use std::ops::RangeInclusive;
 
 use frontends::{Operand, Register};
 use semantics::number::ArithOp;
-use vm::cdata::{Class, Entry, Member, Nature, Scalar};
+use vm::cdata::{CData, Class, Entry, Member, Nature, Scalar};
 use vm::tier::{Str, Tag, Types, layout};
 
 use super::memory::Memory;
 use super::removal::Body;
 use super::value::Value;
+use super::wide::{are_wide, integer_nature};
 use super::{Builder, Flow, runtime};
 use crate::ir::{IntCC, Unary, V, Width};
 
@@ -25,9 +26,17 @@ impl Builder<'_> {
         }
     }
 
+    /// The same, also for a constant.
+    fn known_cdata(&mut self, value: Value) -> Option<(Class, V)> {
+        match value.constant().and_then(|value| value.to::<CData>()) {
+            Some(cdata) => Some((cdata.class(), self.address(cdata.payload))),
+            None => self.removed_cdata(value),
+        }
+    }
+
     /// The part of the class of `object` that starts at bit `shift`. The flags in the same word are of no concern.
     fn class_part(&mut self, object: Value, shift: u32, mask: i64) -> V {
-        if let Some((class, _)) = self.removed_cdata(object) {
+        if let Some((class, _)) = self.known_cdata(object) {
             return self.int((class.header() >> shift) as i64 & mask);
         }
         let object = self.bits(object);
@@ -47,14 +56,14 @@ impl Builder<'_> {
     }
 
     fn cdata_payload(&mut self, object: Value) -> V {
-        if let Some((_, payload)) = self.removed_cdata(object) {
+        if let Some((_, payload)) = self.known_cdata(object) {
             return payload;
         }
         let object = self.bits(object);
         self.load(Width::Word, object, layout::CDATA_PAYLOAD, Memory::REGISTERS)
     }
 
-    fn new_cdata(&mut self, class: Class, payload: V) -> Value {
+    pub(super) fn new_cdata(&mut self, class: Class, payload: V) -> Value {
         self.remove(Tag::CData, Body::CData(class, payload))
     }
 
@@ -71,7 +80,7 @@ impl Builder<'_> {
     }
 
     /// Guards that `value` is C data of one of these natures, and gives its payload.
-    fn payload_of_nature(&mut self, value: Value, natures: RangeInclusive<u8>) -> Flow<V> {
+    pub(super) fn payload_of_nature(&mut self, value: Value, natures: RangeInclusive<u8>) -> Flow<V> {
         let (object, nature) = (self.expect(value, Tag::CData)?, self.nature(value)?);
         let rank = self.add_imm(nature, -i64::from(*natures.start()));
         let is_expected = self.compare_imm(IntCC::UnsignedLessThan, rank, natures.len() as i64);
@@ -79,8 +88,11 @@ impl Builder<'_> {
         Ok(self.cdata_payload(object))
     }
 
-    pub(super) fn cast_cdata(&mut self, class: Class, value: Value) -> Flow<Value> {
-        let payload = self.payload_of_nature(value, Nature::WIDE)?;
+    pub(super) fn cast_cdata(&mut self, class: Class, value: Value, types: Types) -> Flow<Value> {
+        let payload = match types.only() {
+            Some(Tag::Float) => self.bit_operand(value, types)?,
+            _ => self.payload_of_nature(value, Nature::WIDE)?,
+        };
         Ok(self.new_cdata(class, payload))
     }
 
@@ -125,11 +137,15 @@ impl Builder<'_> {
         Ok(Some(self.compare(IntCC::Equal, x, y)))
     }
 
-    /// `tonumber`, for an integer that is not negative.
-    pub(super) fn cdata_to_number(&mut self, value: Value) -> Flow<Value> {
-        let payload = self.payload_of_nature(value, Nature::INTEGER)?;
-        let has_top_bit = self.compare_imm(IntCC::SignedLessThan, payload, 0);
-        self.forbid(has_top_bit)?;
+    /// `tonumber`, for an integer that is signed or below 2^63.
+    pub(super) fn cdata_to_number(&mut self, value: Value, types: Types) -> Flow<Value> {
+        let payload = if integer_nature(types) == Some(Nature::Signed) {
+            self.wide_operand(value, types)?
+        } else {
+            let payload = self.payload_of_nature(value, Nature::INTEGER)?;
+            let has_top_bit = self.compare_imm(IntCC::SignedLessThan, payload, 0);
+            self.forbid(has_top_bit).map(|()| payload)?
+        };
         Ok(Value::Typed(Tag::Float, self.unary(Unary::ToFloat, payload)))
     }
 
@@ -171,7 +187,7 @@ impl Builder<'_> {
                 let is_absent = self.has_tag(method, Tag::Nil);
                 self.forbid(is_absent).map(|()| method)
             }
-            (Some(Entry::Field(member)), _) if is_inline(member.scalar) => {
+            (Some(Entry::Field(member)), _) => {
                 let address = self.member_address(object, key, member)?;
                 Ok(self.load_scalar(member.scalar, address))
             }
@@ -189,14 +205,14 @@ impl Builder<'_> {
         };
         match scalar {
             Scalar::Boxed(class) => self.new_cdata(class, bits),
-            Scalar::Double => Value::Typed(Tag::Float, bits),
+            Scalar::Float | Scalar::Double => Value::Typed(Tag::Float, bits),
             Scalar::Integer { is_signed: false, .. } => self.small_integer(bits),
             Scalar::Integer { size: 4, .. } => {
                 let extended = self.unary(Unary::Extend32, bits);
                 self.small_integer(extended)
             }
-            Scalar::Integer { .. } => {
-                let sign = self.int(0x80);
+            Scalar::Integer { size, .. } => {
+                let sign = self.int(1 << (size * 8 - 1));
                 let flipped = self.xor(bits, sign);
                 let extended = self.sub(flipped, sign);
                 self.small_integer(extended)
@@ -215,7 +231,7 @@ impl Builder<'_> {
             return self.generally().map(drop);
         }
         let object = self.expect(object, Tag::CData)?;
-        let inline = member.filter(|member| member.is_writable && is_inline(member.scalar));
+        let inline = member.filter(|member| member.is_writable);
         if let Some((member, bits)) =
             inline.zip(inline.map(|member| self.encode(member.scalar, value)).transpose()?.flatten())
         {
@@ -236,13 +252,23 @@ impl Builder<'_> {
     fn encode(&mut self, scalar: Scalar, value: Value) -> Flow<Option<V>> {
         let types = self.likely(value, 2);
         Ok(Some(match (scalar, types.only()) {
-            (Scalar::Double, Some(Tag::Float)) => self.unwrap(value, Tag::Float)?,
+            (Scalar::Float | Scalar::Double, Some(Tag::Float)) => self.unwrap(value, Tag::Float)?,
             (Scalar::Integer { .. }, Some(Tag::Float)) if let Some((whole, _)) = self.as_whole(value) => {
                 whole
             }
             (Scalar::Integer { .. }, Some(Tag::Float)) if !types.has_fraction() => {
                 self.bit_operand(value, types)?
             }
+            (Scalar::Boxed(Class { nature: Nature::Signed | Nature::Unsigned, .. }), Some(Tag::Float))
+                if !types.has_fraction() =>
+            {
+                self.bit_operand(value, types)?
+            }
+            (
+                Scalar::Integer { .. }
+                | Scalar::Boxed(Class { nature: Nature::Signed | Nature::Unsigned, .. }),
+                _,
+            ) if are_wide(&[types]) => self.wide_operand(value, types)?,
             (Scalar::Boxed(Class { nature: Nature::Address, .. }), Some(Tag::Nil)) => {
                 self.expect(value, Tag::Nil)?;
                 self.int(0)
@@ -261,15 +287,12 @@ impl Builder<'_> {
     }
 }
 
-/// Whether the graph has a load of that width.
-fn is_inline(scalar: Scalar) -> bool {
-    !matches!(scalar, Scalar::Float | Scalar::Integer { size: 2, .. })
-}
-
 fn width(scalar: Scalar) -> Width {
     match scalar {
         Scalar::Bool | Scalar::Integer { size: 1, .. } => Width::Byte,
+        Scalar::Integer { size: 2, .. } => Width::Quarter,
         Scalar::Integer { .. } => Width::Half,
+        Scalar::Float => Width::Single,
         Scalar::Double => Width::Float,
         _ => Width::Word,
     }

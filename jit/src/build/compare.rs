@@ -5,10 +5,11 @@ use vm::tier::{Event, Str, Tag, Types};
 
 use super::numbers::NUMBERS;
 use super::value::Value;
+use super::wide::are_wide;
 use super::{Builder, Flow, runtime};
 use crate::ir::{FloatCC, IntCC, V};
 
-fn int_condition(op: Comparison) -> IntCC {
+pub fn int_condition(op: Comparison) -> IntCC {
     [IntCC::Equal, IntCC::SignedLessThan, IntCC::SignedLessThanOrEqual][op as usize]
 }
 
@@ -40,6 +41,10 @@ impl Builder<'_> {
         let (values, targets) = (operands.map(|operand| self.operand(operand)), self.test_targets(expect));
         let types = [self.likely(values[0], 0), self.likely(values[1], 1)];
         let generally = |this: &mut Self| this.generally().map(|outcome| this.boolean(outcome));
+        if are_wide(&types) && !self.site().is_unpredictable() {
+            let holds = self.wide_condition(op, values, types)?;
+            return self.branch(holds, targets, |_| Ok(()));
+        }
         // C data may equal a value of any type.
         let asks_cdata =
             op == Comparison::Eq && self.rules.runtime.cdata && !self.rules_out_cdata(values, types)?;

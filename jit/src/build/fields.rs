@@ -48,7 +48,8 @@ impl Builder<'_> {
         let mut kinds: Vec<(Receivers, Outcomes)> = Vec::new();
         let is_dictionary = |seen: &Seen| !seen.has_shared_shape();
         let has_one_dictionary = site.seen.iter().filter(|seen| is_dictionary(seen)).count() == 1;
-        for seen in site.seen.iter().filter(|seen| known.is_none_or(|known| known == seen.shape)) {
+        let tables = site.seen.iter().filter(|seen| seen.shape != ShapeId::NONE);
+        for seen in tables.filter(|seen| known.is_none_or(|known| known == seen.shape)) {
             let index = self.vm.shapes[seen.shape].find(name);
             let new = match seen.object.to::<Table>().filter(|only| only.has_own_shape()) {
                 Some(only) if has_one_dictionary || !is_dictionary(seen) => Receivers::Only(only),
@@ -125,7 +126,9 @@ impl Builder<'_> {
                 return Ok(value);
             }
         }
-        if object.tag() != Some(Tag::Table) {
+        if object.tag() == Some(Tag::Userdata) && self.site().types[0].only() == Some(Tag::Userdata) {
+            return self.get_userdata_field(object, name, dst);
+        } else if object.tag() != Some(Tag::Table) {
             return self.get_field_anywhere(object, name, dst);
         }
         let mut all = Outcomes::default();
@@ -163,6 +166,24 @@ impl Builder<'_> {
                     let own = place.map_or(Value::NIL, |place| this.load_value(place, None));
                     this.own_or_inherited(object, own, name, outcomes, dst)
                 }
+            },
+        )
+    }
+
+    /// The methods of a userdata are constants, once its metatable is known.
+    fn get_userdata_field(&mut self, object: Value, name: Gc<Str>, dst: Register) -> Flow<Value> {
+        let metatables: Vec<_> = self.seen_metatables().into_iter().flatten().collect();
+        if metatables.is_empty() || self.site().access.calls {
+            return self.get_field_anywhere(object, name, dst);
+        }
+        let address = self.bits(object);
+        let actual = self.load(Width::Word, address, layout::USERDATA_METATABLE, Memory::METATABLE);
+        self.switch(
+            &metatables,
+            |this, &metatable| this.is_object(Value::Typed(Tag::Table, actual), metatable.into()),
+            |this, &metatable| match this.inherited(Parent::Metatable(Some(metatable)), name)? {
+                Inherited::Value(value) if value != Value::NIL => Ok(value),
+                _ => this.get_field_anywhere(object, name, dst),
             },
         )
     }

@@ -42,6 +42,7 @@ mod stores;
 mod upvalues;
 mod value;
 mod varargs;
+mod wide;
 
 use std::rc::Rc;
 

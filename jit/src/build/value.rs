@@ -206,6 +206,7 @@ impl Builder<'_> {
         match value {
             Value::Const(tag, bits) => Types::of(Val { bits, tag }),
             Value::Whole(..) => Types::of(Val::float(0.0)),
+            _ if let Some((class, _)) = self.removed_cdata(value) => Types::of_cdata(class.nature),
             _ if self.float_view(value).is_some() => Types::of(Val::int(0)) | Types::of(Val::float(0.5)),
             _ => value.tag().map_or(seen, |tag| seen.narrowed_to(tag)),
         }

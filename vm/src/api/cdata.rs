@@ -68,6 +68,22 @@ impl Lua {
         self.vm().layouts.add_cast(class);
     }
 
+    /// Tells the VM that in a cast `text` will always mean this type.
+    pub fn describe_spelling(&self, text: Str<'_>, ctype: u16) {
+        self.vm().layouts.add_spelling(text.0, ctype);
+    }
+
+    /// Keeps the metatable of a struct or union, for as long as the state lives.
+    pub fn set_metatype(&self, record: u16, metatype: Table<'_>) {
+        self.vm().layouts.add_metatype(record, metatype.0);
+    }
+
+    /// That metatable.
+    #[inline]
+    pub fn metatype(&self, record: u16) -> Option<Table<'_>> {
+        self.vm().layouts.metatype(record).map(Table::new)
+    }
+
     /// Lets the VM add numbers to pointers and arrays whose elements are those of `pointer`.
     pub fn describe_step(&self, pointer: Class, stride: u32) {
         self.vm().layouts.add_step(pointer, stride);

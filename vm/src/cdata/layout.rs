@@ -59,6 +59,7 @@ struct Layout {
     wide_class: Option<Class>,
     /// That of a pointer to it, and its size.
     step: Option<(Class, u32)>,
+    metatype: Option<Gc<Table>>,
 }
 
 /// By the numbers of types. What is in it stays, and stays true.
@@ -66,6 +67,8 @@ struct Layout {
 #[derive(Default)]
 pub struct Layouts {
     types: Vec<Layout>,
+    /// The types that casts have named by a text, by the address of that string.
+    spellings: foldhash::HashMap<u64, u16>,
     /// The objects that those refer to.
     pub(crate) roots: Vec<Val>,
 }
@@ -98,6 +101,27 @@ impl Layouts {
         self.layout(class.ctype).wide_class = Some(class);
     }
 
+    pub(crate) fn add_spelling(&mut self, text: Gc<Str>, ctype: u16) {
+        /// Each is kept for ever, and a script may make any number.
+        const MAX_SPELLINGS: usize = 1000;
+        if text.is_short()
+            && self.spellings.len() < MAX_SPELLINGS
+            && self.spellings.insert(text.address(), ctype).is_none()
+        {
+            self.roots.push(text.into());
+        }
+    }
+
+    pub(crate) fn add_metatype(&mut self, record: u16, metatype: Gc<Table>) {
+        self.layout(record).metatype = Some(metatype);
+        self.roots.push(metatype.into());
+    }
+
+    #[inline]
+    pub(crate) fn metatype(&self, record: u16) -> Option<Gc<Table>> {
+        self.types.get(usize::from(record))?.metatype
+    }
+
     pub(crate) fn add_step(&mut self, pointer: Class, stride: u32) {
         self.layout(pointer.element).step = Some((pointer, stride)).filter(|_| pointer.element != 0);
     }
@@ -110,8 +134,11 @@ impl Layouts {
     /// The class of what a cast to `ctype` gives, if that keeps the payload of an address or an integer.
     #[inline]
     pub fn cast(&self, ctype: Val) -> Option<Class> {
-        let ctype = ctype.to::<CData>().filter(|ctype| ctype.ctype == Class::OF_TYPES)?;
-        self.types.get(ctype.payload as usize)?.wide_class
+        let ctype = match ctype.to::<Str>() {
+            Some(text) => (*self.spellings.get(&text.address())?).into(),
+            None => ctype.to::<CData>().filter(|ctype| ctype.ctype == Class::OF_TYPES)?.payload,
+        };
+        self.types.get(ctype as usize)?.wide_class
     }
 
     #[inline]
@@ -211,6 +238,7 @@ impl Vm {
         let class = self.layouts.cast(ctype)?;
         let payload = match value.to::<Str>() {
             Some(text) if class.nature == Nature::Address => text.c_text(self).ok()? as u64,
+            None if value.tag == Tag::Float => to_integer(f64::from_bits(value.bits)),
             _ => value.to::<CData>().filter(|value| Nature::WIDE.contains(&(value.nature as u8)))?.payload,
         };
         self.new_cdata(class, payload).ok()

@@ -17,6 +17,7 @@ offsets! {
     TAG = 8;
     CDATA_PAYLOAD = offset_of!(crate::cdata::CData, payload);
     CDATA_SIZE = size_of::<crate::cdata::CData>();
+    USERDATA_METATABLE = offset_of!(crate::object::Userdata, metatable);
     LINK_TAIL_CALLS = 9;
     VM_TOP = offset_of!(Vm, top);
     VM_LIMIT = offset_of!(Vm, limit);

@@ -1,6 +1,7 @@
 //! Profiles: what has been seen of each instruction of a warm function.
 
 use super::sample::FIRST_SAMPLES;
+use crate::cdata::{CData, Nature};
 use crate::heap::Gc;
 use crate::object::Str;
 use crate::table::{ShapeId, Table};
@@ -14,6 +15,8 @@ impl Types {
     /// A float that is not a small whole number.
     const FRACTION: u32 = 1 << 17;
     const LONG_STRING: u32 = 1 << 18;
+    /// From this bit on, one for each nature of C data.
+    const FIRST_NATURE: u32 = 19;
     const TAGS: u32 = Types::FRACTION - 1;
 
     pub fn of(value: Val) -> Types {
@@ -22,11 +25,16 @@ impl Types {
         types
     }
 
+    pub fn of_cdata(nature: Nature) -> Types {
+        Types(1 << Tag::CData as u32 | 1 << (Types::FIRST_NATURE + nature as u32))
+    }
+
     /// What is to be expected of a value that is known to have `tag`.
     pub fn narrowed_to(self, tag: Tag) -> Types {
         let details = match tag {
             Tag::Float => Types::FRACTION,
             Tag::Str => Types::LONG_STRING,
+            Tag::CData => u32::MAX << Types::FIRST_NATURE,
             _ => 0,
         };
         Types(self.0 & details | 1 << tag as u32)
@@ -48,6 +56,9 @@ impl Types {
         }
         if value.to::<Str>().is_some_and(|string| !string.is_short()) {
             self.0 |= Types::LONG_STRING;
+        }
+        if let Some(cdata) = value.to::<CData>() {
+            self.0 |= Types::of_cdata(cdata.class().nature).0;
         }
     }
 

@@ -249,6 +249,9 @@ impl Observer<'_> {
         if let Some(name) = key.to::<Str>().filter(|name| name.is_short() && value.is_none_or(Val::is_nil)) {
             let inherited = self.vm.inherited_field(self.vm.metatable(object), name);
             self.site.access.calls |= inherited.is_none();
+            if object.tag == Tag::Userdata && inherited.is_some() {
+                self.metatable(self.vm.metatable(object));
+            }
         } else if value.is_none_or(Val::is_nil) {
             self.site.access.calls |= !self.vm.lacks(self.vm.metatable(object), Event::Index);
         }

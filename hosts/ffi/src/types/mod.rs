@@ -10,7 +10,7 @@ use foldhash::HashMap;
 pub use record::{Bits, Body, Field, Member, Record};
 use vm::cdata::{Class, Nature};
 
-use crate::call::Signature;
+use crate::signature::Signature;
 
 /// The number of a type.
 pub type Id = u16;
@@ -144,6 +144,11 @@ builtin! {
     BYTE_POINTER = 10 => Kind::Pointer(BYTE),
 }
 
+/// These follow the plain ones.
+pub const CONST_CHAR: Id = 11;
+const CONST_VOID: Id = 12;
+pub const CONST_VOID_POINTER: Id = 13;
+
 impl Default for Types {
     fn default() -> Types {
         let (all, ids, records, enumerations, tags, symbols, spellings) = Default::default();
@@ -151,6 +156,9 @@ impl Default for Types {
         for (id, kind) in BUILTIN {
             assert_eq!(types.plain(kind.clone()), Ok(*id));
         }
+        let more = [CHAR, VOID].map(|id| types.qualify(id, Qualifiers::CONST));
+        assert_eq!(more, [Ok(CONST_CHAR), Ok(CONST_VOID)]);
+        assert_eq!(types.plain(Kind::Pointer(CONST_VOID)), Ok(CONST_VOID_POINTER));
         types
     }
 }

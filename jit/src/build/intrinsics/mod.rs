@@ -13,6 +13,7 @@ use super::calls::Target;
 use super::memory::Memory;
 use super::numbers::NUMBERS;
 use super::value::Value;
+use super::wide::are_wide;
 use super::{Builder, Flow, runtime};
 use crate::ir::{IntCC, V, Width};
 
@@ -113,12 +114,12 @@ impl Builder<'_> {
             (ToNumber, &[value]) if are_numbers && types[0].only().is_some() => {
                 one(self.speculate(value, types[0])?)
             }
-            (ToNumber, &[value]) if is(0, Tag::CData) => one(self.cdata_to_number(value)?),
+            (ToNumber, &[value]) if is(0, Tag::CData) => one(self.cdata_to_number(value, types[0])?),
             (Cast, &[ctype, value])
-                if is(1, Tag::CData)
+                if (is(1, Tag::CData) || is(1, Tag::Float))
                     && let Some(class) = ctype.constant().and_then(|ctype| self.vm.layouts.cast(ctype)) =>
             {
-                one(self.cast_cdata(class, value)?)
+                one(self.cast_cdata(class, value, types[1])?)
             }
             (MathAbs | MathFloor | MathCeil | MathSqrt, &[value]) if are_numbers => {
                 let value = self.real(value);
@@ -158,6 +159,13 @@ impl Builder<'_> {
                 BitShiftLeft | BitShiftRight | BitShiftRightSigned | BitRotateLeft | BitRotateRight,
                 &[bits, count],
             ) if are_numbers => one(self.shift_bits(intrinsic, [bits, count], &types)?),
+            (
+                BitNot | BitNormalise | BitAnd | BitOr | BitXor | BitShiftLeft | BitShiftRight
+                | BitShiftRightSigned | BitRotateLeft | BitRotateRight,
+                _,
+            ) if args.len() <= 3 && are_wide(&types) => {
+                Ok(self.wide_bits(intrinsic, args, &types)?.map(|result| vec![result]))
+            }
             _ => Ok(None),
         }
     }

@@ -4,7 +4,7 @@ mod calls;
 mod values;
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
-use cranelift_codegen::ir::types::{F64, I8, I32, I64};
+use cranelift_codegen::ir::types::{F32, F64, I8, I32, I64};
 use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, SigRef, Value};
 use cranelift_codegen::isa::CallConv;
 use vm::tier::{layout, runtime};
@@ -173,6 +173,11 @@ impl Translator<'_> {
                 let (address, value) = (self.get(address), self.get(value));
                 match width {
                     Width::Byte => self.cursor.ins().istore8(TRUSTED, value, address, offset),
+                    Width::Quarter => self.cursor.ins().istore16(TRUSTED, value, address, offset),
+                    Width::Single => {
+                        let single = self.cursor.ins().fdemote(F32, value);
+                        self.cursor.ins().store(TRUSTED, single, address, offset)
+                    }
                     Width::Half => self.cursor.ins().istore32(TRUSTED, value, address, offset),
                     Width::Word | Width::Float => self.cursor.ins().store(TRUSTED, value, address, offset),
                 };

@@ -1,6 +1,6 @@
 //! The operations that only give a value.
 
-use cranelift_codegen::ir::types::{F64, I32, I64};
+use cranelift_codegen::ir::types::{F32, F64, I32, I64};
 use cranelift_codegen::ir::{InstBuilder, MemFlagsData, Value};
 use vm::tier::{layout, runtime};
 
@@ -51,6 +51,11 @@ impl Translator<'_> {
             (Op::Select(..), &[condition, a, b]) => ins.select(condition, a, b),
             (Op::Load(width, _, offset), &[address]) => match width {
                 Width::Byte => ins.uload8(I64, TRUSTED, address, offset),
+                Width::Quarter => ins.uload16(I64, TRUSTED, address, offset),
+                Width::Single => {
+                    let single = ins.load(F32, TRUSTED, address, offset);
+                    self.cursor.ins().fpromote(F64, single)
+                }
                 Width::Half => ins.uload32(TRUSTED, address, offset),
                 Width::Word => ins.load(I64, TRUSTED, address, offset),
                 Width::Float => ins.load(F64, TRUSTED, address, offset),

@@ -1,0 +1,85 @@
+//! How the arguments and the result of a C function are passed.
+
+use libffi::middle::{Cif, Type as Passed};
+
+use crate::types::{Id, Kind, Length, Types};
+
+const MAX_ARGUMENTS: usize = 64;
+/// The largest struct that is passed or returned by value.
+const MAX_BY_VALUE: usize = 4096;
+
+pub struct Signature {
+    pub cif: Cif,
+    /// The call needs no libffi: see `registers`.
+    pub fits_registers: bool,
+}
+
+impl Types {
+    /// Adds what libffi takes a value of this type for: one thing, or for an array its elements.
+    fn flatten(&self, id: Id, into: &mut Vec<Passed>) -> Option<()> {
+        let Kind::Array(element, Length::Fixed(count)) = self[id].kind else {
+            return self.passed(id).map(|passed| into.push(passed));
+        };
+        (0..count.min(MAX_BY_VALUE)).try_for_each(|_| self.flatten(element, into))
+    }
+
+    /// Whether there is an integer or a pointer anywhere in it.
+    fn has_integer(&self, id: Id) -> bool {
+        match (&self[id].kind, self.body(id)) {
+            (&Kind::Array(element, _), _) => self.has_integer(element),
+            (_, Some(body)) => body.fields.iter().any(|field| self.has_integer(field.id)),
+            (kind, None) => !matches!(kind, Kind::Float { .. }),
+        }
+    }
+
+    fn passed_record(&self, id: Id) -> Option<Passed> {
+        let (body, size) = (self.body(id)?, self.size(id).filter(|size| (1..=MAX_BY_VALUE).contains(size))?);
+        let (mut parts, mut end) = (Vec::new(), 0usize);
+        let is_ordinary = body.fields.iter().all(|field| {
+            let is_in_place = field.bits.is_none()
+                && field.offset == end.next_multiple_of(self.alignment(self[field.id].plain));
+            end = field.offset + self.size(field.id).unwrap_or(0);
+            is_in_place && self.flatten(field.id, &mut parts).is_some()
+        });
+        if is_ordinary && end.next_multiple_of(body.alignment.min(8)) == size {
+            return Some(Passed::structure(parts));
+        }
+        // Overlapping members are passed as integers if any of them is one, and anything large goes in memory.
+        let is_aligned =
+            body.fields.iter().all(|field| field.offset.is_multiple_of(self.alignment(field.id)));
+        let is_integral = size > 16 || is_aligned && size <= 8 && self.has_integer(id);
+        let unit = self.plain(Kind::Integer {
+            size: body.alignment.try_into().ok().filter(|&size| size <= 8)?,
+            is_signed: false,
+        });
+        is_integral.then_some(Passed::structure(vec![self.passed(unit.ok()?)?; size / body.alignment]))
+    }
+
+    fn passed(&self, id: Id) -> Option<Passed> {
+        Some(match (&self[id].kind, self.integer(id)) {
+            (_, Some((size, true))) => {
+                [Passed::i8, Passed::i16, Passed::i32, Passed::i64][size.ilog2() as usize]()
+            }
+            (_, Some((size, false))) => {
+                [Passed::u8, Passed::u16, Passed::u32, Passed::u64][size.ilog2() as usize]()
+            }
+            (Kind::Void, _) => Passed::void(),
+            (Kind::Float { size: 4 }, _) => Passed::f32(),
+            (Kind::Float { size: 8 }, _) => Passed::f64(),
+            (Kind::Pointer(_) | Kind::Reference(_), _) => Passed::pointer(),
+            _ => return self.passed_record(id),
+        })
+    }
+
+    /// For a call with arguments of these types, of which so many are `fixed` if the function is variadic.
+    pub fn signature(&self, result: Id, arguments: &[Id], fixed: Option<usize>) -> Option<Signature> {
+        let passed: Vec<_> = arguments.iter().map(|&id| self.passed(id)).collect::<Option<_>>()?;
+        let fits_registers = fixed.is_none() && self.fits_registers(result, arguments);
+        let result = self.passed(result).filter(|_| arguments.len() <= MAX_ARGUMENTS)?;
+        let cif = match fixed {
+            Some(fixed) => Cif::new_variadic(passed, fixed, result),
+            None => Cif::new(passed, result),
+        };
+        Some(Signature { cif, fits_registers })
+    }
+}
