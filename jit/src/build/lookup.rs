@@ -1,7 +1,7 @@
 //! Finding the slot of a key that no shape tells the place of: inline in a dictionary, and otherwise by the runtime.
 
 use vm::tier::runtime::NIL_SLOT;
-use vm::tier::{DICTIONARY, KEY_MULTIPLIER, MAX_SHORT, ShapeId, Str, Tag, Types, layout};
+use vm::tier::{DICTIONARY, KEY_MULTIPLIER, MAX_SHORT, RUN_BITS, ShapeId, Str, Tag, Types, layout};
 
 use super::memory::{Memory, Place};
 use super::value::Value;
@@ -32,14 +32,20 @@ impl Builder<'_> {
         self.require(is_short)
     }
 
+    fn scatter(&mut self, bits: V) -> V {
+        let (seeded, multiplier) = (self.xor_imm(bits, self.vm.seed as i64), self.address(KEY_MULTIPLIER));
+        let (high, low) = (self.binary(Binary::MulHigh, seeded, multiplier), self.mul(seeded, multiplier));
+        let middle = self.shift_right(low, 32);
+        self.xor(high, middle)
+    }
+
     fn hash(&mut self, UniqueKey(tag, bits): UniqueKey) -> V {
-        if tag != Tag::Str {
-            let (seeded, multiplier) =
-                (self.xor_imm(bits, self.vm.seed as i64), self.address(KEY_MULTIPLIER));
-            let (high, low) =
-                (self.binary(Binary::MulHigh, seeded, multiplier), self.mul(seeded, multiplier));
-            let middle = self.shift_right(low, 32);
-            return self.xor(high, middle);
+        if tag == Tag::Int {
+            let run = self.shift_right(bits, RUN_BITS.into());
+            let start = self.scatter(run);
+            return self.add(start, bits);
+        } else if tag != Tag::Str {
+            return self.scatter(bits);
         }
         match self.typed(tag, bits).constant().and_then(|key| key.to::<Str>()) {
             Some(key) => self.int(key.hash.into()),

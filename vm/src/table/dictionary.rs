@@ -23,6 +23,8 @@ pub const VOLATILE: usize = 10;
 pub const NEXT: usize = 12;
 pub const KEY_BITS: usize = 16;
 pub const KEY_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
+/// Integers that differ only in so many low bits get neighbouring buckets, so a run of keys stays in the cache.
+pub const RUN_BITS: u32 = 6;
 const MAX_CAPACITY: usize = 1 << 30;
 
 #[repr(C)]
@@ -83,12 +85,18 @@ impl Key {
         match self.value.to::<Str>() {
             Some(string) if self.is_unique => string.hash,
             Some(string) => string.key_hash(),
-            None => {
-                let product = u128::from(self.value.bits ^ seed) * u128::from(KEY_MULTIPLIER);
-                ((product >> 64) as u64 ^ (product as u64 >> 32)) as u32
+            None if self.value.tag == Tag::Int => {
+                scatter(self.value.bits >> RUN_BITS, seed).wrapping_add(self.value.bits as u32)
             }
+            None => scatter(self.value.bits, seed),
         }
     }
+}
+
+#[inline(always)]
+fn scatter(bits: u64, seed: u64) -> u32 {
+    let product = u128::from(bits ^ seed) * u128::from(KEY_MULTIPLIER);
+    ((product >> 64) as u64 ^ (product as u64 >> 32)) as u32
 }
 
 impl SlotRef {

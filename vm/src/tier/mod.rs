@@ -33,7 +33,7 @@ pub use crate::heap::{BLACK, Gc, class_of};
 pub use crate::object::{Closure, MAX_SHORT, Native, Proto, Str, Upvalue};
 pub use crate::ops::Event;
 pub use crate::state::Vm;
-pub use crate::table::dictionary::KEY_MULTIPLIER;
+pub use crate::table::dictionary::{KEY_MULTIPLIER, RUN_BITS};
 pub use crate::table::{Blueprint, DICTIONARY, FROZEN, HOLEY, INT_KEYS, MAX_FIELDS, ShapeId, Table};
 pub use crate::value::{SLOT, SlotRef, TYPE_NAMES, Tag, Val, small_whole};
 
