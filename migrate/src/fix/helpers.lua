@@ -107,14 +107,36 @@ function M.trunc(x, ...)
   return x < 0 and math.ceil(x) or math.floor(x), ...
 end
 
+--- control_escape unless quotes_control_characters
+local function control_escape(character)
+  return character == "\r" and "\\r" or character == "\0" and "\\000" or character
+end
+
+--- control_escape when quotes_control_characters
+local function control_escape(character, precedes_digit)
+  return (precedes_digit and "\\%03d" or "\\%d"):format(character:byte())
+end
+
+--- quoted
+local function quoted(text)
+  local inside = text:gsub('([%c"\\])(%d?)', function(character, digit)
+    return (character:find('[\n"\\]') and "\\" .. character or control_escape(character, digit ~= "")) .. digit
+  end)
+  return '"' .. inside .. '"'
+end
+
 --- M.format
 function M.format(format, ...)
   local values, index = M.pack(...), 0
-  for letter in format:gmatch("%%[-+ #%d.]*(.)") do
+  format = format:gsub("%%[-+ #%d.]*(.)", function(letter)
     if letter ~= "%" then index = index + 1 end
     if letter == "s" then values[index] = tostring((M.text(values[index]))) end
     if letter:find("[cdiouxX]") then values[index] = M.trunc(values[index]) end
-  end
+    if letter == "q" and type(values[index]) == "string" then
+      values[index] = quoted(values[index])
+      return "%s"
+    end
+  end)
   return format:format(M.unpack(values, 1, values.n))
 end
 

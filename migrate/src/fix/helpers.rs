@@ -37,6 +37,7 @@ fn holds(row: &str, rules: &Rules) -> bool {
         runtime.table_len_metamethod,
         runtime.eq_needs_same_handler,
         data.table_metamethods,
+        data.quotes_control_characters,
         data.empty_match_after_match,
         library.pairs_metamethod,
         library.iterates_any_value,

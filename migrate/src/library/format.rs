@@ -161,13 +161,12 @@ impl Pair {
                 )
                 .filter(|_| !is_finite))
             }
-            b'q' if has(|&byte| byte.is_ascii_control() && byte != b'\n') => {
-                by_row!(
-                    quotes_control_characters,
-                    "escapes each control character by its code",
-                    "escapes only `\\r` and NUL"
-                )
-            }
+            b'q' if has(|&byte| byte.is_ascii_control() && byte != b'\n') => by_row!(
+                quotes_control_characters,
+                "escapes each control character by its code",
+                "escapes only `\\r` and NUL"
+            )
+            .map(|found| found.cured_by(Remedy::call("format"))),
             _ => None,
         }
     }
