@@ -51,22 +51,8 @@ impl Registers {
     /// `code` is a function that takes these arguments, and whose type `fits_registers`.
     #[inline(always)]
     pub unsafe fn call(&self, code: *mut u8, returns_float: bool) -> u64 {
-        type Any = unsafe extern "C" fn(
-            u64,
-            u64,
-            u64,
-            u64,
-            u64,
-            u64,
-            f64,
-            f64,
-            f64,
-            f64,
-            f64,
-            f64,
-            f64,
-            f64,
-        ) -> Returned;
+        // Scripts often declare a function such as `printf` with fixed parameters, so it is called as a variadic one.
+        type Any = unsafe extern "C" fn(u64, ...) -> Returned;
         let ([a, b, c, d, e, f], [s, t, u, v, w, x, y, z]) = (self.integers, self.floats);
         // SAFETY: the caller's promise, and the convention.
         let Returned(integer, float) =

@@ -5,6 +5,7 @@ ffi.cdef [[
   typedef struct { int64_t signed_; uint64_t unsigned_; int16_t small; uint16_t half; float single; } mixed;
   int abs(int); long labs(long); float fabsf(float); double ldexp(double, int); double atof(const char *);
   size_t strlen(const char *); char *strchr(const char *, int); int toupper(int);
+  int snprintf(char *, size_t, const char *, double, int);
 ]]
 
 local function digest(expression, first)
@@ -29,6 +30,7 @@ for expression in ([[
   (function() s.single = i / 3 return s.single * 1e9 end)()
   ffi.C.abs(i); ffi.C.labs(a); ffi.C.fabsf(i / 7) * 1e6; ffi.C.ldexp(1.5, i % 9); ffi.C.atof(i .. ".5") * 2
   ffi.C.strlen(tostring(i)); ffi.C.strchr("abc", 97 + i % 4) == nil; ffi.C.toupper(i % 128)
+  ffi.C.snprintf(nil, 0, "%g%d", i / 8, i)
 ]]):gmatch("%s*([^;\n]+)") do
   print(expression, digest(expression, 1LL), digest(expression, 1ULL))
 end
