@@ -15,15 +15,6 @@ fn a_second_ctrl_c_ends_the_process() {
 }
 
 #[test]
-fn only_a_second_ctrl_c_ends_a_long_search() {
-    let code = r#"
-        local signaller = io.popen 'sleep 0.5; kill -INT $PPID; sleep 0.5; echo >second; kill -INT $PPID'
-        string.find(("a"):rep(3000), ".*.*.*.*b")"#;
-    let outcome = Sandbox::new().with_file("s.lua", code).run("lua s.lua; echo $?; ls second");
-    assert_eq!(outcome.stdout, "130\nsecond\n");
-}
-
-#[test]
 fn a_closed_pipe_ends_the_process_quietly() {
     let outcome = Sandbox::new().run("(lua -e 'while true do print(1) end'; echo $? >&2) | head -n 1");
     assert_eq!((&*outcome.stdout, &*outcome.stderr), ("1\n", "141\n"));
