@@ -14,7 +14,7 @@ use libffi::middle::Closure;
 use stdlib::kit::*;
 use vm::CData;
 
-use crate::convert::Conversion;
+use crate::convert::{Conversion, single_bits};
 use crate::types::{Id, Kind, VOID};
 use crate::{Ffi, Scope};
 
@@ -141,9 +141,7 @@ fn run(lua: &mut Lua, target: &Target, arguments: &[*const c_void]) -> Result<u6
     let (scope, value) = (Scope::of(lua), lua.pop());
     match scope.types[result].kind {
         _ if scope.types[result].plain == VOID => Ok(0),
-        Kind::Float { size: 4 } => {
-            Ok((f64::from_bits(scope.scalar(result, value, Conversion::Implicit)?) as f32).to_bits().into())
-        }
+        Kind::Float { size: 4 } => scope.scalar(result, value, Conversion::Implicit).map(single_bits),
         _ => scope.scalar(result, value, Conversion::Implicit),
     }
 }

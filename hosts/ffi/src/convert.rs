@@ -24,6 +24,12 @@ pub fn extend(bits: u64, width: usize, is_signed: bool) -> u64 {
     if is_signed { ((bits << unused) as i64 >> unused) as u64 } else { bits << unused >> unused }
 }
 
+/// The payload of a number, as C holds it in a `float`.
+#[inline(always)]
+pub fn single_bits(payload: u64) -> u64 {
+    (f64::from_bits(payload) as f32).to_bits().into()
+}
+
 /// What a value offers to a conversion.
 #[derive(Clone, Copy)]
 enum Source {
@@ -226,7 +232,7 @@ impl<'a> Scope<'a> {
     /// Writes a scalar of type `id`.
     pub fn write(self, id: Id, place: *mut u8, payload: u64) -> Result<()> {
         let is_single = self.types[id].kind == Kind::Float { size: 4 };
-        let bits = if is_single { (f64::from_bits(payload) as f32).to_bits().into() } else { payload };
+        let bits = if is_single { single_bits(payload) } else { payload };
         let size = self.size(id)?.min(size_of::<u64>());
         // SAFETY: the script vouches for the address and its type.
         let place = unsafe { std::slice::from_raw_parts_mut(place, size) };

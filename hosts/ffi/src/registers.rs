@@ -4,6 +4,7 @@
 //! The System V convention of x86-64 fills the registers for integers and those for floats apart, and a function
 //! disregards those that it does not use. So one type of call serves for all.
 
+use crate::convert::single_bits;
 use crate::types::{Id, Kind, Types};
 
 const INTEGERS: usize = 6;
@@ -36,7 +37,7 @@ impl Registers {
     #[inline(always)]
     pub fn add(&mut self, kind: &Kind, payload: u64) {
         if let &Kind::Float { size } = kind {
-            let bits = if size == 4 { (f64::from_bits(payload) as f32).to_bits().into() } else { payload };
+            let bits = if size == 4 { single_bits(payload) } else { payload };
             self.floats[self.float_count] = f64::from_bits(bits);
             self.float_count += 1;
         } else {
