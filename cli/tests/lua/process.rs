@@ -14,6 +14,17 @@ fn a_second_ctrl_c_ends_the_process() {
     assert_eq!(Sandbox::new().with_file("s.lua", code).run("lua s.lua; exit $?").code, 130);
 }
 
+/// The back-reference makes the search cubic, so it cannot end by itself.
+#[test]
+fn only_a_second_ctrl_c_ends_a_long_search() {
+    let code = r#"
+        local subject = ("a"):rep(100000)
+        local signaller = io.popen 'sleep 1; kill -INT $PPID; sleep 1; echo >second; kill -INT $PPID'
+        string.find(subject, "(a*)a-%1[^a]")"#;
+    let outcome = Sandbox::new().with_file("s.lua", code).run("lua s.lua; echo $?; ls second");
+    assert_eq!(outcome.stdout, "130\nsecond\n");
+}
+
 #[test]
 fn a_closed_pipe_ends_the_process_quietly() {
     let outcome = Sandbox::new().run("(lua -e 'while true do print(1) end'; echo $? >&2) | head -n 1");

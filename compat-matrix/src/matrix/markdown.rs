@@ -23,7 +23,8 @@ PUC-Rio's internal test library, without which it proves nothing.
 const PRELUDES: &str = "\
 ### Preludes
 
-The files run unedited. A prelude runs before a file only where the reference interpreter itself fails without it.
+The files run unedited. A prelude runs before a file only where the reference interpreter itself fails without it,
+or where a check needs an operation to be slow.
 ";
 
 const DIFFERENCES: &str = "\

@@ -299,10 +299,7 @@ fn prune_choices(pattern: &mut Pattern) {
                 let has_no_choice = cannot_fail || run.set & next == ByteSet::EMPTY;
                 *step =
                     if has_no_choice { Step::Whole { min, run } } else { Step::Longest { min, run, next } };
-                // A failing `.*` is tried again from every start, as in the releases: from 5.3 their suites
-                // require that search to last long enough to be interrupted.
-                let skipped = Some(run).filter(|run| has_no_choice || min > 0 || run.set != ByteSet::ALL);
-                (if min == 0 { run.set | next } else { run.set }, cannot_fail && min == 0, skipped)
+                (if min == 0 { run.set | next } else { run.set }, cannot_fail && min == 0, Some(run))
             }
             Step::Shortest { set, .. } => {
                 let skip = Run::new(set & !next);

@@ -1,13 +1,19 @@
+use std::cell::Cell;
+
 use semantics::LuaVersion::{self, V51, V54};
 use semantics::Rules;
 
 use super::*;
 
+fn compiled(version: LuaVersion, text: &str) -> Pattern {
+    let key = Key { text: text.as_bytes(), hash: 0, caret: Caret::Anchor };
+    Pattern::clone(Cache::default().insert(key, &Rules::new(version, false).data, false).unwrap())
+}
+
 /// The captures of the first match joined by `|`, or the error's message.
 fn first_match(version: LuaVersion, subject: &str, text: &str) -> Option<String> {
     let rules = Rules::new(version, false).data;
-    let key = Key { text: text.as_bytes(), hash: 0, caret: Caret::Anchor };
-    let pattern = Cache::default().insert(key, &rules, false).unwrap().clone();
+    let pattern = compiled(version, text);
     let mut matcher = Matcher::default();
     let found = matcher.find(&pattern, subject.as_bytes(), 0, Free).transpose()?;
     let captures = found.and_then(|whole| {
@@ -42,6 +48,17 @@ fn matches_and_captures() {
     ];
     for (subject, pattern, expected) in cases {
         assert_eq!(first_match(V54, subject, pattern).as_deref(), expected, "{pattern} on {subject}");
+    }
+}
+
+#[test]
+fn a_search_that_fails_reads_a_leading_repetition_once() {
+    let subject = [b'a'; 10_000];
+    for text in [".*b", "(.*)/", "(.*)/(.*)", "()(.*)%.lua$", "(.+)/", "(.-)/", "([^\n]*)/", "%a*b"] {
+        let read = Cell::new(0);
+        let found = Matcher::default().find(&compiled(V54, text), &subject, 0, &read);
+        assert!(matches!(found, Ok(None)), "{text}");
+        assert_eq!(read.get(), subject.len(), "{text}");
     }
 }
 
@@ -96,6 +113,14 @@ struct Free;
 
 impl Meter for Free {
     fn pay(self, _: usize) -> Result<(), PatternError> {
+        Ok(())
+    }
+}
+
+/// Counts the bytes that are read.
+impl Meter for &Cell<usize> {
+    fn pay(self, bytes: usize) -> Result<(), PatternError> {
+        self.set(self.get() + bytes);
         Ok(())
     }
 }
