@@ -1,17 +1,26 @@
 //! Rust does not promise that one handler of the interpreter jumps to the next, so the machine code is checked.
-#![cfg(all(target_arch = "x86_64", target_os = "linux"))]
 
-use std::collections::HashSet;
-use std::process::Command;
+#[macro_use]
+extern crate suites;
 
-use regex::Regex;
+fn main() -> std::process::ExitCode {
+    suites::harness::main()
+}
 
+#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
 #[test]
 fn handlers_jump_to_each_other() {
-    let disassembly = Command::new("objdump")
+    use std::collections::HashSet;
+    use std::process::Command;
+
+    use regex::Regex;
+    use suites::harness::OrIgnore;
+    use suites::needs;
+
+    let disassembly = Command::new(needs::program("objdump").or_ignore())
         .args(["--disassemble", "--no-show-raw-insn", env!("CARGO_BIN_EXE_lua")])
         .output()
-        .expect("objdump, of GNU binutils, is installed");
+        .unwrap();
     let disassembly = String::from_utf8_lossy(&disassembly.stdout);
     let pattern = |pattern| Regex::new(pattern).unwrap();
     // A function that another codegen unit refers to has a suffix such as `.llvm.123`.

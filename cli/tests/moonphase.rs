@@ -1,11 +1,20 @@
 //! The command `moonphase`, as a user runs it.
 
+#[macro_use]
+extern crate suites;
+
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value, json};
+use suites::harness::OrIgnore;
+use suites::needs;
 use tempfile::TempDir;
+
+fn main() -> std::process::ExitCode {
+    suites::harness::main()
+}
 
 /// The exit status, output and errors of `moonphase` run in `folder`, which is also its store of suites.
 fn moonphase(folder: &Path, arguments: &[&str]) -> (i32, String, String) {
@@ -83,6 +92,7 @@ fn matrix_scores_another_interpreter_beside_the_targets() {
 fn bash_completes_commands_and_their_options() {
     let (_, script, _) = moonphase(Path::new("."), &["completions", "bash"]);
     let ask = "COMP_WORDS=(moonphase build --st) COMP_CWORD=2; _moonphase moonphase --st build; echo ${COMPREPLY[@]}";
-    let output = Command::new("bash").arg("-c").arg(script + ask).output().unwrap();
+    let output =
+        Command::new(needs::program("bash").or_ignore()).arg("-c").arg(script + ask).output().unwrap();
     assert_eq!(String::from_utf8_lossy(&output.stdout), "--strict --strip\n");
 }

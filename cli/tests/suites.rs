@@ -4,5 +4,5 @@ use std::path::Path;
 use std::process::ExitCode;
 
 fn main() -> anyhow::Result<ExitCode> {
-    suites::trials::main(Path::new(env!("CARGO_BIN_EXE_lua")))
+    suites::trials::main(Path::new(env!("CARGO_BIN_EXE_lua")), cfg!(feature = "stress"))
 }

@@ -1,14 +1,19 @@
 //! Builds C modules.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-/// Builds the shared library `output` with the compiler that `CC` names, or `cc`. Any warning is an error.
+/// The compiler that `CC` names, or `cc`.
+pub fn c_compiler() -> OsString {
+    std::env::var_os("CC").unwrap_or("cc".into())
+}
+
+/// Builds the shared library `output`. Any warning is an error.
 pub fn build_module(output: &Path, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<()> {
-    let mut compiler = Command::new(std::env::var_os("CC").unwrap_or("cc".into()));
+    let mut compiler = Command::new(c_compiler());
     compiler
         .args(["-std=gnu11", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-o"])
         .arg(output)

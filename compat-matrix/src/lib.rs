@@ -17,7 +17,7 @@ pub mod reference;
 mod versions;
 
 pub use case::Case;
-pub use compiler::build_module;
+pub use compiler::{build_module, c_compiler};
 pub use interpreter::{Interpreter, Moonphase};
 pub use observation::Observation;
 pub use versions::VersionSet;

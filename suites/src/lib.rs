@@ -6,8 +6,10 @@
 
 pub mod bench;
 pub mod generated;
+pub mod harness;
 mod libraries;
 mod mode;
+pub mod needs;
 mod random;
 mod scripts;
 pub mod trials;
@@ -17,6 +19,7 @@ use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, ensure};
+pub use suites_macros::test;
 
 /// This crate's folder, which holds the scripts.
 fn home() -> &'static Path {

@@ -1,20 +1,30 @@
 //! The manual's examples of `differ` and `bench`, cut down to seconds, on the `lua` of this build.
 
+#[macro_use]
+extern crate moonphase_suites as suites;
+
 use std::path::Path;
 use std::process::Command;
 
-use moonphase_suites::project_root;
+use semantics::LuaVersion;
+use strum::IntoEnumIterator;
+use suites::harness::OrIgnore;
+use suites::{needs, project_root};
+
+fn main() -> std::process::ExitCode {
+    suites::harness::main()
+}
 
 /// Runs each example of `program` with `cuts` after its own arguments.
 fn run_examples(program: &str, cuts: &[&str]) {
-    let (program, lua) = (Path::new(program), Path::new(program).with_file_name("lua"));
-    let has_needs = lua.exists() && compat_matrix::reference::interpreter("5.5".parse().unwrap()).is_ok();
-    if !has_needs && std::env::var_os("CI").is_none() {
-        return eprintln!("skipped: it needs lua and the references");
+    let program = Path::new(program);
+    let lua = needs::file([program.with_file_name("lua")], "lua, which `cargo build` makes,").or_ignore();
+    for version in LuaVersion::iter() {
+        needs::reference(version).or_ignore();
     }
     let start = format!("cargo run --bin {}", program.file_name().unwrap().display());
-    let pages = ["docs/testing.md", "docs/performance.md"];
-    let text = pages.map(|page| std::fs::read_to_string(project_root().join(page)).unwrap()).concat();
+    let pages = std::fs::read_dir(project_root().join("docs")).unwrap();
+    let text: String = pages.map(|page| std::fs::read_to_string(page.unwrap().path()).unwrap()).collect();
     let examples: Vec<_> =
         text.lines().filter_map(|line| line.strip_prefix(&start)?.split('#').next()).collect();
     assert!(!examples.is_empty());
@@ -37,5 +47,7 @@ fn differ() {
 
 #[test]
 fn bench() {
+    needs::luajit().or_ignore();
+    needs::libraries().or_ignore();
     run_examples(env!("CARGO_BIN_EXE_bench"), &["--runs", "1", "--first", "1"]);
 }

@@ -1,5 +1,8 @@
 //! Who may load C code, and the prefixes of `moonphase env`. The crate `suites` tests the C API itself.
 
+use suites::harness::OrIgnore;
+use suites::needs;
+
 use crate::sandbox::{Sandbox, VERSIONS};
 
 const MOONPHASE: &str = env!("CARGO_BIN_EXE_moonphase");
@@ -11,6 +14,7 @@ fn with_module() -> Sandbox {
         __attribute__((constructor)) static void loaded(void) { puts("loaded"); }
         int luaopen_hello(void *L) { return 0; }"#;
     let sandbox = Sandbox::new().with_file("hello.c", source);
+    needs::program("cc").or_ignore();
     sandbox.output("cc -shared -fPIC -o hello.so hello.c");
     sandbox
 }
@@ -30,6 +34,7 @@ fn a_module_that_links_is_still_told_by_its_registry_index() {
     let source = "void lua_getfield(void *, int, const char *);
         int luaopen_old(void *L) { lua_getfield(L, -10002, \"print\"); return 1; }";
     let sandbox = Sandbox::new().with_file("old.c", source);
+    needs::program("cc").or_ignore();
     sandbox.output("cc -shared -fPIC -o old.so old.c");
     assert_eq!(sandbox.output("lua5.1 -e 'print(require \"old\" == print)'"), "true\n");
     let refusal = sandbox.run("lua5.4 -l old").stderr;

@@ -1,5 +1,7 @@
 //! The `lua` command, run as a user would run it.
-#![cfg(unix)]
+
+#[macro_use]
+extern crate suites;
 
 mod c_modules;
 mod errors;
@@ -11,3 +13,7 @@ mod prompt;
 mod sandbox;
 mod terminal;
 mod versions;
+
+fn main() -> std::process::ExitCode {
+    suites::harness::main()
+}

@@ -1,8 +1,16 @@
 //! `lua --profile luajit`. Each script in `scripts/` prints what LuaJIT prints for it, which its `.out` records.
 
+#[macro_use]
+extern crate suites;
+
 use std::process::{Command, Output};
 
-use compat_matrix::reference;
+use suites::harness::OrIgnore;
+use suites::needs;
+
+fn main() -> std::process::ExitCode {
+    suites::harness::main()
+}
 
 const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/luajit/scripts");
 
@@ -21,14 +29,9 @@ fn check(name: &str, also_on_luajit: bool) {
     for mode in [&["--no-jit"][..], &["--jit-eager"], &[]] {
         assert_eq!(text(ours(&[mode, &arguments].concat())), expected, "{mode:?}");
     }
-    match reference::luajit() {
-        Ok(luajit) if also_on_luajit => {
-            assert_eq!(
-                text(Command::new(luajit.program).args(arguments).current_dir(SCRIPTS).output().unwrap()),
-                expected
-            )
-        }
-        found => assert!(found.is_ok() || std::env::var_os("CI").is_none(), "there is no luajit"),
+    if also_on_luajit {
+        let mut luajit = Command::new(needs::luajit().or_ignore().program);
+        assert_eq!(text(luajit.args(arguments).current_dir(SCRIPTS).output().unwrap()), expected);
     }
 }
 

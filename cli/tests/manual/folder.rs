@@ -6,11 +6,13 @@ use std::process::Command;
 use std::{env, fs};
 
 use compat_matrix::Interpreter;
+use suites::harness::OrIgnore;
+use suites::needs;
 use tempfile::TempDir;
 
 use crate::{ROOT, read};
 
-pub const MARKDOWN: &str = "/usr/share/lua/5.1/markdown.lua";
+const MARKDOWN: &str = "/usr/share/lua/5.1/markdown.lua";
 
 const SCRIPTS: &[&str] = &[
     "legacy.lua",
@@ -30,6 +32,23 @@ const TILES: &str = r#"local tiles = { ["2:3"] = "grass" }
 local function tile_at(px, py) return tiles[px / 16 .. ":" .. py / 16] end
 print(tile_at(32, 48))
 "#;
+
+/// Ends the test as ignored if `script` names a tool or a library that is not installed.
+fn require_what_is_named(script: &str) {
+    for line in script.lines() {
+        let command = line.split(' ').find(|word| !word.contains('='));
+        if let Some(tool @ ("cc" | "curl" | "git" | "luarocks" | "script")) = command {
+            needs::program(tool).or_ignore();
+        }
+    }
+    if script.contains("markdown.lua") {
+        needs::file([MARKDOWN], "lua-markdown").or_ignore();
+    }
+    if script.contains(r#"require("cjson")"#) {
+        let module = format!("/usr/lib/{}-linux-gnu/lua/5.1/cjson.so", env::consts::ARCH);
+        needs::file([module], "lua-cjson").or_ignore();
+    }
+}
 
 pub struct Folder {
     root: TempDir,
@@ -67,11 +86,15 @@ impl Folder {
 
     /// What a shell script prints, which must succeed.
     pub fn run(&self, script: &str) -> String {
+        require_what_is_named(script);
         let commands = Path::new(env!("CARGO_BIN_EXE_lua")).parent().unwrap();
-        let mut shell = Command::new("bash");
+        let mut shell = Command::new(needs::program("bash").or_ignore());
         Interpreter::isolate(shell.args(["-e", "-c", script]).current_dir(&self.root));
         shell.envs(env::var_os("LUA_REFERENCES").map(|folders| ("LUA_REFERENCES", folders)));
-        shell.envs(compat_matrix::official::locate(Path::new(ROOT)).map(|store| ("LUA_SUITES", store)));
+        if script.contains("moonphase matrix") {
+            needs::c_compiler().or_ignore();
+            shell.env("LUA_SUITES", needs::official_suites().or_ignore());
+        }
         shell.env("PATH", format!("{}:{}", commands.display(), env::var("PATH").unwrap()));
         let output = shell.env("HOME", self.root.path()).env("no_proxy", "*").output().unwrap();
         let [printed, complaints] =

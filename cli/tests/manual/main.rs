@@ -1,5 +1,8 @@
 //! The examples of the README and the manual. Each kind has a check, and a kind without one fails.
 
+#[macro_use]
+extern crate suites;
+
 mod folder;
 mod shell;
 
@@ -10,41 +13,51 @@ use folder::Folder;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
+fn main() -> std::process::ExitCode {
+    suites::harness::main()
+}
+
 fn read(path: &str) -> String {
     fs::read_to_string(Path::new(ROOT).join(path)).unwrap()
 }
 
-/// Whether something that a check needs is installed, as it must be in CI.
-fn is_installed(path: &str) -> bool {
-    let exists = Path::new(path).exists();
-    assert!(exists || std::env::var_os("CI").is_none(), "{path} is not installed");
-    exists
+/// An example, and the function that checks it.
+type Check = (String, fn(&str));
+
+/// The examples of a page that are for these tests to check.
+fn checks(page: &str) -> Vec<Check> {
+    let mut checks = Vec::new();
+    for block in read(page).split("```").skip(1).step_by(2) {
+        let (language, example) = block.split_once('\n').unwrap();
+        let check: fn(&str) = match (page.trim_start_matches("docs/"), language) {
+            // Diagrams and formats.
+            (_, "" | "text") => continue,
+            // The doctests of `moonphase` run these.
+            ("README.md" | "embedding.md" | "security.md", "rust") => continue,
+            // The page is written from the catalogue, which the `catalogue` tests run.
+            ("matrix.md", "lua") => continue,
+            // `debugger/tests/manual.test.js` runs these.
+            ("debugging.md", "lua" | "json") => continue,
+            (_, "sh") if shell::commands(example).next().is_none() => continue,
+            (_, "sh") => shell::run_script,
+            (_, "console") => shell::replay,
+            ("migrating.md", "diff") => is_patch_of_markdown,
+            ("migrating.md", "lua") => has_no_finding,
+            ("openresty.md", "nginx") => is_served,
+            ("embedding.md", "toml") => is_taken_by_cargo,
+            ("testing.md", "lua" | "toml") => is_part_of_the_tests,
+            _ => panic!("nothing runs this example in {page}:\n{example}"),
+        };
+        checks.push((example.to_owned(), check));
+    }
+    checks
 }
 
 fn check_page(page: &str) {
-    let text = read(page);
-    for block in text.split("```").skip(1).step_by(2) {
-        let (language, example) = block.split_once('\n').unwrap();
-        match (page.trim_start_matches("docs/"), language) {
-            // Diagrams and formats.
-            (_, "" | "text") => {}
-            // The doctests of `moonphase` run these.
-            ("README.md" | "embedding.md" | "security.md", "rust") => {}
-            // The page is written from the catalogue, which the `catalogue` tests run.
-            ("matrix.md", "lua") => {}
-            // `debugger/tests/manual.test.js` runs these.
-            ("debugging.md", "lua" | "json") => {}
-            ("c-modules.md", "sh") if !is_installed("/usr/bin/luarocks") => {}
-            ("migrating.md", "console" | "diff") if !is_installed(folder::MARKDOWN) => {}
-            (_, "sh") => shell::run_script(example),
-            (_, "console") => shell::replay(example),
-            ("migrating.md", "diff") => is_patch_of_markdown(example),
-            ("migrating.md", "lua") => has_no_finding(example),
-            ("openresty.md", "nginx") => is_served(example),
-            ("embedding.md", "toml") => is_taken_by_cargo(example),
-            ("testing.md", "lua" | "toml") => is_part_of_the_tests(example),
-            _ => panic!("nothing runs this example in {page}:\n{example}"),
-        }
+    let checks = checks(page);
+    assert!(!checks.is_empty(), "{page} has no example to check: take it off the list");
+    for (example, check) in checks {
+        check(&example);
     }
 }
 
@@ -82,7 +95,12 @@ fn is_taken_by_cargo(example: &str) {
 
 /// Each line is in a file that other tests run.
 fn is_part_of_the_tests(example: &str) {
-    let folders = ["suites/cases/regression", "suites/benchmarks/operations", "compat-matrix/data/catalogue"];
+    let folders = [
+        "suites/cases/regression",
+        "suites/programs",
+        "suites/benchmarks/operations",
+        "compat-matrix/data/catalogue",
+    ];
     let files = folders.iter().flat_map(|folder| fs::read_dir(Path::new(ROOT).join(folder)).unwrap());
     let texts: Vec<_> = files.filter_map(|file| fs::read_to_string(file.unwrap().path()).ok()).collect();
     let is_there = |part: &str| texts.iter().any(|text| text.contains(part));
@@ -102,16 +120,11 @@ macro_rules! pages {
 
 pages! {
     readme "README.md",
-    architecture "docs/architecture.md",
     c_modules "docs/c-modules.md",
     command_line "docs/command-line.md",
-    compatibility "docs/compatibility.md",
     compiler "docs/compiler.md",
-    debugging "docs/debugging.md",
     embedding "docs/embedding.md",
     executables "docs/executables.md",
-    luajit "docs/luajit.md",
-    matrix "docs/matrix.md",
     migrating "docs/migrating.md",
     openresty "docs/openresty.md",
     performance "docs/performance.md",
@@ -121,9 +134,9 @@ pages! {
 }
 
 #[test]
-fn no_page_is_left_out() {
+fn no_example_is_left_out() {
     for file in fs::read_dir(Path::new(ROOT).join("docs")).unwrap() {
         let page = format!("docs/{}", file.unwrap().file_name().display());
-        assert!(PAGES.contains(&&*page), "{page}");
+        assert!(PAGES.contains(&&*page) || checks(&page).is_empty(), "{page} has examples, and no test");
     }
 }

@@ -1,5 +1,9 @@
 //! Examples for the shell.
 
+use std::process::Command;
+
+use suites::harness;
+
 use crate::folder::Folder;
 
 /// Commands that install or build software. Those of `cargo run` are for `suites/tests/manual.rs`, and those of
@@ -17,23 +21,26 @@ serve() {
   until (: <"/dev/tcp/127.0.0.1/$PORT") 2>/dev/null; do kill -0 "$server"; sleep 0.01; done
 }"#;
 
+/// The lines of an example that are run here.
+pub fn commands(example: &str) -> impl Iterator<Item = &str> {
+    example.lines().filter(|line| !line.split(' ').any(|word| BUILDERS.contains(&word)))
+}
+
+fn can_profile() -> bool {
+    Command::new("perf").args(["stat", "true"]).output().is_ok_and(|perf| perf.status.success())
+}
+
 pub fn run_script(example: &str) {
     run_script_in(&Folder::new(), example);
 }
 
 /// Each command must succeed. A line that is only a comment shows what is printed.
 pub fn run_script_in(folder: &Folder, example: &str) {
-    let can_profile = || {
-        std::process::Command::new("perf")
-            .args(["stat", "true"])
-            .output()
-            .is_ok_and(|perf| perf.status.success())
-    };
-    let is_run = |line: &&str| {
-        !line.split(' ').any(|word| BUILDERS.contains(&word)) && (!line.starts_with("perf ") || can_profile())
-    };
     let mut script = format!("PORT={}{PRELUDE}\n", folder.port);
-    for line in example.lines().filter(is_run) {
+    for line in commands(example) {
+        if line.starts_with("perf ") && !can_profile() {
+            harness::forbidden("perf is not installed, or the kernel does not let it count");
+        }
         let serving =
             line.strip_prefix("moonphase serve").map(|rest| format!("serve{}", rest.trim_end_matches('&')));
         script += &serving.unwrap_or_else(|| line.replace(":8080", ":$PORT"));

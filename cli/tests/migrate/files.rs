@@ -4,6 +4,9 @@ use std::fs;
 
 use serde_json::json;
 
+use suites::harness::OrIgnore;
+use suites::needs;
+
 use crate::Project;
 
 #[test]
@@ -101,7 +104,8 @@ fn a_diff_is_a_patch_that_makes_the_fixes() {
     let [fixed, patched] = [(); 2].map(|()| Project::new("5.1", "5.4").with("a.lua", &source));
     assert_eq!(fixed.migrate("--fix a.lua").status.code(), Some(0));
     let patch = patched.migrate("--diff a.lua").stdout;
-    let (patched, mut git) = (patched.with("fixes.patch", patch), std::process::Command::new("git"));
+    let patched = patched.with("fixes.patch", patch);
+    let mut git = std::process::Command::new(needs::program("git").or_ignore());
     git.args(["apply", "fixes.patch"]);
     let output = patched.run(git);
     assert!(output.status.success(), "{output:?}");

@@ -4,10 +4,13 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use suites::harness::OrIgnore;
+use suites::needs;
+
 use crate::Project;
 
-/// A copy of some installed modules, with the script of `suites/libraries` that drives them. None if they are missing.
-fn copy(modules: &[&str], script: &str, to: &str) -> Option<Project> {
+/// A copy of some installed modules, with the script of `suites/libraries` that drives them.
+fn copy(modules: &[&str], script: &str, to: &str) -> Project {
     fn add(project: Project, root: &Path, name: &Path) -> Project {
         match fs::read_dir(root.join(name)) {
             Ok(entries) => entries
@@ -16,24 +19,20 @@ fn copy(modules: &[&str], script: &str, to: &str) -> Option<Project> {
         }
     }
     let root = std::env::var_os("LUA_LIBRARIES").map_or("/usr/share/lua/5.1".into(), PathBuf::from);
-    if !modules.iter().all(|module| root.join(module).exists()) {
-        assert!(std::env::var_os("CI").is_none(), "{modules:?} are not installed");
-        eprintln!("skipped: {modules:?} are not installed");
-        return None;
+    for module in modules {
+        needs::file([root.join(module)], module).or_ignore();
     }
     let script = fs::read(format!("{}/../suites/libraries/{script}", env!("CARGO_MANIFEST_DIR"))).unwrap();
-    Some(
-        modules
-            .iter()
-            .fold(Project::new("5.1", to), |project, module| add(project, &root, Path::new(module)))
-            .with("drive.lua", script),
-    )
+    modules
+        .iter()
+        .fold(Project::new("5.1", to), |project, module| add(project, &root, Path::new(module)))
+        .with("drive.lua", script)
 }
 
 #[test]
 fn lua_markdown_moves_up() {
     for to in ["5.4", "5.5"] {
-        let Some(project) = copy(&["markdown.lua"], "markdown_pages.lua", to) else { return };
+        let project = copy(&["markdown.lua"], "markdown_pages.lua", to);
         let old = project.outcome("5.1", "drive.lua");
         assert!(old.1 == Some(0) && project.outcome(to, "drive.lua") != old);
         assert_eq!(project.migrate("--fix markdown.lua").status.code(), Some(0));
@@ -43,7 +42,7 @@ fn lua_markdown_moves_up() {
 
 #[test]
 fn luacheck_moves_up() {
-    let Some(project) = copy(&["luacheck"], "luacheck.lua", "5.5") else { return };
+    let project = copy(&["luacheck"], "luacheck.lua", "5.5");
     // It reads its own sources, so the ones to compare by are those after the fix.
     assert_ne!(project.outcome("5.5", "drive.lua").1, Some(0));
     assert_eq!(project.migrate("--fix luacheck").status.code(), Some(0));
@@ -53,7 +52,7 @@ fn luacheck_moves_up() {
 
 #[test]
 fn portable_libraries_are_clean() {
-    let Some(project) = copy(&["dkjson.lua", "inspect.lua"], "dkjson.lua", "5.4") else { return };
+    let project = copy(&["dkjson.lua", "inspect.lua"], "dkjson.lua", "5.4");
     assert_eq!(project.migrate("dkjson.lua inspect.lua").status.code(), Some(0));
 }
 
@@ -73,7 +72,7 @@ const PLANTS: [(&str, &str); 10] = [
 
 #[test]
 fn penlight_is_clean_but_for_what_is_planted_in_it() {
-    let Some(mut project) = copy(&["pl"], "penlight.lua", "5.4") else { return };
+    let mut project = copy(&["pl"], "penlight.lua", "5.4");
     assert_eq!(project.migrate("pl").status.code(), Some(0));
     let (mut planted, mut plants) = (BTreeSet::new(), PLANTS.iter().cycle());
     for entry in fs::read_dir(project.path("pl")).unwrap() {

@@ -1,5 +1,8 @@
 //! `moonphase migrate` and `moonphase explain`, run as a user would.
 
+#[macro_use]
+extern crate suites;
+
 mod cases;
 mod catalogue;
 mod check;
@@ -13,9 +16,15 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use compat_matrix::{Interpreter, reference};
+use compat_matrix::Interpreter;
 use serde_json::Value;
+use suites::harness::OrIgnore;
+use suites::needs;
 use tempfile::TempDir;
+
+fn main() -> std::process::ExitCode {
+    suites::harness::main()
+}
 
 /// A scratch folder that is being moved from one version to another.
 struct Project {
@@ -65,17 +74,9 @@ impl Project {
         serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
     }
 
-    /// The output and the exit status of a script on the reference. Outside CI, Moonphase stands in for a missing one.
+    /// The output and the exit status of a script on the reference.
     fn outcome(&self, version: &str, script: &str) -> (String, Option<i32>) {
-        let mut command = match reference::interpreter(version.parse().unwrap()) {
-            Ok(lua) => Command::new(lua.program),
-            Err(error) if std::env::var_os("CI").is_some() => panic!("{error}"),
-            Err(_) => {
-                let mut ours = Command::new(env!("CARGO_BIN_EXE_lua"));
-                ours.args(["--version-target", version]);
-                ours
-            }
-        };
+        let mut command = Command::new(needs::reference(version.parse().unwrap()).or_ignore().program);
         command.arg(script);
         let output = self.run(command);
         (String::from_utf8_lossy(&output.stdout).into(), output.status.code())

@@ -1,5 +1,8 @@
 //! The command lines.
 
+use suites::harness::OrIgnore;
+use suites::needs;
+
 use crate::support::{Folder, MOONPHASE, Server, free_port, here, text};
 
 const LUA: &str = env!("CARGO_BIN_EXE_lua");
@@ -156,9 +159,9 @@ fn a_function_runs_on_another_thread() {
 
 #[test]
 fn c_modules_load() {
-    if crate::support::is_installed("/usr/lib/x86_64-linux-gnu/lua/5.1/lfs.so") {
-        assert_eq!(resty(&["-e", "print(require('lfs').attributes('lib', 'mode'))"]).1, "directory\n");
-    }
+    let module = format!("/usr/lib/{}-linux-gnu/lua/5.1/lfs.so", std::env::consts::ARCH);
+    needs::file([module], "lua-filesystem").or_ignore();
+    assert_eq!(resty(&["-e", "print(require('lfs').attributes('lib', 'mode'))"]).1, "directory\n");
 }
 
 #[test]

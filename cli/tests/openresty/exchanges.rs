@@ -46,8 +46,7 @@ fn normalize(response: &str, port: u16) -> String {
 
 #[test]
 fn responses_are_those_of_nginx() {
-    let servers: Vec<_> = Kind::installed().map(Server::of_site).collect();
-    let [nginx, ours] = &servers[..] else { return };
+    let [nginx, ours] = &[Kind::Nginx, Kind::Moonphase].map(Server::of_site);
     let requests = std::fs::read_to_string(here().join("site/requests.txt")).unwrap();
     let mut differences = Vec::new();
     for line in requests.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {

@@ -2,9 +2,16 @@
 //!
 //! What is expected of `ngx` and of the server is checked on Debian's nginx too. All servers listen on loopback.
 
+#[macro_use]
+extern crate suites;
+
 mod commands;
 mod exchanges;
 mod lifecycle;
 mod scripts;
 mod secure;
 mod support;
+
+fn main() -> std::process::ExitCode {
+    suites::harness::main()
+}

@@ -1,11 +1,14 @@
 //! The files of `scripts/` check `ngx` from within. Each runs as a handler, on nginx and on Moonphase.
 
-use crate::support::{Folder, Kind, MOONPHASE, Server, eventually, here, is_installed, text};
+use suites::harness::OrIgnore;
+use suites::needs;
+
+use crate::support::{Folder, Kind, MOONPHASE, Server, eventually, here, text};
 
 const REDIS: &str = "/usr/bin/redis-server";
 
 fn check_as_handler(name: &str, query: &str) {
-    for kind in Kind::installed() {
+    for kind in [Kind::Moonphase, Kind::Nginx] {
         let server = Server::of_site(kind);
         assert_eq!(server.get(&format!("/script/{name}?{query}")), (200, "ok\n".into()), "on {kind:?}");
     }
@@ -30,8 +33,8 @@ macro_rules! anywhere {
     ($($name:ident),*) => {$(
         #[test]
         fn $name() {
-            check_as_handler(stringify!($name), "");
             check_as_script(stringify!($name));
+            check_as_handler(stringify!($name), "");
         }
     )*};
 }
@@ -64,9 +67,8 @@ fn datagrams() {
 
 #[test]
 fn redis() {
-    if !is_installed(REDIS) || !is_installed("/usr/share/lua/5.1/nginx/redis.lua") {
-        return;
-    }
+    needs::file([REDIS], "redis-server").or_ignore();
+    needs::file(["/usr/share/lua/5.1/nginx/redis.lua"], "lua-nginx-redis").or_ignore();
     let (folder, port) = (Folder::with(&[]), crate::support::free_port());
     let _redis = folder.start(REDIS, &["--bind", "127.0.0.1", "--port", &port.to_string(), "--save", ""]);
     eventually("redis to listen", || std::net::TcpStream::connect(("127.0.0.1", port)).is_ok());

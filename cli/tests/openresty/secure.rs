@@ -3,8 +3,7 @@
 use crate::support::{Folder, Kind, Server, free_port};
 
 /// Debian's nginx, which tells on its second port what it has learned of the client's certificate.
-fn demanding_server() -> Option<(Server, u16)> {
-    Kind::installed().find(|&kind| kind == Kind::Nginx)?;
+fn demanding_server() -> (Server, u16) {
     let port = free_port();
     let config = format!(
         "@USER@ daemon off; pid nginx.pid; events {{}}
@@ -19,19 +18,19 @@ fn demanding_server() -> Option<(Server, u16)> {
           }}
         }}"
     );
-    Some((Server::start(Kind::Nginx, Folder::with_certificate(), &config), port))
+    (Server::start(Kind::Nginx, Folder::with_certificate(), &config), port)
 }
 
 #[test]
 fn a_request_is_passed_on_over_tls() {
-    let Some((_upstream, port)) = demanding_server() else { return };
+    let (_upstream, port) = demanding_server();
     let server = Server::with("", &format!("location / {{ proxy_pass https://127.0.0.1:{port}; }}"));
     assert_eq!(server.get("/"), (200, "https NONE ".into()));
 }
 
 #[test]
 fn a_socket_shows_its_certificate() {
-    let Some((upstream, port)) = demanding_server() else { return };
+    let (upstream, port) = demanding_server();
     let [certificate, key] = ["cert.pem", "key.pem"].map(|name| upstream.folder.read(name));
     let handler = format!(
         r#"location / {{ content_by_lua_block {{

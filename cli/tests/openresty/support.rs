@@ -5,27 +5,18 @@ use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::{fs, thread};
 
 use rustix::process::{Pid, Signal, kill_process};
+use suites::harness::OrIgnore;
+use suites::needs;
 use tempfile::TempDir;
 
 pub const MOONPHASE: &str = env!("CARGO_BIN_EXE_moonphase");
-const NGINX: &str = "/usr/sbin/nginx";
 const PATIENCE: Duration = Duration::from_secs(60);
 
 pub fn here() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/openresty")
-}
-
-/// A test that lacks a program passes with a note, unless `CI` is set.
-pub fn is_installed(path: &str) -> bool {
-    let exists = Path::new(path).exists();
-    assert!(exists || env::var_os("CI").is_none(), "{path} is not installed");
-    if !exists {
-        eprintln!("left out, as {path} is not installed");
-    }
-    exists
 }
 
 pub fn free_port() -> u16 {
@@ -58,7 +49,8 @@ impl Folder {
         let folder = Folder::with(&[]);
         let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem \
                        -subj /CN=localhost -addext subjectAltName=DNS:localhost";
-        let made = folder.run("/usr/bin/openssl", &Vec::from_iter(request.split_whitespace()));
+        let openssl = needs::file(["/usr/bin/openssl"], "openssl").or_ignore();
+        let made = folder.run(openssl.to_str().unwrap(), &Vec::from_iter(request.split_whitespace()));
         assert!(made.status.success(), "{made:?}");
         folder
     }
@@ -116,11 +108,13 @@ pub enum Kind {
     Nginx,
 }
 
-impl Kind {
-    pub fn installed() -> impl Iterator<Item = Kind> {
-        let has_nginx = is_installed("/usr/lib/nginx/modules/ngx_http_lua_module.so");
-        has_nginx.then_some(Kind::Nginx).into_iter().chain([Kind::Moonphase])
-    }
+/// Debian's nginx, with its module for Lua.
+fn nginx() -> &'static str {
+    const NGINX: &str = "/usr/sbin/nginx";
+    needs::file([NGINX], "nginx").or_ignore();
+    needs::file(["/usr/lib/nginx/modules/ngx_http_lua_module.so"], "libnginx-mod-http-lua").or_ignore();
+    needs::file(["/usr/lib/nginx/modules/ngx_http_echo_module.so"], "libnginx-mod-http-echo").or_ignore();
+    NGINX
 }
 
 pub struct Server {
@@ -145,7 +139,7 @@ impl Server {
         let arguments = ["-e", "error.log", "-p", prefix.to_str().unwrap(), "-c", "nginx.conf"];
         let process = match kind {
             Kind::Moonphase => folder.start(MOONPHASE, &["serve", "-c", "nginx.conf"]),
-            Kind::Nginx => folder.start(NGINX, &arguments),
+            Kind::Nginx => folder.start(nginx(), &arguments),
         };
         Server { process, folder, port }.once_ready()
     }

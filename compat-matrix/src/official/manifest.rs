@@ -76,7 +76,7 @@ pub struct TestFile {
     pub(super) entry: Option<Entry>,
     /// It loads C modules from `libs`.
     #[serde(default)]
-    pub(super) c_modules: bool,
+    pub c_modules: bool,
     /// The names of its preludes.
     #[serde(default)]
     pub preludes: Vec<String>,

@@ -79,7 +79,7 @@ pub fn run(options: &Options) -> Result<()> {
     let references = options.versions.iter().map(|&version| Ok((version, reference::interpreter(version)?)));
     let contest = Contest {
         references: references.collect::<Result<_>>()?,
-        luajit: (!options.no_luajit).then(reference::luajit).transpose().context("try --no-luajit")?,
+        luajit: (!options.no_luajit).then(reference::any_luajit).transpose().context("try --no-luajit")?,
         moonphase: Moonphase::new(&options.lua.clone().map_or_else(crate::build_lua, Ok)?)?,
         modes: &options.modes,
         runs: options.runs.into(),

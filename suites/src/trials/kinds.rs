@@ -12,11 +12,11 @@ use compat_matrix::{Case, Interpreter, Observation, catalogue};
 use semantics::LuaVersion;
 use strum::IntoEnumIterator;
 
-use super::{Check, Subject, needs};
+use super::{Check, Subject, stress};
 use crate::bench::{self, Group, Operation, Work};
 use crate::generated::{Campaign, Family, Handling};
 use crate::mode::Mode;
-use crate::scripts;
+use crate::{needs, scripts};
 
 pub(super) fn all() -> Result<Vec<Check>> {
     Ok([official_files(), cases()?, differences(), libraries()?, benchmarks()?, generated()]
@@ -50,6 +50,9 @@ fn official_files() -> Vec<Check> {
             let limits =
                 if is_heavy { Limits { memory_mib: 1024, ..Limits::default() } } else { Limits::default() };
             let run = move |lua: &Interpreter| {
+                if file.c_modules {
+                    needs::c_compiler()?;
+                }
                 official::run(&needs::official_suites()?, suite, file, lua, limits)?
                     .map_err(|failure| anyhow!("{}\n{}", failure.message, failure.log))
             };
@@ -151,6 +154,9 @@ fn generated() -> Vec<Check> {
         let check = Check::new("generated", version, &family.to_string(), move |lua| {
             let (campaign, count) =
                 (Campaign::new(family, version, needs::reference(version)?)?, family.quick_count());
+            if stress::fails_allocations() {
+                return survives(&campaign, lua, count);
+            }
             let tally = campaign.run(std::slice::from_ref(lua), 0..count, &Handling::default())?;
             ensure!(tally.faults.is_empty(), "{}", tally.faults.join("\n"));
             ensure!(
@@ -167,6 +173,18 @@ fn generated() -> Vec<Check> {
     let families =
         Family::iter().flat_map(|family| LuaVersion::iter().map(move |version| check(family, version)));
     families.chain(LuaVersion::iter().map(roster)).collect()
+}
+
+/// Runs `count` programs in several processes, since a failed allocation can end one early.
+fn survives(campaign: &Campaign, lua: &Interpreter, count: u64) -> Result<()> {
+    const PROCESSES: u64 = 20;
+    let share = count.div_ceil(PROCESSES);
+    for first in (0..count).step_by(share as usize) {
+        let script = campaign.script(first..first + share);
+        let seen = lua.run_source("batch.lua".as_ref(), script.as_bytes(), Limits::default())?;
+        stress::only_crashes(anyhow!("{} on {share} seeds from {first}\n{}", seen.ending, seen.errors))?;
+    }
+    Ok(())
 }
 
 /// Checks that the quick run of generated calls names each of the interpreter's library functions.

@@ -4,13 +4,15 @@ mod compiler;
 mod kinds;
 mod known_failures;
 mod modules;
-mod needs;
+mod programs;
+mod sample;
+mod stress;
 mod tools;
 
+use std::fs;
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::{env, fs};
 
 use anyhow::{Result, ensure};
 use compat_matrix::{Interpreter, Moonphase};
@@ -19,18 +21,22 @@ use semantics::LuaVersion;
 use strum::IntoEnumIterator;
 
 use crate::mode::Mode;
+use crate::needs::{self, Unavailable};
 use known_failures::KnownFailures;
-use needs::Unavailable;
+use sample::Sample;
 
-/// Runs the tests that the command line selects on the executable `lua`.
-pub fn main(lua: &Path) -> Result<ExitCode> {
+/// Runs the tests that the command line selects on the executable `lua`, which may have the feature `stress`.
+pub fn main(lua: &Path, has_stress: bool) -> Result<ExitCode> {
+    ensure!(has_stress || stress::mode().is_none(), "MOONPHASE_STRESS needs a build with the feature stress");
     let arguments = Arguments::from_args();
     let moonphase = Moonphase::new(lua)?;
     let known = KnownFailures::parse(&fs::read_to_string(crate::home().join("known-failures.txt"))?)?;
 
     let mut trials = Vec::new();
     let maker = lua.with_file_name("moonphase");
-    for check in kinds::all()?.into_iter().chain(modules::all(&maker)?).chain(tools::all(&maker)) {
+    // The longest tests come first, so that no core is left idle at the end.
+    let checks = [programs::all()?, kinds::all()?, modules::all(&maker)?, tools::all(&maker)];
+    for check in checks.into_iter().flatten() {
         let check = Arc::new(check);
         let reference = check.also_on_reference.then_some(Subject::Reference);
         for subject in Mode::iter().map(Subject::Moonphase).chain(reference) {
@@ -40,6 +46,12 @@ pub fn main(lua: &Path) -> Result<ExitCode> {
     trials.extend(compiler::trials(&lua.with_file_name("luac")));
     let stale = known.unmatched(&trials.iter().map(Trial::name).collect::<Vec<_>>());
     ensure!(stale.is_empty(), "known-failures.txt names no test in: {}", stale.join(", "));
+    if let Some(sample) = Sample::from_environment()? {
+        let is_wanted = |trial: &&Trial| !arguments.is_ignored(trial) && !arguments.is_filtered_out(trial);
+        let names = trials.iter().filter(is_wanted).map(Trial::name);
+        let picks = sample.pick(names.filter(|name| !name.ends_with("/reference")));
+        trials.retain(|trial| picks.contains(trial.name()));
+    }
     Ok(libtest_mimic::run(&arguments, trials).exit_code())
 }
 
@@ -70,37 +82,26 @@ fn trial(check: Arc<Check>, subject: Subject, moonphase: &Moonphase, known: &Kno
         }
         Subject::Reference => (format!("{}/reference", check.name), None),
     };
-    let excuse = lua.as_ref().and(known.reason(&name)).map(str::to_owned);
+    let excuse = lua.as_ref().and(known.reason(&name, stress::mode().as_deref())).map(str::to_owned);
     let is_long = (check.is_long)(subject);
     Trial::ignorable_test(name, move || {
         let result =
             lua.map_or_else(|| needs::reference(check.version), Ok).and_then(|lua| (check.run)(&lua));
-        let result = if fails_allocations() { result.or_else(only_crashes) } else { result };
-        conclude(result, excuse, env::var_os("CI").is_some())
+        let result = if stress::fails_allocations() { result.or_else(stress::only_crashes) } else { result };
+        conclude(result, excuse, needs::is_ci())
     })
     .with_ignored_flag(is_long)
 }
 
-/// Under this kind of stress no script is expected to reach its end.
-fn fails_allocations() -> bool {
-    env::var("MOONPHASE_STRESS").is_ok_and(|mode| mode.starts_with("fail="))
-}
-
-fn only_crashes(error: anyhow::Error) -> Result<()> {
-    let report = format!("{error:#}");
-    if ["signal: ", "panicked", "timed out"].iter().any(|sign| report.contains(sign)) {
-        Err(error)
-    } else {
-        Ok(())
-    }
-}
-
 fn conclude(result: Result<()>, excuse: Option<String>, in_ci: bool) -> Result<Completion, Failed> {
+    if let Some(unavailable) = result.as_ref().err().and_then(anyhow::Error::downcast_ref::<Unavailable>) {
+        return unavailable.conclude(in_ci);
+    }
     match (result, excuse) {
-        (Err(error), _) if error.is::<Unavailable>() && in_ci => Err(error.into()),
-        (Err(error), _) if error.is::<Unavailable>() => Ok(Completion::ignored_with(error)),
-        (Err(_), Some(reason)) => Ok(Completion::ignored_with(format!("known failure: {reason}"))),
-        (Err(error), None) => Err(format!("{error:#}").into()),
+        (Err(error), Some(reason)) if !stress::is_crash(&error) => {
+            Ok(Completion::ignored_with(format!("known failure: {reason}")))
+        }
+        (Err(error), _) => Err(format!("{error:#}").into()),
         (Ok(()), Some(_)) => Err("this test passes: remove it from known-failures.txt".into()),
         (Ok(()), None) => Ok(Completion::Completed),
     }
@@ -117,6 +118,7 @@ mod tests {
         let excuse = || Some("reason".to_owned());
         assert!(matches!(conclude(Err(anyhow!("wrong")), excuse(), true), Ok(Completion::Ignored { .. })));
         assert!(conclude(Ok(()), excuse(), false).is_err());
+        assert!(conclude(Err(anyhow!("signal: 11 (SIGSEGV)")), excuse(), false).is_err());
         assert!(conclude(Err(anyhow!("wrong")), None, false).is_err());
     }
 

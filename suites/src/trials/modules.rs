@@ -14,10 +14,10 @@ use semantics::LuaVersion;
 use strum::IntoEnumIterator;
 use tempfile::TempDir;
 
-use super::{Check, Subject, needs};
+use super::{Check, Subject};
 use crate::libraries::c_folder;
 use crate::mode::Mode;
-use crate::scripts;
+use crate::{needs, scripts};
 
 /// `maker` is the command `moonphase`.
 pub(super) fn all(maker: &Path) -> Result<Vec<Check>> {
@@ -116,6 +116,7 @@ struct Probe {
 
 impl Probe {
     fn folder(&self) -> Result<&Path> {
+        needs::c_compiler()?;
         let headers = reference_headers(self.version)?;
         let built = self.built.get_or_init(|| build_probe(&headers));
         built.as_ref().map(TempDir::path).map_err(|error| anyhow!("{error:#}"))
@@ -133,6 +134,7 @@ impl Probe {
     }
 
     fn with_own_headers(&self, lua: &Interpreter, maker: &Path) -> Result<()> {
+        needs::c_compiler()?;
         let built = build_probe(&make_prefix(maker, self.version)?.path().join("include"))?;
         scripts::under("modules/api")?
             .iter()

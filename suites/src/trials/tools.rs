@@ -12,9 +12,10 @@ use tempfile::TempDir;
 use walkdir::WalkDir;
 
 use super::modules::make_prefix;
-use super::{Check, Subject, needs};
+use super::{Check, Subject};
 use crate::libraries::c_folder;
 use crate::mode::Mode;
+use crate::needs;
 
 /// Each tool's command, its package, its arguments, and a part of what it must print or write.
 const TOOLS: [(&str, &str, &[&str], &str); 3] = [
@@ -86,7 +87,10 @@ fn compare(
 
 /// LuaRocks runs on the `lua` of a prefix, and builds and installs two rocks for that.
 fn installs_rocks(maker: &Path, version: LuaVersion) -> Result<()> {
-    let (prefix, project) = (make_prefix(maker, version)?, copy_project()?);
+    // LuaRocks names its compiler itself.
+    needs::program("gcc")?;
+    let prefix = make_prefix(maker, version)?;
+    let project = copy_project()?;
     let lua = Interpreter::locate(prefix.path().join("bin/lua"))?;
     // Debian's LuaRocks assigns to the variables of loops, so it must itself run on an older version.
     let older = (version > LuaVersion::V54).then_some("--version-target=5.4");

@@ -20,7 +20,7 @@ use strum::IntoEnumIterator;
 use tempfile::TempDir;
 use walkdir::WalkDir;
 
-use super::needs::{self, Unavailable};
+use crate::needs::{self, Unavailable};
 
 /// Where distributions install Lua modules, any of which serve as input.
 const MODULE_FOLDER: &str = "/usr/share/lua";
@@ -43,7 +43,7 @@ pub(super) fn trials(luac: &Path) -> Vec<Trial> {
         let luac = luac.to_owned();
         Trial::ignorable_test(format!("luac/{version}/{name}"), move || {
             let result = Pair::new(&luac, version).and_then(|pair| test(&pair));
-            super::conclude(result, None, env::var_os("CI").is_some())
+            super::conclude(result, None, needs::is_ci())
         })
     };
     LuaVersion::iter().flat_map(|version| tests.map(|test| trial(version, test))).collect()

@@ -1,11 +1,12 @@
-//! What tests need from outside the project. Each is looked for once, when a test first asks.
+//! What tests need from outside the project. Each function fails with [`Unavailable`] where its thing is missing.
 
-use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::{env, fmt};
 
 use anyhow::Result;
 use compat_matrix::{Interpreter, official};
+use libtest_mimic::{Completion, Failed};
 use semantics::LuaVersion;
 use strum::EnumCount;
 
@@ -15,6 +16,13 @@ use crate::libraries::Environment;
 #[derive(Clone, Debug)]
 pub struct Unavailable(pub String);
 
+impl Unavailable {
+    /// The test is ignored, except in CI, which must install everything.
+    pub(crate) fn conclude(&self, in_ci: bool) -> Result<Completion, Failed> {
+        if in_ci { Err(self.into()) } else { Ok(Completion::ignored_with(self)) }
+    }
+}
+
 impl fmt::Display for Unavailable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
@@ -23,6 +31,11 @@ impl fmt::Display for Unavailable {
 
 impl std::error::Error for Unavailable {}
 
+pub(crate) fn is_ci() -> bool {
+    env::var_os("CI").is_some()
+}
+
+/// Something that is looked for once, when a test first asks.
 struct Need<T>(OnceLock<Result<T, Unavailable>>);
 
 impl<T: Clone> Need<T> {
@@ -35,23 +48,43 @@ impl<T: Clone> Need<T> {
     }
 }
 
+/// The folder of the official suites.
 pub fn official_suites() -> Result<PathBuf> {
     static STORE: Need<PathBuf> = Need::new();
     STORE.get(|| official::locate(crate::project_root()))
 }
 
+/// PUC-Lua.
 pub fn reference(version: LuaVersion) -> Result<Interpreter> {
     static REFERENCES: [Need<Interpreter>; LuaVersion::COUNT] = [const { Need::new() }; LuaVersion::COUNT];
     REFERENCES[version as usize].get(|| compat_matrix::reference::interpreter(version))
 }
 
+/// The LuaJIT that the profile follows.
+pub fn luajit() -> Result<Interpreter> {
+    static LUAJIT: Need<Interpreter> = Need::new();
+    LUAJIT.get(compat_matrix::reference::luajit)
+}
+
+/// The variables with which an interpreter finds Debian's Lua libraries.
 pub fn libraries() -> Result<Environment> {
     static ENVIRONMENT: Need<Environment> = Need::new();
     ENVIRONMENT.get(crate::libraries::environment)
 }
 
+/// The compiler that builds C modules.
+pub fn c_compiler() -> Result<PathBuf> {
+    program(compat_matrix::c_compiler())
+}
+
+/// The executable `name`, which is looked up in `PATH` if it is a bare name.
+pub fn program(name: impl AsRef<Path>) -> Result<PathBuf> {
+    let missing = |_| Unavailable(format!("{} is not installed", name.as_ref().display()));
+    Ok(Interpreter::locate(&name).map_err(missing)?.program)
+}
+
 /// The first of `candidates` that exists, which `package` installs.
-pub fn file(candidates: impl IntoIterator<Item = PathBuf>, package: &str) -> Result<PathBuf> {
-    let found = candidates.into_iter().find(|path| path.exists());
+pub fn file(candidates: impl IntoIterator<Item = impl Into<PathBuf>>, package: &str) -> Result<PathBuf> {
+    let found = candidates.into_iter().map(Into::into).find(|path| path.exists());
     Ok(found.ok_or_else(|| Unavailable(format!("{package} is not installed")))?)
 }
