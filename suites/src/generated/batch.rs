@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use compat_matrix::Interpreter;
 use compat_matrix::process::{Ending, Limits};
 
-/// What `driver.lua` prints after each program.
+/// What `driver.lua` and `runner.lua` print after each program.
 const SEPARATOR: &str = "\n-- end of program --\n";
 
 /// Low, so that a mutant that doubles a string soon gets its error.

@@ -1,14 +1,20 @@
-//! The families of generated programs, whose files are in `generators/`.
+//! The families of generated programs, whose grammars and scripts are in `generators/`.
 
 use std::fs;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
+use semantics::LuaVersion;
 use strum::{Display, EnumIter};
 
 use super::batch::Driver;
 use super::grammar::Grammar;
+use super::writer::Generator;
+use super::{lifetimes, values};
+
+/// Writes the program of a seed.
+pub(super) type Author = Box<dyn Fn(u64) -> String>;
 
 /// What the generated programs do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumIter, ValueEnum)]
@@ -22,20 +28,32 @@ pub enum Family {
     Histories,
     /// 100 damaged chunks and sources of each whole program, which must not crash.
     Mutants,
+    /// Values of mixed types in small shared functions and short loops.
+    Values,
+    /// Hot loops over coroutines' variables, weak tables and finalized objects, while the collector runs.
+    Lifetimes,
 }
 
 impl Family {
-    pub(super) fn grammar(self) -> Result<Grammar> {
-        let name = format!("{}.grammar", if self == Self::Mutants { Self::Programs } else { self });
-        Grammar::parse(&read(&name)?).context(name)
+    pub(super) fn author(self, version: LuaVersion) -> Result<Author> {
+        let name = match self {
+            Self::Values => return Ok(Box::new(move |seed| values::program(version, seed))),
+            Self::Lifetimes => return Ok(Box::new(move |seed| lifetimes::program(version, seed))),
+            Self::Programs | Self::Mutants => format!("{}.grammar", Self::Programs),
+            Self::Calls | Self::Histories => format!("{self}.grammar"),
+        };
+        let generator = Generator::new(Grammar::parse(&read(&name)?).context(name)?, version);
+        Ok(Box::new(move |seed| generator.program(seed)))
     }
 
     pub(super) fn driver(self) -> Result<Driver> {
-        let mut parts = vec![read("driver.lua")?];
-        if matches!(self, Self::Programs | Self::Mutants) {
-            parts.push(read("environment.lua")?);
-        }
-        parts.push(read(&format!("{self}.lua"))?);
+        let own = format!("{self}.lua");
+        let names: &[&str] = match self {
+            Self::Programs | Self::Mutants => &["driver.lua", "environment.lua", &own],
+            Self::Calls | Self::Histories => &["driver.lua", &own],
+            Self::Values | Self::Lifetimes => &[&own, "runner.lua"],
+        };
+        let parts = names.iter().map(|name| read(name)).collect::<Result<Vec<_>>>()?;
         Ok(Driver(parts.join("\n")))
     }
 
@@ -47,7 +65,8 @@ impl Family {
     /// How many programs share a process.
     pub(super) fn batch_size(self) -> usize {
         match self {
-            Self::Programs => 200,
+            Self::Programs | Self::Values => 200,
+            Self::Lifetimes => 50,
             Self::Calls => 5000,
             Self::Histories => 1000,
             Self::Mutants => 1,
@@ -66,6 +85,8 @@ impl Family {
             Self::Calls => 5000,
             Self::Histories => 300,
             Self::Mutants => 3,
+            Self::Values => 400,
+            Self::Lifetimes => 100,
         }
     }
 }

@@ -4,7 +4,10 @@ mod batch;
 pub mod command;
 mod family;
 mod grammar;
+mod lifetimes;
 mod shrink;
+mod source;
+mod values;
 mod writer;
 
 use std::fs;
@@ -17,8 +20,8 @@ use compat_matrix::Interpreter;
 use semantics::LuaVersion;
 
 use batch::{Driver, Transcript};
+use family::Author;
 pub(crate) use family::Family;
-use writer::Generator;
 
 /// Shrinking can make a loop endless, so a single program gets less.
 const PROGRAM_TIME: Duration = Duration::from_secs(10);
@@ -29,7 +32,7 @@ const CONFIRMATIONS: usize = 30;
 pub(crate) struct Campaign {
     family: Family,
     version: LuaVersion,
-    generator: Generator,
+    author: Author,
     driver: Driver,
     reference: Interpreter,
 }
@@ -62,8 +65,7 @@ impl Default for Handling {
 
 impl Campaign {
     pub fn new(family: Family, version: LuaVersion, reference: Interpreter) -> Result<Self> {
-        let (generator, driver) = (Generator::new(family.grammar()?, version), family.driver()?);
-        Ok(Self { family, version, generator, driver, reference })
+        Ok(Self { family, version, author: family.author(version)?, driver: family.driver()?, reference })
     }
 
     /// A script that runs the programs of `seeds`.
@@ -72,7 +74,7 @@ impl Campaign {
     }
 
     pub fn programs(&self, seeds: Range<u64>) -> Vec<String> {
-        seeds.map(|seed| self.generator.program(seed)).collect()
+        seeds.map(&self.author).collect()
     }
 
     /// Compares each of `subjects` with the reference on the programs of `seeds`.
@@ -129,22 +131,29 @@ impl Campaign {
         Ok(true)
     }
 
-    fn differs(&self, lua: &Interpreter, program: &str) -> Result<bool> {
+    /// What `lua` does with `program` alone, if the reference finishes it and does otherwise.
+    fn difference(&self, lua: &Interpreter, program: &str) -> Result<Option<Transcript>> {
         let alone = [program.to_owned()];
         let expected = self.expected(&alone, PROGRAM_TIME)?;
-        Ok(expected[0].cut_short.is_none() && self.driver.run(lua, &alone, PROGRAM_TIME)? != expected)
+        if expected[0].cut_short.is_some() {
+            return Ok(None);
+        }
+        Ok(self.driver.run(lua, &alone, PROGRAM_TIME)?.pop().filter(|actual| *actual != expected[0]))
     }
 
     /// Saves the last program of `batch`, with those before it if it does not differ without them.
     fn save(&self, lua: &Interpreter, batch: &[String], seed: u64, handling: &Handling) -> Result<PathBuf> {
         let last = batch.last().expect("a batch has programs");
-        let script = match self.differs(lua, last)? {
+        let script = match self.difference(lua, last)? {
             // Mutants follow from their program's text, so a smaller program has other ones.
-            true if handling.shrinks && self.family != Family::Mutants => {
-                self.driver.script(&[shrink::shrink(last, |variant| self.differs(lua, variant))?])
+            Some(first) if handling.shrinks && self.family != Family::Mutants => {
+                // A crash must not shrink into some milder difference.
+                let is_as_bad = |actual: Transcript| actual.is_crash() || !first.is_crash();
+                let is_faulty = |variant: &str| Ok(self.difference(lua, variant)?.is_some_and(is_as_bad));
+                self.driver.script(&[shrink::shrink(last, is_faulty)?])
             }
-            true => self.driver.script(std::slice::from_ref(last)),
-            false => self.driver.script(batch),
+            Some(_) => self.driver.script(std::slice::from_ref(last)),
+            None => self.driver.script(batch),
         };
         let path = handling.folder.join(format!("{}-{seed}.{}.lua", self.family, self.version));
         fs::create_dir_all(&handling.folder)?;
