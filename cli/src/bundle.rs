@@ -51,6 +51,21 @@ impl Bundle<'static> {
     }
 }
 
+/// The offset that an executable has in its [`PLACE`].
+fn offset_in(executable: &[u8]) -> Option<usize> {
+    /// Other programs may have the mark as a constant, before any bytes.
+    const MAX_OFFSET: usize = 1 << 30;
+    memchr::memmem::find_iter(executable, &MARK).find_map(|at| {
+        let offset = u64::from_ne_bytes(*executable[at + MARK.len()..].first_chunk()?) as usize;
+        (offset == 0 || (at..MAX_OFFSET).contains(&offset)).then_some(offset)
+    })
+}
+
+/// Whether these are the bytes of an executable that `moonphase build` has made.
+pub fn is_built(executable: &[u8]) -> bool {
+    offset_in(executable).is_some_and(|offset| offset != 0)
+}
+
 impl Bundle<'_> {
     /// The bytes of the executable `lua`, made to run this.
     pub fn appended_to(&self, mut lua: Vec<u8>) -> io::Result<Vec<u8>> {

@@ -171,8 +171,8 @@ fn bad_input_is_refused_and_nothing_is_lost() {
         Project::new(&[("main", "require 'a'"), ("a.lua", ""), ("bad.lua", "\nx ="), ("app", "old")]);
     project.write("wide.lua", b"\xff\xfex\0");
     for (arguments, complaint) in [
-        (&["main"][..], "main is an input"),
-        (&["main", "-o", "a.lua"], "a.lua is an input"),
+        (&["main"][..], "main: it is an input"),
+        (&["main", "-o", "a.lua"], "a.lua: it is an input"),
         (&["bad.lua", "-o", "app"], "bad.lua:2: unexpected symbol"),
         (&["wide.lua", "-o", "app"], "UTF-16"),
         (&["absent.lua", "-o", "app"], "cannot read absent.lua"),

@@ -4,33 +4,20 @@ use std::fs::File;
 use std::io::{Read, Seek};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
 use anyhow::{Context, Result, ensure};
+use output::interrupt;
 
 use crate::platform;
 
 /// How much of each stream is kept, so that a script that prints for ever cannot exhaust the harness.
 const KEPT_BYTES: u64 = 64 << 20;
 
-/// How often a watcher looks at the clock and at [`INTERRUPTED`].
+/// How often a watcher looks at the clock and for Ctrl-C.
 const WATCH_INTERVAL: Duration = Duration::from_millis(20);
-
-static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
-
-/// Makes Ctrl-C end every child and fail every run, rather than end this process and leave them behind.
-pub fn stop_children_on_interrupt() -> Result<()> {
-    signal_hook::flag::register(signal_hook::consts::SIGINT, INTERRUPTED.clone())?;
-    Ok(())
-}
-
-fn is_interrupted() -> bool {
-    INTERRUPTED.load(Ordering::Relaxed)
-}
 
 /// What a child may use.
 #[derive(Clone, Copy, Debug)]
@@ -99,8 +86,10 @@ impl Confined {
         Self { command: platform::confined(program, limits), time: limits.time }
     }
 
-    /// Runs the command, and leaves none of its descendants behind.
+    /// Runs the command, and leaves none of its descendants behind, even after Ctrl-C.
     pub fn run(mut self) -> Result<Output> {
+        let _deferral = interrupt::defer();
+        ensure!(!interrupt::is_pending(), "interrupted");
         // Files rather than pipes: a descendant left in the background would hold a pipe open.
         let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
         self.command.stdin(Stdio::piped()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
@@ -111,7 +100,7 @@ impl Confined {
         let watcher = thread::spawn(move || {
             let start = Instant::now();
             let is_running = || finished.recv_timeout(WATCH_INTERVAL) == Err(RecvTimeoutError::Timeout);
-            while is_running() && start.elapsed() < self.time && !is_interrupted() {}
+            while is_running() && start.elapsed() < self.time && !interrupt::is_pending() {}
             platform::kill_family(leader);
             start.elapsed() >= self.time
         });
@@ -119,7 +108,7 @@ impl Confined {
         drop(running);
         let timed_out = watcher.join().expect("the watcher does not panic");
 
-        ensure!(!is_interrupted(), "interrupted");
+        ensure!(!interrupt::is_pending(), "interrupted");
         let status = status?;
         let ending = match status.code() {
             Some(code) => Ending::Exit(code),

@@ -45,6 +45,12 @@ impl Matrix {
         fmt::from_fn(|f| self.write_markdown(f)).to_string()
     }
 
+    /// Whether `to_markdown` has written this.
+    pub fn is_markdown(text: &[u8]) -> bool {
+        let text = String::from_utf8_lossy(text);
+        text.starts_with("# Compatibility matrix") && text.contains("`moonphase matrix --markdown FILE`")
+    }
+
     fn write_markdown(&self, out: &mut impl Write) -> fmt::Result {
         write!(out, "{INTRODUCTION}\n{}", self.scores_table())?;
         if !self.suites.is_empty() {

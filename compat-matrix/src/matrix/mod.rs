@@ -8,6 +8,7 @@ mod terminal;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use serde::de::IgnoredAny;
 use strum::Display;
 
 use crate::official::Prelude;
@@ -155,6 +156,18 @@ impl Matrix {
     /// The matrix as JSON, with the fields of this type.
     pub fn to_json(&self) -> String {
         serde_json::to_string_pretty(self).expect("the matrix is plain data") + "\n"
+    }
+
+    /// Whether `to_json` has written this.
+    pub fn is_json(text: &[u8]) -> bool {
+        let fields = serde_json::from_slice::<BTreeMap<String, IgnoredAny>>(text).unwrap_or_default();
+        ["columns", "suites", "differences", "functions"].into_iter().all(|name| fields.contains_key(name))
+    }
+
+    /// Whether `to_html` has written this.
+    pub fn is_html(text: &[u8]) -> bool {
+        let text = String::from_utf8_lossy(text);
+        text.contains("<title>Lua compatibility matrix</title>") && text.contains(r#"{"columns":["#)
     }
 
     /// The matrix as one web page that needs no other file.

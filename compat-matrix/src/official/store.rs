@@ -1,13 +1,13 @@
 //! Finds the suites on disk, or gets them with git. A store is a folder that holds `5.1` to `5.5`.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
 
 use super::{Manifest, Source};
+use crate::process::{Confined, Limits};
 
 /// The store of the project at `root`: the one that `LUA_SUITES` names, else `../shared/official-suites`,
 /// else `target/official-suites`, into which missing suites are fetched.
@@ -29,6 +29,7 @@ pub fn locate(root: &Path) -> Result<PathBuf> {
 /// Gets the Lua files of `source` into the new folder `destination`, wholly or not at all.
 pub fn fetch(source: &Source, destination: &Path) -> Result<()> {
     let parent = destination.parent().context("a suite needs a parent folder")?;
+    let _deferral = output::interrupt::defer();
     fs::create_dir_all(parent)?;
     let clone = TempDir::new()?;
     git(clone.path(), &["init"])?;
@@ -46,13 +47,14 @@ pub fn fetch(source: &Source, destination: &Path) -> Result<()> {
 }
 
 fn git(folder: &Path, arguments: &[&str]) -> Result<()> {
-    let mut git = Command::new("git");
+    let mut run = Confined::new(Path::new("git"), Limits::default());
+    let git = &mut run.command;
     // Under a git hook these would point at the project's own repository.
     git.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
-    git.args(arguments).current_dir(folder).env("GIT_TERMINAL_PROMPT", "0").stdin(Stdio::null());
-    let output = git.output().context("cannot run git")?;
+    git.args(arguments).current_dir(folder).env("GIT_TERMINAL_PROMPT", "0");
+    let output = run.run()?;
     let errors = String::from_utf8_lossy(&output.stderr);
-    ensure!(output.status.success(), "git: {}", errors.lines().next().unwrap_or("failed"));
+    ensure!(output.ending.is_success(), "git: {}", errors.lines().next().unwrap_or("failed"));
     Ok(())
 }
 

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use bstr::ByteSlice;
 
+pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
+
 /// The components of a path in a manifest or in XML.
 pub fn components(path: &[u8]) -> Vec<&[u8]> {
     path.split(|byte| b"\\/".contains(byte)).filter(|part| !matches!(part, [] | [b'.'])).collect()
@@ -47,7 +49,7 @@ pub fn read_text(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = std::fs::read(path)?;
     match bytes[..] {
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => bail!("the file is in UTF-16; save it as UTF-8"),
-        [0xEF, 0xBB, 0xBF, ..] => drop(bytes.drain(..3)),
+        _ if bytes.starts_with(BYTE_ORDER_MARK) => drop(bytes.drain(..BYTE_ORDER_MARK.len())),
         _ => {}
     }
     Ok(bytes)

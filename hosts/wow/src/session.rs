@@ -41,6 +41,9 @@ pub fn play(options: &Options, addons: AddOns) -> anyhow::Result<Report> {
     for file in options.stubs.iter().chain(&options.scripts) {
         ensure!(file.is_file(), "{} is not a file", file.display());
     }
+    let store =
+        options.saved.as_deref().map(|folder| Store::open(folder, &options.game.character)).transpose()?;
+    store.iter().try_for_each(|store| store.check_apart_from_sources(&addons, options))?;
     let lua =
         Lua::builder(LuaVersion::V51).profile(Wow { defers_errors: true, ..options.game.clone() }).build()?;
     let session = Rc::new(Session {
@@ -48,11 +51,7 @@ pub fn play(options: &Options, addons: AddOns) -> anyhow::Result<Report> {
         progress: vec![Cell::default(); addons.list.len()],
         game: lua.registry().get(profiles::wow::GAME)?,
         secure_call: lua.globals().get("securecallfunction")?,
-        store: options
-            .saved
-            .as_deref()
-            .map(|folder| Store::open(folder, &options.game.character))
-            .transpose()?,
+        store,
         saved: RefCell::default(),
         report: Report::of_refusals(&addons).into(),
         addons,

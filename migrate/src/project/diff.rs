@@ -12,7 +12,7 @@ const CONTEXT: u32 = 3;
 pub(super) fn unified_diff(path: &Path, before: Option<&[u8]>, after: &[u8]) -> Vec<u8> {
     let name = |side| if path.is_absolute() { path.into() } else { Path::new(side).join(path) };
     let old = if before.is_some() { name("a") } else { "/dev/null".into() };
-    let mut text = format!("--- {}\n+++ {}\n", old.display(), name("b").display()).into_bytes();
+    let mut text = [b"--- ", &*spelled(&old), b"\n+++ ", &spelled(&name("b")), b"\n"].concat();
 
     let input = InternedInput::new(before.unwrap_or_default(), after);
     let show = |text: &mut Vec<u8>, mark: u8, side: &[Token], lines: Range<u32>| {
@@ -42,6 +42,19 @@ pub(super) fn unified_diff(path: &Path, before: Option<&[u8]>, after: &[u8]) -> 
         show(&mut text, b' ', &input.before, shown..old.end);
     }
     text
+}
+
+/// A name as `patch` and `git apply` read it: a tab ends one that has spaces, and C's quotes hold any other odd one.
+fn spelled(path: &Path) -> Vec<u8> {
+    let name = path.as_os_str().as_encoded_bytes();
+    let is_odd = |byte: u8| byte.is_ascii_control() || byte == b'"' || byte == b'\\';
+    if name.iter().copied().any(is_odd) {
+        let escaped = name
+            .iter()
+            .flat_map(|&byte| if is_odd(byte) { format!("\\{byte:03o}").into() } else { vec![byte] });
+        return [b'"'].into_iter().chain(escaped).chain([b'"']).collect();
+    }
+    [name, if name.contains(&b' ') { b"\t" } else { b"" }].concat()
 }
 
 /// Lines count from 1, and an empty range is named by the line before it.

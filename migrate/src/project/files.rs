@@ -1,11 +1,11 @@
-//! Finding the Lua files under some paths, and writing them back.
+//! Finding the Lua files under some paths.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashSet;
-use ignore::WalkBuilder;
+use ignore::{Walk, WalkBuilder};
 
 /// A file as the user would name it, and where it really is.
 #[derive(Clone, Debug)]
@@ -25,6 +25,20 @@ fn is_lua(path: &Path) -> bool {
     is_read && line.starts_with(b"#!") && memchr::memmem::find(line, b"lua").is_some()
 }
 
+/// What git would not ignore. So no `.gitignore` counts above the root of a repository, and outside any, only those in
+/// `root` and in the current folder do.
+fn walk(root: &Path) -> Walk {
+    let real = fs::canonicalize(root).unwrap_or_default();
+    let is_in_repository = real.ancestors().any(|folder| folder.join(".git").exists());
+    let mut walk = WalkBuilder::new(root);
+    walk.ignore(false).require_git(is_in_repository).parents(is_in_repository).sort_by_file_name(Ord::cmp);
+    if !is_in_repository && fs::canonicalize(".").is_ok_and(|here| real.starts_with(here)) {
+        // There need not be one.
+        walk.add_ignore(".gitignore");
+    }
+    walk.build()
+}
+
 /// Each file once, in order, with a message for each path that cannot be read.
 pub(super) fn find(paths: &[PathBuf]) -> (Vec<Location>, Vec<String>) {
     let (mut found, mut errors, mut seen) = (Vec::new(), Vec::new(), HashSet::default());
@@ -33,7 +47,7 @@ pub(super) fn find(paths: &[PathBuf]) -> (Vec<Location>, Vec<String>) {
             errors.push(format!("{}: {error}", root.display()));
             continue;
         }
-        for entry in WalkBuilder::new(root).require_git(false).sort_by_file_name(Ord::cmp).build() {
+        for entry in walk(root) {
             match entry {
                 Ok(entry) if entry.path().is_file() && (entry.depth() == 0 || is_lua(entry.path())) => {
                     let shown = entry.path().strip_prefix(".").unwrap_or(entry.path()).to_owned();
@@ -46,24 +60,4 @@ pub(super) fn find(paths: &[PathBuf]) -> (Vec<Location>, Vec<String>) {
         }
     }
     (found, errors)
-}
-
-/// Replaces a file in one step, with its mode and, if the system allows, its owner.
-pub(super) fn write(path: &Path, text: &[u8]) -> io::Result<()> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let mut file = builder.prefix(".moonphase").tempfile_in(path.parent().unwrap_or(Path::new(".")))?;
-    if let Ok(metadata) = fs::metadata(path) {
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            // Only a privileged user may give a file away.
-            let _ = fchown(file.as_file(), Some(metadata.uid()), Some(metadata.gid()));
-        }
-        file.as_file().set_permissions(metadata.permissions())?;
-    }
-    file.write_all(text)?;
-    file.as_file().sync_all()?;
-    file.persist(path).map(drop).map_err(|failure| failure.error)
 }

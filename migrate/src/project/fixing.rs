@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use foldhash::HashSet;
+use output::{Output, Replaces};
 use rayon::prelude::*;
 
 use super::diff::unified_diff;
@@ -132,7 +133,7 @@ impl Migration<'_> {
         let here = std::env::current_dir().and_then(fs::canonicalize).unwrap_or_default();
         let location = files::Location {
             shown: home.path.strip_prefix(here).unwrap_or(&home.path).into(),
-            real: home.path.clone(),
+            real: if home.path.is_symlink() { home.path.canonicalize()? } else { home.path.clone() },
         };
         if existing.as_ref() == Some(&source) {
             Ok(())
@@ -159,8 +160,10 @@ impl Migration<'_> {
                 "it is a link to {}, outside the given paths",
                 location.real.display()
             );
-            ensure!(fs::read(&location.real).ok().as_deref() == before, "it has changed since it was read");
-            files::write(&location.real, after)?;
+            // It may have been fixed under another of its names.
+            if !fs::read(&location.real).is_ok_and(|text| text == after) {
+                Output::new(&location.real, Replaces::Unchanged(before)).write(after)?;
+            }
         }
         report.changed.push(location.shown.clone());
         Ok(())

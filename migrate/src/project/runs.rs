@@ -44,6 +44,8 @@ pub(super) struct Trace {
 }
 
 fn launch(program: Program, mode: Mode) -> Result<(Run, Vec<Record>)> {
+    // After Ctrl-C the run fails, and the journal goes.
+    let _deferral = output::interrupt::defer();
     let journal = tempfile::NamedTempFile::new()?;
     let run = program(&Task { mode, journal: journal.path().into() })?;
     Ok((run, read_journal(journal.path())?))

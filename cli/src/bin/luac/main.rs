@@ -5,12 +5,13 @@ mod script;
 
 use std::env;
 use std::ffi::OsStr;
-use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use frontends::{Chunk, LoadError};
 use moonphase_cli::{platform, target};
+use output::{Output, Replaces};
 use semantics::Rules;
 
 use options::{DEFAULT_OUTPUT, Options, STANDARD_STREAM};
@@ -92,7 +93,7 @@ fn run(program: &OsStr, options: &Options) -> Result<(), Failure> {
     if options.inputs.len() > 1 && !rules.syntax.luac_caller_keeps_lines {
         chunk.protos[chunk.main as usize].strip_lines();
     }
-    save(&chunk, options.strip, options.output.as_deref().unwrap_or(DEFAULT_OUTPUT.as_ref()))
+    save(&chunk, options)
 }
 
 fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
@@ -100,13 +101,22 @@ fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Fai
     write(&mut out).and_then(|()| out.flush()).map_err(|error| Failure::cannot("write", b"stdout", &error))
 }
 
-fn save(chunk: &Chunk, strip: bool, path: &OsStr) -> Result<(), Failure> {
-    let write = |out: &mut dyn Write| frontends::dump_to(chunk, chunk.main, strip, out);
-    if path == STANDARD_STREAM {
+fn save(chunk: &Chunk, options: &Options) -> Result<(), Failure> {
+    let name = options.output.as_deref().unwrap_or(DEFAULT_OUTPUT.as_ref());
+    let write = |out: &mut dyn Write| frontends::dump_to(chunk, chunk.main, options.strip, out);
+    if name == STANDARD_STREAM {
         return print(write);
     }
-    let cannot = |action, error| Failure::cannot(action, path.as_encoded_bytes(), &error);
-    let mut out = BufWriter::new(File::create(path).map_err(|error| cannot("open", error))?);
-    write(&mut out).map_err(|error| cannot("write", error))?;
-    out.flush().map_err(|error| cannot("close", error))
+    output::interrupt::catch().map_err(Failure::new)?;
+    // The manual of every release says that any file is overwritten, and that it may be an input.
+    let path = Path::new(name);
+    let is_input = options.inputs.iter().any(|input| output::is_same_file(input.as_ref(), path));
+    let mut step = "open";
+    let outcome = Output::new(path, Replaces::Anything).durable(is_input).write_with(|out| {
+        step = "write";
+        write(out)?;
+        step = "close";
+        Ok(())
+    });
+    outcome.map_err(|error| Failure::cannot(step, name.as_encoded_bytes(), &error))
 }

@@ -6,8 +6,9 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use compat_matrix::VersionSet;
 use compat_matrix::comparison::Comparison;
+use compat_matrix::{Observation, VersionSet};
+use semantics::LuaVersion;
 
 use crate::Runner;
 
@@ -46,6 +47,15 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     if let Some(script) = options.script.first().map(Path::new) {
         ensure!(script.is_file(), "{} is not a file", script.display());
     }
+    let runs = observe(options)?;
+    let comparison = Comparison::new(&runs, options.tracebacks);
+    crate::print(&comparison.to_string())?;
+    Ok(if comparison.agrees() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn observe(options: &Options) -> Result<Vec<(LuaVersion, Observation)>> {
+    // After Ctrl-C the run fails, and the links to `lua` go.
+    let _deferral = output::interrupt::defer();
     let moonphase = options.runner.moonphase()?;
     let mut runs = Vec::new();
     for version in options.versions.iter() {
@@ -60,7 +70,5 @@ pub fn run(options: &Options) -> Result<ExitCode> {
         };
         runs.push((version, lua.observe(run)?));
     }
-    let comparison = Comparison::new(&runs, options.tracebacks);
-    crate::print(&comparison.to_string())?;
-    Ok(if comparison.agrees() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(runs)
 }

@@ -1,9 +1,9 @@
-//! Finding the other commands, and writing files.
+//! Finding the other commands, and naming files in errors.
 
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs, io};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 /// The command that is installed beside this one.
 pub fn beside(command: &str) -> Result<PathBuf> {
@@ -12,12 +12,7 @@ pub fn beside(command: &str) -> Result<PathBuf> {
     Ok(path)
 }
 
-/// Has `make` make a file beside `path`, and moves that into place. So it works on a command that is running.
-pub fn replace(path: &Path, make: impl FnOnce(&Path) -> io::Result<()>) -> Result<()> {
-    let new = path.with_added_extension(format!("new{}", std::process::id()));
-    let replace = || {
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        make(&new).and_then(|()| fs::rename(&new, path)).inspect_err(|_| _ = fs::remove_file(&new))
-    };
-    replace().with_context(|| format!("cannot write {}", path.display()))
+/// The start of the message when writing `path` fails.
+pub fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
 }

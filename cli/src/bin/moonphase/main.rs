@@ -19,7 +19,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use compat_matrix::Moonphase;
-use compat_matrix::process::{self, Limits};
+use compat_matrix::process::Limits;
 use semantics::LuaVersion;
 
 /// The status for a command that could not do its job, as clap uses for bad arguments.
@@ -100,12 +100,9 @@ fn completions(shell: clap_complete::Shell) -> Result<String> {
 }
 
 fn run(command: Command) -> Result<ExitCode> {
-    // These start no child, or see to that themselves.
-    if !matches!(
-        command,
-        Command::Migrate(_) | Command::MigrateChild(_) | Command::Resty(_) | Command::Serve(_)
-    ) {
-        process::stop_children_on_interrupt()?;
+    // Signals are for the servers to handle, and for a traced script.
+    if !matches!(command, Command::MigrateChild(_) | Command::Resty(_) | Command::Serve(_)) {
+        output::interrupt::catch()?;
     }
     match command {
         Command::Explain(options) => migrate::explain(&options),

@@ -1,7 +1,6 @@
 //! `moonphase matrix`.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -9,10 +8,12 @@ use clap::{Args, ValueEnum};
 use compat_matrix::matrix::{Function, Matrix, Presence, Survey, Target};
 use compat_matrix::{Interpreter, catalogue, official};
 use indicatif::{ProgressBar, ProgressStyle};
+use output::{Output, Replaces};
 use semantics::LuaVersion;
 use strum::IntoEnumIterator;
 
 use crate::Runner;
+use crate::files::cannot_write;
 
 /// Shows what differs between versions, by running code on each.
 ///
@@ -50,7 +51,54 @@ enum Part {
     Functions,
 }
 
+/// A form of the matrix that has been asked for.
+struct Report<'a> {
+    path: &'a Path,
+    render: fn(&Matrix) -> String,
+    is_earlier: fn(&[u8]) -> bool,
+}
+
+impl Report<'_> {
+    /// None for standard output.
+    fn output(&self) -> Option<Output<'_>> {
+        let earlier = Replaces::Earlier { kind: "a matrix in that form", test: &self.is_earlier };
+        (self.path != Path::new("-")).then(|| Output::new(self.path, earlier))
+    }
+}
+
+impl Options {
+    fn reports(&self) -> Vec<Report<'_>> {
+        let json = self.json.as_deref().map(|path| Report {
+            path,
+            render: Matrix::to_json,
+            is_earlier: Matrix::is_json,
+        });
+        let markdown = self.markdown.as_deref().map(|path| Report {
+            path,
+            render: Matrix::to_markdown,
+            is_earlier: Matrix::is_markdown,
+        });
+        let html = self.html.as_deref().map(|path| Report {
+            path,
+            render: Matrix::to_html,
+            is_earlier: Matrix::is_html,
+        });
+        [json, markdown, html].into_iter().flatten().collect()
+    }
+}
+
 pub fn run(options: &Options) -> Result<()> {
+    let reports = options.reports();
+    // A refusal must not come after minutes of work.
+    for report in &reports {
+        report.output().map_or(Ok(()), |output| output.check()).with_context(|| cannot_write(report.path))?;
+    }
+    write(&reports, &survey(options)?)
+}
+
+fn survey(options: &Options) -> Result<Matrix> {
+    // After Ctrl-C every run fails, and its scratch folder goes.
+    let _deferral = output::interrupt::defer();
     let moonphase = options.runner.moonphase()?;
     let own = LuaVersion::iter().map(|version| {
         Ok(Target { name: version.to_string(), version, interpreter: moonphase.target(version) })
@@ -61,14 +109,13 @@ pub fn run(options: &Options) -> Result<()> {
     let wants = |part| options.only.is_empty() || options.only.contains(&part);
     let store = wants(Part::Suites).then(|| official::locate(Path::new("."))).transpose();
     let store = store.context("no official suites (--only differences,functions needs none)")?;
-    let matrix = run_with_progress(&Survey {
+    run_with_progress(&Survey {
         targets: &targets,
         store: store.as_deref(),
         topics: if wants(Part::Differences) { catalogue::topics() } else { &[] },
         functions: if wants(Part::Functions) { functions() } else { Vec::new() },
         limits: options.runner.limits(),
-    })?;
-    write(options, &matrix)
+    })
 }
 
 fn other_target(command: &str) -> Result<Target> {
@@ -112,23 +159,15 @@ fn functions() -> Vec<Function> {
     functions
 }
 
-fn write(options: &Options, matrix: &Matrix) -> Result<()> {
-    type Render = fn(&Matrix) -> String;
-    let formats: [(_, Render); 3] = [
-        (&options.json, Matrix::to_json),
-        (&options.markdown, Matrix::to_markdown),
-        (&options.html, Matrix::to_html),
-    ];
-    if formats.iter().all(|(path, _)| path.is_none()) {
+fn write(reports: &[Report], matrix: &Matrix) -> Result<()> {
+    if reports.is_empty() {
         return crate::print(&matrix.to_text());
     }
-    for (path, render) in formats {
-        match path {
-            Some(path) if path == Path::new("-") => crate::print(&render(matrix))?,
-            Some(path) => {
-                fs::write(path, render(matrix)).with_context(|| format!("cannot write {}", path.display()))?
-            }
-            None => {}
+    for report in reports {
+        let text = (report.render)(matrix);
+        match report.output() {
+            Some(output) => output.write(text.as_bytes()).with_context(|| cannot_write(report.path))?,
+            None => crate::print(&text)?,
         }
     }
     Ok(())

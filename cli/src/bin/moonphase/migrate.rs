@@ -173,9 +173,6 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     ensure!(from != to || strict, "--from and --to are the same version");
     ensure!(!strict || matches!(to, Version::Release(_)), "{} has no strict build", to.name());
     let command = options.command()?;
-    if command.is_some() {
-        process::stop_children_on_interrupt()?;
-    }
     let launch = |task: &Task| options.launch(task, command.as_deref().unwrap_or_default());
     let migration = Migration {
         pair: &options.versions.pair(),

@@ -1,22 +1,30 @@
 //! Saved variables: where their files are, and replacing those safely.
 
 mod read;
+mod recognise;
 mod write;
 
+use std::collections::HashSet;
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use moonphase::{Character, Lua, Value};
+use output::{Output, Replaces};
 
-use crate::addons::AddOn;
-use crate::paths;
+use crate::addons::{AddOn, AddOns};
+use crate::files::{self, Step};
+use crate::{Options, paths};
+use recognise::{Contents, is_saved_variables};
 
 const FOLDER: &str = "SavedVariables";
 
 /// Tables may nest this deeply. Lua's own compiler, and so the game, gives up at about 200.
 const MAX_DEPTH: usize = 1000;
+
+/// How many names a backup may try: `.bak`, `.bak2` and so on.
+const BACKUP_NAMES: usize = 9;
 
 /// The names that an add-on saves for the account, and for the character.
 pub fn declared(addon: &AddOn) -> [Vec<String>; 2] {
@@ -48,23 +56,57 @@ impl Store {
         ]))
     }
 
+    /// Fails if any add-on would save its variables in a file that the session runs.
+    pub fn check_apart_from_sources(&self, addons: &AddOns, options: &Options) -> Result<()> {
+        let saved: Vec<_> =
+            addons.list.iter().flat_map(|addon| self.files(addon)).map(|file| file.path).collect();
+        let existing: HashSet<_> = saved.iter().filter_map(|path| output::identity(path)).collect();
+        if existing.is_empty() {
+            return Ok(());
+        }
+        let steps = addons.list.iter().flat_map(|addon| files::steps(addon, options));
+        let sources =
+            steps.filter_map(|step| if let Step::File { path, .. } = step { Some(path) } else { None });
+        for source in sources.chain(options.stubs.iter().chain(&options.scripts).cloned()) {
+            ensure!(
+                !output::identity(&source).is_some_and(|identity| existing.contains(&identity)),
+                "saved variables would replace {}, which the session runs: give --saved another folder",
+                source.display()
+            );
+        }
+        Ok(())
+    }
+
     pub fn files(&self, addon: &AddOn) -> impl Iterator<Item = SavedFile> {
         let all = declared(addon).concat();
         let scopes = self.0.iter().zip(declared(addon)).filter(|(_, names)| !names.is_empty());
         scopes.map(move |(folder, names)| {
             let path = within(folder.clone(), &format!("{}.lua", addon.name));
-            SavedFile { path, names, all: all.clone(), undeclared: Vec::new() }
+            let real_paths = path.canonicalize().ok().zip(addon.folder.canonicalize().ok());
+            let is_among_sources = real_paths.is_some_and(|(file, addon)| file.starts_with(addon));
+            SavedFile {
+                path,
+                is_among_sources,
+                names,
+                all: all.clone(),
+                undeclared: Vec::new(),
+                text: Vec::new(),
+            }
         })
     }
 }
 
 pub struct SavedFile {
     path: PathBuf,
+    /// It is in the add-on's own folder.
+    is_among_sources: bool,
     names: Vec<String>,
     /// The names of both of the add-on's files.
     all: Vec<String>,
     /// What it held besides, perhaps for another release of the add-on.
     undeclared: Vec<(String, Value)>,
+    /// What it held when it was read.
+    text: Vec<u8>,
 }
 
 impl SavedFile {
@@ -73,9 +115,8 @@ impl SavedFile {
         if self.path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound) {
             return Ok(());
         }
-        let variables =
-            paths::read_text(&self.path).and_then(|text| Ok(read::variables(lua, &text, &self.path)?));
-        for (name, value) in variables
+        for (name, value) in self
+            .variables(lua)
             .with_context(|| format!("{} does not load, and is left as it is", self.path.display()))?
         {
             lua.globals().raw_set(&name, &value)?;
@@ -86,35 +127,60 @@ impl SavedFile {
         Ok(())
     }
 
+    fn variables(&mut self, lua: &Lua) -> Result<Vec<(String, Value)>> {
+        self.text = paths::read_text(&self.path)?;
+        if let Some(variables) = read::in_layout_of_game(lua, &self.text) {
+            self.check_names(variables.iter().map(|(name, _)| name))?;
+            return Ok(variables);
+        }
+        match recognise::by_compiling(&self.text) {
+            Contents::Data(names) => self.check_names(names.iter())?,
+            Contents::Code => bail!("it is code, not saved variables"),
+            // The state words the error.
+            Contents::Unknown => {}
+        }
+        Ok(read::by_running(lua, &self.text, &self.path)?)
+    }
+
+    /// An add-on's own files of data assign globals too, but not those that it saves.
+    fn check_names<'a>(&self, mut assigned: impl Iterator<Item = &'a String>) -> Result<()> {
+        let has_variables = assigned.any(|name| !self.is_among_sources || self.all.contains(name));
+        ensure!(has_variables || self.text.trim_ascii().is_empty(), "it holds no saved variables");
+        Ok(())
+    }
+
     pub fn write(&self, lua: &Lua) -> Result<()> {
         let current = self.names.iter().map(|name| Ok((name.clone(), lua.globals().raw_get(name)?)));
         let variables = current.chain(self.undeclared.iter().cloned().map(Ok)).collect::<Result<Vec<_>>>();
-        let outcome = variables.and_then(|variables| replace(&self.path, &write::text(lua, &variables)?));
+        let outcome = variables.and_then(|variables| self.replace(lua, &write::text(lua, &variables)?));
         outcome.with_context(|| format!("{} cannot be written, and is left as it is", self.path.display()))
     }
-}
 
-/// Gives `path` this text in one step. As in the game, the text that it had stays beside it.
-fn replace(path: &Path, text: &[u8]) -> Result<()> {
-    let Some(old) = path.try_exists()?.then(|| fs::read(path)).transpose()? else {
-        fs::create_dir_all(path.with_file_name(""))?;
-        return write_atomically(path, text, None);
-    };
-    if old != text {
-        let permissions = path.metadata()?.permissions();
-        ensure!(!permissions.readonly(), "it is read-only");
-        write_atomically(&path.with_added_extension("bak"), &old, Some(&permissions))?;
-        write_atomically(&path.canonicalize()?, text, Some(&permissions))?;
+    /// As in the game, the text that it had stays beside it.
+    fn replace(&self, lua: &Lua, text: &[u8]) -> Result<()> {
+        let old = if self.path.is_file() { fs::read(&self.path)? } else { Vec::new() };
+        if old == text {
+            return Ok(());
+        }
+        let test = |found: &[u8]| found == self.text || is_saved_variables(lua, found);
+        let earlier = Replaces::Earlier { kind: "saved variables", test: &test };
+        let output = Output::new(&self.path, earlier).making_folders();
+        output.check()?;
+        if !old.is_empty() {
+            self.back_up(&old, earlier)?;
+        }
+        Ok(output.write(text)?)
     }
-    Ok(())
-}
 
-fn write_atomically(path: &Path, text: &[u8], permissions: Option<&fs::Permissions>) -> Result<()> {
-    let mut file =
-        tempfile::Builder::new().make_in(path.with_file_name("."), |path| fs::File::create_new(path))?;
-    permissions.map(|permissions| file.as_file().set_permissions(permissions.clone())).transpose()?;
-    file.write_all(text)?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
+    /// Writes the first of the backup's names that has no other file.
+    fn back_up(&self, old: &[u8], earlier: Replaces) -> Result<()> {
+        let extensions = ["bak".into()].into_iter().chain((2..=BACKUP_NAMES).map(|n| format!("bak{n}")));
+        for path in extensions.map(|extension| self.path.with_added_extension(extension)) {
+            let backup = Output::new(&path, earlier).sparing([&*self.path]).like(&self.path);
+            if backup.check().is_ok() {
+                return backup.write(old).with_context(|| format!("cannot write {}", path.display()));
+            }
+        }
+        bail!("other files have all the names for its backup")
+    }
 }

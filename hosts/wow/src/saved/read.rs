@@ -1,7 +1,7 @@
 //! Reading a file of saved variables.
 //!
 //! What the game writes is read directly, which is quick and knows none of the compiler's limits on constants and
-//! nesting. That declines anything else, which then runs as the Lua code that it is.
+//! nesting. That declines anything else, which may then run as the Lua code that it is.
 
 use std::path::Path;
 
@@ -10,16 +10,17 @@ use moonphase::{Lua, Result, Table, Value};
 use super::MAX_DEPTH;
 
 /// Each name that the file assigns, with its value.
-pub fn variables(lua: &Lua, text: &[u8], path: &Path) -> Result<Vec<(String, Value)>> {
+pub fn in_layout_of_game(lua: &Lua, text: &[u8]) -> Option<Vec<(String, Value)>> {
     // Nothing that is made here is garbage.
     lua.gc_set_running(false);
     let read =
         Reader { lua, rest: text, items: Vec::new(), fields: Vec::new(), buffer: Vec::new() }.assignments();
     lua.gc_set_running(true);
-    read.map_or_else(|| run(lua, text, path), Ok)
+    read
 }
 
-fn run(lua: &Lua, text: &[u8], path: &Path) -> Result<Vec<(String, Value)>> {
+/// As `in_layout_of_game`, for any layout.
+pub fn by_running(lua: &Lua, text: &[u8], path: &Path) -> Result<Vec<(String, Value)>> {
     let (environment, mut names) = (lua.create_table()?, Vec::new());
     lua.scope(|scope| {
         let assign = scope.create_function_mut(|_, (table, name, value): (Table, String, Value)| {

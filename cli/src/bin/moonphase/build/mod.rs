@@ -4,19 +4,18 @@ mod program;
 mod requires;
 mod search;
 
-use std::fs::{self, File};
-use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use moonphase_cli::bundle::Bundle;
+use moonphase_cli::bundle::{self, Bundle};
 use moonphase_cli::host::{self, Host};
 use moonphase_cli::target;
+use output::{Output, Replaces};
 use semantics::{LuaVersion, Rules};
 
-use crate::files::{beside, replace};
+use crate::files::{beside, cannot_write};
 use program::Program;
 use search::Search;
 
@@ -92,12 +91,11 @@ pub fn run(given: &Options) -> Result<()> {
         program.hold(names)?;
     }
 
-    let output = given.output.clone().unwrap_or_else(|| given.script.file_stem().unwrap_or_default().into());
-    let is_output = |input: &Path| {
-        fs::canonicalize(input).is_ok_and(|input| fs::canonicalize(&output).is_ok_and(|own| own == input))
-    };
-    let mut inputs = program.modules.values().map(|(file, _)| file.as_ref()).chain([&*given.script, &*lua]);
-    ensure!(!inputs.any(is_output), "{} is an input: name another executable with -o", output.display());
+    let path = given.output.clone().unwrap_or_else(|| given.script.file_stem().unwrap_or_default().into());
+    let earlier =
+        Replaces::Earlier { kind: "an executable that moonphase has built", test: &bundle::is_built };
+    let inputs = program.modules.values().map(|(file, _)| file.as_ref()).chain([&*given.script, &*lua]);
+    let output = Output::new(&path, earlier).sparing(inputs).executable().making_folders();
 
     let modules = program.modules.iter().map(|(name, (file, chunk))| {
         (name.as_str(), if given.strip { "?" } else { file.as_str() }, chunk.as_slice())
@@ -105,9 +103,7 @@ pub fn run(given: &Options) -> Result<()> {
     let bundle = Bundle { options, script: &script, modules: modules.collect() };
     let bytes = fs::read(&lua).and_then(|runtime| bundle.appended_to(runtime));
     let bytes = bytes.with_context(|| format!("cannot use {}", lua.display()))?;
-    replace(&output, |new| {
-        File::options().write(true).create_new(true).mode(0o777).open(new)?.write_all(&bytes)
-    })?;
+    output.write(&bytes).with_context(|| cannot_write(&path))?;
     program.notes.iter().for_each(|note| eprintln!("moonphase: note: {note}"));
     Ok(())
 }
