@@ -1,16 +1,18 @@
 //! Calling C functions.
 
-use std::ffi::c_void;
-
 use smallvec::SmallVec;
 use stdlib::kit::*;
 
 use crate::convert::Conversion;
+#[cfg(not(all(target_arch = "x86_64", unix)))]
+use crate::portable as convention;
 use crate::registers::Registers;
+#[cfg(all(target_arch = "x86_64", unix))]
+use crate::system_v as convention;
 use crate::types::{DOUBLE, INT, Id, Kind, VOID_POINTER};
 use crate::{Ffi, Scope};
 
-const UNSUPPORTED: &str = "NYI: cannot call this C function (yet)";
+pub const UNSUPPORTED: &str = "NYI: cannot call this C function (yet)";
 
 impl<'a> Scope<'a> {
     /// The type as which `value` is passed for a `...`.
@@ -34,7 +36,7 @@ impl<'a> Scope<'a> {
 
 /// Runs C code, which sees the state's `errno` and may use its callbacks.
 #[inline(always)]
-fn enter_c<T>(lua: &mut Lua, call: impl FnOnce() -> T) -> Result<T> {
+pub fn enter_c<T>(lua: &mut Lua, call: impl FnOnce() -> T) -> Result<T> {
     let ffi = Ffi::of(lua).clone();
     ffi.callbacks.during(lua, || {
         errno::set_errno(errno::Errno(ffi.errno.get()));
@@ -55,8 +57,11 @@ pub fn call(lua: &mut Lua, id: Id, address: u64) -> Result<usize> {
         return Err(lua.error("wrong number of arguments for function call"));
     }
     let code = scope.non_null(address)?;
-    if !scope.types[id].signature.get().is_some_and(|signature| signature.fits_registers) {
-        return call_through_libffi(lua, id, code);
+    if !scope.types[id]
+        .fits_registers
+        .get_or_init(|| !is_variadic && scope.types.fits_registers(result, parameters))
+    {
+        return call_with_frame(lua, id, code);
     }
     let mut registers = Registers::default();
     for (index, &id) in parameters.iter().enumerate() {
@@ -70,52 +75,20 @@ pub fn call(lua: &mut Lua, id: Id, address: u64) -> Result<usize> {
 }
 
 #[inline(never)]
-fn call_through_libffi(lua: &mut Lua, id: Id, code: *mut u8) -> Result<usize> {
-    let (ffi, scope) = (Ffi::of(lua).clone(), Scope::of(lua));
-    let (types, count) = (&ffi.types, lua.top() - 1);
-    let Kind::Function { result, ref parameters, is_variadic } = types[id].kind else {
+fn call_with_frame(lua: &mut Lua, id: Id, code: *mut u8) -> Result<usize> {
+    let scope = Scope::of(lua);
+    let Kind::Function { result, ref parameters, is_variadic } = scope.types[id].kind else {
         unreachable!("it has been called")
     };
-    let mut ids = SmallVec::<[Id; 8]>::from_slice(parameters);
-    ids.extend((parameters.len()..count).map(|index| scope.promoted(lua.get(index + 2))));
-
-    let of_this_call = std::cell::OnceCell::new();
-    let cell = if is_variadic { &of_this_call } else { &types[id].signature };
-    if cell.get().is_none() {
-        let signature = types.signature(result, &ids, is_variadic.then_some(parameters.len()));
-        _ = cell.set(signature.ok_or_else(|| lua.error(UNSUPPORTED))?);
-    }
-
-    // Each value gets whole words, since libffi writes a result as one.
-    let words = |id: Id| types.size(id).unwrap_or(0).div_ceil(8).max(1);
-    let mut storage =
-        SmallVec::<[u64; 16]>::from_elem(0, words(result) + ids.iter().map(|&id| words(id)).sum::<usize>());
-    let (output, mut places) = (storage.as_mut_ptr(), SmallVec::<[*mut c_void; 8]>::new());
-    let mut next = output.wrapping_add(words(result));
-    for (index, &id) in ids.iter().enumerate() {
-        // The caller did not write the function as an argument.
-        let (value, scope) = (lua.get(index + 2), scope.blaming(index + 1));
-        if index < parameters.len() {
-            scope.store(id, next.cast(), value)?;
-        } else {
-            scope.write(id, next.cast(), scope.scalar(id, value, Conversion::Cast)?)?;
-        }
-        places.push(next.cast());
-        next = next.wrapping_add(words(id));
-    }
-
-    let cif = cell.get().expect("it has been made").cif.as_raw_ptr();
-    // SAFETY: as in `call`.
-    enter_c(lua, || unsafe {
-        let code = std::mem::transmute::<*mut u8, unsafe extern "C" fn()>(code);
-        libffi::raw::ffi_call(cif, Some(code), output.cast(), places.as_mut_ptr());
-    })?;
-    push_result(lua, result, &storage)
+    let declared = parameters.len();
+    let mut arguments = SmallVec::<[Id; 8]>::from_slice(parameters);
+    arguments.extend((declared + 2..=lua.top()).map(|slot| scope.promoted(lua.get(slot))));
+    convention::call(lua, code, result, &arguments, is_variadic.then_some(declared))
 }
 
 /// `output` starts with an object of type `id`.
 #[inline(always)]
-fn push_result(lua: &Lua, id: Id, output: &[u64]) -> Result<usize> {
+pub fn push_result(lua: &Lua, id: Id, output: &[u64]) -> Result<usize> {
     let scope = Scope::of(lua);
     match scope.types[id].kind {
         Kind::Void => Ok(0),

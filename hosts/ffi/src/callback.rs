@@ -88,7 +88,7 @@ pub fn create<'a>(scope: Scope<'a>, id: Id, function: Function<'a>) -> Result<u6
                 address: OnceCell::new(),
             });
             // SAFETY: the box does not move its contents, and outlasts the code.
-            let code = Closure::new(signature.cif, enter, unsafe { NonNull::from(&*target).as_ref() });
+            let code = Closure::new(signature, enter, unsafe { NonNull::from(&*target).as_ref() });
             let address = *code.code_ptr() as usize;
             all.push(Callback { _code: code, target });
             *all[all.len() - 1].target.address.get_or_init(|| address)

@@ -14,8 +14,12 @@ mod library;
 mod metatype;
 mod operators;
 mod parse;
+#[cfg_attr(all(target_arch = "x86_64", unix), expect(dead_code, reason = "`system_v` makes the calls here"))]
+mod portable;
 mod registers;
 mod signature;
+#[cfg(all(target_arch = "x86_64", unix))]
+mod system_v;
 mod types;
 
 use std::cell::{Cell, OnceCell};

@@ -1,5 +1,5 @@
-//! Calls whose arguments and result all travel in registers, which is nearly all calls. They are several times as fast
-//! without libffi.
+//! Calls whose arguments and result all travel in registers, which is nearly all calls. They need no
+//! frame to be laid out.
 //!
 //! The System V convention of x86-64 fills the registers for integers and those for floats apart, and a function
 //! disregards those that it does not use. So one type of call serves for all.
@@ -7,14 +7,20 @@
 use crate::convert::single_bits;
 use crate::types::{Id, Kind, Types};
 
-const INTEGERS: usize = 6;
-const FLOATS: usize = 8;
+pub const INTEGERS: usize = 6;
+pub const FLOATS: usize = 8;
 
 impl Types {
     pub fn fits_registers(&self, result: Id, parameters: &[Id]) -> bool {
         let floats = parameters.iter().filter(|&&id| matches!(self[id].kind, Kind::Float { .. })).count();
+        let is_word = |id: Id| {
+            !self.is_aggregate(id)
+                && !matches!(self[id].kind, Kind::Complex { .. })
+                && self.size(id).is_some_and(|size| size <= 8)
+        };
         cfg!(all(target_arch = "x86_64", unix))
-            && !parameters.iter().chain([&result]).any(|&id| self.is_aggregate(id))
+            && parameters.iter().all(|&id| is_word(id))
+            && (self[result].kind == Kind::Void || is_word(result))
             && floats <= FLOATS
             && parameters.len() - floats <= INTEGERS
     }

@@ -1,18 +1,12 @@
-//! How the arguments and the result of a C function are passed.
+//! The type of a C function, as libffi takes it.
 
 use libffi::middle::{Cif, Type as Passed};
 
 use crate::types::{Id, Kind, Length, Types};
 
-const MAX_ARGUMENTS: usize = 64;
-/// The largest struct that is passed or returned by value.
-const MAX_BY_VALUE: usize = 4096;
-
-pub struct Signature {
-    pub cif: Cif,
-    /// The call needs no libffi: see `registers`.
-    pub fits_registers: bool,
-}
+pub const MAX_ARGUMENTS: usize = 64;
+/// The largest struct that is passed by value.
+pub const MAX_BY_VALUE: usize = 4096;
 
 impl Types {
     /// Adds what libffi takes a value of this type for: one thing, or for an array its elements.
@@ -23,15 +17,7 @@ impl Types {
         (0..count.min(MAX_BY_VALUE)).try_for_each(|_| self.flatten(element, into))
     }
 
-    /// Whether there is an integer or a pointer anywhere in it.
-    fn has_integer(&self, id: Id) -> bool {
-        match (&self[id].kind, self.body(id)) {
-            (&Kind::Array(element, _), _) => self.has_integer(element),
-            (_, Some(body)) => body.fields.iter().any(|field| self.has_integer(field.id)),
-            (kind, None) => !matches!(kind, Kind::Float { .. }),
-        }
-    }
-
+    /// None unless its layout is the one that libffi would work out.
     fn passed_record(&self, id: Id) -> Option<Passed> {
         let (body, size) = (self.body(id)?, self.size(id).filter(|size| (1..=MAX_BY_VALUE).contains(size))?);
         let (mut parts, mut end) = (Vec::new(), 0usize);
@@ -41,18 +27,9 @@ impl Types {
             end = field.offset + self.size(field.id).unwrap_or(0);
             is_in_place && self.flatten(field.id, &mut parts).is_some()
         });
-        if is_ordinary && end.next_multiple_of(body.alignment.min(8)) == size {
-            return Some(Passed::structure(parts));
-        }
-        // Overlapping members are passed as integers if any of them is one, and anything large goes in memory.
-        let is_aligned =
-            body.fields.iter().all(|field| field.offset.is_multiple_of(self.alignment(field.id)));
-        let is_integral = size > 16 || is_aligned && size <= 8 && self.has_integer(id);
-        let unit = self.plain(Kind::Integer {
-            size: body.alignment.try_into().ok().filter(|&size| size <= 8)?,
-            is_signed: false,
-        });
-        is_integral.then_some(Passed::structure(vec![self.passed(unit.ok()?)?; size / body.alignment]))
+        let natural = body.fields.iter().map(|field| self.alignment(self[field.id].plain)).max()?;
+        (is_ordinary && body.alignment == natural && end.next_multiple_of(natural) == size)
+            .then(|| Passed::structure(parts))
     }
 
     fn passed(&self, id: Id) -> Option<Passed> {
@@ -72,14 +49,12 @@ impl Types {
     }
 
     /// For a call with arguments of these types, of which so many are `fixed` if the function is variadic.
-    pub fn signature(&self, result: Id, arguments: &[Id], fixed: Option<usize>) -> Option<Signature> {
+    pub fn signature(&self, result: Id, arguments: &[Id], fixed: Option<usize>) -> Option<Cif> {
         let passed: Vec<_> = arguments.iter().map(|&id| self.passed(id)).collect::<Option<_>>()?;
-        let fits_registers = fixed.is_none() && self.fits_registers(result, arguments);
         let result = self.passed(result).filter(|_| arguments.len() <= MAX_ARGUMENTS)?;
-        let cif = match fixed {
+        Some(match fixed {
             Some(fixed) => Cif::new_variadic(passed, fixed, result),
             None => Cif::new(passed, result),
-        };
-        Some(Signature { cif, fits_registers })
+        })
     }
 }

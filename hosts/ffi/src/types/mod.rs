@@ -10,8 +10,6 @@ use foldhash::HashMap;
 pub use record::{Bits, Body, Field, Member, Record};
 use vm::cdata::{Class, Nature};
 
-use crate::signature::Signature;
-
 /// The number of a type.
 pub type Id = u16;
 
@@ -91,8 +89,8 @@ pub struct Type {
     /// That of its cdata.
     pub class: Class,
     depth: u8,
-    /// For a function, once it has been called.
-    pub signature: OnceCell<Signature>,
+    /// For a function, once it has been called: see `registers`.
+    pub fits_registers: OnceCell<bool>,
 }
 
 #[derive(Default)]
@@ -209,7 +207,7 @@ impl Types {
             plain: plain.unwrap_or(id),
             class,
             depth,
-            signature: OnceCell::new(),
+            fits_registers: OnceCell::new(),
         }));
         self.ids.borrow_mut().insert(key, id);
         Ok(id)

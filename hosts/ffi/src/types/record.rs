@@ -1,6 +1,7 @@
 //! Structs and unions, laid out as the System V ABI has it.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 
 use super::{BAD_SIZE, BAD_TYPE, Id, Kind, Length, MAX_SIZE, Outcome, Qualifiers, Types};
 
@@ -15,6 +16,8 @@ pub struct Body {
     pub fields: Vec<Field>,
     /// Those of its `static const` members and its enums.
     pub constants: Vec<(Box<[u8]>, i64)>,
+    /// Where its bit fields are, also those without names.
+    pub bit_field_bytes: Vec<Range<usize>>,
     pub is_union: bool,
     pub size: usize,
     pub alignment: usize,
@@ -83,6 +86,9 @@ impl Types {
                 start = start.next_multiple_of(own * 8);
             }
             next_bit = start + bits;
+            if let Some(1..) = width {
+                body.bit_field_bytes.push(start / 8..next_bit.div_ceil(8));
+            }
             body.size =
                 Some(body.size.max(next_bit.div_ceil(8))).filter(|&size| size <= MAX_SIZE).ok_or(BAD_SIZE)?;
             if name.is_some() || width.is_none() {

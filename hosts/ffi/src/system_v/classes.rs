@@ -1,0 +1,73 @@
+//! Where the convention puts a value of each type.
+
+use crate::types::{Id, Kind, Length, Types};
+
+/// The register that one word of a value takes. Where members overlap, the greater class wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Class {
+    /// It is only padding, or past the end, and takes none.
+    None,
+    Float,
+    Integer,
+    /// A `long double`, which as an argument is in memory and as a result on the x87 stack.
+    Extended,
+    /// A member is not aligned, or the value is too large.
+    Memory,
+}
+
+const WORD: usize = 8;
+
+/// A value of more words than these is always in memory.
+pub type Classes = [Class; 2];
+
+impl Types {
+    /// None for a type that has no values to pass.
+    pub fn classes(&self, id: Id) -> Option<Classes> {
+        let size = self.size(id)?;
+        if matches!(self[id].kind, Kind::Complex { .. }) || !self.is_aggregate(id) && size > WORD {
+            return None;
+        }
+        if size > 2 * WORD {
+            return Some([Class::Memory; 2]);
+        }
+        let mut classes = [Class::None; 2];
+        self.classify(id, 0, &mut classes);
+        Some(classes)
+    }
+
+    /// Adds the part of type `id` at `offset`.
+    fn classify(&self, id: Id, offset: usize, classes: &mut Classes) {
+        let Some(size @ 1..) = self.size(id) else { return };
+        let (class, alignment) = match (&self[id].kind, self.body(id)) {
+            (&Kind::Array(element, Length::Fixed(count)), _) => {
+                return (0..count)
+                    .for_each(|index| self.classify(element, offset + index * (size / count), classes));
+            }
+            (_, Some(body)) => {
+                body.fields
+                    .iter()
+                    .filter(|field| field.bits.is_none())
+                    .for_each(|field| self.classify(field.id, offset + field.offset, classes));
+                for bytes in &body.bit_field_bytes {
+                    merge(classes, offset + bytes.start..offset + bytes.end, Class::Integer);
+                }
+                return;
+            }
+            (&Kind::Float { size } | &Kind::Complex { size }, _) => {
+                (if usize::from(size) > WORD { Class::Extended } else { Class::Float }, size.into())
+            }
+            _ => (Class::Integer, size),
+        };
+        merge(
+            classes,
+            offset..offset + size,
+            if offset.is_multiple_of(alignment) { class } else { Class::Memory },
+        );
+    }
+}
+
+fn merge(classes: &mut Classes, bytes: std::ops::Range<usize>, class: Class) {
+    for word in &mut classes[bytes.start / WORD..bytes.end.div_ceil(WORD)] {
+        *word = class.max(*word);
+    }
+}
