@@ -128,7 +128,7 @@ impl Builder {
                 Some(profile) => profile.open(vm, &self.libraries),
                 None => stdlib::open(vm, &self.libraries),
             };
-            let opened = stack.vm.attempt(0, open, |_| ());
+            let opened = vm::native_stack::with_room(|| stack.vm.attempt(0, open, |_| ()));
             opened.map_err(|(status, _)| stack.failure(status, None))
         })?;
         Ok(lua)

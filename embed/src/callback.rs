@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use vm::{Halt, Unwind};
 
+use crate::convert::Account;
 use crate::error::Origin;
 use crate::stack::Stack;
 use crate::{Error, ErrorKind, FromLuaMulti, Function, IntoLuaMulti, Lua, Result};
@@ -41,10 +42,18 @@ fn run_callback<F: Fn(&mut Stack) -> vm::Result<usize> + 'static>(vm: &mut vm::L
     count
 }
 
-/// Drops a share of the user's closure, whose destructor must not unwind into the interpreter.
+/// Drops something of the user's, whose destructor must not unwind into the interpreter.
 #[inline(always)]
-pub(crate) fn release<T: ?Sized>(share: Rc<T>) {
-    _ = catch_unwind(AssertUnwindSafe(|| drop(share)));
+pub(crate) fn release<T>(owned: T) {
+    if let Err(panic) = catch_unwind(AssertUnwindSafe(|| drop(owned))) {
+        release_panic(panic);
+    }
+}
+
+/// The payload of a panic is the user's too. If dropping it panics, the next one is leaked.
+#[cold]
+fn release_panic(panic: Box<dyn Any + Send>) {
+    std::mem::forget(catch_unwind(AssertUnwindSafe(|| drop(panic))));
 }
 
 #[cold]
@@ -70,31 +79,33 @@ impl Stack<'_> {
         first: usize,
         function: impl FnOnce(&Lua, A) -> Result<R>,
     ) -> Result<usize> {
+        // What owns nothing has copied nothing.
+        let account = if std::mem::needs_drop::<A>() { self.open_account(0) } else { None };
         let arguments = A::read_all(self, first)?;
+        account.iter().for_each(Account::stop_counting);
         self.lend(|lua| function(lua, arguments))?.push_all(self)
     }
 
     #[cold]
     #[inline(never)]
     fn raise(&mut self, mut error: Error) -> Unwind {
+        let value =
+            if let Origin::Value(ticket) = &error.0.origin { self.context().redeem(ticket) } else { None };
+        let object = value.as_ref().filter(|value| value.as_string().is_none());
+        let object = object.and_then(|object| self.identify_object(object).ok());
         if let Some(reason) = self.vm.halted() {
+            release(error);
             return self.vm.halt(reason);
         }
         let vm = &*self.vm;
         let unwind = match (&error.0.origin, error.0.argument.take()) {
             _ if error.kind() == ErrorKind::Memory => vm.out_of_memory(),
             (_, Some(slot)) => stdlib::argument_error(vm, slot, error.message()),
-            (Origin::Value(ticket), _)
-                if self.context().redeem(ticket).is_some_and(|value| self.push_value(&value).is_ok()) =>
-            {
-                vm.raise(vm.pop())
-            }
+            _ if value.is_some_and(|value| self.push_value(&value).is_ok()) => vm.raise(vm.pop()),
             (Origin::Host, _) => vm.error(error.message()),
             _ => vm.string(error.message()).map_or_else(|unwind| unwind, |text| vm.raise(text.into())),
         };
-        // Its value must not be kept alive for this.
-        error.0.origin = Origin::Host;
-        self.context().raised.set(Some(error));
+        self.record(error, object);
         unwind
     }
 
@@ -102,17 +113,19 @@ impl Stack<'_> {
     #[inline(never)]
     fn raise_panic(&mut self, panic: Box<dyn Any + Send>) -> Unwind {
         if self.context().panics_are_errors.get() {
-            return self.raise(error_of_panic(&*panic));
+            return self.raise(error_of_panic(panic));
         }
-        self.context().panic.set(Some(panic));
+        release(self.context().panic.replace(Some(panic)));
         self.vm.halt(Halt::Panic)
     }
 }
 
-pub(crate) fn error_of_panic(panic: &(dyn Any + Send)) -> Error {
+pub(crate) fn error_of_panic(panic: Box<dyn Any + Send>) -> Error {
     let message =
         panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-    Error::new(ErrorKind::Panic, format_args!("panic: {}", message.unwrap_or("no message")))
+    let error = Error::new(ErrorKind::Panic, format_args!("panic: {}", message.unwrap_or("no message")));
+    release_panic(panic);
+    error
 }
 
 /// Lets a closure that changes its captures be called through a shared reference, though not within itself.

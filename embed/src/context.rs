@@ -1,16 +1,19 @@
 //! What this crate keeps with each state.
 
 use std::any::{Any, TypeId};
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
+use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
 
 use foldhash::HashMap;
 
+use crate::convert::Copies;
 use crate::debug::HookFn;
 use crate::limits::Sleepers;
+use crate::raised::Raised;
 use crate::task::Awaited;
-use crate::{Error, MultiValue, Result, Table, Value};
+use crate::{Function, MultiValue, Result, Table, Value};
 
 #[derive(Default)]
 pub(crate) struct Context {
@@ -19,16 +22,21 @@ pub(crate) struct Context {
     pub is_crowded: Cell<bool>,
     /// The panic that is on its way through Lua code.
     pub panic: Cell<Option<Box<dyn Any + Send>>>,
-    /// The last error that a callback raised. If it reaches the host, it gets back what Lua could not carry.
-    pub raised: Cell<Option<Error>>,
+    /// What callbacks have raised since the innermost run began.
+    pub raised: RefCell<Raised>,
+    /// The numbers of those errors whose values are no strings, and the last number.
+    pub error_objects: OnceCell<Table>,
+    pub error_count: Cell<i64>,
     pub metatables: RefCell<HashMap<TypeId, Table>>,
     pub hook: RefCell<Option<HookFn>>,
     /// The future for which a task has just parked, and what the one that is being woken gave.
     pub awaited: Cell<Option<Awaited>>,
     pub outcome: Cell<Option<Result<MultiValue>>>,
     pub sleepers: OnceLock<Arc<Sleepers>>,
-    /// How deeply conversions of tables to Rust are nested, and how many bytes they may still copy.
-    pub copying: Cell<(usize, usize)>,
+    /// The body of a task that closes variables, with its message handler, and what that has last seen.
+    pub closing_call: OnceCell<(Function, Function)>,
+    pub task_traceback: Cell<Option<Vec<u8>>>,
+    pub copies: Rc<Copies>,
     /// The values of errors, by the addresses of their tickets.
     kept: RefCell<HashMap<usize, (Weak<Ticket>, Value)>>,
     has_void_tickets: OnceLock<Arc<AtomicBool>>,
@@ -57,7 +65,7 @@ impl Context {
 
     /// Whether there is, or may come to be, something to free before a run.
     pub fn has_chores(&self) -> bool {
-        self.is_crowded.get() || !self.kept.borrow().is_empty()
+        self.is_crowded.get() || !self.kept.borrow().is_empty() || !self.raised.borrow().is_empty()
     }
 
     /// Lets go of the values whose errors are gone.

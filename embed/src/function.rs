@@ -16,7 +16,11 @@ impl Function {
             stack.vm.push(vm::Value::Nil);
             stack.push_anchor(&self.0)?;
             let (slot, count) = (stack.vm.top(), arguments.push_all(stack)?);
-            stack.run(count + 2, |vm| vm.call_above_spare(count))?;
+            stack.run(
+                count + 2,
+                #[inline(always)]
+                |vm| vm.call_above_spare(count),
+            )?;
             R::read_results(stack, slot)
         })
     }

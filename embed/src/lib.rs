@@ -37,12 +37,14 @@
 mod builder;
 mod callback;
 mod chunk;
+mod closing;
 mod context;
 mod convert;
 mod debug;
 mod error;
 mod function;
 mod limits;
+mod raised;
 mod scope;
 #[cfg(feature = "serde")]
 mod serde;

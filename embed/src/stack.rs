@@ -3,10 +3,11 @@
 use std::panic::resume_unwind;
 
 use vm::host::Anchor;
-use vm::{Event, Halt, Results, Status};
+use vm::{Event, Halt, Results, Status, native_stack};
 
 use crate::context::Context;
 use crate::error::Origin;
+use crate::raised::Raised;
 use crate::{AnyUserData, Error, ErrorKind, Function, Lua, LuaString, Result, Table, Thread, Value};
 
 /// It is public only for the hidden methods of the conversion traits, and cannot be named outside the crate.
@@ -118,15 +119,26 @@ impl Stack<'_> {
         used: usize,
         work: impl FnOnce(&mut vm::Lua) -> vm::Result<T>,
     ) -> Result<T> {
-        self.within_limits(|stack| {
-            let outcome = stack.vm.attempt(used, |vm| vm.check_halt().and_then(|()| work(vm)), traceback);
-            outcome.map_err(|(status, traceback)| stack.failure(status, traceback))
-        })
+        self.within_limits(
+            #[inline(always)]
+            |stack| {
+                let outcome = stack.vm.attempt(
+                    used,
+                    #[inline(always)]
+                    |vm| {
+                        vm.check_halt()?;
+                        work(vm)
+                    },
+                    traceback,
+                );
+                outcome.map_err(|(status, traceback)| stack.failure(status, traceback))
+            },
+        )
     }
 
     /// Has `work` be a run, or part of the one under way.
     #[inline(always)]
-    pub(crate) fn within_limits<T>(&mut self, work: impl FnOnce(&mut Stack) -> T) -> T {
+    pub(crate) fn within_limits<T>(&mut self, work: impl FnOnce(&mut Stack) -> Result<T>) -> Result<T> {
         struct Run<'a>(Stack<'a>, bool);
         impl Drop for Run<'_> {
             #[inline(always)]
@@ -138,21 +150,51 @@ impl Stack<'_> {
         }
         let is_outermost = self.vm.begin_run();
         let mut run = Run(Stack { vm: self.vm, lua: self.lua }, is_outermost);
-        if run.0.lua.link.has_chores() {
-            run.0.do_chores(is_outermost);
-        }
-        work(&mut run.0)
+        if run.0.lua.link.is_ready() { work(&mut run.0) } else { run.0.after_preparing(is_outermost, work) }
     }
 
-    /// What earlier errors have left to be done before a run.
+    /// Finds room on the native stack for `work`, and first does what earlier errors have left to be done.
     #[cold]
     #[inline(never)]
-    fn do_chores(&mut self, is_outermost: bool) {
+    fn after_preparing<T>(
+        &mut self,
+        is_outermost: bool,
+        work: impl FnOnce(&mut Stack) -> Result<T>,
+    ) -> Result<T> {
+        native_stack::with_room(|| {
+            self.check_native_stack()?;
+            let earlier = self.do_chores(is_outermost);
+            let outcome = work(self);
+            self.put_back(earlier);
+            outcome
+        })
+    }
+
+    /// The errors that callbacks have raised so far are not those of the new run. It sets aside those that the run
+    /// around it may yet fail with.
+    fn do_chores(&mut self, is_outermost: bool) -> Raised {
         self.context().release_values();
         if is_outermost && self.context().is_crowded.get() {
             self.clear_up();
         }
+        let earlier = self.context().raised.take();
         self.lua.link.set_has_chores(self.context().has_chores());
+        if is_outermost { Raised::default() } else { earlier }
+    }
+
+    /// Puts `earlier` before the errors that have been raised since.
+    pub(crate) fn put_back(&self, mut earlier: Raised) {
+        if !earlier.is_empty() {
+            earlier.append(self.context().raised.take());
+            self.context().raised.replace(earlier);
+            self.lua.link.set_has_chores(true);
+        }
+    }
+
+    /// A script's data can make the host recurse, as a table that contains itself does.
+    #[inline(always)]
+    pub(crate) fn check_native_stack(&self) -> Result<()> {
+        if !self.lua.link.is_ready() && native_stack::is_exhausted() { Err(too_deep()) } else { Ok(()) }
     }
 
     /// Frees what a failed run has left. A collection for lack of memory cannot free what has a finalizer.
@@ -173,7 +215,8 @@ impl Stack<'_> {
     #[cold]
     #[inline(never)]
     pub(crate) fn failure(&mut self, status: Status, traceback: Option<Vec<u8>>) -> Error {
-        let (raised, halt) = (self.context().raised.take(), self.vm.halted());
+        let record = self.take_record();
+        let halt = self.vm.halted();
         if status == Status::Memory || halt.is_some() {
             let is_crowded =
                 self.vm.limits().memory.is_some_and(|limit| self.vm.total_memory() > limit / 4 * 3);
@@ -191,13 +234,7 @@ impl Stack<'_> {
                 resume_unwind(self.context().panic.take().unwrap_or_else(|| Box::new("a callback panicked")))
             }
             Some(halt) => error = halted(halt),
-            None => {}
-        }
-        if let Some(raised) = raised.filter(|raised| error.message().contains(raised.message())) {
-            (error.0.external, error.0.traceback) = (raised.0.external, raised.0.traceback);
-            if error.kind() == ErrorKind::Runtime {
-                error.0.kind = raised.0.kind;
-            }
+            None => record.into_iter().for_each(|record| record.restore(&mut error)),
         }
         let traceback = traceback.map(|text| String::from_utf8_lossy(&text).into_owned());
         error.0.traceback = error.0.traceback.take().or(traceback);
@@ -225,8 +262,9 @@ impl Stack<'_> {
         if has_method && self.vm.halted().is_none() {
             self.vm.push(method);
             self.vm.push(value);
-            if self.within_limits(|stack| stack.vm.pcall(1, Results::Exactly(1), None)) != Status::Ok {
-                self.vm.pop();
+            let status = self.within_limits(|stack| Ok(stack.vm.pcall(1, Results::Exactly(1), None)));
+            if !matches!(status, Ok(Status::Ok)) {
+                self.vm.set_top(slot);
             }
         }
         match self.vm.to_str(self.vm.peek(0)) {
@@ -239,6 +277,11 @@ impl Stack<'_> {
 #[cold]
 fn traceback(vm: &vm::Lua) -> Vec<u8> {
     stdlib::traceback(vm, vm.running(), None, 0)
+}
+
+#[cold]
+pub(crate) fn too_deep() -> Error {
+    Error::runtime("C stack overflow")
 }
 
 #[cold]

@@ -175,7 +175,7 @@ impl Lua {
 
     /// Converts a Lua value.
     pub fn unpack<T: FromLua>(&self, value: Value) -> Result<T> {
-        T::from_lua(value, self)
+        self.as_one_conversion(|| T::from_lua(value, self))
     }
 
     /// Any value as text, as Lua's `tostring` gives it.

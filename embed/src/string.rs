@@ -6,7 +6,7 @@ use std::ops::Deref;
 use vm::host::{Anchor, Bytes};
 
 use crate::stack::Stack;
-use crate::{Error, Result};
+use crate::{Error, Lua, Result};
 
 /// A handle to a string. Two are equal when their bytes are.
 #[derive(Clone)]
@@ -25,6 +25,11 @@ impl LuaString {
     /// A copy of its text, if that is UTF-8.
     pub fn to_str(&self) -> Result<String> {
         let bytes = self.0.bytes().ok_or_else(|| crate::error::unavailable(vm::host::Unavailable::Closed))?;
+        // The state may be busy, as it is for a destructor, but then no conversion is under way.
+        self.0
+            .link()
+            .enter(|vm| Stack { vm, lua: &Lua::of(self.0.link()) }.count_copy(bytes.len()))
+            .unwrap_or(Ok(()))?;
         text_of(&bytes).map(str::to_owned)
     }
 

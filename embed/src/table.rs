@@ -39,6 +39,7 @@ impl Table {
     #[inline]
     fn read<V: FromLua>(&self, key: impl IntoLua, is_raw: bool) -> Result<V> {
         self.with(|stack, slot| {
+            stack.check_native_stack()?;
             key.push_onto(stack)?;
             let table = table_in(stack.vm, slot);
             match table.get(stack.vm.peek(0)) {
@@ -125,9 +126,11 @@ impl Table {
     /// Every key and value, in the order of `next`. Keys may be changed or removed on the way, but not added.
     pub fn pairs<K: FromLua, V: FromLua>(&self) -> impl Iterator<Item = Result<(K, V)>> + use<K, V> {
         let (table, mut last) = (self.clone(), Some(Value::Nil));
+        let mut copied = 0;
         std::iter::from_fn(move || {
             let key = last.take()?;
             let pair = table.with(|stack, slot| {
+                stack.check_native_stack()?;
                 stack.push_value(&key)?;
                 let is_found = stack.allocate(|vm| {
                     let pair = table_in(vm, slot).next(vm, vm.get(slot + 1))?;
@@ -139,7 +142,9 @@ impl Table {
                     return Ok(None);
                 }
                 last = Some(stack.hold(stack.vm.peek(1)));
-                Ok(Some((K::read(stack, slot + 2)?, V::read(stack, slot + 3)?)))
+                stack.continue_conversion(&mut copied, |stack| {
+                    Ok(Some((K::read(stack, slot + 2)?, V::read(stack, slot + 3)?)))
+                })
             });
             pair.transpose()
         })
@@ -148,14 +153,18 @@ impl Table {
     /// The values of the keys from 1 up to the first that is absent, without metamethods.
     pub fn sequence_values<V: FromLua>(&self) -> impl Iterator<Item = Result<V>> + use<V> {
         let (table, mut keys) = (self.clone(), 1..i64::MAX);
+        let mut copied = 0;
         std::iter::from_fn(move || {
             let key = keys.next()?;
             let mut has_value = false;
             let value = table.with(|stack, slot| {
+                stack.check_native_stack()?;
                 let value = table_in(stack.vm, slot).get_int(key);
                 has_value = !value.is_nil();
                 stack.vm.push(value);
-                has_value.then(|| V::read(stack, slot + 1)).transpose()
+                stack.continue_conversion(&mut copied, |stack| {
+                    has_value.then(|| V::read(stack, slot + 1)).transpose()
+                })
             });
             if !has_value {
                 keys = 0..0;

@@ -9,14 +9,24 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
-use vm::{Alarm, Allowance, Resumed};
+use vm::host::Link;
+use vm::{Alarm, Allowance, Resumed, native_stack};
 
 use crate::callback::error_of_panic;
+use crate::convert::Account;
 use crate::limits::Sleepers;
-use crate::stack::Stack;
-use crate::{Error, FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Result, Thread, ThreadStatus};
+use crate::raised::Raised;
+use crate::stack::{Stack, too_deep};
+use crate::{
+    Error, FromLuaMulti, Function, IntoLuaMulti, Lua, MultiValue, Result, Thread, ThreadStatus, closing,
+};
 
-pub(crate) type Awaited = Pin<Box<dyn Future<Output = Result<MultiValue>>>>;
+/// The future of an async function.
+pub(crate) struct Awaited {
+    future: Pin<Box<dyn Future<Output = Result<MultiValue>>>>,
+    /// The bytes that were copied for its arguments.
+    copied: usize,
+}
 
 impl Lua {
     /// A Lua function of an async closure. To a script it is a plain call, also within `pcall` and coroutines.
@@ -51,12 +61,15 @@ impl Lua {
             }
             if stack.vm.can_park() {
                 stack.guard(|stack| {
-                    let (arguments, lua) = (A::read_all(stack, 1)?, stack.lua.clone());
+                    let account = stack.open_account(0);
+                    let arguments = A::read_all(stack, 1)?;
+                    account.iter().for_each(Account::stop_counting);
+                    let lua = stack.lua.clone();
                     let future = stack.lend(|lua| function(lua.clone(), arguments));
-                    stack
-                        .context()
-                        .awaited
-                        .set(Some(Box::pin(async move { future.await?.into_lua_multi(&lua) })));
+                    stack.context().awaited.set(Some(Awaited {
+                        future: Box::pin(async move { future.await?.into_lua_multi(&lua) }),
+                        copied: account.map_or(0, |account| account.bytes()),
+                    }));
                     Ok(())
                 })?;
             }
@@ -88,9 +101,26 @@ struct Task {
     on_yield: OnYield,
     next: Step,
     allowance: Option<Allowance>,
+    failing: Failing,
     /// These two wake it when it is to be halted.
     alarm: Option<Alarm>,
     sleepers: Arc<Sleepers>,
+}
+
+/// What a task keeps of errors while it waits, since one of them may be on its way out.
+#[derive(Default)]
+pub(crate) struct Failing {
+    pub raised: Raised,
+    pub traceback: Option<Vec<u8>>,
+}
+
+impl Failing {
+    /// Changes places with what the state has, before and after each of the task's turns.
+    pub fn exchange(&mut self, link: &Link, context: &crate::context::Context) {
+        std::mem::swap(&mut self.raised, &mut context.raised.borrow_mut());
+        self.traceback = context.task_traceback.replace(self.traceback.take());
+        link.set_has_chores(context.has_chores());
+    }
 }
 
 enum Step {
@@ -105,14 +135,30 @@ impl<R> AsyncCall<R> {
             let next = Step::Resume(arguments.into_lua_multi(&lua)?);
             let sleepers =
                 lua.enter(|stack| Ok(stack.context().sleepers.get_or_init(Arc::default).clone()))?;
-            Ok(Task { lua, thread, on_yield, next, allowance: None, alarm: None, sleepers })
+            Ok(Task {
+                lua,
+                thread,
+                on_yield,
+                next,
+                allowance: None,
+                failing: Failing::default(),
+                alarm: None,
+                sleepers,
+            })
         });
         AsyncCall { task: Some(task), results: PhantomData }
     }
 
     pub(crate) fn of_function(function: Result<Function>, arguments: impl IntoLuaMulti) -> Self {
-        let thread = function.and_then(|function| Lua::of(function.0.link()).create_thread(function));
-        AsyncCall::new(thread, arguments, OnYield::GoOn)
+        let start = function.and_then(|function| {
+            let lua = Lua::of(function.0.link());
+            let (body, arguments) = closing::call_of(&lua, function, arguments.into_lua_multi(&lua)?)?;
+            Ok((lua.create_thread(body)?, arguments))
+        });
+        match start {
+            Ok((thread, arguments)) => AsyncCall::new(Ok(thread), arguments, OnYield::GoOn),
+            Err(error) => AsyncCall { task: Some(Err(error)), results: PhantomData },
+        }
     }
 }
 
@@ -125,7 +171,7 @@ impl<R: FromLuaMulti> Future for AsyncCall<R> {
             self.task = Some(Ok(task));
             return Poll::Pending;
         };
-        Poll::Ready(R::from_lua_multi(results?, &task.lua))
+        Poll::Ready(task.lua.as_one_conversion(|| R::from_lua_multi(results?, &task.lua)))
     }
 }
 
@@ -134,7 +180,8 @@ impl Task {
     fn run(&mut self, stack: &mut Stack, context: &mut Context<'_>) -> Poll<Result<MultiValue>> {
         let is_outermost = stack.vm.continue_run(self.allowance);
         self.sleepers.lock().insert(self.thread.0.address(), context.waker().clone());
-        let outcome = catch_unwind(AssertUnwindSafe(|| self.advance(stack, context)));
+        let outcome =
+            catch_unwind(AssertUnwindSafe(|| native_stack::with_room(|| self.advance(stack, context))));
         if is_outermost {
             self.allowance = Some(stack.vm.allowance_left());
             stack.vm.end_run();
@@ -166,7 +213,7 @@ impl Task {
                     MultiValue::new()
                 }
             };
-            match self.thread.drive(stack, arguments, Some(self.on_yield))? {
+            match self.thread.drive(stack, arguments, Some((self.on_yield, &mut self.failing)))? {
                 Resumed::Parked => {
                     let future = stack.context().awaited.take();
                     self.next = Step::Await(future.expect("a function that parks leaves a future"));
@@ -182,16 +229,24 @@ impl Task {
     }
 }
 
+/// A future may wait for another call of Lua code, so polls nest on the native stack as calls do.
 fn poll_future(
     stack: &mut Stack,
-    future: &mut Awaited,
+    awaited: &mut Awaited,
     context: &mut Context<'_>,
 ) -> Poll<Result<MultiValue>> {
-    if !stack.context().panics_are_errors.get() {
-        return stack.lend(|_| future.as_mut().poll(context));
-    }
-    let polled = stack.lend(|_| catch_unwind(AssertUnwindSafe(|| future.as_mut().poll(context))));
-    polled.unwrap_or_else(|panic| Poll::Ready(Err(error_of_panic(&*panic))))
+    let account = stack.open_account(awaited.copied);
+    account.iter().for_each(Account::stop_counting);
+    let panics_are_errors = stack.context().panics_are_errors.get();
+    let mut poll = || awaited.future.as_mut().poll(context);
+    let polled = stack.vm.nest(|vm| {
+        stack.lua.link.lend(vm, || match panics_are_errors {
+            true => catch_unwind(AssertUnwindSafe(poll))
+                .unwrap_or_else(|panic| Poll::Ready(Err(error_of_panic(panic)))),
+            false => poll(),
+        })
+    });
+    polled.unwrap_or_else(|| Poll::Ready(Err(too_deep())))
 }
 
 impl Drop for Task {

@@ -4,7 +4,7 @@ use vm::host::Anchor;
 use vm::{Resumed, Status};
 
 use crate::stack::Stack;
-use crate::task::OnYield;
+use crate::task::{Failing, OnYield};
 use crate::{AsyncCall, FromLuaMulti, Function, IntoLuaMulti, Lua, Result, ThreadStatus};
 
 /// A handle to a coroutine.
@@ -63,17 +63,33 @@ impl Thread {
         &self,
         stack: &mut Stack,
         arguments: impl IntoLuaMulti,
-        task: Option<OnYield>,
+        task: Option<(OnYield, &mut Failing)>,
     ) -> Result<Resumed> {
         stack.push_anchor(&self.0)?;
         let count = arguments.push_all(stack)?;
+        let (on_yield, mut failing) = task.unzip();
+        let link = self.0.link();
         stack.within_limits(|stack| {
-            let resumed = stack.run(count, |vm| Ok(vm.drive(count, task.is_some())))?;
+            let resume = |vm: &mut vm::Lua| {
+                let Some(failing) = &mut failing else { return Ok(vm.drive(count, false)) };
+                failing.exchange(link, vm.extension());
+                let resumed = vm.drive(count, true);
+                failing.exchange(link, vm.extension());
+                Ok(resumed)
+            };
+            let resumed = stack.run(count, resume)?;
             let Resumed::Failed(mut status) = resumed else { return Ok(resumed) };
-            let traceback = (status != Status::Memory)
-                .then(|| stdlib::traceback(stack.vm, self.in_state(stack.vm), None, 0));
+            let Failing { raised, traceback } = failing.map(std::mem::take).unwrap_or_default();
+            stack.put_back(raised);
+            // A halt passes the message handler by, and leaves the frames as they are.
+            let traceback = traceback.filter(|_| stack.vm.halted().is_none());
+            let traceback = (status != Status::Memory).then(|| {
+                traceback.unwrap_or_else(|| stdlib::traceback(stack.vm, self.in_state(stack.vm), None, 0))
+            });
             // What stands for a plain call closes its variables as one would.
-            if task == Some(OnYield::GoOn) && self.in_state(stack.vm).status(stack.vm) == ThreadStatus::Dead {
+            if on_yield == Some(OnYield::GoOn)
+                && self.in_state(stack.vm).status(stack.vm) == ThreadStatus::Dead
+            {
                 status = self.close_on(stack)?.unwrap_or(status);
             }
             Err(stack.failure(status, traceback))

@@ -134,7 +134,7 @@ impl Buffer {
     /// Appends a number as text.
     pub fn number(&mut self, lua: &Lua, n: Number) -> Result<()> {
         self.write(lua, number::MAX_TEXT_LEN, |out| {
-            number::write_text(n, &lua.rules().number, vm::locale::decimal_point(), out)
+            number::write_text(n, &lua.rules().number, lua.decimal_point(), out)
         })
     }
 

@@ -46,9 +46,10 @@ impl LinkError {
     }
 }
 
-/// Lets the state load C modules. A sandbox still has no function that does.
+/// Lets the state load C modules, with which it shares the locale. A sandbox still has no function that does.
 pub fn set_linker(lua: &Lua, linker: Linker) {
     lua.extension::<Cell<Option<Linker>>>().set(Some(linker));
+    lua.share_process_locale();
 }
 
 fn linker(lua: &Lua) -> Option<Linker> {

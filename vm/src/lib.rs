@@ -42,7 +42,7 @@ pub use api::*;
 pub use exec::{Continuation, Hook, HookEvent, Result, Results, Resumed, Status, Unwind};
 pub use gc::{GcMode, GcParameter};
 pub use heap::Reservation;
-pub use limits::{Alarm, Allowance, Canceller, Halt, Limits};
+pub use limits::{Alarm, Allowance, Canceller, Halt, Limits, native_stack};
 pub use object::{NativeFn, ThreadStatus};
 pub use ops::{Event, Intrinsic};
 pub use tier::Compilation;

@@ -1,49 +1,241 @@
-//! What the VM needs of the C locale, which belongs to the whole process.
+//! The locale of a state.
+//!
+//! A state starts in the "C" locale, and what it changes is its own: neither the host nor another state sees that.
+//! A state that runs C code shares the locale of the process instead, since that is the one which C code uses.
 
 use std::cmp::Ordering;
-use std::ffi::CStr;
-use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::Relaxed};
+use std::ffi::{CStr, CString, c_int};
+use std::ptr;
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-static DECIMAL_POINT: AtomicU8 = AtomicU8::new(b'.');
-static IS_C: AtomicBool = AtomicBool::new(true);
+use strum::EnumString;
 
-/// Reads the locale again. Call it after `setlocale`.
-pub fn refresh() {
-    // SAFETY: both calls only query, and return C strings that last until the next `setlocale`.
-    let (point, name) = unsafe {
-        let point = (*libc::localeconv()).decimal_point.read();
-        (point, CStr::from_ptr(libc::setlocale(libc::LC_ALL, std::ptr::null())))
-    };
-    DECIMAL_POINT.store(point as u8, Relaxed);
-    IS_C.store(name == c"C", Relaxed);
+use crate::Lua;
+
+/// A part of the locale.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString)]
+#[strum(serialize_all = "lowercase")]
+#[repr(i32)]
+pub enum Category {
+    /// Every part.
+    All = libc::LC_ALL,
+    /// The order of strings.
+    Collate = libc::LC_COLLATE,
+    /// Character classes and case.
+    #[strum(serialize = "ctype")]
+    CharacterType = libc::LC_CTYPE,
+    /// Amounts of money.
+    Monetary = libc::LC_MONETARY,
+    /// The decimal point.
+    Numeric = libc::LC_NUMERIC,
+    /// Dates and times.
+    Time = libc::LC_TIME,
 }
 
-/// The first byte of the locale's decimal point.
-#[inline]
-pub fn decimal_point() -> u8 {
-    DECIMAL_POINT.load(Relaxed)
-}
+/// The parts, in the order in which the name of a mixed locale lists them.
+const PARTS: &[(&str, c_int)] = &[
+    ("LC_CTYPE", libc::LC_CTYPE),
+    ("LC_NUMERIC", libc::LC_NUMERIC),
+    ("LC_TIME", libc::LC_TIME),
+    ("LC_COLLATE", libc::LC_COLLATE),
+    ("LC_MONETARY", libc::LC_MONETARY),
+    ("LC_MESSAGES", libc::LC_MESSAGES),
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    ("LC_PAPER", libc::LC_PAPER),
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    ("LC_NAME", libc::LC_NAME),
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    ("LC_ADDRESS", libc::LC_ADDRESS),
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    ("LC_TELEPHONE", libc::LC_TELEPHONE),
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    ("LC_MEASUREMENT", libc::LC_MEASUREMENT),
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    ("LC_IDENTIFICATION", libc::LC_IDENTIFICATION),
+];
 
-/// Whether no category has left the "C" locale.
-#[inline]
-pub fn is_c() -> bool {
-    IS_C.load(Relaxed)
-}
+/// A locale of the C library, which is never changed.
+#[derive(Debug)]
+struct Object(libc::locale_t);
 
-/// The order of two Lua strings.
-#[inline]
-pub(crate) fn compare(a: &[u8], b: &[u8]) -> Ordering {
-    if !is_c() {
-        return collate(a, b);
+// SAFETY: any number of threads may use a locale object that none of them changes.
+unsafe impl Send for Object {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Object {}
+
+impl Object {
+    /// A copy with another `category`, if there is a locale of that name.
+    fn with(&self, category: Category, name: &CStr) -> Option<Object> {
+        let mask = match category {
+            Category::All => libc::LC_ALL_MASK,
+            Category::Collate => libc::LC_COLLATE_MASK,
+            Category::CharacterType => libc::LC_CTYPE_MASK,
+            Category::Monetary => libc::LC_MONETARY_MASK,
+            Category::Numeric => libc::LC_NUMERIC_MASK,
+            Category::Time => libc::LC_TIME_MASK,
+        };
+        // SAFETY: the object is alive. `newlocale` takes over the copy, unless it fails.
+        unsafe {
+            let copy = Some(libc::duplocale(self.0)).filter(|copy| !copy.is_null())?;
+            let changed = libc::newlocale(mask, name.as_ptr(), copy);
+            if changed.is_null() {
+                libc::freelocale(copy);
+                return None;
+            }
+            Some(Object(changed))
+        }
     }
-    match (a.first(), b.first()) {
-        (Some(x), Some(y)) if x != y => x.cmp(y),
-        _ => a.cmp(b),
+
+    /// Has the C library use it on this thread, for the length of `work`.
+    fn apply<T>(&self, work: impl FnOnce() -> T) -> T {
+        struct Previous(libc::locale_t);
+        impl Drop for Previous {
+            fn drop(&mut self) {
+                // SAFETY: the thread was using it, so its owner keeps it alive.
+                unsafe { libc::uselocale(self.0) };
+            }
+        }
+        // SAFETY: the object outlives its use, which `Previous` ends.
+        let _previous = Previous(unsafe { libc::uselocale(self.0) });
+        work()
+    }
+
+    /// What `setlocale` would call it.
+    fn name(&self, category: Category) -> Vec<u8> {
+        /// The item of each category that is the name of its locale, in glibc and in musl.
+        const NAME_ITEM: c_int = 0xffff;
+        let name_of = |part: c_int| {
+            // SAFETY: the result is a C string, which lasts as long as the object.
+            self.apply(|| unsafe { CStr::from_ptr(libc::nl_langinfo(part << 16 | NAME_ITEM)) }.to_bytes())
+        };
+        if category != Category::All {
+            return name_of(category as c_int).into();
+        }
+        let first = name_of(PARTS[0].1);
+        if PARTS.iter().all(|&(_, part)| name_of(part) == first) {
+            return first.into();
+        }
+        let settings = PARTS.iter().map(|&(label, part)| [label.as_bytes(), b"=", name_of(part)].concat());
+        settings.collect::<Vec<_>>().join(&b';')
+    }
+}
+
+impl Drop for Object {
+    fn drop(&mut self) {
+        // SAFETY: nothing else owns it, and no `apply` is under way.
+        unsafe { libc::freelocale(self.0) };
+    }
+}
+
+/// A handle to a locale.
+#[derive(Clone, Debug)]
+pub struct Locale(Arc<Shared>);
+
+/// What hot code asks is noted here, so that it calls nothing.
+#[derive(Debug)]
+struct Shared {
+    decimal_point: AtomicU8,
+    is_c: AtomicBool,
+    generation: AtomicUsize,
+    /// None for the locale of the process, which alone changes in place.
+    object: Option<Object>,
+}
+
+static C: LazyLock<Locale> = LazyLock::new(|| {
+    // SAFETY: the name is a C string, and the base may be null.
+    let object = unsafe { libc::newlocale(libc::LC_ALL_MASK, c"C".as_ptr(), ptr::null_mut()) };
+    assert!(!object.is_null(), "there is always a C locale");
+    Locale::new(Some(Object(object)))
+});
+
+static OF_PROCESS: LazyLock<Locale> = LazyLock::new(|| Locale::new(None).noted());
+
+/// The name that `setlocale` returns lasts only until its next call, so the lock is held until that is copied.
+fn set_process_locale(category: Category, name: Option<&CStr>) -> Option<Vec<u8>> {
+    static LOCK: Mutex<()> = Mutex::new(());
+    let _lock = LOCK.lock().unwrap_or_else(PoisonError::into_inner);
+    // SAFETY: `setlocale` takes a C string or null, and returns one or null.
+    unsafe {
+        let current = libc::setlocale(category as c_int, name.map_or(ptr::null(), CStr::as_ptr));
+        (!current.is_null()).then(|| CStr::from_ptr(current).to_bytes().into())
+    }
+}
+
+/// The "C" locale.
+impl Default for Locale {
+    fn default() -> Locale {
+        C.clone()
+    }
+}
+
+impl Locale {
+    fn new(object: Option<Object>) -> Locale {
+        Locale(Arc::new(Shared {
+            decimal_point: b'.'.into(),
+            is_c: true.into(),
+            generation: 0.into(),
+            object,
+        }))
+    }
+
+    /// Brings what is noted up to date.
+    fn noted(self) -> Locale {
+        static GENERATIONS: AtomicUsize = AtomicUsize::new(1);
+        // SAFETY: the result is a C string, so it has a first byte.
+        let point = self.apply(|| unsafe { libc::nl_langinfo(libc::RADIXCHAR).read() });
+        self.0.decimal_point.store(point as u8, Relaxed);
+        self.0.is_c.store(self.name(Category::All) == b"C", Relaxed);
+        self.0.generation.store(GENERATIONS.fetch_add(1, Relaxed), Relaxed);
+        self
+    }
+
+    /// The name of one of its categories.
+    pub fn name(&self, category: Category) -> Vec<u8> {
+        match &self.0.object {
+            Some(object) => object.name(category),
+            None => set_process_locale(category, None).unwrap_or_default(),
+        }
+    }
+
+    /// Runs `work`, whose calls into the C library depend on the locale.
+    pub fn apply<T>(&self, work: impl FnOnce() -> T) -> T {
+        match &self.0.object {
+            Some(object) => object.apply(work),
+            None => work(),
+        }
+    }
+
+    /// The first byte of its decimal point.
+    #[inline]
+    pub fn decimal_point(&self) -> u8 {
+        self.0.decimal_point.load(Relaxed)
+    }
+
+    #[inline]
+    fn is_c(&self) -> bool {
+        self.0.is_c.load(Relaxed)
+    }
+
+    /// The order of two Lua strings.
+    #[inline]
+    pub(crate) fn compare(&self, a: &[u8], b: &[u8]) -> Ordering {
+        if !self.is_c() {
+            return self.collate(a, b);
+        }
+        match (a.first(), b.first()) {
+            (Some(x), Some(y)) if x != y => x.cmp(y),
+            _ => a.cmp(b),
+        }
+    }
+
+    #[cold]
+    fn collate(&self, a: &[u8], b: &[u8]) -> Ordering {
+        self.apply(|| collate(a, b))
     }
 }
 
 /// `strcoll` stops at a zero byte, so the pieces between them are collated in turn.
-#[cold]
 fn collate(a: &[u8], b: &[u8]) -> Ordering {
     let (a, b) = ([a, b"\0"].concat(), [b, b"\0"].concat());
     let (mut left, mut right) = (a.split_inclusive(|&c| c == 0), b.split_inclusive(|&c| c == 0));
@@ -56,5 +248,46 @@ fn collate(a: &[u8], b: &[u8]) -> Ordering {
         if order.is_ne() {
             return order;
         }
+    }
+}
+
+impl Lua {
+    /// The state's locale.
+    pub fn locale(&self) -> Locale {
+        self.vm().locale.clone()
+    }
+
+    /// Changes a category of the state's locale. False if there is no locale of that name.
+    pub fn set_locale(&self, category: Category, name: &[u8]) -> bool {
+        let Ok(name) = CString::new(name) else { return false };
+        let current = self.locale();
+        let changed = match &current.0.object {
+            Some(object) => object.with(category, &name).map(|object| Locale::new(Some(object))),
+            None => set_process_locale(category, Some(&name)).map(|_| current),
+        };
+        changed.map(|changed| self.vm().locale = changed.noted()).is_some()
+    }
+
+    /// Makes the locale of the process the state's, as it is in PUC-Lua. This is for a state that runs C code.
+    pub fn share_process_locale(&self) {
+        self.vm().locale = OF_PROCESS.clone();
+    }
+
+    /// The first byte of the locale's decimal point.
+    #[inline]
+    pub fn decimal_point(&self) -> u8 {
+        self.vm().locale.decimal_point()
+    }
+
+    /// Whether no category has left the "C" locale.
+    #[inline]
+    pub fn has_c_locale(&self) -> bool {
+        self.vm().locale.is_c()
+    }
+
+    /// A number that changes whenever the locale may have, for caches of what depends on it. It starts as 0.
+    #[inline]
+    pub fn locale_generation(&self) -> usize {
+        self.vm().locale.0.generation.load(Relaxed)
     }
 }

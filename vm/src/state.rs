@@ -15,6 +15,7 @@ use crate::gc::Collector;
 use crate::heap::{Gc, Heap};
 use crate::host::Link;
 use crate::limits::Governor;
+use crate::locale::Locale;
 use crate::object::{Interner, Str, Thread, ThreadStatus};
 use crate::ops::Event;
 use crate::table::{Blueprint, Shapes, Table};
@@ -91,6 +92,7 @@ pub struct Vm {
     pub observer: Option<crate::Observer>,
     pub debugging: Debugging,
     pub foreign: Foreign,
+    pub locale: Locale,
 }
 
 /// Strings that the VM needs without allocating.
@@ -157,6 +159,7 @@ impl Vm {
             observer: None,
             debugging: Debugging::default(),
             foreign: Foreign::default(),
+            locale: Locale::default(),
         };
         let mut vm = Box::write(place, vm);
         globals.take_own_shape(&mut vm).ok()?;

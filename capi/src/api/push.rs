@@ -82,7 +82,7 @@ extern "C" fn lua_pushexternalstring(
 extern "C" fn lua_stringtonumber(state: State, text: Text) -> usize {
     state.with(move |vm| {
         let text = text.bytes();
-        let number = semantics::number::parse(text, &vm.rules.number, vm::locale::decimal_point());
+        let number = semantics::number::parse(text, &vm.rules.number, vm.locale.decimal_point());
         number.map(|number| vm.push(number)).map_or(0, |()| text.len() + 1)
     })
 }

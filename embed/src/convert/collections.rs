@@ -2,61 +2,41 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::hash::{BuildHasher, Hash};
+use std::rc::Rc;
 
-use super::{FromLua, IntoLua};
-use crate::stack::Stack;
-use crate::{Error, ErrorKind, Lua, Result, Table, Value};
+use super::{Copies, FromLua, IntoLua};
+use crate::{Error, Lua, Result, Table, Value};
 
 /// How deeply the tables of one conversion may nest. A table that contains itself ends here.
 const MAX_NESTING: usize = 128;
 /// What an entry counts for, which is no more than it takes in its table.
 const ENTRY_BYTES: usize = 8;
 
-impl Stack<'_> {
-    /// A few tables that share their parts can stand for far more data than the state may hold. So a conversion
-    /// may copy no more than its memory limit.
-    #[inline]
-    pub(crate) fn count_copy(&self, bytes: usize) -> Result<()> {
-        let copying = &self.context().copying;
-        if let (depth @ 1.., left) = copying.get() {
-            let too_large =
-                || Error::new(ErrorKind::Memory, "the value is too large to convert within the memory limit");
-            copying.set((depth, left.checked_sub(bytes).ok_or_else(too_large)?));
-        }
-        Ok(())
-    }
-}
-
 impl Table {
     /// Runs `convert`, which copies the entries of the table, within the limits on nesting and size.
     pub(crate) fn copying<T>(&self, convert: impl FnOnce() -> Result<T>) -> Result<T> {
-        struct Level(Lua);
+        struct Level(Rc<Copies>);
         impl Drop for Level {
             fn drop(&mut self) {
-                _ = self.0.enter(|stack| {
-                    stack.context().copying.update(|(depth, left)| (depth - 1, left));
-                    Ok(())
-                });
+                self.0.depth.update(|depth| depth - 1);
             }
         }
-        let lua = Lua::of(self.0.link());
-        let (depth, entries) = lua.enter(|stack| {
+        let _guards = Lua::of(self.0.link()).enter(|stack| {
             let Ok(vm::Value::Table(table)) = stack.anchored(&self.0) else {
                 unreachable!("a handle keeps its type")
             };
-            let (depth, left) = stack.context().copying.get();
-            let left = if depth == 0 { stack.vm.limits().memory.unwrap_or(usize::MAX) } else { left };
-            stack.context().copying.set((depth + 1, left));
-            Ok((depth, table.entries(stack.vm).count()))
+            let copies = &stack.context().copies;
+            if copies.depth.get() >= MAX_NESTING {
+                return Err(Error::conversion(format_args!(
+                    "a table contains itself, or tables nest over {MAX_NESTING} deep"
+                )));
+            }
+            let account = stack.start_conversion(0);
+            stack.count_copy((table.entries(stack.vm).count() + 1) * ENTRY_BYTES)?;
+            copies.depth.update(|depth| depth + 1);
+            Ok((account, Level(copies.clone())))
         })?;
-        let level = Level(lua);
-        if depth >= MAX_NESTING {
-            return Err(Error::conversion(format_args!(
-                "a table contains itself, or tables nest over {MAX_NESTING} deep"
-            )));
-        }
-        level.0.enter(|stack| stack.count_copy((entries + 1) * ENTRY_BYTES))?;
-        convert()
+        vm::native_stack::with_room(convert)
     }
 
     /// How many keys it has, if they are the numbers from 1 to that.

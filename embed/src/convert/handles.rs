@@ -72,6 +72,11 @@ macro_rules! from_lua {
             fn from_lua(value: Value, _: &Lua) -> Result<Self> {
                 if let Value::$variant(handle) = value { Ok(handle) } else { Err(Error::expected($name, &value)) }
             }
+
+            #[inline]
+            fn read(stack: &mut Stack, slot: usize) -> Result<Self> {
+                Self::from_lua(Value::read(stack, slot)?, stack.lua)
+            }
         }
     )*};
 }

@@ -4,10 +4,12 @@
 //! way that needs no handle.
 
 mod collections;
+mod copies;
 mod handles;
 mod multi;
 mod scalars;
 
+pub(crate) use copies::{Account, Copies};
 pub use multi::{MultiValue, Variadic};
 
 use crate::stack::Stack;
@@ -58,6 +60,11 @@ pub trait FromLua: Sized {
 #[inline(never)]
 fn read_as_value<T: FromLua>(stack: &mut Stack, slot: usize) -> Result<T> {
     let value = stack.hold(stack.vm.get(slot));
+    let is_table = value.as_table().is_some();
+    let _account = is_table.then(|| stack.start_conversion(0));
+    if is_table {
+        stack.count_copy(size_of::<T>())?;
+    }
     stack.lend(|lua| T::from_lua(value, lua))
 }
 

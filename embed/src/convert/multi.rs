@@ -80,10 +80,11 @@ impl<T: IntoLua> IntoLuaMulti for Variadic<T> {
 
 impl<T: FromLua> FromLuaMulti for Variadic<T> {
     fn from_lua_multi(values: MultiValue, lua: &Lua) -> Result<Self> {
-        values.into_iter().map(|value| T::from_lua(value, lua)).collect()
+        lua.as_one_conversion(|| values.into_iter().map(|value| T::from_lua(value, lua)).collect())
     }
 
     fn read_all(stack: &mut Stack, first: usize) -> Result<Self> {
+        let _account = stack.start_conversion(0);
         (first..=stack.vm.top()).map(|slot| T::read_all(stack, slot)).collect()
     }
 }
@@ -167,6 +168,7 @@ macro_rules! tuples {
 
             #[inline(always)]
             fn read_all(stack: &mut Stack, first: usize) -> Result<Self> {
+                let _account = if std::mem::needs_drop::<Self>() { stack.start_conversion(0) } else { None };
                 Ok(($($type::read_all(stack, first + $index)?,)* Last::read_all(stack, first + $last)?,))
             }
         }

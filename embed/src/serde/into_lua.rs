@@ -174,9 +174,8 @@ macro_rules! sequences {
             }
 
             fn end(self) -> Result<Value> {
-                if self.len == 0 {
-                    self.table.set_metatable(Some(self.lua.array_metatable()?))?;
-                }
+                // A script may empty it.
+                self.table.set_metatable(Some(self.lua.array_metatable()?))?;
                 self.finish()
             }
         }

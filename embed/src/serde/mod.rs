@@ -16,7 +16,8 @@ const ARRAY_METATABLE: &str = "serde array";
 impl Lua {
     /// Any serializable value as a Lua value.
     ///
-    /// Structs and maps become tables, and so do sequences and tuples. A unit variant is its name, and any other
+    /// Structs and maps become tables, and so do sequences and tuples, which get the
+    /// [metatable of arrays](Lua::array_metatable). A unit variant is its name, and any other
     /// a table with that one key. `None` is `nil`, except within a sequence or a map, where it is [`Value::NULL`].
     ///
     /// ```

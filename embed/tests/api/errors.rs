@@ -75,3 +75,70 @@ fn a_value_passes_through_rust_unchanged() {
         lua.load(code).exec()
     });
 }
+
+/// `fail(text)` raises a Rust error, and `call(f)` passes on the error of `f`.
+fn install(lua: &Lua) -> Result<()> {
+    let fail = lua.create_function(|_, text: String| Err::<(), _>(std::io::Error::other(text).into()))?;
+    lua.globals().set("fail", fail)?;
+    lua.globals().set("call", lua.create_function(|_, f: Function| f.call::<()>(()))?)
+}
+
+#[test]
+fn an_error_takes_the_identity_of_no_other() {
+    on_each_version(|lua| {
+        install(lua)?;
+        for (earlier, code) in [
+            ("pcall(fail, 'not found')", "error('not found', 0)"),
+            ("", "pcall(fail, 'not found') error('page not found')"),
+            ("", "pcall(fail, 'not found') call(function() error('not found', 0) end)"),
+            ("", "pcall(fail, '') error('anything')"),
+        ] {
+            lua.load(earlier).exec()?;
+            let error = failure(lua, code);
+            assert!(
+                error.kind() == ErrorKind::Runtime && error.downcast_ref::<std::io::Error>().is_none(),
+                "{code}"
+            );
+        }
+        let caught = "local _, first = pcall(call, function()\nerror({})\nend)\n";
+        for (ending, is_first) in [("error({})", false), ("error(first)", true)] {
+            let error = failure(lua, &format!("{caught}{ending}"));
+            assert_eq!(error.traceback().unwrap().contains("chunk:2:"), is_first, "{error:?}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn an_error_outlasts_those_that_a_cleanup_ignores() {
+    on_each_version(|lua| {
+        install(lua)?;
+        let code =
+            "local _, e = pcall(fail, 'lost') for _ = 1, 1000 do pcall(fail, 'no transaction') end error(e)";
+        assert_eq!(failure(lua, code).downcast_ref::<std::io::Error>().unwrap().to_string(), "lost");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_destructor_of_an_error_may_panic() -> Result<()> {
+    #[derive(Debug)]
+    struct Bomb;
+    impl std::error::Error for Bomb {}
+    impl std::fmt::Display for Bomb {
+        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("bomb")
+        }
+    }
+    impl Drop for Bomb {
+        fn drop(&mut self) {
+            panic!("the destructor of an error");
+        }
+    }
+    let lua = Lua::builder(LuaVersion::V54).panics_as_errors().build()?;
+    lua.globals().set("fail", lua.create_function(|_, ()| Err::<(), _>(Error::external(Bomb)))?)?;
+    lua.globals()
+        .set("panic", lua.create_function(|_, ()| -> Result<()> { std::panic::panic_any(Bomb) })?)?;
+    assert_eq!(lua.load("pcall(fail) pcall(fail) pcall(panic) return 1").call::<i32>(())?, 1);
+    Ok(())
+}

@@ -3,13 +3,16 @@
 mod callbacks;
 mod chunks;
 mod conversions;
+mod copies;
 mod errors;
 mod handles;
 mod hardening;
 mod limits;
+mod locales;
 mod sandbox;
 #[cfg(feature = "serde")]
 mod serde;
+mod stacks;
 mod tasks;
 mod userdata;
 

@@ -78,3 +78,13 @@ fn a_table_that_contains_itself_is_an_error() {
         Ok(())
     });
 }
+
+#[test]
+fn an_array_that_a_script_empties_is_still_one() {
+    on_each_version(|lua| {
+        let document = lua.to_value(&json!({ "tags": ["old"] }))?;
+        lua.load("table.remove((...).tags)").call::<()>(&document)?;
+        assert_eq!(serde_json::to_string(&document).unwrap(), r#"{"tags":[]}"#);
+        Ok(())
+    });
+}

@@ -9,7 +9,7 @@ use moonphase::{Error, ErrorKind, Function, Lua, LuaVersion, Result, UserData, U
 use crate::{MODES, assert_mentions, failure, on_each, on_each_version};
 
 /// The least that an executor can be.
-fn block_on<T>(future: impl Future<Output = T>) -> T {
+pub fn block_on<T>(future: impl Future<Output = T>) -> T {
     struct Unpark(std::thread::Thread);
     impl Wake for Unpark {
         fn wake(self: Arc<Self>) {
@@ -177,4 +177,21 @@ fn limits_hold_across_waits() {
         assert_eq!(stop(lua, "cancel_soon() pcall(never)")?, ErrorKind::Cancelled);
         block_on(lua.load("later(1)").exec_async())
     });
+}
+
+#[test]
+fn variables_may_wait_while_an_error_closes_them() -> Result<()> {
+    for version in [LuaVersion::V54, LuaVersion::V55] {
+        let lua = Lua::new(version);
+        install(&lua)?;
+        let lost = || Error::external(std::io::Error::other("connection lost"));
+        lua.globals().set("query", lua.create_function(move |_, ()| Err::<(), _>(lost()))?)?;
+        let code = "local c <close> = setmetatable({}, { __close = function() pcall(later, false) flushed = later(1) end })
+            query()";
+        let error = block_on(lua.load(code).exec_async()).unwrap_err();
+        assert!(error.downcast_ref::<std::io::Error>().is_some(), "{error:?}");
+        assert!(error.traceback().unwrap().contains("chunk:2: in main chunk"), "{error:?}");
+        assert_eq!(lua.globals().get::<i32>("flushed")?, 1);
+    }
+    Ok(())
 }

@@ -63,6 +63,7 @@ const MODULE: &str = "ffi module";
 /// Lets a state of the LuaJIT profile require `ffi`. Its scripts must be trusted from then on.
 pub fn open(lua: &Lua, host: Host) -> Result<()> {
     _ = Ffi::of(lua).host.set(host);
+    lua.share_process_locale();
     if let Some(preload) = stdlib::preloaded_modules(lua)? {
         preload.set_field(lua, "ffi", LOAD.closure(lua, &[])?)?;
     }

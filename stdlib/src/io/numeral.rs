@@ -10,7 +10,7 @@ const MAX_LENGTH: usize = 200;
 
 /// The next number, after any space. What was read of a malformed one is gone.
 pub(super) fn read(lua: &Lua, stream: &Stream<'_>) -> Option<Number> {
-    let decimal_point = vm::locale::decimal_point();
+    let decimal_point = lua.decimal_point();
     let parse = |text: &[u8]| number::parse(text, &lua.rules().number, decimal_point);
 
     let mut window = [0; 32];

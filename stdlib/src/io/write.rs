@@ -43,7 +43,7 @@ fn write_arguments<'a>(lua: &'a Lua, file: &Handle<'a>, first: usize) -> Result<
 fn number_text(lua: &Lua, number: Number) -> NumberText {
     let mut rules = lua.rules().number;
     rules.marks_whole_floats = lua.rules().system.write_marks_floats;
-    number::to_text(number, &rules, vm::locale::decimal_point())
+    number::to_text(number, &rules, lua.decimal_point())
 }
 
 #[cold]

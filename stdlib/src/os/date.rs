@@ -61,7 +61,10 @@ fn convert(lua: &Lua, date: &Date, conversion: &[u8], text: &mut Buffer) -> Resu
         b"%H" => fields.hour,
         b"%M" => fields.minute,
         b"%S" => fields.second,
-        _ => return text.extend(lua, date.format(conversion, &mut [0; Date::MAX_CONVERSION])),
+        _ => {
+            let room = &mut [0; Date::MAX_CONVERSION];
+            return text.extend(lua, lua.locale().apply(|| date.format(conversion, room)));
+        }
     };
     text.extend(lua, &two_digits(n))
 }

@@ -3,9 +3,11 @@
 mod date;
 mod time;
 
+use vm::locale::Category;
+
 use crate::outcome;
 use crate::prelude::*;
-use crate::sys::{self, locale, process};
+use crate::sys::{self, process};
 
 pub(crate) const LIBRARY: Library = Library::new(
     "os",
@@ -71,11 +73,9 @@ fn rename(lua: &Lua, CText(from): CText<'_>, to: &[u8]) -> Result<Pushed> {
 /// `os.setlocale(name, category)`: the name of the locale, after setting it if one is given.
 #[lua_fn("os.setlocale", versions = V51..)]
 fn setlocale(lua: &Lua, name: Option<&[u8]>) -> Result<Option<Vec<u8>>> {
-    let current = locale::set(lua.option(2, Some(locale::Category::All))?, name);
-    if name.is_some() {
-        vm::locale::refresh();
-    }
-    Ok(current)
+    let category = lua.option(2, Some(Category::All))?;
+    let exists = name.is_none_or(|name| lua.set_locale(category, sys::until_nul(name)));
+    Ok(exists.then(|| lua.locale().name(category)))
 }
 
 /// `os.tmpname()`: the name of a new, empty file.

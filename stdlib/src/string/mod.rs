@@ -126,20 +126,20 @@ fn reverse<'a>(lua: &'a Lua, s: &[u8]) -> Result<Str<'a>> {
 /// `string.lower(s)`.
 #[lua_fn("string.lower", versions = V51.., retried)]
 fn lower<'a>(lua: &'a Lua, s: &[u8]) -> Result<Str<'a>> {
-    if vm::locale::is_c() {
+    if lua.has_c_locale() {
         map(lua, s, |byte| byte.to_ascii_lowercase())
     } else {
-        map(lua, s, ctype::to_lower)
+        lua.locale().apply(|| map(lua, s, ctype::to_lower))
     }
 }
 
 /// `string.upper(s)`.
 #[lua_fn("string.upper", versions = V51.., retried)]
 fn upper<'a>(lua: &'a Lua, s: &[u8]) -> Result<Str<'a>> {
-    if vm::locale::is_c() {
+    if lua.has_c_locale() {
         map(lua, s, |byte| byte.to_ascii_uppercase())
     } else {
-        map(lua, s, ctype::to_upper)
+        lua.locale().apply(|| map(lua, s, ctype::to_upper))
     }
 }
 

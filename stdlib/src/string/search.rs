@@ -22,7 +22,9 @@ pub(super) struct Patterns {
 impl Patterns {
     #[inline(always)]
     pub fn of(lua: &Lua) -> RefMut<'_, Self> {
-        lua.extension::<RefCell<Self>>().borrow_mut()
+        let mut patterns = lua.extension::<RefCell<Self>>().borrow_mut();
+        patterns.cache.follow_locale(lua);
+        patterns
     }
 
     /// The compiled form of `text`, to keep while Lua code runs.

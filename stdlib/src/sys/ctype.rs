@@ -1,4 +1,4 @@
-//! The classes and the case of bytes in the current locale.
+//! The classes and the case of bytes in the locale that is applied: see `vm::locale::Locale::apply`.
 
 use std::ffi::c_int;
 

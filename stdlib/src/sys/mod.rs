@@ -8,7 +8,6 @@ mod buffer;
 mod closer;
 pub mod ctype;
 mod file;
-pub mod locale;
 pub mod process;
 mod stream;
 pub mod time;

@@ -52,7 +52,7 @@ fn sorted<'a>(
     let elements = collect(list.elements(1, len)?.values().map(Some))?;
     let columns = order.criteria.iter().map(|&criterion| {
         lua.spend(elements.len()).ok()?;
-        let column = Column::new(|| elements.iter().map(|&element| order.key(criterion, element)))?;
+        let column = Column::new(lua, || elements.iter().map(|&element| order.key(criterion, element)))?;
         Some((column, if criterion.is_descending { u64::MAX } else { 0 }))
     });
     let columns: Vec<_> = columns.collect::<Option<_>>()?;
@@ -107,10 +107,13 @@ fn refine(lua: &Lua, items: &mut [Item], columns: &[(Column, u64)]) -> Option<Ve
 }
 
 impl<'a> Column<'a> {
-    fn new<Keys: ExactSizeIterator<Item = Option<Value<'a>>>>(keys: impl Fn() -> Keys) -> Option<Self> {
+    fn new<Keys: ExactSizeIterator<Item = Option<Value<'a>>>>(
+        lua: &Lua,
+        keys: impl Fn() -> Keys,
+    ) -> Option<Self> {
         if let Value::Str(_) = keys().next()?? {
             let text = |key| if let Some(Value::Str(text)) = key { Some(text.as_bytes()) } else { None };
-            return vm::locale::is_c().then(|| collect(keys().map(text)))?.map(Self::Strings);
+            return lua.has_c_locale().then(|| collect(keys().map(text)))?.map(Self::Strings);
         }
         let integer = |key| if let Some(Value::Int(n)) = key { Some((n ^ i64::MIN) as u64) } else { None };
         let float = |key: Option<Value>| match key?.as_number()? {

@@ -63,7 +63,7 @@ fn sort_as_keys<'a>(lua: &'a Lua, table: Table<'a>, len: i64) -> Result<bool> {
                 _ => None,
             })
         }
-        Value::Str(_) if len <= FEW_STRINGS && vm::locale::is_c() => {
+        Value::Str(_) if len <= FEW_STRINGS && lua.has_c_locale() => {
             let to_key = |element| match element {
                 Value::Str(string) => Some((by_keys::chunk(string.as_bytes()), string)),
                 _ => None,

@@ -1,7 +1,7 @@
 //! Calls, errors and coroutines. A call finds the function, then its arguments, on top of the stack.
 
 use super::{Lua, Value};
-use crate::exec::{Continuation, Purpose, Result, Results, Resumed, Status, Unwind};
+use crate::exec::{Continuation, Purpose, Result, Results, Resumed, Status, Unwind, Unwinding};
 use crate::heap::Gc;
 use crate::object::Thread;
 use crate::state::Vm;
@@ -101,6 +101,12 @@ impl Lua {
         self.vm().throw(if is_memory { Status::Memory } else { Status::Runtime }, value.raw())
     }
 
+    /// The value of the error that has just been made, and is yet to be passed on.
+    pub fn raised_value(&self) -> Option<Value<'_>> {
+        let Some(Unwinding::Error(_, value)) = self.vm().unwinding else { return None };
+        Some(Value::new(value))
+    }
+
     /// The error of a failed allocation.
     pub fn out_of_memory(&self) -> Unwind {
         self.vm().throw(Status::Memory, self.vm().names.out_of_memory.into())
@@ -132,6 +138,23 @@ impl Lua {
     /// As `resume`, for the host. A task may park, and is woken by driving it again; nothing else may.
     pub fn drive(&mut self, args: usize, is_task: bool) -> Resumed {
         self.vm().drive(self.thread_below(args), args, is_task)
+    }
+
+    /// Counts `work` as a nested call, since it may lead to further ones. None if those are too deep already.
+    pub fn nest<T>(&mut self, work: impl FnOnce(&mut Lua) -> T) -> Option<T> {
+        struct Level<'a>(&'a mut Lua, u32);
+        impl Drop for Level<'_> {
+            fn drop(&mut self) {
+                self.0.vm().depth = self.1;
+            }
+        }
+        if self.vm().is_too_deep() {
+            return None;
+        }
+        let depth = self.vm().depth;
+        self.vm().depth = depth + 1;
+        let level = Level(self, depth);
+        Some(work(level.0))
     }
 
     /// Whether `park` would succeed.

@@ -4,11 +4,13 @@
 //! runs without such a loan, such as a destructor during a collection, is refused.
 
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::rc::Rc;
 
 use super::anchor::Anchors;
-use crate::Lua;
+use crate::exec::stack_address;
+use crate::{Lua, native_stack};
 
 /// A way to a state. It does not keep the state open.
 #[derive(Clone)]
@@ -24,7 +26,10 @@ pub(super) struct Shared {
     /// The owner is gone, so the last use closes the state.
     is_orphan: Cell<bool>,
     has_finalized: Cell<bool>,
-    has_chores: Cell<bool>,
+    /// The addresses of the native stack from which a run can start.
+    roomy_stack: Range<usize>,
+    /// How many those are, or 0 while the host has chores. So one comparison tests both.
+    ready_span: Cell<usize>,
     pub anchors: RefCell<Anchors>,
 }
 
@@ -44,13 +49,15 @@ impl Owner {
     /// Takes charge of `lua`.
     pub fn new(lua: Box<Lua>) -> Owner {
         let state = NonNull::from(Box::leak(lua));
+        let roomy_stack = native_stack::roomy_part();
         let link = Link(Rc::new(Shared {
             state: Cell::new(Some(state)),
             on_offer: Cell::new(Some(state)),
             uses: Cell::new(0),
             is_orphan: Cell::new(false),
             has_finalized: Cell::new(false),
-            has_chores: Cell::new(false),
+            ready_span: Cell::new(roomy_stack.len()),
+            roomy_stack,
             anchors: RefCell::default(),
         }));
         _ = link.enter(|lua| lua.vm().link = Some(link.clone()));
@@ -120,7 +127,7 @@ impl Link {
         if !self.0.has_finalized.replace(true) {
             _ = self.enter(|lua| {
                 lua.begin_run();
-                lua.close();
+                native_stack::with_room(|| lua.close());
             });
         } else if let Some(state) = self.0.state.take() {
             self.0.on_offer.set(None);
@@ -158,15 +165,15 @@ impl Link {
         work()
     }
 
-    /// A flag of the host's, which is quicker to reach than its extension: it has work to do before a run.
+    /// Whether a run can start at once: the host has no chores, and the native stack has room.
     #[inline(always)]
-    pub fn has_chores(&self) -> bool {
-        self.0.has_chores.get()
+    pub fn is_ready(&self) -> bool {
+        stack_address().wrapping_sub(self.0.roomy_stack.start) < self.0.ready_span.get()
     }
 
-    /// Sets that flag.
+    /// Notes whether the host has work to do before a run. This is quicker to reach than its extension.
     pub fn set_has_chores(&self, has_chores: bool) {
-        self.0.has_chores.set(has_chores);
+        self.0.ready_span.set(if has_chores { 0 } else { self.0.roomy_stack.len() });
     }
 
     /// Whether `lua` is its state.

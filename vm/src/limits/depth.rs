@@ -1,13 +1,9 @@
 //! How deeply calls may nest: those of Lua functions, and those on the native stack.
 
-use std::cell::OnceCell;
-use std::ops::Range;
-
+use super::native_stack;
 use crate::exec::{Result, stack_address};
 use crate::state::Vm;
 
-/// What the native stack must have left for one more nested call, and all that it may do without another.
-const NATIVE_MARGIN: usize = if cfg!(tail_calls) { 256 << 10 } else { 768 << 10 };
 /// How many calls a message handler may nest beyond the limit.
 const HANDLER_CALLS: usize = 200;
 
@@ -31,30 +27,7 @@ impl Vm {
 
     /// Whether the native stack is near its end. Asking the system is slow, so this is for calls that nest.
     pub fn is_native_stack_short(&mut self) -> bool {
-        thread_local!(static BOUNDS: OnceCell<Range<usize>> = const { OnceCell::new() });
-        let (bounds, here) =
-            (BOUNDS.with(|bounds| bounds.get_or_init(native_stack).clone()), stack_address());
-        // A host may run on a stack of its own making, of which nothing is known.
-        self.tier.lowest_floor = if bounds.contains(&here) { bounds.start + NATIVE_MARGIN } else { 0 };
-        here < self.tier.lowest_floor
-    }
-}
-
-/// The addresses of this thread's stack; none if the system does not tell.
-fn native_stack() -> Range<usize> {
-    cfg_if::cfg_if! {
-        if #[cfg(target_os = "linux")] {
-            let (mut attributes, mut start, mut size) = (std::mem::MaybeUninit::uninit(), std::ptr::null_mut(), 0);
-            // SAFETY: the attributes are read and destroyed only once the first call has filled them.
-            unsafe {
-                if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0 {
-                    libc::pthread_attr_getstack(attributes.as_ptr(), &raw mut start, &raw mut size);
-                    libc::pthread_attr_destroy(attributes.as_mut_ptr());
-                }
-            }
-            start.addr()..start.addr() + size
-        } else {
-            0..0
-        }
+        self.tier.lowest_floor = native_stack::bounds().map_or(0, |stack| stack.start + native_stack::MARGIN);
+        stack_address() < self.tier.lowest_floor
     }
 }

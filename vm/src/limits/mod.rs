@@ -7,6 +7,7 @@ mod alarm;
 mod depth;
 mod halt;
 mod memory;
+pub mod native_stack;
 
 use std::time::{Duration, Instant};
 

@@ -5,7 +5,6 @@ use semantics::number::{self, ArithError, ArithOp, Number, NumberText};
 use super::Event;
 use crate::exec::Result;
 use crate::heap::Gc;
-use crate::locale;
 use crate::object::Str;
 use crate::state::Vm;
 use crate::table::Table;
@@ -20,13 +19,13 @@ impl Vm {
     #[inline]
     pub fn to_number(&self, value: Val) -> Option<Number> {
         value.as_number().or_else(|| {
-            number::parse(value.to::<Str>()?.bytes(), &self.rules.number, locale::decimal_point())
+            number::parse(value.to::<Str>()?.bytes(), &self.rules.number, self.locale.decimal_point())
         })
     }
 
     #[inline]
     pub fn number_text(&self, n: Number) -> NumberText {
-        number::to_text(n, &self.rules.number, locale::decimal_point())
+        number::to_text(n, &self.rules.number, self.locale.decimal_point())
     }
 
     /// A string, or a number as text.

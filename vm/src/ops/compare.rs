@@ -4,7 +4,7 @@ use frontends::Comparison;
 
 use super::Event;
 use crate::exec::Result;
-use crate::locale;
+use crate::locale::Locale;
 use crate::object::Str;
 use crate::state::Vm;
 use crate::value::{Tag, Val};
@@ -12,11 +12,11 @@ use crate::value::{Tag, Val};
 impl Val {
     /// `self < other`, or `<=`, when both are numbers or both are strings.
     #[inline(always)]
-    pub fn primitive_less(self, other: Val, or_equal: bool) -> Option<bool> {
+    pub fn primitive_less(self, other: Val, or_equal: bool, locale: &Locale) -> Option<bool> {
         if let (Some(a), Some(b)) = (self.as_number(), other.as_number()) {
             return Some(if or_equal { a.le(b) } else { a.lt(b) });
         }
-        let order = locale::compare(self.to::<Str>()?.bytes(), other.to::<Str>()?.bytes());
+        let order = locale.compare(self.to::<Str>()?.bytes(), other.to::<Str>()?.bytes());
         Some(if or_equal { order.is_le() } else { order.is_lt() })
     }
 }
@@ -27,7 +27,7 @@ impl Vm {
         if op == Comparison::Eq {
             return self.equals(a, b);
         }
-        match a.primitive_less(b, op == Comparison::Le) {
+        match a.primitive_less(b, op == Comparison::Le, &self.locale) {
             Some(outcome) => Ok(outcome),
             None => self.order_by_metamethod(op, a, b),
         }

@@ -75,7 +75,7 @@ impl Vm {
                 piece.len()
             } else if let Some(n) = slot.get().as_number().filter(|_| MAX_TEXT_LEN <= rest.len()) {
                 let mut text = Writer::new(rest);
-                number::write_text(n, &self.rules.number, crate::locale::decimal_point(), &mut text);
+                number::write_text(n, &self.rules.number, self.locale.decimal_point(), &mut text);
                 text.text().len()
             } else {
                 return self.join_long(first, end);

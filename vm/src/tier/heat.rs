@@ -246,7 +246,8 @@ impl Vm {
         let native_stack = stack_address();
         if self.tier.nesting == 0 {
             self.tier.stack_floor = native_stack.saturating_sub(NATIVE_STACK).max(self.tier.lowest_floor);
-        } else if native_stack < self.tier.stack_floor {
+        } else if native_stack.wrapping_sub(self.tier.stack_floor) > NATIVE_STACK {
+            // It is below the floor, or on another stack than the one that the floor is of.
             return None;
         }
         self.tier.nesting += 1;

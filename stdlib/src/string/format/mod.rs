@@ -254,9 +254,7 @@ impl Conversion {
         self.allow(lua, const { Flags::of(b"-+ #0") }, true)?;
         let Self { spec, letter, .. } = self;
         let x = if x.is_nan() && !lua.rules().number.nan_shows_sign { x.abs() } else { x };
-        out.write(lua, spec.float_room(x, letter), |out| {
-            spec.float(x, letter, vm::locale::decimal_point(), out)
-        })
+        out.write(lua, spec.float_room(x, letter), |out| spec.float(x, letter, lua.decimal_point(), out))
     }
 
     fn character(self, lua: &Lua, out: &mut Buffer) -> Result<()> {

@@ -40,11 +40,11 @@ pub(super) fn quote(lua: &mut Lua, slot: usize, out: &mut Buffer) -> Result<()> 
 
 fn quote_string(lua: &Lua, mut text: &[u8], out: &mut Buffer) -> Result<()> {
     let by_code = lua.rules().data.quotes_control_characters;
-    let locale_has_more_controls = by_code && !vm::locale::is_c();
+    let locale_has_more_controls = by_code && !lua.has_c_locale();
     let is_special = |byte: u8| match byte {
         b'"' | b'\\' | b'\n' | b'\r' | 0 => true,
         ..0x80 => by_code && byte.is_ascii_control(),
-        _ => locale_has_more_controls && Class::CONTROL.contains(byte),
+        _ => locale_has_more_controls && lua.locale().apply(|| Class::CONTROL.contains(byte)),
     };
     out.push(lua, b'"')?;
     while let Some(at) = text.iter().position(|&byte| is_special(byte)) {

@@ -8,10 +8,10 @@ use std::rc::Rc;
 
 use semantics::bytes;
 use semantics::rules::data::DataRules;
+use vm::Lua;
 
 use super::compile::{Classes, Uses, compile};
 use super::{Caret, Pattern, PatternError};
-use crate::sys::locale;
 
 const BUCKETS: usize = 256;
 
@@ -71,6 +71,20 @@ impl Bucket {
 }
 
 impl Cache {
+    /// Forgets all that was compiled under another locale than the state has now.
+    #[inline(always)]
+    pub fn follow_locale(&mut self, lua: &Lua) {
+        if self.locale_generation != lua.locale_generation() {
+            self.start_again(lua);
+        }
+    }
+
+    #[cold]
+    fn start_again(&mut self, lua: &Lua) {
+        let classes = Classes::of(lua.locale());
+        *self = Self { classes, locale_generation: lua.locale_generation(), ..Self::default() };
+    }
+
     /// The compiled form of a pattern, if it is here.
     #[inline(always)]
     pub fn get(&self, key: Key) -> Option<&Rc<Pattern>> {
@@ -78,8 +92,7 @@ impl Cache {
         let is_likely = |entry: &&Entry| entry.hash == key.hash && entry.caret == key.caret;
         let entry = newer.as_ref().filter(is_likely).or_else(|| older.as_ref().filter(is_likely));
         let entry = entry.or_else(|| self.visitor.as_ref().filter(|_| key.is_long()))?;
-        let is_current = self.locale_generation == locale::generation();
-        (is_current && bytes::equal(&entry.text, key.text)).then_some(&entry.pattern)
+        bytes::equal(&entry.text, key.text).then_some(&entry.pattern)
     }
 
     /// Compiles a pattern that is not here. If its searches are metered, their work must not depend on the cache.
@@ -90,9 +103,6 @@ impl Cache {
         rules: &DataRules,
         is_metered: bool,
     ) -> Result<&Rc<Pattern>, PatternError> {
-        if self.locale_generation != locale::generation() {
-            *self = Self { locale_generation: locale::generation(), ..Self::default() };
-        }
         self.buckets.resize_with(BUCKETS, Default::default);
         let bucket = &mut self.buckets[key.hash as usize % BUCKETS];
         let is_admitted = bucket.admits(key);

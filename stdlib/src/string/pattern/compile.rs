@@ -1,16 +1,24 @@
 //! From the text of a pattern to its steps.
 
 use semantics::rules::data::DataRules;
+use vm::locale::Locale;
 
 use super::set::{ByteSet, Run};
 use super::{Caret, Form, Group, Key, MAX_CAPTURES, Pattern, PatternError, Step};
 use crate::sys::{ctype, until_nul};
 
-/// The sets of `%a`, `%d` and the rest, each worked out for the current locale when first needed.
+/// The sets of `%a`, `%d` and the rest, each worked out for a locale when first needed.
 #[derive(Debug, Default)]
-pub struct Classes([Option<ByteSet>; 26]);
+pub struct Classes {
+    sets: [Option<ByteSet>; 26],
+    locale: Locale,
+}
 
 impl Classes {
+    pub fn of(locale: Locale) -> Self {
+        Self { sets: Default::default(), locale }
+    }
+
     /// What `%` followed by `letter` stands for.
     #[inline(always)]
     fn escaped(&mut self, letter: u8, rules: &DataRules) -> ByteSet {
@@ -19,8 +27,9 @@ impl Classes {
             b'z' => Some(ByteSet::only(0)),
             b'g' if !rules.graph_class => None,
             _ => ctype::Class::named(name).map(|class| {
-                *self.0[usize::from(name - b'a')]
-                    .get_or_insert_with(|| ByteSet::matching(|byte| class.contains(byte)))
+                *self.sets[usize::from(name - b'a')].get_or_insert_with(|| {
+                    self.locale.apply(|| ByteSet::matching(|byte| class.contains(byte)))
+                })
             }),
         };
         match class {

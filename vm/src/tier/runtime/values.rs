@@ -40,8 +40,8 @@ pub extern "C" fn equals(vm: &mut Vm, a: u64, a_tag: u64, b: u64, b_tag: u64) ->
 }
 
 /// -1, 0 or 1.
-pub extern "C" fn order_strings(_: &mut Vm, a: Gc<Str>, b: Gc<Str>) -> i64 {
-    crate::locale::compare(a.bytes(), b.bytes()) as i64
+pub extern "C" fn order_strings(vm: &mut Vm, a: Gc<Str>, b: Gc<Str>) -> i64 {
+    vm.locale.compare(a.bytes(), b.bytes()) as i64
 }
 
 /// An operator on two floats, which are passed and returned as their bits.

@@ -1,0 +1,106 @@
+//! The native stack: how much of it is left, and a spare one for a thread that has too little.
+//!
+//! A host may also run on a stack of its own making. Nothing is known of that, so it is never short.
+
+use std::cell::{Cell, OnceCell};
+use std::ops::Range;
+
+use crate::exec::stack_address;
+
+/// What the native stack must have left for one more nested call, and all that it may do without another.
+pub(super) const MARGIN: usize = if cfg!(tail_calls) { 256 << 10 } else { 768 << 10 };
+/// What a run starts with: the margin, and room for native code and the nested calls that are not measured.
+const ROOM: usize = MARGIN + (768 << 10);
+/// What the host's own recursion leaves unused, on all but the smallest stacks.
+const HOST_MARGIN: usize = 128 << 10;
+
+thread_local! {
+    static OWN: OnceCell<Range<usize>> = const { OnceCell::new() };
+    /// The start and the end of the spare stack, while it is in use.
+    static SPARE_IN_USE: Cell<Option<(usize, usize)>> = const { Cell::new(None) };
+}
+
+fn own() -> Range<usize> {
+    OWN.with(|own| own.get_or_init(ask_system).clone())
+}
+
+/// The addresses of the stack that the caller is on.
+pub(super) fn bounds() -> Option<Range<usize>> {
+    let here = stack_address();
+    let spare = SPARE_IN_USE.get().map(|(start, end)| start..end);
+    spare.into_iter().chain([own()]).find(|bounds| bounds.contains(&here))
+}
+
+/// The part of this thread's stack from which a run can start.
+pub(crate) fn roomy_part() -> Range<usize> {
+    let own = own();
+    if own.is_empty() { 0..usize::MAX } else { own.start + ROOM..own.end }
+}
+
+/// Whether the host must not recurse any further.
+pub fn is_exhausted() -> bool {
+    bounds().is_some_and(|bounds| {
+        // From the thread's own stack, a run can still move to the spare one.
+        let margin = if SPARE_IN_USE.get().is_some() { MARGIN } else { HOST_MARGIN.min(bounds.len() / 4) };
+        stack_address() - bounds.start < margin
+    })
+}
+
+/// Runs `work`, on the thread's spare stack if its own has too little left to run Lua code.
+pub fn with_room<T>(work: impl FnOnce() -> T) -> T {
+    let has_room = bounds().is_none_or(|bounds| stack_address() - bounds.start >= ROOM);
+    if has_room || SPARE_IN_USE.get().is_some() { work() } else { on_spare(work) }
+}
+
+cfg_if::cfg_if! {
+    if #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))] {
+        use corosensei::stack::{DefaultStack, Stack};
+
+        const SPARE_SIZE: usize = 4 << 20;
+
+        thread_local!(static IDLE_SPARE: Cell<Option<DefaultStack>> = const { Cell::new(None) });
+
+        /// Gives the spare stack back, also after a panic.
+        struct Loan(Option<DefaultStack>);
+
+        impl Drop for Loan {
+            fn drop(&mut self) {
+                SPARE_IN_USE.set(None);
+                // A thread that is ending keeps none.
+                _ = IDLE_SPARE.try_with(|idle| idle.set(self.0.take()));
+            }
+        }
+
+        fn on_spare<T>(work: impl FnOnce() -> T) -> T {
+            let idle = IDLE_SPARE.try_with(Cell::take).ok().flatten();
+            let mut loan = Loan(idle.or_else(|| DefaultStack::new(SPARE_SIZE).ok()));
+            let Some(spare) = &mut loan.0 else { return work() };
+            let end = spare.base().get();
+            SPARE_IN_USE.set(Some((end - SPARE_SIZE, end)));
+            corosensei::on_stack(spare, work)
+        }
+    } else {
+        fn on_spare<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+    }
+}
+
+/// The addresses of this thread's stack; none if the system does not tell.
+fn ask_system() -> Range<usize> {
+    cfg_if::cfg_if! {
+        if #[cfg(target_os = "linux")] {
+            let (mut attributes, mut start, mut size) = (std::mem::MaybeUninit::uninit(), std::ptr::null_mut(), 0);
+            // SAFETY: the attributes are read and destroyed only once the first call has filled them.
+            unsafe {
+                if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0 {
+                    libc::pthread_attr_getstack(attributes.as_ptr(), &raw mut start, &raw mut size);
+                    libc::pthread_attr_destroy(attributes.as_mut_ptr());
+                }
+            }
+            start.addr()..start.addr() + size
+        } else {
+            0..0
+        }
+    }
+}
