@@ -2,10 +2,12 @@
 //!
 //! Any free blocks can hold any record, so the space never fragments. All zeroes is an empty store.
 
+use crate::foreign::memory::{PAGE, Transaction};
+
 /// The number of a block, and of the record that it starts. 0 is none, and holds the store's own fields.
 pub type Id = u32;
 
-pub const BLOCK: usize = 128;
+pub const BLOCK: usize = PAGE;
 
 /// Each block starts with the next of its chain.
 const LINK: usize = 4;
@@ -26,24 +28,28 @@ pub const FIRST_FIELD: usize = 16;
 const DATA: usize = 56;
 
 pub struct Blocks<'a> {
-    bytes: &'a mut [u8],
+    memory: Transaction<'a>,
     /// The blocks before this are not for records.
     first: Id,
 }
 
 impl<'a> Blocks<'a> {
-    pub fn new(bytes: &'a mut [u8], reserved_bytes: usize) -> Self {
-        Blocks { bytes, first: 1 + reserved_bytes.div_ceil(BLOCK) as Id }
+    pub fn new(memory: Transaction<'a>, reserved_bytes: usize) -> Self {
+        Blocks { memory, first: 1 + reserved_bytes.div_ceil(BLOCK) as Id }
+    }
+
+    pub fn commit(&mut self) {
+        self.memory.commit();
     }
 
     /// A field may lie beyond its block: that is how the reserved bytes are reached.
     pub fn get(&self, id: Id, field: Field) -> u32 {
-        let bytes = &self.bytes[id as usize * BLOCK + field.0..];
+        let bytes = &self.memory.bytes()[id as usize * BLOCK + field.0..];
         u32::from_ne_bytes(*bytes.first_chunk().expect("the field is in the store"))
     }
 
     pub fn set(&mut self, id: Id, field: Field, value: u32) {
-        self.bytes[id as usize * BLOCK + field.0..][..4].copy_from_slice(&value.to_ne_bytes());
+        self.memory.write(id as usize * BLOCK + field.0, &value.to_ne_bytes());
     }
 
     /// How many blocks a record with `len` bytes of data takes.
@@ -52,7 +58,7 @@ impl<'a> Blocks<'a> {
     }
 
     pub fn capacity(&self) -> usize {
-        self.bytes.len() / BLOCK - self.first as usize
+        self.memory.bytes().len() / BLOCK - self.first as usize
     }
 
     pub fn free(&self) -> usize {
@@ -68,7 +74,7 @@ impl<'a> Blocks<'a> {
             self.set(block, NEXT_BLOCK, next);
             block
         });
-        self.bytes[record as usize * BLOCK..][LINK..DATA].fill(0);
+        self.memory.write(record as usize * BLOCK + LINK, &[0; DATA - LINK]);
         record
     }
 
@@ -108,14 +114,14 @@ impl<'a> Blocks<'a> {
     /// The pieces of `len` bytes of a record's data, from `offset` on.
     pub fn read(&self, record: Id, offset: usize, len: usize) -> impl Iterator<Item = &[u8]> {
         let mut span = Span { block: record, at: DATA + offset, len };
-        std::iter::from_fn(move || self.advance(&mut span).map(|range| &self.bytes[range]))
+        std::iter::from_fn(move || self.advance(&mut span).map(|range| &self.memory.bytes()[range]))
     }
 
     pub fn write(&mut self, record: Id, offset: usize, mut data: &[u8]) {
         let mut span = Span { block: record, at: DATA + offset, len: data.len() };
         while let Some(range) = self.advance(&mut span) {
             let (piece, rest) = data.split_at(range.len());
-            self.bytes[range].copy_from_slice(piece);
+            self.memory.write(range.start, piece);
             data = rest;
         }
     }

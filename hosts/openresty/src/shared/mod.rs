@@ -53,13 +53,11 @@ impl Dictionary {
         Ok(Dictionary { memory: SharedMemory::new(size)?, hasher: Default::default(), size })
     }
 
-    /// `now` is in milliseconds since the epoch.
+    /// `now` is in milliseconds since the epoch. If the process dies in `work`, its changes are undone.
     pub fn locked<T>(&self, now: u64, work: impl FnOnce(&mut Store) -> T) -> T {
         let buckets = (self.size / BLOCK / 2).next_power_of_two();
-        self.memory.locked(|bytes| {
-            let blocks = Blocks::new(bytes, 4 * buckets);
-            work(&mut Store { blocks, buckets, hasher: &self.hasher, now, has_evicted: false })
-        })
+        let blocks = Blocks::new(self.memory.begin(), 4 * buckets);
+        work(&mut Store { blocks, buckets, hasher: &self.hasher, now, has_evicted: false })
     }
 }
 
@@ -94,8 +92,10 @@ impl Store<'_> {
                     .is_some()
         })?;
         drop(chain);
-        self.unlink(0, entry);
-        self.link(0, entry, End::Front);
+        if self.blocks.get(0, ENDS[End::Front as usize]) != entry {
+            self.unlink(0, entry);
+            self.link(0, entry, End::Front);
+        }
         Some(Record(entry))
     }
 
@@ -198,6 +198,14 @@ impl Store<'_> {
         self.blocks.set(holder, field, self.blocks.get(id, SAME_BUCKET));
         self.unlink(0, id);
         self.blocks.release(id);
+    }
+
+    /// Each removal is final at once, which keeps the journal small.
+    pub fn remove_each(&mut self, entries: &[Record]) {
+        for &entry in entries {
+            self.remove(entry);
+            self.blocks.commit();
+        }
     }
 
     /// Adds an element to a list, if there is room without evicting.
