@@ -8,6 +8,7 @@ use stdlib::kit::*;
 use tokio::time::{Instant, sleep_until};
 
 use super::failure;
+use crate::config::Settings;
 use crate::log::{self, Level};
 use crate::worker::{self, Anchor, Context, Job, Phase, worker};
 
@@ -40,12 +41,12 @@ fn set(lua: &Lua, repeats: bool) -> Result<Pushed> {
     } else if PENDING.get() >= worker().config().max_pending_timers {
         return failure(lua, "too many pending timers");
     }
-    schedule(Rc::new(Anchor::pack(lua, lua.top() - 1)?), delay, repeats);
+    schedule(Rc::new(Anchor::pack(lua, lua.top() - 1)?), worker::context().settings(), delay, repeats);
     results(lua, 1)
 }
 
 /// `call` holds the function and its arguments.
-fn schedule(call: Rc<Anchor>, delay: Duration, repeats: bool) {
+fn schedule(call: Rc<Anchor>, settings: &'static Settings, delay: Duration, repeats: bool) {
     let (job, deadline) = (Job::begin(), Instant::now() + delay);
     PENDING.set(PENDING.get() + 1);
     worker().spawn(async move {
@@ -53,9 +54,10 @@ fn schedule(call: Rc<Anchor>, delay: Duration, repeats: bool) {
             && tokio::select! { biased; () = worker().exit_begun() => true, () = sleep_until(deadline) => false };
         PENDING.set(PENDING.get() - 1);
         if repeats && !is_premature {
-            schedule(call.clone(), delay, repeats);
+            schedule(call.clone(), settings, delay, repeats);
         }
-        let (context, most) = (Context::new(Phase::Timer, None), worker().config().max_running_timers);
+        let context = Context::of_timer(settings);
+        let most = worker().config().max_running_timers;
         if RUNNING.get() >= most {
             let problem = format!("lua failed to run timer: {most} lua_max_running_timers are not enough");
             return log::write_in(&context, Level::Alert, problem.as_bytes());

@@ -1,6 +1,6 @@
 //! One run of a handler or a timer, with the light threads and sockets that end with it.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::VecDeque;
 use std::future::poll_fn;
 use std::rc::{Rc, Weak};
@@ -35,6 +35,10 @@ pub trait Resource {
 pub struct Context {
     pub phase: Phase,
     pub request: Option<Rc<Request>>,
+    /// For a timer, those of the code that set it.
+    inherited: Option<&'static Settings>,
+    /// What stands for it in Lua, if there is no request to stand for.
+    pub handle: OnceCell<Anchor>,
     /// Whether it is a script on the main thread, which waits by running the event loop itself.
     pub is_script: bool,
     /// `ngx.ctx`, if there is no request to hold it.
@@ -59,8 +63,13 @@ impl Context {
         Rc::new(Context { phase: Phase::Timer, is_script: true, ..Context::default() })
     }
 
+    pub fn of_timer(settings: &'static Settings) -> Rc<Context> {
+        Rc::new(Context { phase: Phase::Timer, inherited: Some(settings), ..Context::default() })
+    }
+
     pub fn settings(&self) -> &'static Settings {
-        self.request.as_ref().map_or_else(|| &worker().config().settings, |request| request.settings())
+        let own = self.request.as_ref().map(|request| request.settings());
+        own.or(self.inherited).unwrap_or_else(|| &worker().config().settings)
     }
 
     /// Where `ngx.ctx` is kept.
