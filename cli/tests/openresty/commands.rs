@@ -75,8 +75,10 @@ fn one_file_is_served_with_the_modules_beside_it() {
     let handler = "ngx.say(require 'word', ngx.var.uri, (ngx.shared.hits:incr('all', 1, 0)))";
     let (folder, port) =
         (Folder::with(&[("a$b/app.lua", handler), ("a$b/word.lua", "return 'hi'")]), free_port());
-    let process = folder
-        .start(MOONPHASE, &["serve", "a$b/app.lua", "--listen", &port.to_string(), "--shdict", "hits 64k"]);
+    let process = folder.start(
+        MOONPHASE,
+        &["serve", "a$b/app.lua", "--listen", &port.to_string(), "--shdict", "hits 64k", "--user=root"],
+    );
     let server = Server { process, folder, port }.once_ready();
     assert_eq!([server.get("/x"), server.get("/y")], [(200, "hi/x1\n".into()), (200, "hi/y2\n".into())]);
     assert_eq!(server.log(), format!("listening on http://127.0.0.1:{port}\n"));
@@ -87,8 +89,8 @@ fn the_example_works() {
     let example = here().join("../../../hosts/openresty/examples/shortener");
     let read = |name| std::fs::read_to_string(example.join(name)).unwrap();
     let folder = Folder::with(&[("links.lua", &read("links.lua"))]);
-    let server =
-        Server::start(crate::support::Kind::Moonphase, folder, &read("nginx.conf").replace("8080", "@PORT@"));
+    let config = format!("@USER@ {}", read("nginx.conf").replace("8080", "@PORT@"));
+    let server = Server::start(crate::support::Kind::Moonphase, folder, &config);
     let post = |body: &str| {
         server.exchange(
             format!("POST /links HTTP/1.0\r\nContent-Length: {}\r\n\r\n{body}", body.len()).as_bytes(),

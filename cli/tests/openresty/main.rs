@@ -6,10 +6,14 @@
 extern crate suites;
 
 mod commands;
+mod confinement;
 mod exchanges;
+mod grammar;
+mod guards;
 mod lifecycle;
 mod scripts;
 mod secure;
+mod signals;
 mod support;
 
 fn main() -> std::process::ExitCode {

@@ -130,8 +130,7 @@ impl Server {
         let config = config
             .replace("@PORT@", &port.to_string())
             .replace("@SITE@", here().join("site").to_str().unwrap());
-        let user =
-            if kind == Kind::Nginx && rustix::process::geteuid().is_root() { "user root;" } else { "" };
+        let user = if rustix::process::geteuid().is_root() { "user root;" } else { "" };
         folder.write(
             "nginx.conf",
             config.replace("@USER@", user).replace("@PREFIX@", prefix.to_str().unwrap()),
@@ -152,7 +151,7 @@ impl Server {
 
     /// With these directives in its `http` block, and these in its only server.
     pub fn with(http: &str, server: &str) -> Server {
-        let config = format!("http {{ {http} server {{ listen 127.0.0.1:@PORT@; {server} }} }}");
+        let config = format!("@USER@ http {{ {http} server {{ listen 127.0.0.1:@PORT@; {server} }} }}");
         Server::start(Kind::Moonphase, Folder::with(&[]), &config)
     }
 

@@ -11,7 +11,9 @@ use bytes::Bytes;
 use stdlib::kit::*;
 
 use crate::config::Config;
+use crate::config::grammar::{self, Block};
 use crate::config::syntax::{self, Directive};
+use crate::serve::sockets;
 use crate::worker::{self, Context, Phase, worker};
 use crate::{initialize, run_hook, serve};
 
@@ -47,12 +49,14 @@ pub struct Script {
 impl Script {
     fn config(&self) -> syntax::Parsed<&'static Config> {
         let here = std::env::current_dir().unwrap_or_default();
-        let parse = |snippets: &[Snippet]| {
+        let parse = |snippets: &[Snippet], block| {
             let parsed = snippets.iter().map(|snippet| match snippet {
                 Snippet::Text(text) => syntax::parse(text.as_bytes(), Path::new("(command line)"), &here),
                 Snippet::File(path) => syntax::parse_file(path, &here),
             });
-            parsed.collect::<syntax::Parsed<Vec<_>>>().map(|lists| lists.into_iter().flatten())
+            let directives =
+                Vec::from_iter(parsed.collect::<syntax::Parsed<Vec<_>>>()?.into_iter().flatten());
+            grammar::check(&directives, block).map(|()| directives)
         };
         let simple = |name, args: Vec<Bytes>| Directive::new(name, args, None);
         let mut http = vec![simple("lua_socket_log_errors", vec!["off".into()])];
@@ -65,10 +69,10 @@ impl Script {
             let list: Vec<u8> = paths.flat_map(|path| bytes![path.as_os_str().as_bytes(), ";"]).collect();
             http.extend((!list.is_empty()).then(|| simple(name, vec![bytes![list, ";"].into()])));
         }
-        http.extend(parse(&self.http)?);
+        http.extend(parse(&self.http, Block::Http)?);
         let level = self.log_level.clone().unwrap_or("warn".into());
         let mut main = vec![simple("error_log", vec!["stderr".into(), level.into()])];
-        main.extend(parse(&self.main)?);
+        main.extend(parse(&self.main, Block::Main)?);
         main.push(Directive::new("http", Vec::new(), Some(http)));
         Config::new(&main, &here, &here)
     }
@@ -100,13 +104,14 @@ impl Script {
             return Err(format!("Lua input file {} not found.", missing.display()));
         }
         let config = self.config()?;
-        let sockets = serve::bind(config)?;
+        let sockets = sockets::bind(config)?;
         worker().is_console.set(true);
         if !initialize(lua, config) {
             return Ok(false);
         }
+        serve::reopen_logs_on_signal(config).map_err(|error| format!("cannot handle signals: {error}"))?;
         run_hook(lua, Phase::InitWorker, config.init_worker);
-        serve::accept(config, sockets);
+        sockets::accept(config, sockets);
         let context = Context::new(Phase::Timer, None);
         let ending = worker().run_until(lua, worker::run(&context, |lua| self.push(lua)));
         worker().exit_gracefully(lua);

@@ -24,6 +24,9 @@ use stdlib::kit::*;
 use config::{Code, Config};
 use worker::{Context, Phase, worker};
 
+/// Those that would end a process, and do not end nginx.
+const SURVIVED_SIGNALS: [i32; 5] = [libc::SIGUSR1, libc::SIGUSR2, libc::SIGALRM, libc::SIGIO, libc::SIGSYS];
+
 /// The rules to make a state with.
 pub fn rules() -> Rules {
     let mut rules = Profile::LuaJit.rules();
@@ -66,9 +69,15 @@ fn replace(text: &[u8], mark: &str, replacement: &[u8]) -> Vec<u8> {
 /// Opens a new state and runs `init_by_lua`. False after an error, which is in the log.
 fn initialize(lua: &mut Lua, config: &'static Config) -> bool {
     worker().configure(config);
-    let prepare =
-        |lua: &mut Lua| open(lua, config, &stdlib::Options::default()).and_then(|()| ngx::guard_globals(lua));
-    config.warnings.iter().for_each(|warning| log::write(log::Level::Warn, warning));
+    SURVIVED_SIGNALS.into_iter().for_each(foreign::process::survive);
+    [libc::SIGINT, libc::SIGCHLD].into_iter().for_each(foreign::process::heed);
+    config.confinement.set_variables();
+    let prepare = |lua: &mut Lua| {
+        open(lua, config, &stdlib::Options::default())?;
+        ngx::replace_execute(lua)?;
+        ngx::guard_globals(lua)
+    };
+    config.warnings.iter().for_each(|warning| log::announce(format_args!("warning: {warning}")));
     worker::call(lua, &worker::context(), prepare).is_some() && run_hook(lua, Phase::Init, config.init)
 }
 

@@ -1,10 +1,12 @@
 //! The error log, in nginx's format.
 
+use std::cell::{Ref, RefCell};
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use crate::config::Config;
 use crate::http::Request;
 use crate::time::{self, Zone};
 use crate::worker::{self, Context, Phase, worker};
@@ -33,7 +35,7 @@ pub enum Level {
 #[derive(Clone)]
 pub struct Log {
     /// None for standard error.
-    file: Option<Rc<File>>,
+    file: Option<Rc<LogFile>>,
     pub level: Level,
 }
 
@@ -42,10 +44,50 @@ impl Log {
         Log { file: None, level }
     }
 
-    pub fn open(path: &Path, level: Level) -> io::Result<Log> {
-        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        Ok(Log { file: Some(Rc::new(File::options().append(true).create(true).open(path)?)), level })
+    pub fn to_file(file: Rc<LogFile>, level: Level) -> Log {
+        Log { file: Some(file), level }
     }
+}
+
+/// The file of all the logs that name one path.
+pub struct LogFile {
+    pub path: PathBuf,
+    file: RefCell<File>,
+}
+
+impl LogFile {
+    pub fn open(path: &Path) -> io::Result<LogFile> {
+        Ok(LogFile { path: path.into(), file: append_to(path)?.into() })
+    }
+
+    pub fn file(&self) -> Ref<'_, File> {
+        self.file.borrow()
+    }
+
+    pub fn replace(&self, file: File) {
+        self.file.replace(file);
+    }
+}
+
+fn append_to(path: &Path) -> io::Result<File> {
+    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    File::options().append(true).create(true).open(path)
+}
+
+/// Opens each log by its path again, as its file may have been moved away. One that fails keeps its old file.
+pub fn reopen(config: &Config) {
+    for log in &config.log_files {
+        match append_to(&log.path) {
+            Ok(file) => log.replace(file),
+            Err(error) => write(Level::Emerg, format!("cannot reopen \"{}\": {error}", log.path.display())),
+        }
+    }
+}
+
+/// Tells whoever starts the server, whatever the logs and their levels.
+pub fn announce(message: impl std::fmt::Display) {
+    // Serving does not depend on anyone's reading this.
+    let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
 }
 
 /// The most detailed level that any of the context's logs takes.
@@ -89,7 +131,7 @@ pub fn write_in(context: &Context, level: Level, message: &[u8]) {
     if is_fatal || logs().any(|log| log.file.is_none()) {
         let _ = io::stderr().write_all(&line);
     }
-    for mut file in logs().filter_map(|log| log.file.as_deref()) {
-        let _ = file.write_all(&line);
+    for log in logs().filter_map(|log| log.file.as_deref()) {
+        let _ = (&*log.file()).write_all(&line);
     }
 }

@@ -22,6 +22,9 @@ pub struct Options {
     /// Make a shared dictionary for the handler, as in 'cache 10m'.
     #[arg(long, value_name = "NAME SIZE", conflicts_with = "config")]
     shdict: Vec<String>,
+    /// Whom the handler runs as if root starts the server, in place of `nobody`.
+    #[arg(long, value_name = "NAME", conflicts_with = "config")]
+    user: Option<String>,
     /// An nginx configuration.
     #[arg(short, long, value_name = "FILE", group = "site")]
     config: Option<PathBuf>,
@@ -41,10 +44,11 @@ fn address(text: &str) -> Result<SocketAddr> {
 }
 
 pub fn run(options: Options) -> Result<ExitCode> {
-    let Options { handler, listen: address, shdict: dictionaries, config, prefix, test, no_jit } = options;
+    let Options { handler, listen: address, shdict: dictionaries, user, config, prefix, test, no_jit } =
+        options;
     let site = match config {
         Some(file) => Site::Config { file: prefix.join(file), prefix },
-        None => Site::Handler { file: handler.unwrap_or_default(), address, dictionaries },
+        None => Site::Handler { file: handler.unwrap_or_default(), address, dictionaries, user },
     };
     if test {
         site.check().map_err(Error::msg)?;

@@ -52,6 +52,16 @@ impl Code {
         Ok(())
     }
 
+    /// Compiles a file whose path is constant, while the process has the right to read it. An error is left for the
+    /// first use to report.
+    pub fn preload(&self, lua: &mut Lua) {
+        if matches!(self, Code::File { path, .. } if path.variables().next().is_none()) {
+            let top = lua.top();
+            let _ = lua.attempt(0, |lua| self.push(lua, None), |_| ());
+            lua.set_top(top);
+        }
+    }
+
     pub fn is_missing(&self, request: &Request) -> bool {
         let Code::File { path, functions } = self else { return false };
         let path = path.fill(|name| request.variable(name));

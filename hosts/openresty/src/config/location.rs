@@ -5,12 +5,38 @@ use bytes::Bytes;
 use super::syntax::{Directive, Parsed};
 use super::{Code, Loader, Root, Settings, Step, Template};
 use crate::foreign::regex::Regex;
+use crate::http::Upstream;
 
 pub enum Pattern {
     Exact(Bytes),
     Prefix { start: Bytes, skips_regexes: bool },
-    Regex(Regex),
+    Regex(Regex, Bytes),
     Named(Bytes),
+}
+
+impl Pattern {
+    /// As it is written, without its modifier.
+    fn text(&self) -> &Bytes {
+        let (Pattern::Exact(text)
+        | Pattern::Prefix { start: text, .. }
+        | Pattern::Regex(_, text)
+        | Pattern::Named(text)) = self;
+        text
+    }
+
+    /// Refuses a location inside this one that no request could reach.
+    fn check_nested(&self, inner: &Pattern, it: &Directive) -> Parsed<()> {
+        let problem = match (self, inner) {
+            (Pattern::Exact(_), _) => "cannot be inside the exact location",
+            (Pattern::Named(_), _) => "cannot be inside the named location",
+            (_, Pattern::Named(_)) => "is named, and so cannot be inside the location",
+            (_, Pattern::Regex(..)) => return Ok(()),
+            _ if inner.text().starts_with(self.text()) => return Ok(()),
+            _ => "is outside location",
+        };
+        let [inner, outer] = [inner, self].map(|pattern| String::from_utf8_lossy(pattern.text()));
+        Err(it.error(format!("location \"{inner}\" {problem} \"{outer}\"")))
+    }
 }
 
 pub enum Content {
@@ -36,16 +62,20 @@ pub struct Location {
 
 impl Location {
     /// An exact match; else the first regular expression, from the innermost level out; else the longest prefix.
-    pub fn find(&self, uri: &[u8], matches: &impl Fn(&Regex) -> bool) -> &Location {
-        self.search(uri, matches).0
+    pub fn find<E>(&self, uri: &[u8], matches: &impl Fn(&Regex) -> Result<bool, E>) -> Result<&Location, E> {
+        Ok(self.search(uri, matches)?.0)
     }
 
     /// Also tells whether the choice is final.
-    fn search(&self, uri: &[u8], matches: &impl Fn(&Regex) -> bool) -> (&Location, bool) {
+    fn search<E>(
+        &self,
+        uri: &[u8],
+        matches: &impl Fn(&Regex) -> Result<bool, E>,
+    ) -> Result<(&Location, bool), E> {
         let (mut longest, mut best, mut tries_regexes) = (None, self, true);
         for location in &self.nested {
             match &location.pattern {
-                Pattern::Exact(path) if path == uri => return (location, true),
+                Pattern::Exact(path) if path == uri => return Ok((location, true)),
                 Pattern::Prefix { start, skips_regexes }
                     if uri.starts_with(start) && Some(start.len()) > longest =>
                 {
@@ -54,13 +84,18 @@ impl Location {
                 _ => {}
             }
         }
-        let found = if longest.is_some() { best.search(uri, matches) } else { (self, false) };
+        let found = if longest.is_some() { best.search(uri, matches)? } else { (self, false) };
         if found.1 || !tries_regexes {
-            return found;
+            return Ok(found);
         }
-        let is_matching =
-            |location: &&Location| matches!(&location.pattern, Pattern::Regex(regex) if matches(regex));
-        self.nested.iter().find(is_matching).map_or(found, |location| (location.find(uri, matches), true))
+        for location in &self.nested {
+            if let Pattern::Regex(regex, _) = &location.pattern
+                && matches(regex)?
+            {
+                return Ok((location.find(uri, matches)?, true));
+            }
+        }
+        Ok(found)
     }
 
     /// The proxying location that `uri` names but for its last slash, unless another names `uri` itself.
@@ -119,6 +154,10 @@ impl Loader {
             let pattern = self.pattern(it)?;
             let location =
                 self.scope(pattern, it.children()?, &scope.settings, Loader::location_directive)?;
+            let inner = it.children()?.iter().filter(|it| it.name == "location");
+            for (it, nested) in inner.zip(&location.nested) {
+                location.pattern.check_nested(&nested.pattern, it)?;
+            }
             if scope.nested.iter().any(|other| other.repeats(&location)) {
                 return Err(it.error("duplicate location"));
             }
@@ -142,7 +181,7 @@ impl Loader {
             b"" if path.starts_with(b"@") => Pattern::Named(path),
             b"" | b"^~" => Pattern::Prefix { start: path, skips_regexes: !modifier.is_empty() },
             b"=" => Pattern::Exact(path),
-            b"~" | b"~*" => Pattern::Regex(self.regex(it, &path, modifier == b"~*")?),
+            b"~" | b"~*" => Pattern::Regex(self.regex(it, &path, modifier == b"~*")?, path),
             other => return Err(it.invalid(other)),
         })
     }
@@ -150,18 +189,17 @@ impl Loader {
     fn location_directive(&mut self, location: &mut Location, it: &Directive) -> Parsed<()> {
         match (super::handler_name(it).unwrap_or(&it.name), &mut location.content) {
             ("internal", _) => location.settings.is_internal = true,
+            ("alias", _) if matches!(location.pattern, Pattern::Named(_)) => {
+                return Err(it.error("the \"alias\" directive cannot be used inside a named location"));
+            }
             ("alias", _) => {
                 let len = location.path().map(<[u8]>::len);
-                location.settings.root = Root::Alias(self.template(it, it.one()?)?, len);
+                location.settings.root = Root::Alias(self.root(it)?, len);
             }
             ("content_by_lua", content @ Content::Files) => {
                 *content = Content::Lua(self.code(it, it.one()?)?)
             }
-            ("proxy_pass", content @ Content::Files) => {
-                let url = Some(it.one()?).filter(|url| url.starts_with(b"$") || super::steps::is_url(url));
-                *content =
-                    Content::Proxy(self.template(it, url.ok_or_else(|| it.error("invalid URL prefix"))?)?);
-            }
+            ("proxy_pass", Content::Files) => location.content = self.proxy(it, location.path().is_some())?,
             ("echo" | "echo_location", content @ Content::Files) => {
                 *content = Content::Echo(vec![self.echo(it)?])
             }
@@ -172,6 +210,26 @@ impl Loader {
             _ => return Err(it.unsupported()),
         }
         Ok(())
+    }
+
+    /// A path in the URL replaces the location's, so the location must have one.
+    fn proxy(&mut self, it: &Directive, has_path: bool) -> Parsed<Content> {
+        let url = it.one()?;
+        if !url.starts_with(b"$") && !super::steps::is_url(url) {
+            return Err(it.error("invalid URL prefix"));
+        }
+        let template = self.template(it, url)?;
+        if template.variables().next().is_none() {
+            let upstream = Upstream::parse(url).ok_or_else(|| it.invalid(url))?;
+            if !has_path && !upstream.path.is_empty() {
+                return Err(it.error(
+                    "\"proxy_pass\" cannot have a URI part in a named location, or one given by a regular expression",
+                ));
+            } else if !upstream.peer.is_known() {
+                return Err(it.error(format!("host not found in upstream \"{}\"", upstream.peer)));
+            }
+        }
+        Ok(Content::Proxy(template))
     }
 
     fn echo(&mut self, it: &Directive) -> Parsed<Echo> {

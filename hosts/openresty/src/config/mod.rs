@@ -1,6 +1,8 @@
 //! An nginx configuration. It lasts as long as the process.
 
 mod code;
+mod confinement;
+pub mod grammar;
 mod location;
 mod server;
 mod settings;
@@ -10,12 +12,14 @@ mod template;
 pub mod values;
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::Duration;
 
 use bytes::Bytes;
 use foldhash::HashSet;
 
 pub use code::Code;
+use confinement::Confinement;
 pub use location::{Content, Echo, Location, Pattern};
 pub use server::{Address, Listener, Server};
 pub use settings::{Clients, Root, Settings, Timeouts};
@@ -24,13 +28,9 @@ pub use syntax::path_of;
 use syntax::{Directive, Parsed, Place};
 pub use template::Template;
 
-use crate::foreign::process::Account;
 use crate::foreign::regex::Regex;
-use crate::log::{Level, Log};
+use crate::log::{Level, Log, LogFile};
 use crate::shared::Dictionary;
-
-/// Directives that only tune nginx.
-const IGNORED: &str = include_str!("ignored.txt");
 
 #[derive(Default)]
 pub struct Config {
@@ -40,7 +40,8 @@ pub struct Config {
     pub settings: Settings,
     pub workers: usize,
     pub pid_file: Option<PathBuf>,
-    pub account: Option<Account>,
+    pub confinement: Confinement,
+    pub log_files: Vec<Rc<LogFile>>,
     pub shutdown_timeout: Option<Duration>,
     /// The fields of `package` to set.
     pub package_paths: Vec<(&'static str, Bytes)>,
@@ -48,6 +49,8 @@ pub struct Config {
     pub init: Option<&'static Code>,
     pub init_worker: Option<&'static Code>,
     pub exit_worker: Option<&'static Code>,
+    /// The code of all directives.
+    pub handlers: Vec<&'static Code>,
     pub max_pending_timers: usize,
     pub max_running_timers: usize,
     pub regex_match_limit: u32,
@@ -59,13 +62,14 @@ pub struct Config {
 }
 
 impl Config {
-    /// Files that belong to the configuration itself are relative to `folder`.
+    /// What a user wrote of `main` has passed `grammar::check`. Files that belong to the configuration itself are relative to `folder`.
     pub fn new(main: &[Directive], prefix: &Path, folder: &Path) -> Parsed<&'static Config> {
         let (prefix, max_pending_timers, max_running_timers) = (prefix.into(), 1024, 256);
         let config =
             Config { prefix, workers: 1, max_pending_timers, max_running_timers, ..Config::default() };
         let mut loader = Loader { config, folder: folder.into(), uses: Vec::new() };
         loader.main(main)?;
+        loader.config.listeners.iter().try_for_each(Listener::check)?;
         let Loader { config, uses, .. } = loader;
         match uses
             .iter()
@@ -94,10 +98,11 @@ struct Loader {
 
 impl Loader {
     fn main(&mut self, block: &[Directive]) -> Parsed<()> {
+        self.config.confinement = Confinement::new(block)?;
         let mut settings = Settings::default().inherit(block);
         for it in block {
             match &*it.name {
-                "http" => {}
+                "http" | "env" | "master_process" | "user" | "working_directory" => {}
                 "error_log" => settings.logs.push(self.log(it)?),
                 "worker_processes" if it.one()? == "auto" => {
                     self.config.workers = std::thread::available_parallelism().map_or(1, usize::from);
@@ -105,10 +110,6 @@ impl Loader {
                 "worker_processes" => self.config.workers = it.number()?.clamp(1, 1024),
                 "worker_shutdown_timeout" => self.config.shutdown_timeout = Some(it.duration()?),
                 "pid" => self.config.pid_file = Some(self.config.prefix.join(path_of(it.one()?))),
-                "user" => {
-                    let account = Account::find(it.first()?, it.args.get(1).map(|group| &group[..]));
-                    self.config.account = Some(account.ok_or_else(|| it.error("unknown user or group"))?);
-                }
                 _ if self.ignores(it) => {}
                 _ => return Err(it.unsupported()),
             }
@@ -172,7 +173,7 @@ impl Loader {
             "access_log" => "no access log is written",
             "lua_code_cache" => "code is always cached",
             "resolver" => "the system resolves names",
-            name => return IGNORED.split_whitespace().any(|known| known == name),
+            name => return grammar::is_ignored(name),
         };
         self.config.warnings.push(it.error(format!("{consequence}: \"{}\" is ignored", it.name)));
         true
@@ -182,17 +183,22 @@ impl Loader {
         self.folder.join(path_of(path))
     }
 
-    fn log(&self, it: &Directive) -> Parsed<Log> {
+    fn log(&mut self, it: &Directive) -> Parsed<Log> {
         let level = it.args.get(1).map_or(Ok(Level::Error), |level| it.parse(level))?;
-        match &it.first()?[..] {
-            b"stderr" | b"/dev/stderr" => Ok(Log::stderr(level)),
-            other if other.starts_with(b"syslog:") || other.starts_with(b"memory:") => Err(it.invalid(other)),
-            path => {
-                let path = self.config.prefix.join(path_of(path));
-                Log::open(&path, level)
-                    .map_err(|error| it.error(format!("cannot open \"{}\": {error}", path.display())))
+        let path = match &it.first()?[..] {
+            b"stderr" | b"/dev/stderr" => return Ok(Log::stderr(level)),
+            other if other.starts_with(b"syslog:") || other.starts_with(b"memory:") => {
+                return Err(it.invalid(other));
             }
+            path => self.config.prefix.join(path_of(path)),
+        };
+        if let Some(known) = self.config.log_files.iter().find(|known| known.path == path) {
+            return Ok(Log::to_file(known.clone(), level));
         }
+        let unopened = |error| it.error(format!("cannot open \"{}\": {error}", path.display()));
+        let file = Rc::new(LogFile::open(&path).map_err(unopened)?);
+        self.config.log_files.push(file.clone());
+        Ok(Log::to_file(file, level))
     }
 
     fn code(&mut self, it: &Directive, argument: &Bytes) -> Parsed<&'static Code> {
@@ -204,7 +210,24 @@ impl Loader {
             let name = format!("={kind}({}:{})", file.display(), it.place.line);
             Code::Inline { name, text: argument.clone(), function: Default::default() }
         };
-        Ok(Box::leak(Box::new(code)))
+        let code = Box::leak(Box::new(code));
+        self.config.handlers.push(code);
+        Ok(code)
+    }
+
+    /// The argument of `root` or `alias`, which cannot be made of itself.
+    fn root(&mut self, it: &Directive) -> Parsed<Template> {
+        let template = self.template(it, it.one()?)?;
+        if let Some(name) =
+            template.variables().find(|&name| name == "document_root" || name == "request_filename")
+        {
+            return Err(it.error(format!(
+                "the ${} variable cannot be used in \"{}\"",
+                name.escape_ascii(),
+                it.name
+            )));
+        }
+        Ok(template)
     }
 
     fn template(&mut self, it: &Directive, text: &Bytes) -> Parsed<Template> {
@@ -225,9 +248,9 @@ impl Loader {
 
     fn regex(&mut self, it: &Directive, pattern: &[u8], ignores_case: bool) -> Parsed<Regex> {
         let regex = it.regex(pattern, ignores_case)?;
-        self.config
-            .variables
-            .extend(regex.names.iter().map(|(name, _)| Bytes::from(name.to_ascii_lowercase())));
+        for (name, _) in &regex.names {
+            self.declare(it, &stdlib::bytes!["$", name])?;
+        }
         Ok(regex)
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::syntax::{Directive, Parsed};
+use super::syntax::{Directive, Parsed, Place};
 use super::{Loader, Location, Pattern, Settings, values};
 use crate::foreign::regex::Regex;
 use crate::net::{Peer, tls};
@@ -32,12 +32,15 @@ pub struct Server {
     patterns: Vec<Regex>,
     pub root: Location,
     pub tls: Option<Arc<rustls::ServerConfig>>,
+    place: Place,
 }
 
 pub struct Listener {
     pub address: Address,
     pub is_tls: bool,
     pub takes_ipv4_too: bool,
+    /// Whether a `listen` has given options for the socket, as only one may.
+    is_tuned: bool,
     servers: Vec<&'static Server>,
     default: Option<&'static Server>,
 }
@@ -48,7 +51,11 @@ impl Listener {
     }
 
     /// An exact name; else the longest with a leading wildcard, or a trailing one; else the first regular expression.
-    pub fn find(&self, host: &[u8], matches: impl Fn(&Regex) -> bool) -> &'static Server {
+    pub fn find<E>(
+        &self,
+        host: &[u8],
+        matches: impl Fn(&Regex) -> Result<bool, E>,
+    ) -> Result<&'static Server, E> {
         let rank = |name: &Bytes| match &name[..] {
             exact if exact == host => Some((2, 0)),
             [b'*', end @ ..] => host.ends_with(end).then_some((1, end.len())),
@@ -61,10 +68,42 @@ impl Listener {
             .iter()
             .rev()
             .filter_map(|server| Some((server.names.iter().filter_map(rank).max()?, server)));
-        let named = ranked.max_by_key(|(rank, _)| *rank).map(|(_, server)| server);
-        let found = named.or_else(|| self.servers.iter().find(|server| server.patterns.iter().any(&matches)));
-        found.copied().unwrap_or_else(|| self.default_server())
+        if let Some((_, server)) = ranked.max_by_key(|(rank, _)| *rank) {
+            return Ok(server);
+        }
+        for server in &self.servers {
+            for pattern in &server.patterns {
+                if matches(pattern)? {
+                    return Ok(server);
+                }
+            }
+        }
+        Ok(self.default_server())
     }
+
+    /// What can be told only when all servers are known.
+    pub(super) fn check(&self) -> Parsed<()> {
+        let default = self.default_server();
+        if self.is_tls && default.tls.is_none() {
+            return Err(default
+                .place
+                .error("no \"ssl_certificate\" and key are defined for \"listen ... ssl\""));
+        }
+        // The names of an only server are never compared.
+        for server in self.servers.iter().filter(|_| self.servers.len() > 1) {
+            if let Some(name) = server.names.iter().find(|name| !name.starts_with(b"~") && !can_match(name)) {
+                let problem = format!("invalid server name or wildcard \"{}\"", name.escape_ascii());
+                return Err(server.place.error(problem));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A name has no empty label, and at most one wildcard, which is its first label or its last.
+fn can_match(name: &[u8]) -> bool {
+    let rest = name.strip_prefix(b"*.").or(name.strip_suffix(b".*")).unwrap_or(name);
+    !rest.contains(&b'*') && !name.windows(2).any(|pair| pair == b"..")
 }
 
 impl Loader {
@@ -74,8 +113,11 @@ impl Loader {
         let root = self.scope(everything, block, outer, |loader, _, it| match &*it.name {
             "listen" => Ok(()),
             "server_name" => it.args.iter().try_for_each(|name| {
-                if let Some(pattern) = name.strip_prefix(b"~") {
-                    patterns.push(loader.regex(it, pattern, true)?);
+                match &name[..] {
+                    [b'*', b'.', _, ..] => {}
+                    b"~" | b"." | [b'*', ..] => return Err(it.invalid(name)),
+                    [b'~', pattern @ ..] => patterns.push(loader.regex(it, pattern, true)?),
+                    _ => {}
                 }
                 names.push(name.to_ascii_lowercase().into());
                 Ok(())
@@ -85,6 +127,9 @@ impl Loader {
         if names.is_empty() {
             names.push(Bytes::new());
         }
+        if root.settings.certificate.is_some() && root.settings.certificate_key.is_none() {
+            return Err(it.error("no \"ssl_certificate_key\" is defined for the certificate"));
+        }
         let files = root.settings.certificate.as_ref().zip(root.settings.certificate_key.as_ref());
         let tls = files.map(|(chain, key)| {
             let unusable = |error| {
@@ -92,7 +137,13 @@ impl Loader {
             };
             tls::load_identity(chain, key).and_then(tls::server).map_err(unusable)
         });
-        let server = Box::leak(Box::new(Server { names, patterns, tls: tls.transpose()?, root }));
+        let server = Box::leak(Box::new(Server {
+            names,
+            patterns,
+            tls: tls.transpose()?,
+            root,
+            place: it.place.clone(),
+        }));
 
         let mut listens = block.iter().filter(|it| it.name == "listen").peekable();
         if listens.peek().is_none() {
@@ -104,7 +155,6 @@ impl Loader {
     }
 
     fn listen(&mut self, it: &Directive, server: &'static Server) -> Parsed<()> {
-        const TUNING: &str = "backlog bind deferred fastopen http2 rcvbuf reuseport sndbuf so_keepalive";
         for address in addresses(it, it.first()?)? {
             let listeners = &mut self.config.listeners;
             let index = listeners.iter().position(|known| known.address == address).unwrap_or_else(|| {
@@ -113,29 +163,35 @@ impl Loader {
                     address,
                     is_tls: false,
                     takes_ipv4_too: false,
+                    is_tuned: false,
                     servers,
                     default: None,
                 });
                 listeners.len() - 1
             });
             let listener = &mut listeners[index];
+            if listener.servers.iter().any(|&known| std::ptr::eq(known, server)) {
+                return Err(it.error(format!("a duplicate listen {}", listener.address)));
+            }
             listener.servers.push(server);
+            let (mut is_default, mut is_tuned) = (false, false);
             for option in &it.args[1..] {
                 match crate::uri::split(option, b'=') {
-                    (b"default_server" | b"default", _) if listener.default.replace(server).is_some() => {
-                        return Err(it.error(format!("a duplicate default server for {}", listener.address)));
-                    }
-                    (b"ssl", _) if server.tls.is_none() && listener.default_server().tls.is_none() => {
-                        return Err(
-                            it.error("no \"ssl_certificate\" and key are defined for \"listen ... ssl\"")
-                        );
-                    }
-                    (b"default_server" | b"default", _) => {}
+                    (b"default_server" | b"default", _) => is_default = true,
                     (b"ssl", _) => listener.is_tls = true,
-                    (b"ipv6only", value) => listener.takes_ipv4_too = value == Some(b"off"),
-                    (name, _) if TUNING.split(' ').any(|known| known.as_bytes() == name) => {}
-                    _ => return Err(it.invalid(option)),
+                    (b"http2", _) => {}
+                    (b"ipv6only", value) => {
+                        listener.takes_ipv4_too = value == Some(b"off");
+                        is_tuned = true;
+                    }
+                    (name, _) if name.iter().any(u8::is_ascii_uppercase) => return Err(it.invalid(option)),
+                    _ => is_tuned = true,
                 }
+            }
+            if is_default && listener.default.replace(server).is_some() {
+                return Err(it.error(format!("a duplicate default server for {}", listener.address)));
+            } else if is_tuned && std::mem::replace(&mut listener.is_tuned, true) {
+                return Err(it.error(format!("duplicate listen options for {}", listener.address)));
             }
         }
         Ok(())
@@ -148,7 +204,11 @@ fn addresses(it: &Directive, text: &[u8]) -> Parsed<Vec<Address>> {
         Peer::Unix(path) => vec![Address::Unix(path)],
         Peer::Host(host, port) if host == "*" => vec![Address::Ip((Ipv4Addr::UNSPECIFIED, port).into())],
         Peer::Host(host, port) => {
-            (host, port).to_socket_addrs().map_err(|_| it.invalid(text))?.map(Address::Ip).collect()
+            let mut found = Vec::from_iter((host, port).to_socket_addrs().map_err(|_| it.invalid(text))?);
+            // A host may be listed twice with one address.
+            found.sort();
+            found.dedup();
+            found.into_iter().map(Address::Ip).collect()
         }
     })
 }

@@ -171,7 +171,7 @@ impl Settings {
                 }
                 _ => return Err(it.miscounted()),
             },
-            "root" => self.root = Root::Folder(loader.template(it, it.one()?)?),
+            "root" => self.root = Root::Folder(loader.root(it)?),
             "index" => self.index.extend_from_slice(&it.args),
             "types" => {
                 for entry in it.children()? {
@@ -245,8 +245,13 @@ fn error_page(it: &Directive, loader: &mut Loader) -> Parsed<ErrorPage> {
         last_code.strip_prefix(b"=").map(|code| if code.is_empty() { Ok(0) } else { it.parse(code) });
     let codes = codes.iter().chain(status.is_none().then_some(last_code));
     let error = |code: &Bytes| {
-        values::parse(code).filter(|code| (300..600).contains(code)).ok_or_else(|| it.invalid(code))
+        values::parse(code)
+            .filter(|code| (300..600).contains(code) && *code != 499)
+            .ok_or_else(|| it.invalid(code))
     };
-    let statuses = codes.map(error).collect::<Parsed<_>>()?;
+    let statuses = codes.map(error).collect::<Parsed<Vec<_>>>()?;
+    if statuses.is_empty() {
+        return Err(it.invalid(last_code));
+    }
     Ok(ErrorPage { statuses, status: status.transpose()?, target: loader.template(it, target)? })
 }

@@ -32,7 +32,8 @@ pub enum AfterRewrite {
 }
 
 pub struct Condition {
-    pub subject: Template,
+    /// The name of a variable, in lower case.
+    pub subject: Bytes,
     pub test: Test,
     pub is_negated: bool,
 }
@@ -75,6 +76,9 @@ impl Loader {
     }
 
     fn rewrite(&mut self, it: &Directive, pattern: &[u8], target: &Bytes, flag: &[u8]) -> Parsed<Rewrite> {
+        if target.is_empty() {
+            return Err(it.error("empty replacement"));
+        }
         let then = match flag {
             b"permanent" => AfterRewrite::Redirect(301),
             b"redirect" => AfterRewrite::Redirect(302),
@@ -122,7 +126,11 @@ impl Loader {
             }
             _ => return Err(invalid()),
         };
-        let subject = Some(subject).filter(|subject| subject.starts_with(b"$")).ok_or_else(invalid)?;
-        Ok(Condition { subject: self.template(it, subject)?, test, is_negated })
+        // All that follows the dollar is the name, whatever its letters.
+        let name =
+            subject.strip_prefix(b"$").filter(|name| values::digits(name).is_none()).ok_or_else(invalid)?;
+        let subject = Bytes::from(name.to_ascii_lowercase());
+        self.uses.push((subject.clone(), it.place.clone()));
+        Ok(Condition { subject, test, is_negated })
     }
 }

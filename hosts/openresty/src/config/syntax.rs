@@ -21,14 +21,20 @@ pub struct Place {
 
 impl Place {
     pub fn error(&self, problem: impl std::fmt::Display) -> String {
-        format!("{problem} in {}:{}", self.file.display(), self.line)
+        format!("{problem} in {self}")
+    }
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{}:{}", self.file.display(), self.line)
     }
 }
 
 #[derive(Debug)]
 pub struct Directive {
     pub name: String,
-    /// The code of a `*_by_lua_block` is the last.
+    /// The code of a `*_by_lua_block` is the last, and its block is empty.
     pub args: Vec<Bytes>,
     pub block: Option<Vec<Directive>>,
     pub place: Place,
@@ -133,6 +139,7 @@ impl<'a> Parser<'a> {
                         || self.place.error("unexpected end of file, expecting the end of a block of Lua");
                     let len = lua_block_len(self.rest).ok_or_else(unclosed)?;
                     directive.args.push(Bytes::copy_from_slice(&self.take(len + 1)[..len]));
+                    directive.block = Some(Vec::new());
                 }
                 Token::Mark(b'{') => directive.block = Some(self.directives(depth + 1, true)?),
                 other => return Err(self.unexpected(other, "\";\" or \"}\"")),
@@ -149,6 +156,7 @@ impl<'a> Parser<'a> {
     }
 
     fn include(&self, directive: &Directive, depth: usize) -> Parsed<Vec<Directive>> {
+        directive.check_terminated()?;
         let [pattern] = directive.exactly()?;
         let path = self.folder.join(path_of(pattern));
         let files: Vec<PathBuf> = if pattern.iter().any(|byte| b"*?[".contains(byte)) {
@@ -197,7 +205,10 @@ impl<'a> Parser<'a> {
                 [b'\\', _, ..] | [b'$', b'{', ..] => (&self.rest[..2], 2),
                 [byte, ..] if Some(*byte) == quote => {
                     self.take(1);
-                    break;
+                    match self.rest.first() {
+                        None | Some(b' ' | b'\t' | b'\r' | b'\n' | b';' | b'{' | b')') => break,
+                        Some(&other) => return Err(self.unexpected(Token::Mark(other), "a space")),
+                    }
                 }
                 [] | [b' ' | b'\t' | b'\r' | b'\n' | b';' | b'{', ..] if quote.is_none() => break,
                 _ => (&self.rest[..1], 1),

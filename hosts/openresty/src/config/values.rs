@@ -48,6 +48,11 @@ impl Directive {
             .ok_or_else(|| self.error(format!("directive \"{}\" has no opening \"{{\"", self.name)))
     }
 
+    pub fn check_terminated(&self) -> Parsed<()> {
+        let unterminated = || self.error(format!("directive \"{}\" is not terminated by \";\"", self.name));
+        self.block.as_ref().map_or(Ok(()), |_| Err(unterminated()))
+    }
+
     pub fn flag(&self) -> Parsed<bool> {
         match &*self.one()?.to_ascii_lowercase() {
             b"on" => Ok(true),
@@ -64,36 +69,14 @@ impl Directive {
         self.parse(self.one()?)
     }
 
-    /// `512`, `8k`, `10m` or `1g`.
     pub fn size(&self, value: &[u8]) -> Parsed<usize> {
-        let (count, unit) = leading_number(value).ok_or_else(|| self.invalid(value))?;
-        let shift = [&b""[..], b"k", b"m", b"g"].iter().position(|known| known.eq_ignore_ascii_case(unit));
-        shift
-            .and_then(|shift| (count as usize).checked_mul(1 << (10 * shift)))
-            .ok_or_else(|| self.invalid(value))
+        size(value, "kmg").ok_or_else(|| self.invalid(value))
     }
 
-    /// The first argument: `30`, `500ms` or `1h30m`.
+    /// The first argument.
     pub fn duration(&self) -> Parsed<Duration> {
-        const UNITS: [(&str, u64); 7] = [
-            ("ms", 1),
-            ("s", 1000),
-            ("m", 60_000),
-            ("h", 3_600_000),
-            ("d", 86_400_000),
-            ("w", 604_800_000),
-            ("", 1000),
-        ];
         let value = self.first()?;
-        let (mut rest, mut millis) = (&value[..], 0u64);
-        while !rest.is_empty() {
-            let (count, after) = leading_number(rest).ok_or_else(|| self.invalid(value))?;
-            let (unit, scale) =
-                UNITS.into_iter().find(|(unit, _)| after.starts_with(unit.as_bytes())).unwrap_or_default();
-            (rest, millis) =
-                (after[unit.len()..].trim_ascii_start(), millis.saturating_add(count.saturating_mul(scale)));
-        }
-        Ok(Duration::from_millis(millis.min(1 << 42)))
+        time(value, FINE_UNITS).ok_or_else(|| self.invalid(value))
     }
 
     pub fn regex(&self, pattern: &[u8], ignores_case: bool) -> Parsed<Regex> {
@@ -105,7 +88,58 @@ pub fn parse<T: FromStr>(text: &[u8]) -> Option<T> {
     str::from_utf8(text).ok()?.parse().ok()
 }
 
+/// A number without a sign.
+pub fn digits(text: &[u8]) -> Option<u64> {
+    leading_number(text).filter(|(_, rest)| rest.is_empty()).map(|(number, _)| number)
+}
+
 fn leading_number(text: &[u8]) -> Option<(u64, &[u8])> {
     let (digits, rest) = text.split_at(text.iter().take_while(|byte| byte.is_ascii_digit()).count());
-    Some((parse(digits)?, rest))
+    Some((parse::<i64>(digits)? as u64, rest))
+}
+
+/// `512`, `8k` or `10M`. Each of the `units` is 1024 times the one before.
+pub fn size(text: &[u8], units: &str) -> Option<usize> {
+    let (count, unit) = leading_number(text)?;
+    let power = match unit {
+        [] => 0,
+        [letter] => 1 + units.bytes().position(|known| known.eq_ignore_ascii_case(letter))?,
+        _ => return None,
+    };
+    (count as isize).checked_mul(1 << (10 * power)).map(|size| size as usize)
+}
+
+const DAY: u64 = 86_400_000;
+const UNITS: &[(&str, u64)] = &[
+    ("y", 365 * DAY),
+    ("M", 30 * DAY),
+    ("w", 7 * DAY),
+    ("d", DAY),
+    ("h", 3_600_000),
+    ("m", 60_000),
+    ("s", 1000),
+    ("ms", 1),
+];
+/// For the times that nginx keeps in milliseconds, and those that it keeps in seconds.
+pub const FINE_UNITS: &[(&str, u64)] = UNITS.split_at(2).1;
+pub const COARSE_UNITS: &[(&str, u64)] = UNITS.split_at(7).0;
+
+/// `30`, `500ms` or `1h30m`: the `units` come in their order, and a last number without one is in seconds.
+pub fn time(mut text: &[u8], mut units: &[(&str, u64)]) -> Option<Duration> {
+    let mut millis = 0u64;
+    loop {
+        let (count, rest) = leading_number(text)?;
+        let (unit, rest) = rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_alphabetic()).count());
+        text = rest.trim_ascii_start();
+        let mut scale = 1000;
+        if !unit.is_empty() || !text.is_empty() {
+            let index = units.iter().position(|(known, _)| known.as_bytes() == unit)?;
+            scale = units[index].1;
+            units = &units[index + 1..];
+        }
+        millis = millis.saturating_add(count.saturating_mul(scale));
+        if text.is_empty() {
+            return Some(Duration::from_millis(millis.min(1 << 42)));
+        }
+    }
 }

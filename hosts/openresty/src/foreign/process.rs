@@ -1,10 +1,12 @@
-//! Processes, signals and users.
+//! Processes, signals, users and the environment.
 
-use std::ffi::{CString, c_int};
+use std::ffi::{CString, OsStr, c_int};
 use std::io;
 use std::mem::zeroed;
+use std::os::unix::ffi::OsStrExt;
+use std::time::Instant;
 
-pub use libc::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, pid_t as Pid};
+pub use libc::{SIGCHLD, SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, pid_t as Pid};
 
 fn check(status: c_int) -> io::Result<c_int> {
     if status < 0 { Err(io::Error::last_os_error()) } else { Ok(status) }
@@ -27,11 +29,14 @@ impl Signals {
         }
     }
 
-    pub fn next(&self) -> c_int {
-        let mut signal = 0;
-        // SAFETY: both pointers are to live values.
-        unsafe { libc::sigwait(&raw const self.0, &raw mut signal) };
-        signal
+    /// None if the `deadline` passes first, or the wait is interrupted.
+    pub fn next(&self, deadline: Option<Instant>) -> Option<c_int> {
+        let left = deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
+        let left = left
+            .map(|left| libc::timespec { tv_sec: left.as_secs() as _, tv_nsec: left.subsec_nanos() as _ });
+        let limit = left.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
+        // SAFETY: each pointer is to a live value, or is a null that the call allows.
+        check(unsafe { libc::sigtimedwait(&raw const self.0, std::ptr::null_mut(), limit) }).ok()
     }
 
     pub fn unblock(&self) {
@@ -51,13 +56,30 @@ pub fn fork() -> io::Result<Option<Pid>> {
     Ok((child != 0).then_some(child))
 }
 
-/// Has the system end this process when its parent ends. A change of user undoes that.
-pub fn follow_parent() {
+/// Has the system end this process when its `parent` ends, or now if it has. A change of user undoes that.
+pub fn follow_parent(parent: u32) {
     #[cfg(target_os = "linux")]
     // SAFETY: the call takes no pointers.
     unsafe {
         libc::prctl(libc::PR_SET_PDEATHSIG, SIGTERM)
     };
+    if std::os::unix::process::parent_id() != parent {
+        signal(std::process::id() as Pid, SIGTERM);
+    }
+}
+
+/// Keeps a signal from ending the process. It gets a handler that does nothing, since the programs that this one
+/// starts would go on ignoring it.
+pub fn survive(signal: c_int) {
+    extern "C" fn do_nothing(_: c_int) {}
+    // SAFETY: the handler touches nothing.
+    unsafe { libc::signal(signal, do_nothing as *const () as libc::sighandler_t) };
+}
+
+/// Gives a signal its usual effect, though whoever started the process may have had it ignored.
+pub fn heed(signal: c_int) {
+    // SAFETY: no handler is involved.
+    unsafe { libc::signal(signal, libc::SIG_DFL) };
 }
 
 /// Makes a write to a peer that has left an error, rather than the end of the process.
@@ -97,34 +119,66 @@ pub fn host_name() -> Vec<u8> {
     stdlib::sys::until_nul(&name).to_ascii_lowercase()
 }
 
+/// Does nothing for what cannot be a variable. It is for start-up, before any thread runs a script.
+pub fn set_variable(name: &OsStr, value: &OsStr) {
+    if let [Ok(name), Ok(value)] = [name, value].map(|text| CString::new(text.as_bytes())) {
+        // SAFETY: both end in NUL, and no other thread reads the environment yet.
+        unsafe { libc::setenv(name.as_ptr(), value.as_ptr(), 1) };
+    }
+}
+
+/// It is for a process that has just been forked, and so has one thread.
+pub fn retain_variables(is_kept: impl Fn(&OsStr) -> bool) {
+    let kept = Vec::from_iter(std::env::vars_os().filter(|(name, _)| is_kept(name)));
+    // SAFETY: no other thread reads the environment.
+    unsafe { libc::clearenv() };
+    kept.iter().for_each(|(name, value)| set_variable(name, value));
+}
+
+pub fn is_superuser() -> bool {
+    // SAFETY: the call takes no pointers.
+    unsafe { libc::geteuid() == 0 }
+}
+
 /// Whom workers run as.
 pub struct Account {
-    name: CString,
+    pub name: CString,
     user: libc::uid_t,
     group: libc::gid_t,
 }
 
 impl Account {
+    /// Without a `group`, it is the one named as the user is, or else the user's own.
     pub fn find(user: &[u8], group: Option<&[u8]>) -> Option<Account> {
-        let (name, group) = (CString::new(user).ok()?, group.map(CString::new).transpose().ok()?);
+        let name = CString::new(user).ok()?;
+        let group_name = CString::new(group.unwrap_or(user)).ok()?;
         // SAFETY: the names end in NUL, and each record is read before the next look-up.
         unsafe {
             let &libc::passwd { pw_uid, pw_gid, .. } = libc::getpwnam(name.as_ptr()).as_ref()?;
-            let group =
-                group.map_or(Some(pw_gid), |group| Some(libc::getgrnam(group.as_ptr()).as_ref()?.gr_gid))?;
-            Some(Account { name, user: pw_uid, group })
+            let named = libc::getgrnam(group_name.as_ptr()).as_ref().map(|group| group.gr_gid);
+            Some(Account { name, user: pw_uid, group: named.or(group.is_none().then_some(pw_gid))? })
         }
     }
 
-    /// Does nothing unless the process is the superuser's.
+    /// A system without the name, as a bare container is, still has its usual number.
+    pub fn nobody() -> Account {
+        Account::find(b"nobody", None).unwrap_or(Account {
+            name: c"nobody".into(),
+            user: 65534,
+            group: 65534,
+        })
+    }
+
+    /// Only the superuser can.
     pub fn assume(&self) -> io::Result<()> {
         // SAFETY: the name ends in NUL.
         unsafe {
-            if libc::geteuid() == 0 {
-                check(libc::setgid(self.group))?;
-                check(libc::initgroups(self.name.as_ptr(), self.group))?;
-                check(libc::setuid(self.user))?;
-            }
+            check(libc::setgid(self.group))?;
+            check(libc::initgroups(self.name.as_ptr(), self.group))?;
+            check(libc::setuid(self.user))?;
+            // A change of user takes away core dumps, and the process's own files under /proc.
+            #[cfg(target_os = "linux")]
+            libc::prctl(libc::PR_SET_DUMPABLE, 1 as libc::c_ulong);
         }
         Ok(())
     }

@@ -103,8 +103,13 @@ impl Regex {
         }
     }
 
-    pub fn is_match(&self, subject: &[u8]) -> bool {
-        self.find(subject, 0, Search::default(), &mut Groups::new()) == Ok(true)
+    /// The groups of the first match. The error tells why PCRE2 gave up, which is not to be taken for a mismatch.
+    pub fn first_match(&self, subject: &[u8]) -> Result<Option<Groups>, String> {
+        let mut groups = Groups::new();
+        let found = self.find(subject, 0, Search::default(), &mut groups);
+        found.map(|found| found.then_some(groups)).map_err(|code| {
+            format!("pcre2_match() failed: {} on \"{}\"", message(code), subject.escape_ascii())
+        })
     }
 
     /// Looks from `start` on, and fills `groups` if there is a match. The error is PCRE2's code.

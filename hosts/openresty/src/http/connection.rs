@@ -14,6 +14,8 @@ use super::body::Framing;
 use super::head::{self, Parsed};
 use super::{Request, phases};
 use crate::config::Listener;
+use crate::foreign::regex::Regex;
+use crate::log::{self, Level};
 use crate::net::{self, Io, Wire, tls};
 use crate::worker::{Job, worker};
 
@@ -71,7 +73,9 @@ impl Connection {
         let settings = &self.listener.default_server().root.settings;
         if self.listener.is_tls {
             let certificate = |name: &str| {
-                let named = self.listener.find(name.as_bytes(), |pattern| pattern.is_match(name.as_bytes()));
+                let matches = |pattern: &Regex| Ok(pattern.first_match(name.as_bytes())?.is_some());
+                let named = self.listener.find(name.as_bytes(), matches);
+                let named = named.map_err(|problem: String| log::write(Level::Alert, problem)).ok()?;
                 named.tls.clone().or_else(|| self.listener.default_server().tls.clone())
             };
             Box::pin(net::within(settings.head_timeout, tls::accept(&self.wire, certificate))).await.ok()?;
@@ -92,7 +96,8 @@ impl Connection {
         patience: Duration,
     ) -> Option<Result<Box<Parsed>, u16>> {
         let settings = &self.listener.default_server().root.settings;
-        let mut has_begun = false;
+        // A graceful exit waits for a request from its first byte.
+        let mut begun = None;
         alarm.as_mut().reset(Instant::now() + patience);
         poll_fn(|task| {
             loop {
@@ -100,7 +105,8 @@ impl Connection {
                 if let Some(parsed) = parsed {
                     return Poll::Ready(Some(parsed.map(Box::new)));
                 }
-                if !self.wire.input.borrow().is_empty() && !std::mem::replace(&mut has_begun, true) {
+                if !self.wire.input.borrow().is_empty() && begun.is_none() {
+                    begun = Some(Job::begin());
                     alarm.as_mut().reset(Instant::now() + settings.head_timeout);
                 }
                 match self.wire.poll_fill(task) {

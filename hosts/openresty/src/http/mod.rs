@@ -23,6 +23,7 @@ pub use connection::{Connection, serve};
 pub use head::{content_length, host_name};
 pub use headers::Headers;
 pub use phases::{split_target, subrequest};
+pub use proxy::Upstream;
 pub use request::Request;
 pub use response::Progress;
 pub use variables::{is_built_in, is_fixed};

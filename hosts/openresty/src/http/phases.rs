@@ -9,6 +9,7 @@ use vm::{Lua, Results};
 
 use super::body::Framing;
 use super::status::{self, CLOSE};
+use super::variables::GaveUp;
 use super::{Request, files, proxy, rewriting};
 use crate::config::{Clients, Code, Content, Echo};
 use crate::log::{self, Level};
@@ -34,6 +35,10 @@ pub enum Next {
 
 /// `refusal` is the status for a head that could not be read.
 pub(super) async fn respond(request: &Rc<Request>, refusal: Option<u16>) {
+    if !request.is_subrequest() && request.choose_server().is_err() {
+        request.give_up_reading();
+        return request.abort();
+    }
     if refusal.is_some() {
         request.give_up_reading();
     }
@@ -97,7 +102,11 @@ fn locate(request: &Rc<Request>) -> Next {
         request.location.set(folder);
         return request.redirect_to_folder();
     }
-    request.location.set(root.find(&path, &|pattern| request.capture(pattern, &path)));
+    request.location.set(root);
+    match root.find(&path, &|pattern| request.capture(pattern, &path)) {
+        Ok(location) => request.location.set(location),
+        Err(GaveUp) => return Next::Status(500),
+    }
     request.has_moved.set(false);
     match request.connection.unread.get() {
         _ if request.settings().is_internal && !request.is_internal.get() => Next::Status(404),
@@ -118,7 +127,7 @@ fn redirect(request: &Rc<Request>, target: Bytes, query: Bytes) -> Next {
     request.is_internal.set(true);
     request.table.take();
     if !target.starts_with(b"@") {
-        request.path.replace(target);
+        request.set_path(target);
         request.query.replace(query);
         return Next::Start;
     }

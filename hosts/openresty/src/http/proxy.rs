@@ -9,7 +9,7 @@ use bytes::{Buf, Bytes, BytesMut};
 use super::body::Framing;
 use super::head::content_length;
 use super::headers::write_line;
-use super::phases::{Next, stream};
+use super::phases::{Next, split_target, stream};
 use super::{Headers, Request, status};
 use crate::config::Template;
 use crate::log::{self, Level};
@@ -22,16 +22,16 @@ const MAX_HEAD: usize = 64 << 10;
 /// They are about one connection, and are not passed on.
 const HOP_HEADERS: [&str; 6] = ["Connection", "Keep-Alive", "Transfer-Encoding", "TE", "Expect", "Upgrade"];
 
-struct Upstream {
+pub struct Upstream {
     is_tls: bool,
-    peer: Peer,
+    pub peer: Peer,
     authority: Bytes,
     /// What replaces the part of the path that the location matched.
-    path: Bytes,
+    pub path: Bytes,
 }
 
 impl Upstream {
-    fn parse(url: &Bytes) -> Option<Upstream> {
+    pub fn parse(url: &Bytes) -> Option<Upstream> {
         let rest = url.strip_prefix(b"http://").or(url.strip_prefix(b"https://"))?;
         let is_tls = url.starts_with(b"https");
         if let Some(socket) = rest.strip_prefix(b"unix:") {
@@ -56,7 +56,7 @@ pub(super) async fn pass(request: &Rc<Request>, template: &Template) -> Next {
         return Next::Status(status);
     }
     match exchange(request, &upstream, template.variables().next().is_some()).await {
-        Ok(()) => Next::Done,
+        Ok(next) => next,
         Err(error) => {
             let reason = net::describe(&error);
             log::write_for(request, Level::Error, format!("upstream {} failed: {reason}", upstream.peer));
@@ -81,9 +81,7 @@ fn target(request: &Request, upstream: &Upstream, is_computed: bool) -> Vec<u8> 
             target.extend(&upstream.path);
             uri::escape(rest, uri::PATH, &mut target);
         }
-        _ if request.is_internal.get() || request.has_moved.get() => {
-            uri::escape(&path, uri::PATH, &mut target)
-        }
+        _ if !request.has_first_path.get() => uri::escape(&path, uri::PATH, &mut target),
         _ => target.extend(uri::split(&original, b'?').0),
     }
     target.extend((!query.is_empty()).then_some(b'?').iter().chain(&*query));
@@ -135,7 +133,7 @@ fn parse_response(input: &mut BytesMut) -> io::Result<Option<(u16, Headers)>> {
     if head.0 < 200 { Ok(None) } else { Ok(Some(head)) }
 }
 
-async fn exchange(request: &Rc<Request>, upstream: &Upstream, is_computed: bool) -> io::Result<()> {
+async fn exchange(request: &Rc<Request>, upstream: &Upstream, is_computed: bool) -> io::Result<Next> {
     let settings = request.settings();
     let [connecting, sending, reading] = settings.proxy_timeouts;
     let wire = Wire::new(within(connecting, upstream.peer.connect(None)).await?);
@@ -143,8 +141,12 @@ async fn exchange(request: &Rc<Request>, upstream: &Upstream, is_computed: bool)
         within(connecting, settings.trust.connect(&wire, None, false, None)).await?;
     }
     write_request(&mut wire.output.borrow_mut(), request, upstream, is_computed);
-    wire.send(sending).await?;
-    let (status, headers) = loop {
+    match wire.send(sending).await {
+        // A server may answer and close before it has read the body.
+        Err(error) if matches!(error.kind(), ErrorKind::BrokenPipe | ErrorKind::ConnectionReset) => {}
+        sent => sent?,
+    }
+    let (status, mut headers) = loop {
         let before = wire.input.borrow().len();
         let head = parse_response(&mut wire.input.borrow_mut())?;
         match head {
@@ -153,6 +155,13 @@ async fn exchange(request: &Rc<Request>, upstream: &Upstream, is_computed: bool)
             None => wire.fill(reading).await?,
         }
     };
+    if let Some(target) = headers.get("X-Accel-Redirect") {
+        return Ok(redirect(request, target, &headers));
+    }
+    // A client that chose another of several lengths would take the rest of the body for the next response.
+    if let Some(length) = headers.all("Content-Length").last().cloned() {
+        headers.set("Content-Length", length);
+    }
     let framing = Cell::new(match headers.get("Content-Length") {
         _ if !status::has_body(status) || *request.method.borrow() == "HEAD" => Framing::DONE,
         _ if headers.lists("Transfer-Encoding", "chunked") => Framing::CHUNKED,
@@ -160,14 +169,36 @@ async fn exchange(request: &Rc<Request>, upstream: &Upstream, is_computed: bool)
         None => Framing::UntilClose,
     });
     adopt_head(request, upstream, status, headers);
+    // From here on a failure cuts the response short. An error page would go out under these headers.
+    enter(|lua| request.send_head(lua));
     while let Some(piece) = Framing::next(&framing, &wire, reading).await? {
         if !stream(request, &piece).await {
             request.abort();
-            return Ok(());
+            return Ok(Next::Done);
         }
     }
     enter(|lua| request.write(lua, &[], true));
-    Ok(())
+    Ok(Next::Done)
+}
+
+/// `X-Accel-Redirect` names what to send in place of the response. The name is not for the client to see.
+fn redirect(request: &Request, target: &Bytes, headers: &Headers) -> Next {
+    const KEPT: [&str; 5] =
+        ["Content-Disposition", "Set-Cookie", "Cache-Control", "Expires", "Accept-Ranges"];
+    let mut response = request.response.borrow_mut();
+    for name in KEPT {
+        headers.all(name).for_each(|value| response.headers.add(name, value.clone()));
+    }
+    if let Some(media_type) = headers.get("Content-Type") {
+        response.headers.set("Content-Type", media_type.clone());
+        response.has_type = true;
+    }
+    if target.starts_with(b"@") {
+        return Next::Redirect(target.clone(), Bytes::new());
+    } else if *request.method.borrow() != "HEAD" {
+        request.method.replace("GET".into());
+    }
+    split_target(target).map_or(Next::Status(404), |(path, query)| Next::Redirect(path, query))
 }
 
 fn adopt_head(request: &Request, upstream: &Upstream, status: u16, mut headers: Headers) {

@@ -8,6 +8,7 @@ use bytes::Bytes;
 
 use super::head::{Head, Parsed};
 use super::response::Response;
+use super::variables::GaveUp;
 use super::{Body, Connection, Headers};
 use crate::config::{Location, Server, Settings};
 use crate::worker::{Anchor, worker};
@@ -32,6 +33,8 @@ pub struct Request {
     pub response: RefCell<Response>,
     /// `ngx.ctx`.
     pub table: RefCell<Option<Anchor>>,
+    /// What stands for it in Lua.
+    pub handle: OnceCell<Anchor>,
     pub variables: OnceCell<Variables>,
     /// `$0` and on, from the last regular expression of the configuration that matched.
     pub captures: RefCell<Vec<Bytes>>,
@@ -41,6 +44,8 @@ pub struct Request {
     pub is_internal: Cell<bool>,
     /// Whether its path is no longer the one that its location was chosen for.
     pub has_moved: Cell<bool>,
+    /// Whether its path is still the client's, so that a proxy passes it on with the client's escapes.
+    pub has_first_path: Cell<bool>,
     /// How many requests it is inside.
     pub depth: usize,
     pub start: Duration,
@@ -49,14 +54,23 @@ pub struct Request {
 impl Request {
     pub(super) fn new(connection: Rc<Connection>, parsed: Parsed) -> Rc<Request> {
         worker().forget_time();
-        let listener = connection.listener;
-        let request = Rc::new(Request::on(connection, listener.default_server(), parsed, 0));
-        let host = request.host.borrow();
-        let server = listener.find(&host, |pattern| request.capture(pattern, &host));
-        drop(host);
-        request.server.set(server);
-        request.location.set(&server.root);
-        request
+        let server = connection.listener.default_server();
+        Rc::new(Request::on(connection, server, parsed, 0))
+    }
+
+    /// Moves it from the default server to the one for its host.
+    pub(super) fn choose_server(self: &Rc<Self>) -> Result<(), GaveUp> {
+        let host = self.host.borrow().clone();
+        let server = self.connection.listener.find(&host, |pattern| self.capture(pattern, &host))?;
+        self.server.set(server);
+        self.location.set(&server.root);
+        Ok(())
+    }
+
+    pub fn set_path(&self, path: Bytes) {
+        self.path.replace(path);
+        self.has_first_path.set(false);
+        self.is_internal.set(true);
     }
 
     fn on(connection: Rc<Connection>, server: &'static Server, parsed: Parsed, depth: usize) -> Request {
@@ -74,11 +88,13 @@ impl Request {
             new_body: Default::default(),
             response: Default::default(),
             table: Default::default(),
+            handle: Default::default(),
             variables: Default::default(),
             captures: Default::default(),
             arguments: Default::default(),
             is_internal: Cell::new(depth > 0),
             has_moved: Default::default(),
+            has_first_path: Cell::new(depth == 0),
             depth,
             start: worker().now(),
         }

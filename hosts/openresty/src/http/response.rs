@@ -149,7 +149,10 @@ impl Request {
             _ => return self.begin_body(),
         };
         let page = status::page(status);
-        self.response.take();
+        let discarded = self.response.take();
+        if let Some(target) = discarded.headers.get("Location").filter(|_| status::is_redirect(status)) {
+            self.response.borrow_mut().headers.set("Location", target.clone());
+        }
         self.prepare_page(status, page.len());
         self.begin_body();
         self.deliver(&[page.as_bytes()], true);

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use vm::{Lua, Results};
 
 use super::phases::Next;
+use super::variables::GaveUp;
 use super::{Request, status};
 use crate::config::{AfterRewrite, Code, Condition, Rewrite, Step, Template, Test};
 use crate::uri;
@@ -32,10 +33,11 @@ fn run_block(request: &Rc<Request>, steps: &[Step], is_rewritten: &mut bool) -> 
             },
             Step::Rewrite(rule) => rewrite(request, rule, is_rewritten)?,
             Step::Return(status, text) => return Break(Some(answer(request, *status, text.as_ref()))),
-            Step::If(condition, steps) if holds(request, condition) => {
-                run_block(request, steps, is_rewritten)?
-            }
-            Step::If(..) => {}
+            Step::If(condition, steps) => match holds(request, condition) {
+                Ok(true) => run_block(request, steps, is_rewritten)?,
+                Ok(false) => {}
+                Err(GaveUp) => return Break(Some(Next::Status(500))),
+            },
             Step::Break => {
                 *is_rewritten = false;
                 return Break(None);
@@ -55,20 +57,22 @@ fn compute(request: &Rc<Request>, code: &Code, args: &[Template]) -> Option<Byte
     enter(|lua| worker::call(lua, &Context::new(Phase::Set, Some(request.clone())), run))
 }
 
-fn holds(request: &Request, condition: &Condition) -> bool {
-    let subject = request.fill(&condition.subject);
+fn holds(request: &Rc<Request>, condition: &Condition) -> Result<bool, GaveUp> {
+    let subject = request.variable(&condition.subject).unwrap_or_default();
     let passes = match &condition.test {
         Test::IsSet => !subject.is_empty() && subject != "0",
         Test::Equals(other) => subject == request.fill(other),
-        Test::Matches(pattern) => request.capture(pattern, &subject),
+        Test::Matches(pattern) => request.capture(pattern, &subject)?,
     };
-    passes != condition.is_negated
+    Ok(passes != condition.is_negated)
 }
 
-fn rewrite(request: &Request, rule: &Rewrite, is_rewritten: &mut bool) -> ControlFlow<Option<Next>> {
+fn rewrite(request: &Rc<Request>, rule: &Rewrite, is_rewritten: &mut bool) -> ControlFlow<Option<Next>> {
     let path = request.path.borrow().clone();
-    if !request.capture(&rule.pattern, &path) {
-        return Continue(());
+    match request.capture(&rule.pattern, &path) {
+        Ok(true) => {}
+        Ok(false) => return Continue(()),
+        Err(GaveUp) => return Break(Some(Next::Status(500))),
     }
     // What was captured has been decoded, and must not become syntax.
     let fill_escaped = |template: &Template, set| {
@@ -87,9 +91,8 @@ fn rewrite(request: &Request, rule: &Rewrite, is_rewritten: &mut bool) -> Contro
         request.redirect_to(stdlib::bytes![fill_escaped(&rule.path, uri::PATH), mark, query].into());
         return Break(Some(Next::Status(status)));
     }
-    request.path.replace(request.fill(&rule.path));
+    request.set_path(request.fill(&rule.path));
     request.store(b"args", Some(query));
-    request.is_internal.set(true);
     request.has_moved.set(true);
     *is_rewritten = rule.then != AfterRewrite::Break;
     if rule.then == AfterRewrite::GoOn { Continue(()) } else { Break(None) }

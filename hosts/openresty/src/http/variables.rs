@@ -1,16 +1,22 @@
 //! nginx's variables.
 
 use std::os::unix::ffi::OsStringExt;
+use std::rc::Rc;
 
 use bytes::Bytes;
 
 use super::request::Variables;
 use super::{Headers, Request};
 use crate::config::{Template, values};
-use crate::foreign::regex::{Groups, Regex, Search};
+use crate::foreign::regex::Regex;
+use crate::log::{self, Level};
 use crate::time::{self, Zone};
 use crate::uri;
 use crate::worker::worker;
+
+/// A regular expression could not tell whether it matches, and the log says why. It may guard an access rule, so the
+/// request must go no further.
+pub struct GaveUp;
 
 type Getter = fn(&Request) -> Option<Bytes>;
 
@@ -183,11 +189,12 @@ impl Request {
     }
 
     /// Whether it matches. If so, its groups become variables.
-    pub(super) fn capture(&self, pattern: &Regex, subject: &Bytes) -> bool {
-        let mut groups = Groups::new();
-        if pattern.find(subject, 0, Search::default(), &mut groups) != Ok(true) {
-            return false;
-        }
+    pub(super) fn capture(self: &Rc<Self>, pattern: &Regex, subject: &Bytes) -> Result<bool, GaveUp> {
+        let found = pattern.first_match(subject).map_err(|problem| {
+            log::write_for(self, Level::Alert, problem);
+            GaveUp
+        });
+        let Some(groups) = found? else { return Ok(false) };
         let captures: Vec<_> =
             groups.into_iter().map(|group| subject.slice(group.unwrap_or_default())).collect();
         for (name, index) in &pattern.names {
@@ -196,6 +203,6 @@ impl Request {
         if pattern.groups > 0 {
             self.captures.replace(captures);
         }
-        true
+        Ok(true)
     }
 }

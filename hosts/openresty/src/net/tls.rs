@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::io::{self, ErrorKind};
 use std::net::Ipv4Addr;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
@@ -65,6 +65,15 @@ pub async fn accept(wire: &Wire, choose: impl FnOnce(&str) -> Option<Arc<ServerC
     Ok(())
 }
 
+static SYSTEM: LazyLock<Chain> = LazyLock::new(|| rustls_native_certs::load_native_certs().certs);
+
+/// If the environment chooses the system's certificates, reads them now: workers see other variables.
+pub fn settle_system_trust() {
+    if ["SSL_CERT_FILE", "SSL_CERT_DIR"].iter().any(|name| std::env::var_os(name).is_some()) {
+        LazyLock::force(&SYSTEM);
+    }
+}
+
 /// The certificates that servers are checked against.
 #[derive(Default)]
 pub struct Trust {
@@ -91,7 +100,7 @@ impl Trust {
             let trusted = match (check, &self.given) {
                 (Check::Nothing, _) => Chain::new(),
                 (_, Some(given)) => given.clone(),
-                (_, None) => rustls_native_certs::load_native_certs().certs,
+                (_, None) => SYSTEM.clone(),
             };
             let (mut roots, provider) = (RootCertStore::empty(), provider());
             roots.add_parsable_certificates(trusted.iter().cloned());

@@ -7,6 +7,7 @@ mod encodings;
 mod fields;
 mod modules;
 mod offload;
+mod opaque;
 mod output;
 mod process;
 mod query;
@@ -26,7 +27,7 @@ use stdlib::kit::*;
 
 pub use encodings::{decode_base64, hex_digits};
 pub use fields::guard_globals;
-pub use process::prefix;
+pub use process::{prefix, replace_execute};
 
 use crate::http::Request;
 use crate::worker::{self, Context, Phase};
@@ -146,7 +147,7 @@ fn object<'a, T: 'static>(lua: &'a Lua, class: &str, methods: &[Declaration], da
         metatable.set_field(lua, "__index", metatable)?;
     }
     let object = lua.table(1, 0)?;
-    object.set_int(lua, 1, lua.userdata(data, 0)?)?;
+    object.set_int(lua, 1, opaque::wrap(lua, data)?)?;
     lua.set_metatable(object.into(), Some(metatable));
     Ok(object)
 }
@@ -154,8 +155,7 @@ fn object<'a, T: 'static>(lua: &'a Lua, class: &str, methods: &[Declaration], da
 /// The data of the object that a method is called on.
 #[inline]
 fn this<T: 'static>(lua: &Lua) -> Result<&T> {
-    let data =
-        if let Value::Userdata(data) = lua.arg::<Table>(1)?.get_int(1) { data.downcast() } else { None };
+    let data = opaque::unwrap(lua.arg::<Table>(1)?.get_int(1));
     data.ok_or_else(|| lua.arg_error(1, "an object of another kind"))
 }
 

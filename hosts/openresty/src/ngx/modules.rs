@@ -3,7 +3,7 @@
 use stdlib::kit::*;
 
 use super::{encodings, fields, process, request, semaphore, tcp};
-use crate::worker;
+use crate::worker::{self, Anchor, Phase};
 
 const NATIVE: &[(&str, &[Declaration])] = &[
     ("ngx.base64", encodings::BASE64_MODULE),
@@ -25,6 +25,7 @@ const IN_LUA: &[(&str, &str)] =
 
 pub fn preload(lua: &Lua) -> Result<()> {
     let Some(preload) = stdlib::preloaded_modules(lua)? else { return Ok(()) };
+    preload.set_field(lua, "thread.exdata", LOAD_EXDATA.closure(lua, &[])?)?;
     let loader = LOAD.closure(lua, &[])?;
     let mut names = NATIVE.iter().map(|(name, _)| name).chain(IN_LUA.iter().map(|(name, _)| name));
     names.try_for_each(|name| preload.set_field(lua, name, loader))?;
@@ -46,13 +47,24 @@ fn load(lua: &mut Lua) -> Result<usize> {
     Ok(1)
 }
 
-/// Libraries use it to tell requests apart. There is no structure behind it.
+/// `thread.exdata` is the other way to the request. Libraries that find no such module follow a null pointer.
+#[lua_fn]
+fn load_exdata(lua: &Lua) -> Result<Function<'_>> {
+    GET_REQUEST.closure(lua, &[])
+}
+
+/// Libraries use it to tell requests apart. It is a table for the reason that `opaque` gives.
 #[lua_fn("base.get_request", versions = V51)]
-fn get_request() -> Option<Value<'static>> {
+fn get_request(lua: &Lua) -> Result<Value<'_>> {
+    lua.check(lua.top() == 0, 1, "the request cannot be replaced")?;
     let context = worker::context();
-    let address = context
-        .request
-        .as_ref()
-        .map_or(std::rc::Rc::as_ptr(&context).addr(), |request| std::rc::Rc::as_ptr(request).addr());
-    (context.phase != worker::Phase::Init).then_some(Value::LightUserdata(address))
+    if context.phase == Phase::Init {
+        return Ok(Value::Nil);
+    }
+    let handle = context.request.as_ref().map_or(&context.handle, |request| &request.handle);
+    if let Some(known) = handle.get() {
+        return Ok(known.get(lua));
+    }
+    let new = Anchor::new(lua, lua.table(0, 0)?)?;
+    Ok(handle.get_or_init(|| new).get(lua))
 }

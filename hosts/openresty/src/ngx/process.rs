@@ -1,8 +1,12 @@
-//! `ngx.config`, `ngx.worker`, and the modules `ngx.process` and `ngx.errlog`.
+//! `ngx.config`, `ngx.worker`, `os.execute`, and the modules `ngx.process` and `ngx.errlog`.
 
-use std::os::unix::ffi::OsStringExt;
+use std::ffi::OsStr;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::Command;
 
 use stdlib::kit::*;
+use stdlib::{auxiliary, sys};
 
 use super::{MODULE_VERSION_NUMBER, NGINX_VERSION_NUMBER, output};
 use crate::log;
@@ -20,6 +24,22 @@ pub fn describe<'a>(lua: &'a Lua, ngx: Table<'a>) -> Result<()> {
     config.set_field(lua, "nginx_version", NGINX_VERSION_NUMBER)?;
     config.set_field(lua, "ngx_lua_version", MODULE_VERSION_NUMBER)?;
     config.set_field(lua, "is_console", worker().is_console.get().then_some(true))
+}
+
+pub fn replace_execute(lua: &Lua) -> Result<()> {
+    let Value::Table(os) = lua.globals().get_field(lua, "os") else { return Ok(()) };
+    register(lua, os, &[EXECUTE])
+}
+
+/// The usual one calls C's `system`, which has the process ignore Ctrl-C and SIGQUIT while the command runs.
+#[lua_fn("os.execute", versions = V51)]
+fn execute(lua: &mut Lua) -> Result<usize> {
+    let Some(command) = lua.arg::<Option<&[u8]>>(1)? else { return sys::process::has_shell().push_all(lua) };
+    let command = OsStr::from_bytes(sys::until_nul(command));
+    match Command::new("/bin/sh").arg0("sh").arg("-c").arg(command).status() {
+        Ok(status) => auxiliary::push_exit(lua, status.into_raw()),
+        Err(error) => (Value::Nil, crate::net::describe(&error), error.raw_os_error()).push_all(lua),
+    }
 }
 
 #[lua_fn("config.prefix", versions = V51)]

@@ -108,8 +108,7 @@ fn set_uri(lua: &Lua, path: &[u8], jumps: bool, is_binary: bool) -> Result<()> {
     } else if !is_binary {
         control::refuse_control_bytes(lua, path, "uri")?;
     }
-    request.path.replace(Bytes::copy_from_slice(path));
-    request.is_internal.set(true);
+    request.set_path(Bytes::copy_from_slice(path));
     request.has_moved.set(true);
     if jumps { Err(end(lua, &context, Ending::Jump)) } else { Ok(()) }
 }

@@ -42,7 +42,7 @@ pub fn dictionaries(lua: &Lua) -> Result<Table<'_>> {
 
 fn dictionary(lua: &Lua) -> Result<&'static Dictionary> {
     let is_object =
-        matches!(lua.get(1), Value::Table(object) if matches!(object.get_int(1), Value::Userdata(_)));
+        matches!(lua.get(1), Value::Table(object) if matches!(object.get_int(1), Value::Table(_)));
     if is_object { this(lua).copied() } else { Err(lua.error("bad \"zone\" argument")) }
 }
 
@@ -299,7 +299,7 @@ fn expire(lua: &mut Lua) -> Result<usize> {
 #[lua_fn("dictionary:flush_all", versions = V51)]
 fn flush_all(lua: &Lua) -> Result<()> {
     locked(lua, |store| {
-        store.entries().collect::<Vec<_>>().into_iter().for_each(|entry| store.remove(entry));
+        store.remove_each(&Vec::from_iter(store.entries()));
         Ok(())
     })
 }
@@ -316,7 +316,7 @@ fn flush_expired(lua: &Lua) -> Result<Pushed> {
     locked(lua, |store| {
         let expired: Vec<_> =
             store.entries().filter(|&entry| store.has_expired(entry)).take(limit(lua, 0)?).collect();
-        expired.iter().for_each(|&entry| store.remove(entry));
+        store.remove_each(&expired);
         results(lua, expired.len())
     })
 }

@@ -5,7 +5,7 @@ use stdlib::kit::*;
 use super::{Activity, Socket};
 use crate::net::tls::{self, Chain, Key};
 use crate::net::within;
-use crate::ngx::failure;
+use crate::ngx::{failure, opaque};
 use crate::worker::{Reply, wait};
 
 /// Of `ngx.ssl`, what a client needs.
@@ -35,7 +35,7 @@ pub fn sslhandshake(lua: &mut Lua) -> Result<usize> {
                 return Reply::failure(tls::describe(&error));
             }
             if wants_session {
-                Reply::with(|lua| lua.userdata(Session, 0).push_all(lua))
+                Reply::with(|lua| opaque::wrap(lua, Session).push_all(lua))
             } else {
                 Reply::True
             }
@@ -46,11 +46,7 @@ pub fn sslhandshake(lua: &mut Lua) -> Result<usize> {
 /// `socket:setclientcert(chain, key)`, with what `ngx.ssl` has parsed.
 #[lua_fn("socket:setclientcert", versions = V51)]
 pub fn setclientcert(lua: &Lua) -> Result<Pushed> {
-    let parsed = |slot| if let Value::Userdata(data) = lua.get(slot) { Some(data) } else { None };
-    let identity = match (
-        parsed(2).and_then(|data| data.downcast::<Chain>()),
-        parsed(3).and_then(|data| data.downcast::<Key>()),
-    ) {
+    let identity = match (opaque::unwrap::<Chain>(lua.get(2)), opaque::unwrap::<Key>(lua.get(3))) {
         (Some(chain), Some(key)) => match tls::identity(chain.clone(), key.clone_key()) {
             Ok(identity) => Some(identity),
             Err(error) => return failure(lua, &error.to_string()),
@@ -68,7 +64,8 @@ pub fn setclientcert(lua: &Lua) -> Result<Pushed> {
 }
 
 fn parsed<T: 'static>(lua: &Lua, parsed: std::io::Result<T>) -> Result<Pushed> {
-    parsed.map_or_else(|error| failure(lua, &error.to_string()), |data| results(lua, lua.userdata(data, 0)?))
+    parsed
+        .map_or_else(|error| failure(lua, &error.to_string()), |data| results(lua, opaque::wrap(lua, data)?))
 }
 
 #[lua_fn("ssl.parse_pem_cert", versions = V51)]
