@@ -100,6 +100,8 @@ pub enum Op {
     /// The opposite of a condition.
     Not(V),
     Select(V, V, V),
+    /// The same value, from this place on. What is computed from it cannot move above the checks before it.
+    Checked(V),
     Load(Width, V, i32),
     /// The entry of a key among those of a dictionary, or else `runtime::NIL_SLOT`.
     Find {
@@ -143,6 +145,7 @@ impl Op {
             }
             Op::Unary(_, a)
             | Op::Not(a)
+            | Op::Checked(a)
             | Op::Load(_, a, _)
             | Op::Second(a)
             | Op::Propagate(a)
@@ -159,6 +162,12 @@ impl Op {
             Op::RareCall { when, args, .. } => (args, Some(when)),
         };
         args.values.into_iter().take(args.len.into()).chain(extra)
+    }
+
+    /// Whether its machine code has more than one way on.
+    pub fn branches(&self) -> bool {
+        use Op::*;
+        matches!(self, Find { .. } | RareCall { .. } | LuaCall { .. } | Propagate(_) | Guard(..) | Poll(..))
     }
 
     fn has_effect(&self) -> bool {

@@ -12,16 +12,17 @@
 mod analysis;
 mod build;
 mod codegen;
+mod footprint;
 mod ir;
 mod log;
 mod worker;
 
-use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use vm::Lua;
-use vm::tier::{Compiler, MachineCode, Thresholds, Unit, Vm};
+use vm::tier::{Compiler, Finished, Thresholds, Unit, Vm};
 
 /// When code is compiled.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -63,21 +64,22 @@ pub fn enable(lua: &mut Lua, options: Options) {
             pause: 0,
         },
     };
-    let (waiting, outbox) = Default::default();
-    lua.set_compiler(
-        Box::new(Jit { options, waiting, outbox, start: Instant::now(), spent: Duration::ZERO }),
-        thresholds,
-    );
+    let jit = Jit { options, outbox: Default::default(), start: Instant::now(), spent: Duration::ZERO };
+    lua.set_compiler(Box::new(jit), thresholds);
 }
 
 /// Building graphs holds the script up, so it gets one part in this many of the time, after a head start.
 const TIME_SHARE: u32 = 12;
 const HEAD_START: Duration = Duration::from_millis(2);
 
+/// The working memory that one unit may take. Under a memory limit it is a share of that, within this range.
+const WORKING_MEMORY: RangeInclusive<usize> = 4 << 20..=64 << 20;
+const LIMIT_SHARE: usize = 4;
+/// The C library sets aside up to half of this for a thread that allocates, in one piece.
+const ADDRESSES_FOR_THREAD: usize = 256 << 20;
+
 struct Jit {
     options: Options,
-    /// The units being compiled, in the order in which they will be done.
-    waiting: VecDeque<Rc<Unit>>,
     outbox: worker::Outbox,
     start: Instant,
     /// The time that building graphs has taken.
@@ -89,23 +91,30 @@ impl Compiler for Jit {
     /// inlined meanwhile, and never needs a unit.
     fn is_ready(&self) -> bool {
         self.options.timing == Timing::Eager
-            || (self.waiting.len() < 2 && self.spent < HEAD_START + self.start.elapsed() / TIME_SHARE)
+            || (self.outbox.len() < 2 && self.spent < HEAD_START + self.start.elapsed() / TIME_SHARE)
     }
 
     fn compile(&mut self, vm: &mut Vm, unit: &Rc<Unit>) -> bool {
         let start = Instant::now();
-        let built = build::build(vm, unit, self.options.timing);
+        let addresses_left = vm.heap.addresses_left();
+        let share = (vm.heap.limit() / LIMIT_SHARE).clamp(*WORKING_MEMORY.start(), *WORKING_MEMORY.end());
+        let built = build::build(vm, unit, self.options.timing, share.min(addresses_left / 2));
         self.spent += start.elapsed();
         let name = self.options.log.then(|| log::built(vm, unit, &built, start.elapsed()));
         let Ok(graph) = built else { return false };
-        self.outbox.submit(worker::Job { graph, name }, self.options.timing, vm.poll_flag());
-        self.waiting.push_back(unit.clone());
+        let job = worker::Job { graph, name };
+        if self.options.timing == Timing::Eager || addresses_left < ADDRESSES_FOR_THREAD {
+            let start = Instant::now();
+            self.outbox.compile_now(unit.clone(), job);
+            self.spent += start.elapsed();
+        } else {
+            self.outbox.submit(unit.clone(), job, vm.poll_flag());
+        }
         true
     }
 
-    fn take_finished(&mut self) -> Option<(Rc<Unit>, Option<MachineCode>)> {
-        let code = self.outbox.take()?;
-        Some((self.waiting.pop_front()?, code))
+    fn take_finished(&mut self) -> Option<(Rc<Unit>, Finished)> {
+        self.outbox.take()
     }
 
     fn left_often(&mut self, vm: &Vm, unit: &Unit, exit: &vm::tier::ExitRecord) {

@@ -61,10 +61,20 @@ bitflags::bitflags! {
         const NAME = 1 << 6;
         const CLOSE = 1 << 7;
         const WEAK_KEYS = 1 << 8;
+        const WEAK_VALUES = 1 << 9;
     }
 }
 
 impl Events {
+    /// Those that a `__mode` brings about. Keys count only where the values are strong.
+    pub fn of_mode(mode: &[u8]) -> Self {
+        match mode {
+            b"k" => Self::WEAK_KEYS,
+            _ if mode.contains(&b'v') => Self::WEAK_VALUES,
+            _ => Self::empty(),
+        }
+    }
+
     /// Those that a field brings about whatever its value.
     pub const FIELDS: [(&str, Self); 7] = [
         ("__len", Self::LEN),

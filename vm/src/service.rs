@@ -19,3 +19,15 @@ pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> std::io::Resul
         }
     }
 }
+
+/// Has the thread that calls `fork` run `before`, and then one of the others in each process.
+pub(crate) fn around_fork(before: extern "C" fn(), in_parent: extern "C" fn(), in_child: extern "C" fn()) {
+    cfg_if::cfg_if! {
+        if #[cfg(unix)] {
+            // SAFETY: the handlers are safe functions, which last as long as this code does.
+            unsafe { libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child)) };
+        } else {
+            let _ = (before, in_parent, in_child);
+        }
+    }
+}

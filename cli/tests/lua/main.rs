@@ -3,8 +3,10 @@
 #[macro_use]
 extern crate suites;
 
+mod address_space;
 mod c_modules;
 mod errors;
+mod fork;
 mod limits;
 mod native_code;
 mod options;

@@ -64,3 +64,23 @@ fn the_log_says_why_code_is_left() {
         "{log}"
     );
 }
+
+/// Each of this loop's thousands of exits would store every variable.
+#[test]
+fn code_that_would_take_much_memory_to_compile_is_interpreted() {
+    let script = "
+local lines = { 'local t = ...' }
+for i = 1, 190 do lines[#lines + 1] = ('local v%d = t[%d]'):format(i, i) end
+lines[#lines + 1] = 'for _ = 1, 10 do'
+for step = 0, 190 * arg[1] - 1 do lines[#lines + 1] = ('vN = vN + t[N] t[1] = vN'):gsub('N', step % 190 + 1) end
+local t = {}
+for i = 1, 190 do t[i] = i + 0.5 end
+load(table.concat(lines, ' ') .. ' end')(t)";
+    let sandbox = Sandbox::new().with_file("s.lua", script);
+    for (arguments, is_refused) in
+        [("s.lua 20", true), ("--max-memory 16M s.lua 1", true), ("s.lua 1", false)]
+    {
+        let log = sandbox.run(&format!("lua --jit-eager --jit-log {arguments}")).stderr;
+        assert_eq!(log.contains("it is too large"), is_refused, "{arguments}: {log}");
+    }
+}

@@ -94,14 +94,36 @@ fn a_sandbox_has_no_ffi() {
 }
 
 #[test]
-fn jit_v_reports_what_is_compiled() {
+fn jit_v_only_listens() {
     let code = "local v = require('jit.v') v.on()\n\
                 local function spin(n)\n for i = 1, n do\n n = n + i\n end\n end\n\
-                spin(20) print('cold') io.stdout:flush() spin(80)\n\
-                v.off() for _ = 1, 1e4 do spin(1) end";
-    assert_eq!(text(ours(&["-e", code])), "cold\n[TRACE   1 (command line):3 loop]\n");
-    assert_eq!(text(ours(&["--no-jit", "-e", code])), "cold\n");
+                spin(100) v.off() for _ = 1, 1e4 do spin(1) end";
+    assert_eq!(text(ours(&["--jit-eager", "-e", code])), "[TRACE   1 (command line):3 loop]\n");
+    assert_eq!(text(ours(&["-e", code])), "", "a loop this short is not compiled for the listener's sake");
+    assert_eq!(text(ours(&["--no-jit", "-e", code])), "");
     assert_eq!(text(ours(&["--sandbox", "-e", "print((pcall(require, 'jit.v')))"])), "false\n");
+}
+
+#[test]
+fn jit_status_says_whether_code_is_compiled() {
+    let code = "require('jit.v').on('-') jit.off()\n\
+                for _ = 1, 100 do end print(jit.status()) jit.on()\n\
+                for _ = 1, 100 do end print(jit.status())";
+    let compiled = "false\n[TRACE   1 (command line):3 loop]\ntrue\n";
+    assert_eq!(text(ours(&["--jit-eager", "-e", code])), compiled);
+    assert_eq!(text(ours(&["--no-jit", "-e", code])), "false\nfalse\n");
+}
+
+#[test]
+fn an_error_in_a_finalizer_is_printed() {
+    let code = "local ffi = require('ffi')
+                for _, value in ipairs { 'text', 5, {} } do
+                  getmetatable(newproxy(true)).__gc = function() error(value, 0) end
+                  collectgarbage()
+                end
+                kept = ffi.gc(ffi.new('int[1]'), function() error('at the end', 0) end)";
+    let lines = ["text", "5", "?", "at the end"].map(|error| format!("ERROR in finalizer: {error}\n"));
+    assert_eq!(text(ours(&["-e", code])), lines.concat());
 }
 
 /// Native code does not allocate a pointer until something needs it.

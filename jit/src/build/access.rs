@@ -88,7 +88,7 @@ impl Builder<'_> {
     /// The metatable of `table`, if the facts tell which it is.
     pub(super) fn known_metatable(&mut self, table: Value) -> Option<Option<Gc<Table>>> {
         let metatable = self.metatable_of(table);
-        self.known(metatable).map(|address| (address != 0).then(|| Gc::at(address as u64)))
+        if self.known(metatable) == Some(0) { Some(None) } else { self.known_object(metatable).map(Some) }
     }
 
     pub(super) fn has_metatable(&mut self, table: Value, expected: Option<Gc<Table>>) -> V {
@@ -99,10 +99,10 @@ impl Builder<'_> {
 
     /// The condition that the shape of `metatable`, which is not null, rules out `events`.
     pub(super) fn rules_out(&mut self, metatable: V, events: &[Event]) -> Flow<V> {
-        if let Some(address) = self.known(metatable) {
+        if let Some(metatable) = self.known_object(metatable) {
             let mut is_lacking = true;
             for &event in events {
-                is_lacking &= self.handler(Some(Gc::at(address as u64)), event)?.is_nil();
+                is_lacking &= self.handler(Some(metatable), event)?.is_nil();
             }
             return Ok(self.truth(is_lacking));
         }

@@ -81,8 +81,8 @@ impl Builder<'_> {
         self.switch(
             &tags,
             |this, &tag| this.has_tag(value, tag),
-            |this, &tag| {
-                let value = this.retagged(value, tag);
+            |this, _| {
+                let value = this.refined(value);
                 body(this, value)
             },
         )

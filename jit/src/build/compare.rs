@@ -179,10 +179,11 @@ impl Builder<'_> {
             }
             this.go_to(no)
         })?;
+        let witness = if b.tag().is_some() { b_tag } else { a_tag };
         for tag in types[0].tags().filter(|&tag| types[1].has(tag)) {
-            let has_tag = self.has_tag(if b.tag().is_some() { b } else { a }, tag);
+            let has_tag = self.equals_imm(witness, tag as i64);
             self.when(has_tag, &mut Vec::new(), |this| {
-                let values = [a, b].map(|value| this.retagged(value, tag));
+                let values = [a, b].map(|value| this.refined_by(value, witness));
                 this.equality_within_type(values, types, targets)
             })?;
         }

@@ -7,7 +7,7 @@ use vm::tier::ExitKind;
 
 use super::loops::LoopId;
 use super::slots::State;
-use super::{Builder, Ended, Flow, MAX_OPS, WARY_OF_COLD_CODE};
+use super::{Builder, Ended, Flow, WARY_OF_COLD_CODE};
 use crate::analysis::Cfg;
 use crate::ir::V;
 
@@ -32,8 +32,7 @@ impl Builder<'_> {
         if self.pay().is_err() {
             return;
         }
-        let (mut arrivals, outer_loop) = (vec![Vec::new(); cfg.blocks.len()], self.current_loop());
-        arrivals[0].push(std::mem::take(&mut self.state));
+        let (arrivals, outer_loop) = (vec![Vec::new(); cfg.blocks.len()], self.current_loop());
         self.walks.push(Walk {
             cfg: cfg.clone(),
             arrivals,
@@ -41,8 +40,9 @@ impl Builder<'_> {
             outer_loop,
             block: 0,
         });
+        self.wait_at(0);
         for block in 0..cfg.blocks.len() {
-            if self.graph.ops.len() <= MAX_OPS && !self.vm.is_halting() {
+            if !self.is_too_large() && !self.vm.is_halting() {
                 _ = self.build_block(&cfg, block);
             }
         }
@@ -51,6 +51,13 @@ impl Builder<'_> {
 
     fn walk_mut(&mut self) -> &mut Walk {
         self.walks.last_mut().expect("a function is being walked")
+    }
+
+    /// Sets the current state aside until `block` is built.
+    fn wait_at(&mut self, block: usize) {
+        let state = std::mem::take(&mut self.state);
+        self.bytes_left -= state.bytes() as isize;
+        self.walk_mut().arrivals[block].push(state);
     }
 
     /// The innermost loop that has been opened around the block being built.
@@ -70,6 +77,7 @@ impl Builder<'_> {
         let (walk, numbers) = (self.walk_mut(), cfg.blocks[block].numbers.clone());
         walk.block = block;
         let arrivals = std::mem::take(&mut walk.arrivals[block]);
+        self.bytes_left += arrivals.iter().map(State::bytes).sum::<usize>() as isize;
         self.frame.number = numbers.start;
         self.merge(arrivals)?;
         self.state.within = self.current_loop();
@@ -80,6 +88,8 @@ impl Builder<'_> {
             let instruction = self.frame.function.code[number];
             if matches!(instruction, Instruction::Extra | Instruction::VarargPrepare) {
                 continue;
+            } else if self.is_too_large() {
+                return Err(Ended);
             }
             self.arrive_at(number);
             if number != numbers.start {
@@ -126,8 +136,7 @@ impl Builder<'_> {
             Some(to) if to > from => {
                 self.arrive_at(target);
                 self.pay()?;
-                let state = std::mem::take(&mut self.state);
-                self.walk_mut().arrivals[to].push(state);
+                self.wait_at(to);
                 Err(Ended)
             }
             Some(to) if walk.cfg.is_back_edge(from, to) => {

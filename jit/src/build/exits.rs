@@ -84,7 +84,7 @@ impl Builder<'_> {
         let (frame, number) = (&self.frame, self.frame.number);
         let end =
             if kind == ExitKind::Poll { frame.base + frame.function.live(number).end() } else { frame.end() };
-        self.details.exits.push(ExitRecord {
+        let record = ExitRecord {
             slots,
             tables: baggage.tables.into_iter().map(|(_, table)| table).collect(),
             cdata: baggage.cdata.into_iter().map(|(_, cdata)| cdata).collect(),
@@ -96,7 +96,9 @@ impl Builder<'_> {
             sites: vec![(frame.function.proto, number)],
             revision: 0,
             count: Cell::new(0),
-        });
+        };
+        self.bytes_left -= record.bytes() as isize;
+        self.details.exits.push(record);
         self.graph.exits.push(Exit { function: self.state.origin, spills: baggage.spills });
         ExitId(self.graph.exits.len() as u32 - 1)
     }

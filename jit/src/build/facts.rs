@@ -1,12 +1,15 @@
 //! Adding operations to the graph. One that has been done already is reused, and one that gives the same on
 //! every turn of a loop goes before the loop.
 //!
-//! A load is safe only after the guards on what it reads through. That order survives hoisting without being
-//! recorded: a guard tests the very values that the load's address is made from, or ones in the same `Memory`,
-//! so whenever the load can leave a loop the guard has left it first. Code under an invariant *branch* stays.
+//! A load is safe only after the checks on what it reads through. Three rules keep it behind them:
+//!
+//! - A guard on the very values that the address is made from, or on ones in the same `Memory`, leaves a loop
+//!   whenever the load can, and does so first.
+//! - Where a check of such values stays in a loop, as a branch does, nothing after it leaves (`hoisting_floor`).
+//! - Where a check of other values tells what a payload is, the load reads through an `Op::Checked` (`narrowing`).
 
 use foldhash::HashMap;
-use vm::tier::ExitKind;
+use vm::tier::{ExitKind, Tag};
 
 use super::loops::LoopId;
 use super::memory::Memory;
@@ -44,6 +47,8 @@ pub struct Facts {
     /// The values that have been in a `Holds` or an `Equals`. For the rest there is no need to look.
     compared: Bits,
     constants: HashMap<Op, V>,
+    /// The tag of each object whose address the builder has been given.
+    pub objects: HashMap<u64, Tag>,
     /// What each load reads.
     pub loads: HashMap<V, Memory>,
     /// The value as a float of each number of `Kind::Number`, by its tag and payload.
@@ -66,6 +71,10 @@ impl Bits {
 
     fn contains(&self, fact: usize) -> bool {
         self.0.get(fact / 64).is_some_and(|word| word >> (fact % 64) & 1 != 0)
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.0[..])
     }
 
     pub fn intersect(&mut self, other: &Bits) {
@@ -142,10 +151,7 @@ impl Builder<'_> {
             let this = &self.loops[id];
             let is_invariant =
                 op.operands().all(|operand| !self.is_inside(self.op_loops[operand.0 as usize], id));
-            this.depth >= self.state.hoisting_floor
-                && this.hoists
-                && !this.assumed_writes.overlaps(memory)
-                && is_invariant
+            this.depth >= self.state.hoisting_floor && !this.assumed_writes.overlaps(memory) && is_invariant
         };
         self.enclosing_loops(self.state.within).take_while(can_leave).last()
     }
@@ -225,6 +231,14 @@ impl Builder<'_> {
     /// must tell which guard it was. The current instruction has changed nothing yet.
     pub(super) fn require_alone(&mut self, condition: V) -> Flow {
         self.guard(condition, true, Some(ExitKind::Guard))
+    }
+
+    /// A guard that stays where it is. No fact comes of it, since what relied on one could move above it.
+    pub(super) fn require_in_place(&mut self, condition: V, kind: ExitKind) {
+        if self.outcome(condition) != Some(true) {
+            let exit = self.new_exit(kind);
+            self.append(Op::Guard(condition, true, exit));
+        }
     }
 
     pub(super) fn guard(&mut self, condition: V, expected: bool, own_exit: Option<ExitKind>) -> Flow {

@@ -107,7 +107,7 @@ impl Builder<'_> {
     }
 
     fn name_key(&mut self, name: Gc<Str>) -> UniqueKey {
-        UniqueKey(Tag::Str, self.address(name.address()))
+        UniqueKey(Tag::Str, self.bits(Val::from(name).into()))
     }
 
     fn field_place(&mut self, table: Value, index: usize, name: Gc<Str>) -> Place {

@@ -128,7 +128,12 @@ impl Builder<'_> {
             (Some(_), None) => {
                 return self.compare(cranelift_codegen::ir::condcodes::CondCode::swap_args(condition), b, a);
             }
-            _ => return self.pure(Op::Compare(condition, a, b)),
+            // Arithmetic uses the constant, so a check of its operand must be as free to move as its result.
+            (None, Some(n)) => {
+                let b = self.int(n);
+                return self.pure(Op::Compare(condition, a, b));
+            }
+            (None, None) => return self.pure(Op::Compare(condition, a, b)),
         };
         self.truth(match condition {
             IntCC::Equal => a == b,

@@ -161,9 +161,7 @@ impl Builder<'_> {
             return Ok(false);
         }
         // Moved out of an outer loop, its failure would be taken for another's.
-        let floor = std::mem::replace(&mut self.state.hoisting_floor, usize::MAX);
-        self.guard(has_few, true, Some(ExitKind::Long))?;
-        self.state.hoisting_floor = floor;
+        self.require_in_place(has_few, ExitKind::Long);
         Ok(true)
     }
 

@@ -89,7 +89,6 @@ impl Builder<'_> {
     pub(super) fn enter_inlined(&mut self, frame: Frame, sample: Gc<Closure>, count: usize) {
         let (home, compiled) = (frame.home, sample.proto.compiled());
         let (closure, params) = (self.get(home), usize::from(compiled.params));
-        let closure = self.retagged(closure, Tag::Closure);
         self.state.slots.truncate(home + 1 + count);
         self.state.top = None;
         self.set_linked(home, closure, frame.link);

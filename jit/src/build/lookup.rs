@@ -47,14 +47,14 @@ impl Builder<'_> {
         } else if tag != Tag::Str {
             return self.scatter(bits);
         }
-        match self.typed(tag, bits).constant().and_then(|key| key.to::<Str>()) {
+        match self.known_object::<Str>(bits) {
             Some(key) => self.int(key.hash.into()),
             None => self.load(Width::Half, bits, layout::STRING_HASH, Memory::NONE),
         }
     }
 
     fn key_memory(&mut self, UniqueKey(tag, bits): UniqueKey) -> Memory {
-        match self.typed(tag, bits).constant().and_then(|key| key.to::<Str>()) {
+        match self.known_object::<Str>(bits) {
             Some(name) => Memory::field(name),
             None if tag == Tag::Str => Memory::FIELDS,
             None => Memory::ELEMENTS,

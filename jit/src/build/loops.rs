@@ -43,7 +43,6 @@ pub struct Loop {
     /// The block before the loop, which gets what is moved out of it, and the exit for guards there.
     pub preheader: Block,
     pub exit: ExitId,
-    pub hoists: bool,
     /// What the last pass found that the loop writes, and what this one has found so far.
     pub assumed_writes: Memory,
     pub writes: Memory,
@@ -111,7 +110,6 @@ impl Builder<'_> {
             depth,
             preheader,
             exit,
-            hoists: !site.forbids_hoisting,
             assumed_writes,
             writes: Memory::NONE,
             removes_objects: false,
@@ -123,7 +121,9 @@ impl Builder<'_> {
         });
 
         (self.state.block, self.state.within, self.state.checkpoint) = (header, Some(id), None);
-        self.state.hoisting_floor = self.state.hoisting_floor.min(depth);
+        // Guards that stay in this loop hold back what follows it, too.
+        self.state.hoisting_floor =
+            if site.forbids_hoisting { depth + 1 } else { self.state.hoisting_floor.min(depth) };
         // A poll writes the carried slots, and clears the dead ones.
         self.forget(assumed_writes | Memory::SLOTS | Memory::COLOUR);
         for &Carried { slot, kind, .. } in &carried {

@@ -35,6 +35,7 @@ mod loops;
 mod memory;
 mod merge;
 mod metamethods;
+mod narrowing;
 mod numbers;
 mod removal;
 mod slots;
@@ -55,9 +56,9 @@ use semantics::Rules;
 use slots::State;
 use vm::tier::{Closure, Details, Gc, Site, Table, Unit, Vm, Watched};
 
-use crate::Timing;
 use crate::analysis::Function;
 use crate::ir::{Graph, Op, V};
+use crate::{Timing, footprint};
 
 /// The address of a function of the runtime.
 macro_rules! runtime {
@@ -76,6 +77,7 @@ type Flow<T = ()> = Result<T, Ended>;
 
 const MAX_PASSES: usize = 24;
 const MAX_OPS: usize = 40_000;
+const TOO_LARGE: Refusal = Refusal("it is too large");
 /// The VM keeps this many slots above the top when it shrinks a stack.
 const MAX_SLOTS: usize = 1000;
 /// From this generation on, a unit takes only functions for constants, and from the next it also compiles code
@@ -156,32 +158,41 @@ struct Builder<'a> {
     inlined_size: usize,
     /// How many tables have been removed, each of which has a number.
     removal_count: u32,
+    /// How many more bytes its exits and its waiting states may take.
+    bytes_left: isize,
     entry_checks: entry::EntryChecks,
     vm_pointer: V,
 }
 
-/// Builds the graph of `unit`, whose function is the one that is running, and fills in its details.
-pub fn build(vm: &mut Vm, unit: &Rc<Unit>, timing: Timing) -> Result<Graph, Refusal> {
+/// Builds the graph of `unit`, whose function is the one that is running, and fills in its details. Neither that nor
+/// making code of the graph takes much over `memory` bytes.
+pub fn build(vm: &mut Vm, unit: &Rc<Unit>, timing: Timing, memory: usize) -> Result<Graph, Refusal> {
     let mut hints = Hints::default();
     for _ in 0..MAX_PASSES {
-        let mut builder = Builder::new(vm, unit, timing, &mut hints);
+        let mut builder = Builder::new(vm, unit, timing, &mut hints, memory);
         _ = builder.build_unit();
-        if builder.graph.ops.len() > MAX_OPS {
-            return Err(Refusal("it is too large"));
+        if builder.is_too_large() {
+            return Err(TOO_LARGE);
         }
         if builder.vm.is_halting() {
             return Err(Refusal("the run has been halted"));
         }
         builder.review_loops();
         if !builder.must_retry {
-            return builder.finish();
+            return builder.finish(memory);
         }
     }
     Err(Refusal("the types in its loops do not settle"))
 }
 
 impl<'a> Builder<'a> {
-    fn new(vm: &'a mut Vm, unit: &'a Rc<Unit>, timing: Timing, hints: &'a mut Hints) -> Builder<'a> {
+    fn new(
+        vm: &'a mut Vm,
+        unit: &'a Rc<Unit>,
+        timing: Timing,
+        hints: &'a mut Hints,
+        memory: usize,
+    ) -> Builder<'a> {
         let frame = Frame {
             function: Function::of(unit.proto, &vm.rules.runtime),
             sample: vm.base.closure(),
@@ -221,14 +232,23 @@ impl<'a> Builder<'a> {
             returned: Vec::new(),
             inlined_size: 0,
             removal_count: 0,
+            bytes_left: (memory / 2) as isize,
             entry_checks: Default::default(),
             vm_pointer: V(0),
         }
     }
 
-    fn finish(mut self) -> Result<Graph, Refusal> {
+    /// Once this is so it stays so, as nothing more is built.
+    fn is_too_large(&self) -> bool {
+        self.graph.ops.len() > MAX_OPS || self.bytes_left < 0
+    }
+
+    fn finish(mut self, memory: usize) -> Result<Graph, Refusal> {
         if self.graph.exits.iter().any(|exit| exit.spills.len() > vm::tier::SPILL_WORDS) {
             return Err(Refusal("it has too many values in flight"));
+        }
+        if footprint::of(&self.graph) > memory {
+            return Err(TOO_LARGE);
         }
         self.settle_entry_checks();
         for (table, fact) in self.watches {

@@ -86,6 +86,10 @@ impl Default for State {
 }
 
 impl State {
+    pub fn bytes(&self) -> usize {
+        size_of::<State>() + size_of_val(&self.slots[..]) + self.known.bytes()
+    }
+
     pub fn slot(&self, index: usize) -> Slot {
         self.slots.get(index).copied().unwrap_or(Slot::UNKNOWN)
     }

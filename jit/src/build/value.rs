@@ -2,7 +2,6 @@
 
 use vm::tier::{Gc, Table, Tag, Types, Val, small_whole};
 
-use super::facts::Key;
 use super::{Builder, Flow};
 use crate::ir::{IntCC, Op, Unary, V, Width};
 
@@ -66,19 +65,11 @@ impl Builder<'_> {
     /// Any constant. The unit is discarded if it dies.
     pub(super) fn constant(&mut self, value: impl Into<Val>) -> Value {
         let value = value.into();
+        self.note_object(value);
         if value.is_object() && !self.details.objects.iter().any(|known| known.bits == value.bits) {
             self.details.objects.push(value);
         }
         value.into()
-    }
-
-    pub(super) fn typed(&mut self, tag: Tag, payload: V) -> Value {
-        match (self.known(payload), self.graph[payload]) {
-            _ if tag <= Tag::True => Value::Const(tag, 0),
-            (Some(bits), _) => Value::Const(tag, bits as u64),
-            (_, Op::Float(bits)) => Value::Const(tag, bits),
-            _ => Value::Typed(tag, payload),
-        }
     }
 
     /// A whole number that fits 32 bits, as the version holds it.
@@ -100,42 +91,6 @@ impl Builder<'_> {
         Tag::from_repr(self.known(tag)? as u8)
     }
 
-    /// The value, with all that the facts say of it.
-    pub(super) fn refined(&mut self, value: Value) -> Value {
-        match value {
-            Value::Dynamic { tag, bits } => match self.known_tag(tag) {
-                Some(Tag::Float) => {
-                    let float = self.float_view(value).unwrap_or_else(|| self.bits_as_float(bits));
-                    self.typed(Tag::Float, float)
-                }
-                Some(tag) => self.typed(tag, bits),
-                None => value,
-            },
-            Value::Typed(tag, payload) => self.typed(tag, payload),
-            Value::Removed(tag, number) => {
-                self.allocated(number).map_or(value, |object| Value::Typed(tag, object))
-            }
-            _ => value,
-        }
-    }
-
-    /// The value, which is known to have `tag`.
-    pub(super) fn retagged(&mut self, value: Value, tag: Tag) -> Value {
-        let Value::Dynamic { bits, .. } = value else { return self.refined(value) };
-        let tag = self.int(tag as i64);
-        self.refined(Value::Dynamic { tag, bits })
-    }
-
-    /// Loading a float again is faster than moving it over from an integer register.
-    fn bits_as_float(&mut self, bits: V) -> V {
-        match self.graph[bits] {
-            load @ Op::Load(Width::Word, address, offset) if self.recall(Key::Gives(load)) == Some(bits) => {
-                self.load(Width::Float, address, offset, self.facts.loads[&bits])
-            }
-            _ => self.unary(Unary::FromBits, bits),
-        }
-    }
-
     pub(super) fn tag_word(&mut self, value: Value) -> V {
         match value {
             Value::Dynamic { tag, .. } => tag,
@@ -147,7 +102,10 @@ impl Builder<'_> {
     pub(super) fn payload(&mut self, value: Value) -> (Width, V) {
         match self.real(value) {
             Value::Const(Tag::Float, bits) => (Width::Float, self.floating(Op::Float(bits))),
-            Value::Const(_, bits) => (Width::Word, self.address(bits)),
+            Value::Const(tag, bits) => {
+                self.note_object(Val { bits, tag });
+                (Width::Word, self.address(bits))
+            }
             Value::Typed(Tag::Float, float) => (Width::Float, float),
             Value::Whole(n, _) => (Width::Float, self.unary(Unary::ToFloat, n)),
             Value::Typed(_, bits) | Value::Dynamic { bits, .. } => (Width::Word, bits),

@@ -4,7 +4,7 @@ mod memory;
 mod stubs;
 mod translate;
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use cranelift_codegen::Context;
 use cranelift_codegen::ir::{AbiParam, MemFlagsData, Signature, types};
@@ -27,7 +27,16 @@ struct Target {
     stubs: Stubs,
 }
 
-static TARGET: LazyLock<Result<Target, String>> = LazyLock::new(|| {
+/// It is made before it is stored, so that a child of `fork` never waits for a thread that was making it.
+fn target() -> &'static Result<Target, String> {
+    static TARGET: OnceLock<Result<Target, String>> = OnceLock::new();
+    TARGET.get().unwrap_or_else(|| {
+        let made = make_target();
+        TARGET.get_or_init(|| made)
+    })
+}
+
+fn make_target() -> Result<Target, String> {
     let mut flags = settings::builder();
     // The graph arrives optimised, so Cranelift only selects instructions and allocates registers.
     let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
@@ -45,7 +54,7 @@ static TARGET: LazyLock<Result<Target, String>> = LazyLock::new(|| {
         .finish(settings::Flags::new(flags))
         .map_err(|error| error.to_string())?;
     Ok(Target { stubs: Stubs::new(&isa)?, isa })
-});
+}
 
 /// A signature whose parameters and results are all words.
 fn signature(convention: CallConv, params: usize, results: usize) -> Signature {
@@ -75,7 +84,7 @@ impl Default for Backend {
 impl Backend {
     /// The code, and its size in bytes.
     pub fn compile(&mut self, graph: &Graph) -> Result<(MachineCode, usize), String> {
-        let target = TARGET.as_ref()?;
+        let target = target().as_ref()?;
         self.0.clear();
         translate::translate(graph, &mut self.0.func, target);
         let memory = finish(&mut self.0, &target.isa)?;

@@ -272,7 +272,7 @@ impl<'a> Inference<'a, '_> {
             let results = if is_last_item { Results::All { are_seen: true } } else { Results::Count(1) };
             let value = self.expression(field.value, Role::Value, results)[OLD];
             own |= match key {
-                Some(b"__mode") if value == Known::Str(b"k") => Events::WEAK_KEYS,
+                Some(b"__mode") if let Known::Str(mode) = value => Events::of_mode(mode),
                 Some(key @ [b'_', ..]) if !value.is_nil() => Events::of_field(key),
                 _ => Events::empty(),
             };

@@ -113,6 +113,7 @@ impl File<'_> {
                     FinalizerError::Propagates => "passes an error in it on as it is",
                     FinalizerError::Wrapped => "raises an error in it as \"error in __gc metamethod\"",
                     FinalizerError::Warning => "turns an error in it into a warning",
+                    FinalizerError::Printed => "prints an error in it and goes on",
                 });
                 return self.report_span(
                     self.span(key),

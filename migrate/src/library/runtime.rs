@@ -46,6 +46,8 @@ quirks! {
         "never calls the `__gc` of a table", "calls `__gc` when the table is collected";
     Collector "setmetatable" [runtime.ephemerons]: |call| perhaps(sets(call, Events::WEAK_KEYS)),
         "collects an entry whose value refers to its key", "keeps such an entry for ever";
+    Collector "setmetatable" [runtime.finalizers_keep_weak_values]: |call| perhaps(sets(call, Events::WEAK_VALUES)),
+        "keeps a weak value that only a finalizer reaches", "clears such a value before the finalizer runs";
     Results "pairs" [library.pairs_results == 4]:
         |call| surely(call.results == super::Results::All { are_seen: true }),
         "returns four values", "returns three values";

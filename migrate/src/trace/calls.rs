@@ -162,9 +162,8 @@ impl Tracer {
 fn as_metatable<'a>(lua: &'a Lua, table: vm::Table<'a>) -> Events {
     let mut events = Events::empty();
     events.set(Events::GC, !table.get_field(lua, "__gc").is_nil());
-    events.set(
-        Events::WEAK_KEYS,
-        matches!(table.get_field(lua, "__mode"), Value::Str(mode) if mode.as_bytes() == b"k"),
-    );
+    if let Value::Str(mode) = table.get_field(lua, "__mode") {
+        events |= Events::of_mode(mode.as_bytes());
+    }
     events
 }

@@ -67,6 +67,8 @@ pub enum FinalizerError {
     Wrapped,
     /// It becomes a warning.
     Warning,
+    /// It is written to standard error.
+    Printed,
 }
 
 use {BorderSearch::*, FinalizerError::*, FinalizerName::*, GenericLoop::*, NumericLoop::*};
@@ -193,6 +195,8 @@ rules! {
         border_probes_at_random: bool = [false, false, false, false, true];
         /// In a table with weak keys, a value is reachable only through its key.
         ephemerons: bool = [false, true, true, true, true];
+        /// A weak table keeps the values that a finalizer is about to see, unless they are userdata.
+        finalizers_keep_weak_values: bool = [true, false, false, false, false];
         /// Only userdata have finalizers, and `__gc` need not be there when the metatable is set.
         finalizers_only_on_userdata: bool = [true, false, false, false, false];
         /// An explicit collection or step also restarts a collector that was stopped.
@@ -200,7 +204,7 @@ rules! {
         /// What an unreachable coroutine's captured variables hold survives one more collection.
         variables_of_dead_threads_linger: bool = [false, false, true, false, false];
         /// What becomes of an error in a finalizer.
-        finalizer_error: FinalizerError = [Propagates, Wrapped, Wrapped, Warning, Warning], luajit Warning;
+        finalizer_error: FinalizerError = [Propagates, Wrapped, Wrapped, Warning, Warning], luajit Printed;
         /// The collector's pause, step multiplier, step size, minor multiplier, minor-to-major and
         /// major-to-minor parameters at the start.
         collector_parameters: [i64; 6] = [

@@ -210,12 +210,16 @@ impl Vm {
         if let Some(Unwinding::Closing) = self.unwinding {
             _ = self.runtime_error("cannot close a running coroutine");
         }
-        match self.unwinding.take() {
+        let (status, value) = match self.unwinding.take() {
             Some(Unwinding::Error(status, value)) => (status, value),
             _ => {
                 self.note_out_of_memory();
                 (Status::Memory, self.names.out_of_memory.into())
             }
+        };
+        if status == Status::Memory {
+            self.heap.grant_grace();
         }
+        (status, value)
     }
 }

@@ -1,6 +1,7 @@
 //! The start and the end of a collection.
 
 use super::GcMode;
+use super::weak::is_unreached;
 use crate::foreign::ExternalString;
 use crate::heap::{Gc, Heap};
 use crate::host::Link;
@@ -14,19 +15,25 @@ impl Vm {
         self.gc.grey.clear();
         self.gc.remainders.clear();
         self.gc.remembered.clear();
+        self.gc.has_forgotten = false;
         self.gc.weak = Default::default();
         self.gc.is_marking = true;
         self.gc.sweeps_shapes |= self.shapes.is_sweep_due();
         if self.gc.sweeps_shapes {
             self.shapes.clear_marks();
-            self.mark_compiled_shapes();
             // A cache may hand its shape to a table that has been scanned, and then forget it.
-            for proto in self.gc.chunks.all().iter().flat_map(|chunk| chunk.protos()) {
-                proto.code.iter().flat_map(|code| code.cached_shapes()).for_each(|id| self.shapes.mark(id));
-            }
+            self.mark_cached_shapes();
         }
         self.link.iter().for_each(Link::expose_all_anchors);
         self.mark_roots();
+    }
+
+    /// Marks the shapes that inline caches, profiles and native code hold.
+    fn mark_cached_shapes(&mut self) {
+        self.mark_compiled_shapes();
+        for proto in self.gc.chunks.all().iter().flat_map(|chunk| chunk.protos()) {
+            proto.code.iter().flat_map(|code| code.cached_shapes()).for_each(|id| self.shapes.mark(id));
+        }
     }
 
     /// Ends the major collection that is under way, or does a whole minor one.
@@ -44,11 +51,11 @@ impl Vm {
             self.postpone_finalizers();
         }
         self.mark_variables_of_dead_threads(major);
-        self.clear_weak_values();
+        self.clear_weak_values_before_resurrection();
         self.resurrect_finalizable(major);
         self.converge();
         self.clear_weak_keys();
-        self.clear_weak_values();
+        self.clear_weak_values(is_unreached);
         self.sweep(major);
         self.gc.is_marking = false;
         self.gc.epoch += 1;
@@ -81,12 +88,15 @@ impl Vm {
         if major {
             self.sweep_native_code();
             if std::mem::take(&mut self.gc.sweeps_shapes) {
+                // A cache may since have taken the shape of a table that died before it was scanned.
+                self.mark_cached_shapes();
                 self.shapes.sweep();
             }
             self.shapes.keys().for_each(|key| self.gc.mark(key.into()));
         }
         self.gc.threads.sweep(major, |thread| {
             self.hooked_threads -= usize::from(thread.hook().is_some());
+            self.gc.has_disturbed |= thread.open_upvalues().any(|upvalue| Heap::is_marked(upvalue.address()));
             bury(thread);
         });
         self.gc.userdata.sweep(major, Gc::destroy);

@@ -1,5 +1,7 @@
 //! Finalizers: `__gc` runs once for each marking, newest first.
 
+use std::io::Write;
+
 use semantics::rules::runtime::FinalizerError;
 
 use super::{Collector, flags_of};
@@ -33,13 +35,21 @@ impl Vm {
 
     /// Queues the unreachable objects that have finalizers, and keeps them alive for those.
     pub(super) fn resurrect_finalizable(&mut self, major: bool) {
-        let mut dead = Vec::new();
-        self.gc.finalizable.sweep(major, |object| dead.push(object));
-        if self.rules.runtime.finalizers_only_on_userdata {
-            dead.retain(|&object| !self.metamethod(object, Event::Gc).is_nil());
+        let mut queue = std::mem::take(&mut self.gc.to_finalize);
+        let mut finalizable = std::mem::take(&mut self.gc.finalizable);
+        let waiting = queue.len();
+        let has_finalizer = |&object: &Val| {
+            !self.rules.runtime.finalizers_only_on_userdata || !self.metamethod(object, Event::Gc).is_nil()
+        };
+        queue.extend(finalizable.unmarked(major).rev().filter(has_finalizer));
+        finalizable.sweep(major, drop);
+        // One at a time, they need no long list of gray objects.
+        for &object in queue.range(waiting..) {
+            self.gc.mark(object);
+            self.propagate(usize::MAX);
         }
-        dead.iter().for_each(|&object| self.gc.mark(object));
-        self.gc.to_finalize.extend(dead.into_iter().rev());
+        self.gc.to_finalize = queue;
+        self.gc.finalizable = finalizable;
     }
 
     #[inline]
@@ -109,6 +119,13 @@ impl Vm {
                     .into_iter()
                     .for_each(|piece| self.warn(piece, true));
                 self.warn(b")", false);
+                Ok(())
+            }
+            FinalizerError::Printed => {
+                let number = error.as_number().map(|number| self.number_text(number));
+                let text = text.or(number.as_deref()).unwrap_or(b"?");
+                let text = text.split(|&byte| byte == 0).next().unwrap_or_default();
+                _ = std::io::stderr().write_all(&[b"ERROR in finalizer: ", text, b"\n"].concat());
                 Ok(())
             }
             _ => Err(self.throw(status, error)),

@@ -46,7 +46,7 @@ impl<T: Copy + Into<Val>> Aged<T> {
     }
 
     /// The unmarked objects, oldest first.
-    fn unmarked(&self, major: bool) -> impl Iterator<Item = T> {
+    fn unmarked(&self, major: bool) -> impl DoubleEndedIterator<Item = T> {
         let candidates = &self.items[if major { 0 } else { self.old }..];
         candidates.iter().copied().filter(|&item| !Heap::is_marked(item.into().bits))
     }
@@ -66,6 +66,8 @@ pub struct Collector {
     remainders: Vec<mark::Remainder>,
     /// Written since they were scanned.
     remembered: Vec<Val>,
+    /// That list lacks some, for want of memory, so only marking from the start is safe.
+    has_forgotten: bool,
     weak: weak::WeakTables,
     /// A major collection is under way.
     pub is_marking: bool,
@@ -86,8 +88,9 @@ pub struct Collector {
     pub in_finalizer: bool,
     /// Native code is in the middle of a loop, so no stack may move and no finalizer run.
     is_quiet: bool,
-    /// A table with weak values may have lost some since that was last asked.
-    has_cleared: bool,
+    /// Since that was last asked, a collection may have changed what native code has loaded: it has cleared weak
+    /// values, or moved a variable off the stack of a dead coroutine.
+    has_disturbed: bool,
     /// The state is closing, and finalizers registered from now on do not run.
     is_closing: bool,
     pub pace: pace::Pace,
@@ -123,7 +126,10 @@ impl Collector {
     #[inline]
     fn remember(&mut self, object: Val) {
         *flags_of(object) &= !BLACK;
-        self.remembered.push(object);
+        match self.remembered.try_reserve(1) {
+            Ok(()) => self.remembered.push(object),
+            Err(_) => self.has_forgotten = true,
+        }
     }
 
     /// The memory of its lists of objects.

@@ -128,10 +128,10 @@ impl Vm {
 
     /// As `collect_automatically`, leaving out what native code could notice. False if it must stop for that.
     pub fn collect_quietly(&mut self) -> bool {
-        (self.gc.is_quiet, self.gc.has_cleared) = (true, false);
+        (self.gc.is_quiet, self.gc.has_disturbed) = (true, false);
         _ = self.collect_automatically();
         self.gc.is_quiet = false;
-        !self.gc.has_cleared && self.gc.to_finalize.is_empty()
+        !self.gc.has_disturbed && self.gc.to_finalize.is_empty()
     }
 
     /// Asks for a full collection at the next poll.
@@ -217,6 +217,9 @@ impl Vm {
     }
 
     fn finish(&mut self) {
+        if self.gc.has_forgotten {
+            self.start_major();
+        }
         let (major, before) = (self.gc.is_marking, self.heap.bytes_in_use());
         self.finish_collection();
         let pace = &mut self.gc.pace;

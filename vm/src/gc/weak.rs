@@ -25,7 +25,7 @@ fn is_long_string(value: Val) -> bool {
     value.to::<Str>().is_some_and(|string| !string.is_short())
 }
 
-fn is_unreached(value: Val) -> bool {
+pub(super) fn is_unreached(value: Val) -> bool {
     is_weak_kind(value) && !Heap::is_marked(value.bits)
 }
 
@@ -136,16 +136,32 @@ impl Vm {
         }
     }
 
-    pub(super) fn clear_weak_values(&mut self) {
-        self.gc.has_cleared |= !self.gc.weak.weak_values.is_empty();
+    pub(super) fn clear_weak_values_before_resurrection(&mut self) {
+        if !self.rules.runtime.finalizers_keep_weak_values {
+            self.clear_weak_values(is_unreached);
+        } else if self.gc.finalizable.unmarked(self.gc.is_marking).next().is_some() {
+            let tables = self.gc.weak.weak_values.clone();
+            self.clear_weak_values(|value| {
+                matches!(value.tag, Tag::Userdata | Tag::CData) && is_unreached(value)
+            });
+            self.gc.weak.weak_values = tables;
+        }
+    }
+
+    pub(super) fn clear_weak_values(&mut self, is_lost: impl Fn(Val) -> bool) {
+        self.gc.has_disturbed |= !self.gc.weak.weak_values.is_empty();
         for table in std::mem::take(&mut self.gc.weak.weak_values) {
-            for index in (0..table.extent()).rev().filter(|&index| is_unreached(table.element(index))) {
+            for index in (0..table.extent()).rev().filter(|&index| is_lost(table.element(index))) {
                 table.store_element(self, index, Val::NIL);
             }
             for index in 0..table.field_count(&self.shapes) {
                 let (key, slot) = table.field_at(&self.shapes, index);
-                if is_unreached(slot.get()) {
+                if is_lost(slot.get()) {
                     slot.set_nil();
+                    // A finalizer may yet keep the value alive, and with it the code that has it as a constant.
+                    if let Some(name) = key.to::<Str>().filter(|_| table.has_own_shape()) {
+                        self.field_changed(table.shape, name);
+                    }
                 }
                 if table.is(DICTIONARY) && self.keeps_key(table, slot) && is_long_string(key) {
                     self.gc.mark(key);

@@ -4,6 +4,7 @@
 //! stack, long text) is a *block*: a cell too when small, else an allocation of its own. Marks lie beside the
 //! cells, so sweeping is arithmetic on bitmaps, and allocating is bumping a cursor through a run of free cells.
 
+mod addresses;
 mod large;
 mod page;
 mod pointer;
@@ -254,6 +255,8 @@ impl Heap {
         self.pages.release_empty_arenas();
         if self.quota.is_some() {
             self.pages.release_empty_pages();
+        }
+        if self.quota.is_some() || self.addresses_left() < usize::MAX {
             self.large.release_freed_memory();
         }
     }

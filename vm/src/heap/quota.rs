@@ -15,6 +15,8 @@ use crate::state::POLL_MEMORY;
 
 /// The state's lists are measured again each time one part in this many of the limit is allocated.
 const REVIEWS: usize = 64;
+/// One part in this many of the limit is kept for handling the error, and for what cannot fail.
+const RESERVE_SHARE: usize = 16;
 
 pub struct Quota {
     limit: usize,
@@ -68,11 +70,44 @@ impl Heap {
         let is_refused = crate::stress::mode().is_some()
             && self.pages.owner().is_some_and(crate::stress::fails_allocation);
         let is_unpaid = self.sponsor.is_some() && !self.sponsor_admits(bytes);
-        if is_refused || is_unpaid || (self.quota.is_some() && !self.fits_quota(bytes)) {
+        let is_over_limit = self.quota.is_some() && !self.fits_quota(bytes);
+        if is_refused || is_unpaid || is_over_limit || !self.fits_addresses(bytes) {
             Err(Unwind::OUT_OF_MEMORY)
         } else {
             Ok(())
         }
+    }
+
+    #[inline]
+    fn fits_addresses(&mut self, bytes: usize) -> bool {
+        !self.pages.addresses.is_look_due(self.bytes, bytes) || self.look_at_addresses(bytes)
+    }
+
+    #[cold]
+    fn look_at_addresses(&mut self, bytes: usize) -> bool {
+        /// Within this of the end, or twice the heap's size, each step has the state's lists measured.
+        const NEAR: usize = 64 << 20;
+        let left = self.pages.addresses.look(self.bytes, bytes);
+        if left.is_none_or(|left| left < NEAR + 2 * self.bytes) {
+            self.poll.fetch_or(POLL_MEMORY, Relaxed);
+        }
+        left.is_some()
+    }
+
+    /// How many more bytes the limits of the process allow.
+    pub fn addresses_left(&self) -> usize {
+        self.pages.addresses.left()
+    }
+
+    /// Whether a full collection has left enough to go on with.
+    pub fn has_room_to_go_on(&self) -> bool {
+        self.has_room_for(self.limit() / RESERVE_SHARE)
+            && !self.pages.addresses.is_exhausted(self.bytes, self.pages.empty_bytes())
+    }
+
+    /// Makes room to handle a lack of memory that has just been caught.
+    pub fn grant_grace(&mut self) {
+        self.pages.addresses.grant_grace();
     }
 
     #[inline(never)]
@@ -89,7 +124,9 @@ impl Heap {
     /// Makes `reservation` stand for `bytes`, if there is room for what that adds.
     #[inline]
     pub fn reserve(&mut self, reservation: &mut Reservation, bytes: usize) -> Result<()> {
-        let Some(total) = self.quota.as_ref().map(|quota| quota.reserved.clone()) else { return Ok(()) };
+        let Some(total) = self.quota.as_ref().map(|quota| quota.reserved.clone()) else {
+            return if self.fits_addresses(bytes) { Ok(()) } else { Err(Unwind::OUT_OF_MEMORY) };
+        };
         self.admit(bytes.saturating_sub(reservation.0.as_ref().map_or(0, |held| held.1)))?;
         total.set(total.get() + bytes);
         *reservation = Reservation(Some((total, bytes)));
@@ -98,6 +135,7 @@ impl Heap {
 
     pub fn set_bookkeeping(&mut self, bytes: usize) {
         self.bookkeeping = bytes;
+        self.pages.addresses.set_margin(self.bytes, bytes);
         self.plan_review();
     }
 
@@ -114,14 +152,18 @@ impl Heap {
         if let Some(quota) = &mut self.quota {
             quota.collect_at = total + quota.limit.saturating_sub(total) / 2;
         }
+        let spare = self.pages.empty_bytes();
+        self.pages.addresses.plan(self.bytes, spare);
         self.plan_review();
     }
 
     pub fn insist_on_collection(&mut self) {
         self.quota.iter_mut().for_each(|quota| quota.collect_at = 0);
+        self.pages.addresses.insist_on_collection();
     }
 
     pub fn is_collection_due(&self) -> bool {
         self.quota.as_ref().is_some_and(|quota| self.total() > quota.collect_at)
+            || self.pages.addresses.is_collection_due(self.bytes)
     }
 }

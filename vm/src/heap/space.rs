@@ -4,6 +4,7 @@ use std::alloc::{Layout, alloc, dealloc};
 use std::cell::Cell;
 
 use super::Run;
+use super::addresses::AddressSpace;
 use super::page::{PAGE_SIZE, Page};
 use crate::state::Vm;
 
@@ -51,6 +52,7 @@ pub struct Pages {
     pub has_owner: bool,
     pub longest_run: usize,
     pub avoids_huge_pages: bool,
+    pub addresses: AddressSpace,
     classes: [Class; CELL_SIZES.len()],
     /// Pages too full to allocate from. Every other page is in one of the lists here, or a class's.
     full: Vec<Page>,
@@ -70,6 +72,7 @@ impl Default for Pages {
             has_owner: false,
             longest_run: PAGE_SIZE,
             avoids_huge_pages: false,
+            addresses: AddressSpace::default(),
             classes: Default::default(),
             full: Vec::new(),
             young: Vec::new(),
@@ -118,8 +121,15 @@ impl Pages {
     fn add_arena(&mut self) -> Option<()> {
         // A huge page is resident as a whole, and costs more to clear than a short script takes to run.
         const SMALL_ARENAS: usize = 3;
-        let huge = self.arenas.len() >= SMALL_ARENAS && !self.avoids_huge_pages;
-        let size = ARENA_SIZE * self.arenas.len().div_ceil(8).max(1);
+        /// For the last of the address space.
+        const LEAST_SIZE: usize = 16 * PAGE_SIZE;
+        let mut huge = self.arenas.len() >= SMALL_ARENAS && !self.avoids_huge_pages;
+        let mut size = ARENA_SIZE * self.arenas.len().div_ceil(8).max(1);
+        // Aligning one takes up to a huge page more.
+        if !self.arenas.is_empty() && !self.addresses.admits(2 * size + ARENA_SIZE) {
+            huge = false;
+            size = self.addresses.admits(LEAST_SIZE).then_some(LEAST_SIZE)?;
+        }
         let layout = Layout::from_size_align(size, if huge { ARENA_SIZE } else { PAGE_SIZE }).ok()?;
         let arena = Arena::new(layout)?;
         let start = arena.start;

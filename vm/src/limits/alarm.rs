@@ -1,7 +1,8 @@
-//! The one thread that keeps the deadlines of all states. It starts with the first.
+//! The one thread that keeps the deadlines of all states. It starts with the first, and again in a child of `fork`.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex, MutexGuard, Once, PoisonError};
 use std::time::Instant;
 
 type Action = Box<dyn FnOnce() + Send>;
@@ -19,6 +20,41 @@ static SCHEDULE: Mutex<Schedule> =
     Mutex::new(Schedule { due: BTreeMap::new(), serial: 0, has_thread: false, next_look: None });
 static CHANGED: Condvar = Condvar::new();
 
+impl Schedule {
+    fn start_thread(&mut self) -> std::io::Result<()> {
+        static FOLLOWS_FORKS: Once = Once::new();
+        FOLLOWS_FORKS
+            .call_once(|| crate::service::around_fork(hold_for_fork, release_in_parent, restart_in_child));
+        crate::service::spawn("lua-deadlines", keep_time)?;
+        self.has_thread = true;
+        Ok(())
+    }
+}
+
+thread_local! {
+    /// Held across a `fork`, so that the child gets a whole schedule and a lock that it can release.
+    static HELD: Cell<Option<MutexGuard<'static, Schedule>>> = const { Cell::new(None) };
+}
+
+extern "C" fn hold_for_fork() {
+    HELD.set(Some(schedule()));
+}
+
+extern "C" fn release_in_parent() {
+    HELD.take();
+}
+
+/// The child may never call again before its deadline, so its thread starts at once.
+extern "C" fn restart_in_child() {
+    let Some(mut schedule) = HELD.take() else { return };
+    schedule.has_thread = false;
+    schedule.next_look = None;
+    if !schedule.due.is_empty() && schedule.start_thread().is_err() {
+        // A run whose time cannot be kept gets none.
+        std::mem::take(&mut schedule.due).into_values().for_each(|action| action());
+    }
+}
+
 fn schedule() -> MutexGuard<'static, Schedule> {
     SCHEDULE.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -31,8 +67,7 @@ impl Alarm {
     pub fn set(time: Instant, action: impl FnOnce() + Send + 'static) -> std::io::Result<Alarm> {
         let mut schedule = schedule();
         if !schedule.has_thread {
-            crate::service::spawn("lua-deadlines", keep_time)?;
-            schedule.has_thread = true;
+            schedule.start_thread()?;
         }
         schedule.serial += 1;
         let key = (time, schedule.serial);

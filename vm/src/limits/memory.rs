@@ -10,9 +10,6 @@ use crate::exec::{Result, Status, Unwind, Unwinding};
 use crate::heap::MAX_CELL;
 use crate::state::{POLL_FINALIZE, Vm};
 
-/// One part in this many of the limit is kept for handling the error, and for what cannot fail.
-const RESERVE_SHARE: usize = 16;
-
 impl Vm {
     pub fn set_memory_limit(&mut self, limit: Option<usize>) {
         self.heap.set_limit(limit);
@@ -48,7 +45,7 @@ impl Vm {
             }
             self.note_out_of_memory();
             self.collect_fully()?;
-            if self.heap.has_room_for(self.heap.limit() / RESERVE_SHARE) {
+            if self.heap.has_room_to_go_on() {
                 return Ok(());
             }
             self.heap.insist_on_collection();

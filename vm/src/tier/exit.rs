@@ -98,6 +98,15 @@ pub struct ExitRecord {
 }
 
 impl ExitRecord {
+    /// About how much memory it takes, with the code that leads to it.
+    pub fn bytes(&self) -> usize {
+        const CODE: usize = 320;
+        let contents = |table: &RemovedTable| {
+            size_of::<RemovedTable>() + (table.fields.len() + table.elements.len()) * size_of::<Source>()
+        };
+        CODE + size_of_val(&self.slots[..]) + self.tables.iter().map(contents).sum::<usize>()
+    }
+
     pub fn current_revision(&self) -> u32 {
         self.sites.iter().map(|&(proto, number)| proto.lowered().heat.sites[number].revision).sum()
     }

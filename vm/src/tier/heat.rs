@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::runtime::{LAST_OUTCOME, Outcome};
-use super::{Site, Thresholds, Unit};
+use super::{ExitRecord, Finished, Site, Thresholds, Unit};
 use crate::code::{POLL_INTERVAL, Pc};
 use crate::exec::{Exit, stack_address};
 use crate::heap::Gc;
@@ -98,11 +98,7 @@ impl Unit {
 impl Vm {
     /// How many turns a new loop makes before it is first looked at.
     pub fn first_loop_countdown(&self) -> u32 {
-        let Some(thresholds) = self.tier.thresholds else { return POLL_INTERVAL as u32 };
-        self.tier
-            .listener
-            .as_ref()
-            .map_or(thresholds.turns_per_look, |listener| listener.turns_per_look(thresholds))
+        self.tier.thresholds.map_or(POLL_INTERVAL as u32, |thresholds| thresholds.turns_per_look)
     }
 
     /// Starts the pending frame of `proto`, whose countdown is spent, in native code if there is any.
@@ -158,7 +154,7 @@ impl Vm {
     fn look(&mut self, proto: Gc<Proto>, loop_start: Option<usize>, thresholds: Thresholds) {
         let door = proto.lowered().heat.door(loop_start);
         // Compiling is a luxury, and leaves a script most of the memory that it has left.
-        if !self.heap.has_room_for(4 * (UNIT_BYTES + proto.profile_bytes())) {
+        if self.tier.is_paused || !self.heap.has_room_for(4 * (UNIT_BYTES + proto.profile_bytes())) {
             return;
         }
         if door.pause > 0 || proto.lowered().is_trapped() || proto.lowered().has_stops() {
@@ -167,12 +163,13 @@ impl Vm {
         } else if door.looks < thresholds.profiled_looks {
             door.looks += 1;
             proto.profile();
-        } else if !door.is_compiling
-            && door.generation < MAX_GENERATIONS
-            && (thresholds.pause == 0 || self.tier.lull.is_over())
-            && self.tier.compiler.as_ref().is_some_and(|compiler| compiler.is_ready())
-        {
-            self.compile(proto, loop_start);
+        } else if door.generation < MAX_GENERATIONS && (thresholds.pause == 0 || self.tier.lull.is_over()) {
+            if !door.is_compiling && self.tier.compiler.as_ref().is_some_and(|compiler| compiler.is_ready()) {
+                self.compile(proto, loop_start);
+            } else {
+                // No poll announces the units that a `fork` has left behind.
+                self.install_finished();
+            }
         }
     }
 
@@ -191,7 +188,9 @@ impl Vm {
         let mut compiler = self.tier.compiler.take().expect("a state with thresholds has a compiler");
         let is_compiling = compiler.compile(self, &unit);
         self.tier.compiler = Some(compiler);
-        self.report_compilation(&unit, is_compiling);
+        if !is_compiling {
+            self.report_compilation(&unit, false);
+        }
         let door = unit.door();
         door.is_compiling = is_compiling;
         door.generation = if is_compiling || self.is_halting() { generation + 1 } else { MAX_GENERATIONS };
@@ -208,7 +207,7 @@ impl Vm {
     }
 
     pub(crate) fn install_finished(&mut self) {
-        while let Some((unit, code)) =
+        while let Some((unit, finished)) =
             self.tier.compiler.as_mut().and_then(|compiler| compiler.take_finished())
         {
             // The function of a unit that the list has dropped is dead.
@@ -217,11 +216,17 @@ impl Vm {
             }
             let (door, mut proto) = (unit.door(), unit.proto);
             door.is_compiling = false;
-            let Some(code) = code else {
-                door.generation = MAX_GENERATIONS;
-                continue;
+            let code = match finished {
+                Finished::Code(code) => code,
+                Finished::Lost => continue,
+                Finished::Failed => {
+                    door.generation = MAX_GENERATIONS;
+                    self.report_compilation(&unit, false);
+                    continue;
+                }
             };
             if unit.is_valid.get() {
+                self.report_compilation(&unit, true);
                 self.tier.trampoline = Some(code.trampoline);
                 _ = unit.code.set(code);
                 if unit.loop_start.is_none() {
@@ -269,8 +274,8 @@ impl Vm {
 impl Unit {
     /// About how much memory its code and its records take.
     pub(super) fn bytes(&self) -> usize {
-        const PER_EXIT: usize = 512;
-        UNIT_BYTES + self.details.get().map_or(0, |details| details.exits.len() * PER_EXIT)
+        let exits = self.details.get().into_iter().flat_map(|details| &details.exits);
+        UNIT_BYTES + exits.map(ExitRecord::bytes).sum::<usize>()
     }
 
     /// How many slots from its base it needs, at most.

@@ -29,7 +29,7 @@ pub use watch::Watched;
 pub use crate::code::costs;
 pub use crate::code::flow::{self, Registers};
 pub use crate::exec::{Header, Link, LinkKind, Purpose};
-pub use crate::heap::{BLACK, Gc, class_of};
+pub use crate::heap::{BLACK, Gc, Object, class_of};
 pub use crate::object::{Closure, MAX_SHORT, Native, Proto, Str, Upvalue};
 pub use crate::ops::Event;
 pub use crate::state::Vm;
@@ -45,15 +45,24 @@ pub trait Compiler {
     /// Fills in `unit` for the function that is running, and starts making its code. False if it cannot.
     fn compile(&mut self, vm: &mut Vm, unit: &Rc<Unit>) -> bool;
 
-    /// A unit whose compilation has ended, with its code unless that failed. A compiler that works on another
-    /// thread sets `POLL_INSTALL` in the state's poll flag when there is one.
-    fn take_finished(&mut self) -> Option<(Rc<Unit>, Option<MachineCode>)>;
+    /// A unit whose compilation has ended. A compiler that works on another thread sets `POLL_INSTALL` in the
+    /// state's poll flag when there is one.
+    fn take_finished(&mut self) -> Option<(Rc<Unit>, Finished)>;
 
     /// `exit` has been taken so often that the unit will be replaced.
     fn left_often(&mut self, vm: &Vm, unit: &Unit, exit: &ExitRecord);
 }
 
 pub use crate::state::POLL_INSTALL;
+
+/// How a compilation has ended.
+pub enum Finished {
+    Code(MachineCode),
+    /// Trying again would be of no use.
+    Failed,
+    /// The work was not done, as when it stayed with the parent of a `fork`.
+    Lost,
+}
 
 /// Calls the native code at `entry` for the frame at a base with a count of arguments. It gives the slot of the
 /// function once the frame is finished, or else a `runtime::Outcome`.
@@ -131,6 +140,8 @@ pub struct Tier {
     pub has_joined_upvalues: bool,
     pub thresholds: Option<Thresholds>,
     compiler: Option<Box<dyn Compiler>>,
+    /// A script has asked that nothing more be compiled.
+    is_paused: bool,
     listener: Option<report::Listener>,
     trampoline: Option<Trampoline>,
     /// How many entries to native code are on the native stack.
@@ -158,6 +169,7 @@ impl Tier {
             has_joined_upvalues: false,
             thresholds: None,
             compiler: None,
+            is_paused: false,
             listener: None,
             trampoline: None,
             nesting: 0,
@@ -181,5 +193,16 @@ impl crate::Lua {
         vm.tier.spill_storage = vec![0; SPILL_WORDS];
         vm.tier.spill = vm.tier.spill_storage.as_mut_ptr();
         (vm.tier.compiler, vm.tier.thresholds) = (Some(compiler), Some(thresholds));
+    }
+
+    /// Stops the compiling of more code, or lets it go on. Native code that exists stays in use.
+    pub fn pause_compiler(&self, is_paused: bool) {
+        self.vm().tier.is_paused = is_paused;
+    }
+
+    /// Whether code that gets hot is compiled.
+    pub fn compiles(&self) -> bool {
+        let tier = &self.vm().tier;
+        tier.thresholds.is_some() && !tier.is_paused
     }
 }

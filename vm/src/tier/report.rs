@@ -2,29 +2,20 @@
 
 use frontends::Instruction;
 
-use super::{Thresholds, Unit};
+use super::Unit;
 use crate::Lua;
 use crate::state::Vm;
 
-/// A function or a loop that the compiler has been given.
+/// A function or a loop that the compiler is done with.
 pub struct Compilation {
     /// Where it starts, as `file:line`.
     pub place: Vec<u8>,
     pub is_loop: bool,
-    /// Whether it gets native code.
+    /// Whether it has got native code.
     pub is_accepted: bool,
 }
 
-pub(super) struct Listener {
-    hear: Box<dyn FnMut(Compilation)>,
-    hot_turns: u32,
-}
-
-impl Listener {
-    pub fn turns_per_look(&self, thresholds: Thresholds) -> u32 {
-        (self.hot_turns / (u32::from(thresholds.profiled_looks) + 1)).clamp(1, thresholds.turns_per_look)
-    }
-}
+pub(super) type Listener = Box<dyn FnMut(Compilation)>;
 
 impl Vm {
     pub(super) fn report_compilation(&mut self, unit: &Unit, is_accepted: bool) {
@@ -39,14 +30,14 @@ impl Vm {
         });
         let source = frontends::short_source(proto.source(), &self.rules);
         let place = [&source[..], format!(":{line}").as_bytes()].concat();
-        (listener.hear)(Compilation { place, is_loop: unit.loop_start.is_some(), is_accepted });
+        listener(Compilation { place, is_loop: unit.loop_start.is_some(), is_accepted });
     }
 }
 
 impl Lua {
-    /// Has `hear` told of what is compiled from now on. Meanwhile a new loop is hot after at most `hot_turns`.
-    pub fn listen_to_compiler(&self, hot_turns: u32, hear: impl FnMut(Compilation) + 'static) {
-        self.vm().tier.listener = Some(Listener { hear: Box::new(hear), hot_turns });
+    /// Has `hear` told of what is compiled from now on.
+    pub fn listen_to_compiler(&self, hear: impl FnMut(Compilation) + 'static) {
+        self.vm().tier.listener = Some(Box::new(hear));
     }
 
     /// Ends that.

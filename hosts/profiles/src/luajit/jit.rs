@@ -1,6 +1,4 @@
-//! The `jit` table. Programs read it to learn where they run; its controls are accepted, and change nothing.
-
-use std::cell::Cell;
+//! The `jit` table. Programs read it to learn where they run. Of its controls, only the main switch has an effect.
 
 use stdlib::kit::*;
 
@@ -23,9 +21,6 @@ pub const ARCHITECTURE: &str = cfg_select! {
 
 const VERSION: &str = "LuaJIT 2.1.0 (Moonphase)";
 const VERSION_NUMBER: f64 = 20199.0;
-
-#[derive(Default)]
-struct IsOff(Cell<bool>);
 
 pub fn open(lua: &Lua) -> Result<()> {
     let (jit, options) = (library(lua, "jit")?, lua.table(0, 1)?);
@@ -53,7 +48,7 @@ fn load_dump(lua: &Lua) -> Result<Table<'_>> {
 
 fn switch(lua: &Lua, is_off: bool) {
     if lua.get(1).is_nil() {
-        lua.extension::<IsOff>().0.set(is_off);
+        lua.pause_compiler(is_off);
     }
 }
 
@@ -69,7 +64,7 @@ fn off(lua: &Lua) {
 
 #[lua_fn("jit.status", versions = V51)]
 fn status(lua: &Lua) -> bool {
-    !lua.extension::<IsOff>().0.get()
+    lua.compiles()
 }
 
 #[lua_fn("jit.flush", versions = V51)]

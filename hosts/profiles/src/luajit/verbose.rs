@@ -4,9 +4,6 @@ use stdlib::kit::*;
 use stdlib::sys::{self, File};
 use vm::Compilation;
 
-/// LuaJIT compiles a loop after so many turns, so people try their code with loops not much longer.
-const HOT_LOOP: u32 = 56;
-
 #[lua_fn]
 pub fn load(lua: &Lua) -> Result<Table<'_>> {
     let module = lua.table(0, 3)?;
@@ -30,7 +27,7 @@ fn on(lua: &Lua, path: Option<&[u8]>) -> Result<()> {
     let output = open_output(path.as_deref())
         .map_err(|error| lua.error(bytes![path.unwrap_or_default(), ": ", error.message()]))?;
     let mut count = 0;
-    lua.listen_to_compiler(HOT_LOOP, move |Compilation { place, is_loop, is_accepted }| {
+    lua.listen_to_compiler(move |Compilation { place, is_loop, is_accepted }| {
         count += usize::from(is_accepted);
         let line = match is_accepted {
             true => {

@@ -30,7 +30,7 @@ impl Builder<'_> {
         self.require(is_usual)?;
 
         let mut values: Vec<_> = (function..=function + count).map(|slot| self.get(slot)).collect();
-        let pcall = self.retagged(values.remove(0), Tag::Native);
+        let pcall = values.remove(0);
         let (header, home) = (function + 2, function + 3);
         let [saved, rest] = Vm::pcall_header().words(1);
         self.put_results(home, &values, Count::Fixed(count as u16));

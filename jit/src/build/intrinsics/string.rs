@@ -2,7 +2,7 @@
 
 use frontends::Count;
 use vm::Intrinsic;
-use vm::tier::{Gc, Str, Tag, Types, layout};
+use vm::tier::{Str, Tag, Types, layout};
 
 use super::{Results, one};
 use crate::build::memory::Memory;
@@ -12,8 +12,8 @@ use crate::ir::{IntCC, V, Width};
 
 impl Builder<'_> {
     pub(in crate::build) fn byte_count(&mut self, text: V) -> V {
-        match self.known(text) {
-            Some(address) => self.int(Gc::<Str>::at(address as u64).len as i64),
+        match self.known_object::<Str>(text) {
+            Some(text) => self.int(text.len as i64),
             None => self.load(Width::Word, text, layout::STRING_LEN, Memory::NONE),
         }
     }

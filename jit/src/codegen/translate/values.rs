@@ -48,6 +48,7 @@ impl Translator<'_> {
             (Op::Compare(condition, ..), &[a, b]) => ins.icmp(condition, a, b),
             (Op::FloatCompare(condition, ..), &[a, b]) => ins.fcmp(condition, a, b),
             (Op::Not(_), &[condition]) => ins.bxor_imm_u(condition, 1),
+            (Op::Checked(_), &[value]) => value,
             (Op::Select(..), &[condition, a, b]) => ins.select(condition, a, b),
             (Op::Load(width, _, offset), &[address]) => match width {
                 Width::Byte => ins.uload8(I64, TRUSTED, address, offset),

@@ -1,0 +1,60 @@
+//! Running out of what `ulimit` allows is a Lua error, whatever takes the memory.
+#![cfg(target_os = "linux")]
+
+use crate::sandbox::Sandbox;
+
+/// Each gives something new to keep.
+const HOARDS: &str = r#"
+local load = loadstring or load
+local finalized = { __gc = type }
+local fields = {}
+for i = 1, 60 do fields[i] = "k" .. i .. " = 1" end
+local statements = ("x = x + 1 "):rep(20000)
+local hoards = {
+  tables = function(i) return { i } end,
+  strings = function(i) return "text " .. i end,
+  buffers = function(i) return (("x"):rep(1000) .. i):gsub("x", "yy") end,
+  finalizers = function() return newproxy and newproxy(true) or setmetatable({}, finalized) end,
+  chunks = function(i) return assert(load("return " .. i)) end,
+  functions = function(i) return assert(load("local x = " .. i .. " " .. statements)) end,
+  shapes = function(i) return assert(load(("return { first%d = 1, %s }"):format(i, table.concat(fields, ", "))))() end,
+  coroutines = function(i)
+    local resume = coroutine.wrap(function() coroutine.yield(function() return i, finalized end) end)
+    return { resume, resume() }
+  end,
+}
+local make, kept = hoards[arg[1]], {}
+local function fill()
+  for i = 1, math.huge do kept[i] = make(i) end
+end
+for _ = 1, 2 do
+  local _, message = pcall(fill)
+  print(message:match("not enough memory$") or message)
+  kept = {}
+  collectgarbage()
+  collectgarbage()
+end
+"#;
+
+#[test]
+fn each_kind_of_hoard_is_refused_and_the_state_goes_on() {
+    let sandbox = Sandbox::new().with_file("hoard.lua", HOARDS);
+    let hoards =
+        ["tables", "strings", "buffers", "finalizers", "chunks", "functions", "shapes", "coroutines"];
+    for (limit, lua) in [("-v 120000", "lua5.4"), ("-d 50000", "lua5.1")] {
+        for hoard in hoards {
+            let output = sandbox.output(&format!("ulimit {limit}; {lua} hoard.lua {hoard}"));
+            assert_eq!(output, "not enough memory\n".repeat(2), "{limit} {hoard}");
+        }
+    }
+}
+
+#[test]
+fn garbage_is_collected_before_it_is_refused() {
+    let script = "
+collectgarbage('stop')
+local kept = {}
+for i = 1, 5e6 do kept[i % 2e5] = { i } end
+print(#kept)";
+    assert_eq!(Sandbox::new().with_file("s.lua", script).output("ulimit -d 60000; lua s.lua"), "199999\n");
+}

@@ -1,0 +1,122 @@
+//! Staying clear of the end of the process's address space, where `ulimit -v` or `ulimit -d` sets one.
+//!
+//! The heap can live with a refusal from the system, but the many small allocations beside it cannot: Rust ends the
+//! process if one fails. So the heap refuses first, while a *margin* is left for those.
+
+/// The margin of a small state. It also covers the growth of the native stack.
+const LEAST_MARGIN: usize = 8 << 20;
+/// How much of the margin each caught error releases for its handling, down to half of the margin.
+const GRACE: usize = 1 << 20;
+/// How much is allocated between two looks at the process.
+const STEP: usize = 256 << 10;
+
+pub struct AddressSpace {
+    /// The size of the heap at which to look again. Memory taken beside the heap brings it nearer.
+    look_at: usize,
+    /// The size of the heap at which a full collection is due, since half of the room has been used.
+    collect_at: usize,
+    /// The largest size that the heap has had at a look.
+    peak: usize,
+    margin: usize,
+    /// What must stay free while an error is being handled; none once the whole margin is free again.
+    lowered_margin: Option<usize>,
+}
+
+impl Default for AddressSpace {
+    fn default() -> AddressSpace {
+        AddressSpace {
+            look_at: STEP,
+            collect_at: usize::MAX,
+            peak: 0,
+            margin: LEAST_MARGIN,
+            lowered_margin: None,
+        }
+    }
+}
+
+impl AddressSpace {
+    /// Counts `bytes` that a heap of `size` is about to take, and says whether it is time for a `look`.
+    #[inline]
+    pub fn is_look_due(&mut self, size: usize, bytes: usize) -> bool {
+        self.look_at = self.look_at.saturating_sub(bytes);
+        size >= self.look_at
+    }
+
+    /// What is left once a heap of `size` has taken `bytes`, if it may.
+    pub fn look(&mut self, size: usize, bytes: usize) -> Option<usize> {
+        let Some(room) = room() else {
+            self.look_at = usize::MAX;
+            return Some(usize::MAX);
+        };
+        self.peak = self.peak.max(size);
+        let left = self.left_after(room, bytes)?;
+        self.look_at = size + STEP;
+        self.collect_at = self.collect_at.min(size + (left / 2).max(size / 64).max(STEP));
+        Some(left)
+    }
+
+    /// How much may still be taken.
+    pub fn left(&self) -> usize {
+        room().map_or(usize::MAX, |room| room.saturating_sub(self.margin))
+    }
+
+    pub fn admits(&mut self, bytes: usize) -> bool {
+        room().is_none_or(|room| self.left_after(room, bytes).is_some())
+    }
+
+    fn left_after(&mut self, room: usize, bytes: usize) -> Option<usize> {
+        self.lowered_margin.take_if(|_| room >= self.margin + 2 * GRACE);
+        let margin = self.lowered_margin.map_or(self.margin, |lowered| lowered.max(self.margin / 2));
+        room.checked_sub(margin.saturating_add(bytes))
+    }
+
+    /// Widens the margin for the lists of a heap of `size`, which take `bookkeeping` bytes and may double at any time.
+    pub fn set_margin(&mut self, size: usize, bookkeeping: usize) {
+        self.margin = LEAST_MARGIN + bookkeeping + size / 32;
+    }
+
+    pub fn grant_grace(&mut self) {
+        self.lowered_margin = room().map(|room| room.min(self.margin).saturating_sub(GRACE));
+    }
+
+    /// Starts afresh after a full collection, which has left a heap of `size` with `spare` bytes in free pages.
+    pub fn plan(&mut self, size: usize, spare: usize) {
+        self.look_at = size + STEP;
+        self.collect_at =
+            size.saturating_add((self.left().saturating_add(spare) / 2).max(size / 64).max(STEP));
+    }
+
+    /// Whether that collection has left so little room that the next would follow at once. A heap that has been
+    /// much larger has room of which only the C library knows.
+    pub fn is_exhausted(&self, size: usize, spare: usize) -> bool {
+        size >= self.peak - self.peak / 16 && self.left().saturating_add(spare) < size / 16
+    }
+
+    pub fn insist_on_collection(&mut self) {
+        self.collect_at = 0;
+    }
+
+    pub fn is_collection_due(&self, size: usize) -> bool {
+        size > self.collect_at
+    }
+}
+
+/// How many more bytes the process may map; none if no limit says, or the system does not tell.
+fn room() -> Option<usize> {
+    cfg_if::cfg_if! {
+        if #[cfg(target_os = "linux")] {
+            use rustix::process::{Resource, getrlimit};
+            // Each with its column in `statm`.
+            let limits = [(getrlimit(Resource::As).current, 0), (getrlimit(Resource::Data).current, 5)];
+            limits.iter().find(|(limit, _)| limit.is_some())?;
+            let sizes = std::fs::read_to_string("/proc/self/statm").ok()?;
+            let room = |(limit, column): (Option<u64>, usize)| {
+                let pages: usize = sizes.split(' ').nth(column)?.parse().ok()?;
+                Some(usize::try_from(limit?).ok()?.saturating_sub(pages * rustix::param::page_size()))
+            };
+            limits.into_iter().filter_map(room).min()
+        } else {
+            None
+        }
+    }
+}
