@@ -51,5 +51,7 @@ fn deep_nesting_is_an_error_on_a_small_stack() {
             lua.load(chains).exec().unwrap();
         }
     };
-    std::thread::Builder::new().stack_size(2 << 20).spawn(nest).unwrap().join().unwrap();
+    for size in [128 << 10, 1200 << 10, 2 << 20] {
+        std::thread::Builder::new().stack_size(size).spawn(nest).unwrap().join().unwrap();
+    }
 }
