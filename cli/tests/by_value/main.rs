@@ -1,12 +1,21 @@
 //! Structs that `ffi` passes by value. The C compiler is the reference.
 
+#[macro_use]
+extern crate suites;
+
 use std::path::Path;
 use std::process::Command;
 
 use compat_matrix::build_module;
+use suites::harness::OrIgnore;
+use suites::needs;
 use tempfile::TempDir;
 
 const SHAPES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/by_value/shapes.lua");
+
+fn main() -> std::process::ExitCode {
+    suites::harness::main()
+}
 
 fn lua(folder: &Path, arguments: &[&str]) -> String {
     let mut command = Command::new(env!("CARGO_BIN_EXE_lua"));
@@ -17,6 +26,7 @@ fn lua(folder: &Path, arguments: &[&str]) -> String {
 
 /// A folder with `library.so`.
 fn built(source: &str, optimisation: &str) -> TempDir {
+    needs::c_compiler().or_ignore();
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("library.c");
     std::fs::write(&path, source).unwrap();
