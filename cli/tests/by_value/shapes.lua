@@ -19,6 +19,7 @@ local SHAPES = {
   { "struct { float a[2][2]; }", "a[0][1] a[1][0]" },
   { "struct { int a[1000]; }", "a[0] a[999]" },
   { "struct { double a; int b[0]; }", "a" },
+  { "struct { float a; int b[0]; }", "a" },
   { "struct { }", "" },
   { "struct { struct { } a; double b; }", "b" },
   { "struct { unsigned a: 7, b: 20; float c; double d; }", "a b c d" },

@@ -37,6 +37,13 @@ impl Types {
 
     /// Adds the part of type `id` at `offset`.
     fn classify(&self, id: Id, offset: usize, classes: &mut Classes) {
+        // gcc counts an array of no elements that starts inside a word.
+        if let Kind::Array(element, Length::Fixed(0)) = self[id].kind
+            && !offset.is_multiple_of(WORD)
+            && !matches!(self[element].kind, Kind::Float { .. })
+        {
+            return merge(classes, offset..offset + 1, Class::Integer);
+        }
         let Some(size @ 1..) = self.size(id) else { return };
         let (class, alignment) = match (&self[id].kind, self.body(id)) {
             (&Kind::Array(element, Length::Fixed(count)), _) => {

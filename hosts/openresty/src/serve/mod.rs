@@ -10,6 +10,7 @@ use std::os::unix::net::UnixDatagram;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use output::{Output, Replaces};
 use tokio::io::Interest;
 use tokio::signal::unix::{Signal, SignalKind};
 use vm::Lua;
@@ -159,9 +160,11 @@ fn publish(config: &Config, sockets: &Sockets) -> Result<Litter, String> {
         litter.0.extend(if let Address::Unix(path) = address { Some(path) } else { None });
     }
     if let Some(path) = &config.pid_file {
-        let written = std::fs::write(path, format!("{}\n", std::process::id()));
+        let test = &|bytes: &[u8]| bytes.trim_ascii().iter().all(u8::is_ascii_digit);
+        let file = Output::new(path, Replaces::Earlier { kind: "a process id", test }).durable(false);
+        let written = file.write(format!("{}\n", std::process::id()).as_bytes());
         written.map_err(|error| format!("cannot write \"{}\": {error}", path.display()))?;
-        litter.0.push(path.clone());
+        litter.0.extend(path.is_file().then(|| path.clone()));
     }
     Ok(litter)
 }
