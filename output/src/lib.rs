@@ -19,7 +19,7 @@ use std::fs::{self, File, Metadata};
 use std::hash::Hash;
 use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use place::Place;
 
@@ -117,6 +117,11 @@ impl<'a> Output<'a> {
         self.place().map(drop)
     }
 
+    /// The plain file that it leads to, by whatever links.
+    pub fn file(&self) -> Option<PathBuf> {
+        if let Ok(Place::File { path, .. }) = Place::of(self.path) { Some(path) } else { None }
+    }
+
     /// Gives it these contents.
     pub fn write(&self, bytes: &[u8]) -> io::Result<()> {
         self.write_with(|out| out.write_all(bytes))
@@ -125,8 +130,10 @@ impl<'a> Output<'a> {
     /// Gives it what `fill` writes. If that fails, a file stays as it was.
     pub fn write_with(&self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
         match self.place()? {
-            // A descriptor may be of a file that the shell has opened with `>>`.
-            Place::Stream => fill_file(&File::options().append(true).open(self.path)?, fill),
+            Place::Stream { appends } => fill_file(
+                &File::options().write(true).append(appends).truncate(!appends).open(self.path)?,
+                fill,
+            ),
             Place::File { path, existing } => {
                 if self.makes_folders {
                     fs::create_dir_all(place::folder_of(&path))?;
@@ -142,7 +149,7 @@ impl<'a> Output<'a> {
             return Err(io::Error::other("it is an input"));
         }
         match &place {
-            Place::Stream => {}
+            Place::Stream { .. } => {}
             Place::File { path, existing: Some(existing) } => self.check_contents(path, existing)?,
             Place::File { .. } if matches!(self.replaces, Replaces::Unchanged(Some(_))) => {
                 return Err(changed());

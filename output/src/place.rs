@@ -5,21 +5,31 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{Access, AtFlags, CWD, accessat};
+use rustix::fs::{Access, AtFlags, CWD, OFlags, accessat};
 use rustix::io::Errno;
 
 /// As many as the system follows.
 const MAX_LINKS: usize = 40;
 
 pub enum Place {
-    /// It has no contents to replace.
-    Stream,
+    /// A device, a pipe or a descriptor. What has gone through it before must stay if it `appends`.
+    Stream { appends: bool },
     /// A file that may be written, or the name for a new one. The path does not end in a link.
     File { path: PathBuf, existing: Option<Metadata> },
 }
 
 pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Whether what is written to `descriptor`, a link in `/proc`, goes to the start of its file. That is not so after
+/// `>>`, or once something else has been written.
+fn is_at_start(descriptor: &Path) -> Option<bool> {
+    let info =
+        fs::read_to_string(folder_of(descriptor).join("../fdinfo").join(descriptor.file_name()?)).ok()?;
+    let field = |name| info.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
+    let flags = OFlags::from_bits_retain(u32::from_str_radix(field("flags:")?, 8).ok()?);
+    Some(field("pos:")? == "0" && !flags.contains(OFlags::APPEND))
 }
 
 impl Place {
@@ -32,7 +42,7 @@ impl Place {
         match existing.as_ref().map(Metadata::file_type) {
             Some(kind) if kind.is_dir() => return Err(Errno::ISDIR.into()),
             Some(kind) if kind.is_block_device() => return Err(io::Error::other("it is a block device")),
-            Some(kind) if !kind.is_file() => return Ok(Place::Stream),
+            Some(kind) if !kind.is_file() => return Ok(Place::Stream { appends: true }),
             _ => {}
         }
         let mut path = path.to_owned();
@@ -41,7 +51,7 @@ impl Place {
             let folder = folder_of(&path);
             // A link there stands for a descriptor, and its text need not name the file.
             if folder.canonicalize()?.starts_with("/proc") {
-                return Ok(Place::Stream);
+                return Ok(Place::Stream { appends: is_at_start(&path) != Some(true) });
             }
             path = folder.join(target);
         }

@@ -123,4 +123,8 @@ fn pipes_and_descriptors_are_written_through() {
     let log = File::options().append(true).open(&path).unwrap();
     any(format!("/dev/fd/{}", log.as_raw_fd()).as_ref()).write(b", new").unwrap();
     assert_eq!(text(&path), "old, new");
+
+    let rewound = File::options().write(true).open(&path).unwrap();
+    any(format!("/dev/fd/{}", rewound.as_raw_fd()).as_ref()).write(b"new").unwrap();
+    assert_eq!(text(&path), "new");
 }

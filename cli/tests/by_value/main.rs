@@ -38,7 +38,7 @@ fn built(source: &str, optimisation: &str) -> TempDir {
 #[cfg_attr(not(target_arch = "x86_64"), ignore = "other processors refuse some shapes")]
 fn every_shape_goes_in_and_comes_back() {
     let folder = built(&lua(Path::new("."), &[SHAPES]), "-O1");
-    assert_eq!(lua(folder.path(), &[SHAPES, "./library.so"]), "287 of 287 are right\n");
+    assert_eq!(lua(folder.path(), &[SHAPES, "./library.so"]), "294 of 294 are right\n");
 }
 
 #[test]

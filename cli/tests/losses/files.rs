@@ -42,6 +42,10 @@ fn saved_variables_replace_no_other_file() {
         assert!(printed.contains("left as it is") && !printed.contains("ran"), "{printed}");
         assert_eq!(folder.read("Keep/Keep.lua"), text);
     }
+    let notes = "local gold = 100 Prices = { sword = 3 * gold } return Prices";
+    folder.write("data/Keep.lua", notes);
+    assert!(folder.run("moonphase wow Keep --saved data", 1).contains("left as it is"));
+    assert_eq!(folder.read("data/Keep.lua"), notes);
 }
 
 #[test]

@@ -58,3 +58,42 @@ for i = 1, 5e6 do kept[i % 2e5] = { i } end
 print(#kept)";
     assert_eq!(Sandbox::new().with_file("s.lua", script).output("ulimit -d 60000; lua s.lua"), "199999\n");
 }
+
+#[test]
+fn a_function_that_copies_a_long_string_has_room_for_that() {
+    let script = r#"
+local uses = {
+  os.remove, os.getenv, io.lines, loadfile, collectgarbage, os.setlocale, debug.traceback,
+  function(text) return os.rename(text, text) end,
+  function(text) return setmetatable({}, { __name = text }) + 1 end,
+}
+local kept = {}
+for size = 10e6, 100e6, 5e6 do
+  kept = {}
+  collectgarbage()
+  local fits, text = pcall(string.rep, "a", size)
+  if not fits then break end
+  pcall(function() while true do kept[#kept + 1] = ("b"):rep(1e6) end end)
+  for _, use in ipairs(uses) do pcall(use, text) end
+  used = true
+end
+kept = nil
+collectgarbage()
+print(used)"#;
+    assert_eq!(Sandbox::new().with_file("s.lua", script).output("ulimit -d 100000; lua s.lua"), "true\n");
+}
+
+#[test]
+fn a_small_script_runs_under_a_small_limit() {
+    let command = "ulimit -d 10000; lua -e 'local t = {} for i = 1, 2e4 do t[i] = { i } end print(#t)'";
+    assert_eq!(Sandbox::new().output(command), "20000\n");
+}
+
+#[test]
+fn a_traceback_does_not_multiply_a_long_name() {
+    let script = "
+local function f(depth) return depth == 0 and debug.traceback() or (f(depth - 1)) end
+_G[('a'):rep(1e6)] = f
+print(#f(30) < 1e5)";
+    assert_eq!(Sandbox::new().with_file("s.lua", script).output("lua s.lua"), "true\n");
+}

@@ -82,6 +82,7 @@ fn workers_see_only_the_variables_that_env_names() {
           }}
           server {{ listen 127.0.0.1:{port}; location / {{ content_by_lua_block {{
             ngx.print(at_init, ", ", show(), ", ", io.popen("echo $KEPT$SECRET"):read "*l")
+            if io.open "/proc/self/environ":read "*a":find "secret" then ngx.print " and it shows" end
           }} }} }}
         }}"#
     );

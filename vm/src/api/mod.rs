@@ -57,9 +57,13 @@ impl Lua {
     /// # Panics
     /// If there is no memory even for that.
     pub fn new(rules: Rules) -> Box<Lua> {
-        let vm = Vm::new(rules).expect("not enough memory for a Lua state");
+        Lua::try_new(rules).expect("not enough memory for a Lua state")
+    }
+
+    /// As `new`. None if there is no memory.
+    pub fn try_new(rules: Rules) -> Option<Box<Lua>> {
         // SAFETY: `Lua` has the layout of `Vm`.
-        unsafe { Box::from_raw(Box::into_raw(vm).cast()) }
+        Vm::new(rules).map(|vm| unsafe { Box::from_raw(Box::into_raw(vm).cast()) })
     }
 
     #[inline(always)]

@@ -1,7 +1,6 @@
 //! The start and the end of a collection.
 
 use super::GcMode;
-use super::weak::is_unreached;
 use crate::foreign::ExternalString;
 use crate::heap::{Gc, Heap};
 use crate::host::Link;
@@ -55,7 +54,7 @@ impl Vm {
         self.resurrect_finalizable(major);
         self.converge();
         self.clear_weak_keys();
-        self.clear_weak_values(is_unreached);
+        self.clear_weak_values_after_resurrection();
         self.sweep(major);
         self.gc.is_marking = false;
         self.gc.epoch += 1;

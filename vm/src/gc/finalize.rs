@@ -6,11 +6,15 @@ use semantics::rules::runtime::FinalizerError;
 
 use super::{Collector, flags_of};
 use crate::exec::{Purpose, Result, Results, Status, Unwind};
-use crate::heap::{FINALIZABLE, Gc};
+use crate::heap::{FINALIZABLE, FINALIZED, Gc};
 use crate::object::{Closure, Proto, Str};
 use crate::ops::Event;
 use crate::state::Vm;
 use crate::value::{Tag, Val};
+
+pub(super) fn is_foreign(value: Val) -> bool {
+    matches!(value.tag, Tag::Userdata | Tag::CData)
+}
 
 impl Collector {
     pub fn register_finalizer(&mut self, object: Val) {
@@ -45,6 +49,9 @@ impl Vm {
         finalizable.sweep(major, drop);
         // One at a time, they need no long list of gray objects.
         for &object in queue.range(waiting..) {
+            if is_foreign(object) {
+                *flags_of(object) |= FINALIZED;
+            }
             self.gc.mark(object);
             self.propagate(usize::MAX);
         }

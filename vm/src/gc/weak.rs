@@ -2,7 +2,9 @@
 
 use foldhash::HashMap;
 
-use crate::heap::{Gc, Heap};
+use super::finalize::is_foreign;
+use super::flags_of;
+use crate::heap::{FINALIZED, Gc, Heap};
 use crate::object::Str;
 use crate::ops::Event;
 use crate::state::Vm;
@@ -141,14 +143,19 @@ impl Vm {
             self.clear_weak_values(is_unreached);
         } else if self.gc.finalizable.unmarked(self.gc.is_marking).next().is_some() {
             let tables = self.gc.weak.weak_values.clone();
-            self.clear_weak_values(|value| {
-                matches!(value.tag, Tag::Userdata | Tag::CData) && is_unreached(value)
-            });
+            self.clear_weak_values(|value| is_foreign(value) && is_unreached(value));
             self.gc.weak.weak_values = tables;
         }
     }
 
-    pub(super) fn clear_weak_values(&mut self, is_lost: impl Fn(Val) -> bool) {
+    /// Where finalizers see weak values, a userdata is none from its finalizer on, even if that has kept it alive.
+    pub(super) fn clear_weak_values_after_resurrection(&mut self) {
+        let drops_finalized = self.rules.runtime.finalizers_keep_weak_values;
+        let is_finalized = |value| is_foreign(value) && *flags_of(value) & FINALIZED != 0;
+        self.clear_weak_values(|value| is_unreached(value) || drops_finalized && is_finalized(value));
+    }
+
+    fn clear_weak_values(&mut self, is_lost: impl Fn(Val) -> bool) {
         self.gc.has_disturbed |= !self.gc.weak.weak_values.is_empty();
         for table in std::mem::take(&mut self.gc.weak.weak_values) {
             for index in (0..table.extent()).rev().filter(|&index| is_lost(table.element(index))) {

@@ -3,8 +3,13 @@
 //! The heap can live with a refusal from the system, but the many small allocations beside it cannot: Rust ends the
 //! process if one fails. So the heap refuses first, while a *margin* is left for those.
 
-/// The margin of a small state. It also covers the growth of the native stack.
-const LEAST_MARGIN: usize = 8 << 20;
+use std::ops::RangeInclusive;
+
+/// The margin of a small state, which is a quarter of the room that it starts with. It also covers the growth of the
+/// native stack.
+const LEAST_MARGIN: RangeInclusive<usize> = 1 << 20..=8 << 20;
+/// How many copies of a string a library function may hold beside the heap, as a path for C and in a message.
+const COPIES: usize = 3;
 /// How much of the margin each caught error releases for its handling, down to half of the margin.
 const GRACE: usize = 1 << 20;
 /// How much is allocated between two looks at the process.
@@ -17,7 +22,10 @@ pub struct AddressSpace {
     collect_at: usize,
     /// The largest size that the heap has had at a look.
     peak: usize,
-    margin: usize,
+    /// The parts of the margin: none until the first look, and then for the state's lists and for copies of a string.
+    least_margin: Option<usize>,
+    for_lists: usize,
+    longest_string: usize,
     /// What must stay free while an error is being handled; none once the whole margin is free again.
     lowered_margin: Option<usize>,
 }
@@ -28,13 +36,43 @@ impl Default for AddressSpace {
             look_at: STEP,
             collect_at: usize::MAX,
             peak: 0,
-            margin: LEAST_MARGIN,
+            least_margin: None,
+            for_lists: 0,
+            longest_string: 0,
             lowered_margin: None,
         }
     }
 }
 
 impl AddressSpace {
+    fn margin(&self) -> usize {
+        self.least_margin.unwrap_or(*LEAST_MARGIN.start()) + self.for_lists + COPIES * self.longest_string
+    }
+
+    /// Whether a limit is known to apply.
+    pub fn is_limited(&self) -> bool {
+        self.least_margin.is_some()
+    }
+
+    /// How much the margin would grow for a string of `len` bytes.
+    pub fn growth_for_string(&self, len: usize) -> usize {
+        len.saturating_sub(self.longest_string).saturating_mul(COPIES)
+    }
+
+    pub fn note_string(&mut self, len: usize) {
+        self.longest_string = self.longest_string.max(len);
+    }
+
+    /// No string is longer than `len` any more.
+    pub fn bound_strings(&mut self, len: usize) {
+        self.longest_string = self.longest_string.min(len);
+    }
+
+    /// Whether a look that has failed still leaves most of the margin, so that a collection may be tried first.
+    pub fn can_wait_for_collection(&self) -> bool {
+        room().is_some_and(|room| room >= self.margin() - self.least_margin.unwrap_or(0) / 4)
+    }
+
     /// Counts `bytes` that a heap of `size` is about to take, and says whether it is time for a `look`.
     #[inline]
     pub fn is_look_due(&mut self, size: usize, bytes: usize) -> bool {
@@ -48,6 +86,7 @@ impl AddressSpace {
             self.look_at = usize::MAX;
             return Some(usize::MAX);
         };
+        self.least_margin.get_or_insert((room / 4).clamp(*LEAST_MARGIN.start(), *LEAST_MARGIN.end()));
         self.peak = self.peak.max(size);
         let left = self.left_after(room, bytes)?;
         self.look_at = size + STEP;
@@ -57,7 +96,7 @@ impl AddressSpace {
 
     /// How much may still be taken.
     pub fn left(&self) -> usize {
-        room().map_or(usize::MAX, |room| room.saturating_sub(self.margin))
+        room().map_or(usize::MAX, |room| room.saturating_sub(self.margin()))
     }
 
     pub fn admits(&mut self, bytes: usize) -> bool {
@@ -65,18 +104,19 @@ impl AddressSpace {
     }
 
     fn left_after(&mut self, room: usize, bytes: usize) -> Option<usize> {
-        self.lowered_margin.take_if(|_| room >= self.margin + 2 * GRACE);
-        let margin = self.lowered_margin.map_or(self.margin, |lowered| lowered.max(self.margin / 2));
+        let whole = self.margin();
+        self.lowered_margin.take_if(|_| room >= whole + 2 * GRACE);
+        let margin = self.lowered_margin.map_or(whole, |lowered| lowered.max(whole / 2));
         room.checked_sub(margin.saturating_add(bytes))
     }
 
     /// Widens the margin for the lists of a heap of `size`, which take `bookkeeping` bytes and may double at any time.
     pub fn set_margin(&mut self, size: usize, bookkeeping: usize) {
-        self.margin = LEAST_MARGIN + bookkeeping + size / 32;
+        self.for_lists = bookkeeping + size / 32;
     }
 
     pub fn grant_grace(&mut self) {
-        self.lowered_margin = room().map(|room| room.min(self.margin).saturating_sub(GRACE));
+        self.lowered_margin = room().map(|room| room.min(self.margin()).saturating_sub(GRACE));
     }
 
     /// Starts afresh after a full collection, which has left a heap of `size` with `spare` bytes in free pages.

@@ -74,6 +74,11 @@ impl LargeBlocks {
         }
     }
 
+    /// The size of the largest block.
+    pub fn largest(&self) -> usize {
+        self.all.iter().filter(|block| !block.is_null()).map(|&block| header(block).size).max().unwrap_or(0)
+    }
+
     pub fn mark(block: *mut u8) {
         header(block).marked = true;
     }

@@ -18,7 +18,7 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use large::LargeBlocks;
 use page::Page;
-pub use pointer::{BLACK, FINALIZABLE, Gc, Object};
+pub use pointer::{BLACK, FINALIZABLE, FINALIZED, Gc, Object};
 use quota::Quota;
 pub use quota::Reservation;
 use space::{CELL_SIZES, Pages};
@@ -273,6 +273,9 @@ impl Heap {
         self.bytes -= self.pages.sweep(major);
         let freed = self.large.sweep(major);
         self.refund(freed);
+        if major && self.pages.addresses.is_limited() {
+            self.pages.addresses.bound_strings(self.large.largest());
+        }
         self.is_paid_for(0);
     }
 

@@ -11,6 +11,8 @@ use crate::value::Tag;
 pub const BLACK: u8 = 1;
 /// In an object's first byte: it is on the list of objects with a finalizer.
 pub const FINALIZABLE: u8 = 2;
+/// In the first byte of a userdata or of C data: it has been queued for its finalizer at some time.
+pub const FINALIZED: u8 = 128;
 
 /// A heap object. Its layout is `repr(C)`, and its first byte holds flags.
 pub trait Object {

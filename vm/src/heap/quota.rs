@@ -7,9 +7,9 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::Heap;
 use super::page::PAGE_SIZE;
 use super::space::CELL_SIZES;
+use super::{Heap, MAX_CELL};
 use crate::exec::{Result, Unwind};
 use crate::state::POLL_MEMORY;
 
@@ -91,7 +91,23 @@ impl Heap {
         if left.is_none_or(|left| left < NEAR + 2 * self.bytes) {
             self.poll.fetch_or(POLL_MEMORY, Relaxed);
         }
-        left.is_some()
+        // The margin grows with the heap, so it may have overtaken free pages that the heap already has.
+        let can_wait = left.is_none() && bytes <= MAX_CELL && self.pages.addresses.can_wait_for_collection();
+        if can_wait {
+            self.pages.addresses.insist_on_collection();
+        }
+        left.is_some() || can_wait
+    }
+
+    /// A block of `size` bytes for a string, if there is room for the copies that may be made of that as well.
+    pub fn string_block(&mut self, size: usize) -> Result<*mut u8> {
+        let growth = self.pages.addresses.growth_for_string(size);
+        if growth > 0 && !self.fits_addresses(growth.saturating_add(size)) {
+            return Err(Unwind::OUT_OF_MEMORY);
+        }
+        let block = self.block(size)?;
+        self.pages.addresses.note_string(size);
+        Ok(block)
     }
 
     /// How many more bytes the limits of the process allow.

@@ -123,11 +123,11 @@ impl Pages {
         const SMALL_ARENAS: usize = 3;
         /// For the last of the address space.
         const LEAST_SIZE: usize = 16 * PAGE_SIZE;
-        let mut huge = self.arenas.len() >= SMALL_ARENAS && !self.avoids_huge_pages;
+        // Aligning one wastes as many addresses again.
+        let huge =
+            self.arenas.len() >= SMALL_ARENAS && !self.avoids_huge_pages && !self.addresses.is_limited();
         let mut size = ARENA_SIZE * self.arenas.len().div_ceil(8).max(1);
-        // Aligning one takes up to a huge page more.
-        if !self.arenas.is_empty() && !self.addresses.admits(2 * size + ARENA_SIZE) {
-            huge = false;
+        if !self.arenas.is_empty() && !self.addresses.admits(2 * size) {
             size = self.addresses.admits(LEAST_SIZE).then_some(LEAST_SIZE)?;
         }
         let layout = Layout::from_size_align(size, if huge { ARENA_SIZE } else { PAGE_SIZE }).ok()?;

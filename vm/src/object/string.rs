@@ -215,7 +215,7 @@ impl Vm {
     /// An unfilled string in a buffer of its own with `spare` bytes to grow into.
     fn buffered_string(&mut self, len: usize, spare: usize) -> Result<Gc<Str>> {
         let size = len.checked_add(spare + size_of::<Buffer>() + 1).ok_or(Unwind::OUT_OF_MEMORY)?;
-        let mut buffer = Gc::<Buffer>::at(self.heap.block(size)? as u64);
+        let mut buffer = Gc::<Buffer>::at(self.heap.string_block(size)? as u64);
         *buffer = Buffer { size, used: len };
         Ok(self
             .heap

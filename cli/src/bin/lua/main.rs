@@ -63,7 +63,10 @@ fn run(command_line: CommandLine) -> bool {
         unsafe { stdlib::sys::stop_locking() };
     }
     // The system takes the heap back faster than a drop would.
-    let lua = Box::leak(Lua::new(rules));
+    let Some(lua) = Lua::try_new(rules).map(Box::leak) else {
+        console::complain(Some(program), b"cannot create state: not enough memory");
+        return false;
+    };
     let timing = match command_line.jit {
         JitMode::Off => None,
         JitMode::Hot => Some(jit::Timing::Background),

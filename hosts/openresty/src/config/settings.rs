@@ -245,7 +245,7 @@ fn error_page(it: &Directive, loader: &mut Loader) -> Parsed<ErrorPage> {
         last_code.strip_prefix(b"=").map(|code| if code.is_empty() { Ok(0) } else { it.parse(code) });
     let codes = codes.iter().chain(status.is_none().then_some(last_code));
     let error = |code: &Bytes| {
-        values::parse(code)
+        (values::digits(code).and_then(|code| code.try_into().ok()))
             .filter(|code| (300..600).contains(code) && *code != 499)
             .ok_or_else(|| it.invalid(code))
     };

@@ -132,7 +132,21 @@ pub fn retain_variables(is_kept: impl Fn(&OsStr) -> bool) {
     let kept = Vec::from_iter(std::env::vars_os().filter(|(name, _)| is_kept(name)));
     // SAFETY: no other thread reads the environment.
     unsafe { libc::clearenv() };
+    if let Some(first) = first_environment() {
+        // SAFETY: the kernel put those bytes on the stack, and the environment no longer points to them.
+        unsafe { std::ptr::with_exposed_provenance_mut::<u8>(first.start).write_bytes(0, first.len()) };
+    }
     kept.iter().for_each(|(name, value)| set_variable(name, value));
+}
+
+/// Where the variables that the process started with are, which is what `/proc/PID/environ` shows.
+fn first_environment() -> Option<std::ops::Range<usize>> {
+    /// The place of `env_start` among the fields that follow the command's name.
+    const START: usize = 47;
+    let status = std::fs::read("/proc/self/stat").ok()?;
+    let fields = str::from_utf8(status.rsplit(|&byte| byte == b')').next()?).ok()?;
+    let mut addresses = fields.split_whitespace().skip(START).map(str::parse);
+    Some(addresses.next()?.ok()?..addresses.next()?.ok()?)
 }
 
 pub fn is_superuser() -> bool {

@@ -164,7 +164,7 @@ fn publish(config: &Config, sockets: &Sockets) -> Result<Litter, String> {
         let file = Output::new(path, Replaces::Earlier { kind: "a process id", test }).durable(false);
         let written = file.write(format!("{}\n", std::process::id()).as_bytes());
         written.map_err(|error| format!("cannot write \"{}\": {error}", path.display()))?;
-        litter.0.extend(path.is_file().then(|| path.clone()));
+        litter.0.extend(file.file());
     }
     Ok(litter)
 }

@@ -130,11 +130,11 @@ impl SavedFile {
     fn variables(&mut self, lua: &Lua) -> Result<Vec<(String, Value)>> {
         self.text = paths::read_text(&self.path)?;
         if let Some(variables) = read::in_layout_of_game(lua, &self.text) {
-            self.check_names(variables.iter().map(|(name, _)| name))?;
+            self.check_names(variables.iter().map(|(name, _)| name), !self.is_among_sources)?;
             return Ok(variables);
         }
         match recognise::by_compiling(&self.text) {
-            Contents::Data(names) => self.check_names(names.iter())?,
+            Contents::Data(names) => self.check_names(names.iter(), false)?,
             Contents::Code => bail!("it is code, not saved variables"),
             // The state words the error.
             Contents::Unknown => {}
@@ -142,9 +142,10 @@ impl SavedFile {
         Ok(read::by_running(lua, &self.text, &self.path)?)
     }
 
-    /// An add-on's own files of data assign globals too, but not those that it saves.
-    fn check_names<'a>(&self, mut assigned: impl Iterator<Item = &'a String>) -> Result<()> {
-        let has_variables = assigned.any(|name| !self.is_among_sources || self.all.contains(name));
+    /// Other files of data assign globals too, but not those that the add-on saves. Only one that looks as if the game
+    /// had written it may be of a release that saved others.
+    fn check_names<'a>(&self, mut assigned: impl Iterator<Item = &'a String>, takes_any: bool) -> Result<()> {
+        let has_variables = assigned.any(|name| takes_any || self.all.contains(name));
         ensure!(has_variables || self.text.trim_ascii().is_empty(), "it holds no saved variables");
         Ok(())
     }
