@@ -124,9 +124,8 @@ pub fn describe_wrong_type<'a>(lua: &'a Lua, value: Option<Value<'a>>, expected:
 /// without what `__call` put before it. C code may count from the top.
 pub fn describe_bad_argument(lua: &Lua, slot: i64, problem: &[u8]) -> Vec<u8> {
     let rules = &lua.rules().library;
-    let problem = bytes![" (", problem, ")"];
     let Some(frame) = lua.running().frames(lua).next() else {
-        return bytes![format!("bad argument #{slot}"), problem];
+        return bytes![format!("bad argument #{slot} ("), problem, ")"];
     };
     let called_as = frame.name();
     let is_method = called_as.as_ref().is_some_and(|name| name.kind == "method");
@@ -135,10 +134,10 @@ pub fn describe_bad_argument(lua: &Lua, slot: i64, problem: &[u8]) -> Vec<u8> {
 
     let extra = if rules.reports_extra_arguments { frame.extra_arguments() as i64 } else { 0 };
     if rules.reports_extra_arguments && slot <= extra {
-        return bytes![format!("bad extra argument #{slot} to '"), name, "'", problem];
+        return bytes![format!("bad extra argument #{slot} to '"), name, "' (", problem, ")"];
     }
     match slot - extra - i64::from(is_method) {
-        0 if is_method => bytes!["calling '", name, "' on bad self", problem],
-        position => bytes![format!("bad argument #{position} to '"), name, "'", problem],
+        0 if is_method => bytes!["calling '", name, "' on bad self (", problem, ")"],
+        position => bytes![format!("bad argument #{position} to '"), name, "' (", problem, ")"],
     }
 }

@@ -53,6 +53,10 @@ struct Library(*mut c_void);
 
 impl Library {
     fn open(path: &[u8], is_global: bool) -> std::result::Result<Library, Vec<u8>> {
+        // The loader copies a name to the stack, however long.
+        if stdlib::sys::until_nul(path).len() > libc::PATH_MAX as usize {
+            return Err(b"File name too long".to_vec());
+        }
         let scope = if is_global { libc::RTLD_GLOBAL } else { libc::RTLD_LOCAL };
         // SAFETY: the path is a C string. The host has chosen to trust C modules.
         let library = Library(unsafe { libc::dlopen(c_string(path).as_ptr(), libc::RTLD_NOW | scope) });

@@ -64,6 +64,7 @@ fn a_function_that_copies_a_long_string_has_room_for_that() {
     let script = r#"
 local uses = {
   os.remove, os.getenv, io.lines, loadfile, collectgarbage, os.setlocale, debug.traceback,
+  function(text) return package.loadlib(text, text) end,
   function(text) return os.rename(text, text) end,
   function(text) return setmetatable({}, { __name = text }) + 1 end,
 }

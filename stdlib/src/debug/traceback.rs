@@ -58,10 +58,9 @@ fn append_traceback(lua: &mut Lua, default_level: i32) -> Result<usize> {
 
 /// The calls that are active in `thread`, from `level` outwards, after `message`.
 pub fn traceback<'a>(lua: &'a Lua, thread: Thread<'a>, message: Option<&[u8]>, level: usize) -> Vec<u8> {
-    let mut text =
-        message.map_or_else(|| HEADING.to_vec(), |message| bytes![until_nul(message), "\n", HEADING]);
+    let mut text = HEADING.to_vec();
     describe_levels(lua, thread, level, &mut text);
-    text
+    if let Some(message) = message { bytes![until_nul(message), "\n", text] } else { text }
 }
 
 fn describe_levels<'a>(lua: &'a Lua, thread: Thread<'a>, first: usize, text: &mut Vec<u8>) {

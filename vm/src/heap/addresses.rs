@@ -9,7 +9,7 @@ use std::ops::RangeInclusive;
 /// native stack.
 const LEAST_MARGIN: RangeInclusive<usize> = 1 << 20..=8 << 20;
 /// How many copies of a string a library function may hold beside the heap, as a path for C and in a message.
-const COPIES: usize = 3;
+const COPIES: usize = 2;
 /// How much of the margin each caught error releases for its handling, down to half of the margin.
 const GRACE: usize = 1 << 20;
 /// How much is allocated between two looks at the process.
