@@ -10,7 +10,7 @@ use std::ops::RangeInclusive;
 const LEAST_MARGIN: RangeInclusive<usize> = 1 << 20..=8 << 20;
 /// How many copies of a string a library function may hold beside the heap, as a path for C and in a message.
 const COPIES: usize = 2;
-/// How much of the margin each caught error releases for its handling, down to half of the margin.
+/// How much of the margin each caught error releases for its handling, down to half of what is not for strings.
 const GRACE: usize = 1 << 20;
 /// How much is allocated between two looks at the process.
 const STEP: usize = 256 << 10;
@@ -106,7 +106,8 @@ impl AddressSpace {
     fn left_after(&mut self, room: usize, bytes: usize) -> Option<usize> {
         let whole = self.margin();
         self.lowered_margin.take_if(|_| room >= whole + 2 * GRACE);
-        let margin = self.lowered_margin.map_or(whole, |lowered| lowered.max(whole / 2));
+        let lowest = whole.midpoint(COPIES * self.longest_string);
+        let margin = self.lowered_margin.map_or(whole, |lowered| lowered.max(lowest));
         room.checked_sub(margin.saturating_add(bytes))
     }
 
