@@ -113,7 +113,7 @@ pub fn describe_wrong_type<'a>(lua: &'a Lua, value: Option<Value<'a>>, expected:
     let detailed = lua.rules().library.detailed_type_names;
     let actual = match value.map(|value| (value, lua.metamethod(value, Event::Name))) {
         None => b"no value",
-        Some((_, Value::Str(name))) if detailed => until_nul(name.as_bytes()),
+        Some((_, Value::Str(name))) if detailed => until_nul(vm::abridged(name.as_bytes())),
         Some((Value::LightUserdata(_), _)) if detailed => b"light userdata",
         Some((value, _)) => value.type_name().as_bytes(),
     };

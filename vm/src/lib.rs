@@ -44,5 +44,5 @@ pub use gc::{GcMode, GcParameter};
 pub use heap::Reservation;
 pub use limits::{Alarm, Allowance, Canceller, Halt, Limits, native_stack};
 pub use object::{NativeFn, ThreadStatus};
-pub use ops::{Event, Intrinsic};
+pub use ops::{Event, Intrinsic, abridged};
 pub use tier::Compilation;

@@ -13,8 +13,6 @@ use crate::function_name::global_name;
 use crate::prelude::*;
 
 const HEADING: &[u8] = b"stack traceback:";
-/// A name is repeated for each level, in memory that no limit counts.
-const MAX_NAME: usize = 4096;
 
 /// `debug.traceback([thread,] [message [, level]])`: a message that is not text is returned untouched.
 #[lua_fn("debug.traceback", versions = V51..)]
@@ -128,5 +126,5 @@ fn function_name<'a>(lua: &'a Lua, frame: Frame<'a>, info: &FunctionInfo<'_>) ->
         TracebackNames::CallFirst if info.kind == FunctionKind::Main => by_call()?,
         TracebackNames::CallFirst => by_call().or_else(global)?,
     };
-    Some(bytes![kind, " '", until_nul(&name[..name.len().min(MAX_NAME)]), "'"])
+    Some(bytes![kind, " '", until_nul(vm::abridged(&name)), "'"])
 }

@@ -12,8 +12,14 @@ use crate::object::{Closure, Proto, Str};
 use crate::state::Vm;
 use crate::value::{SlotRef, Tag, Val};
 
+/// As much of a name as a message shows. Building one copies it several times, in memory that no limit counts.
+pub fn abridged(name: &[u8]) -> &[u8] {
+    const MAX_NAME: usize = 4096;
+    &name[..name.len().min(MAX_NAME)]
+}
+
 fn described(name: &Name) -> Vec<u8> {
-    [name.kind.as_bytes(), b" '", &name.name, b"'"].concat()
+    [name.kind.as_bytes(), b" '", abridged(&name.name), b"'"].concat()
 }
 
 fn in_parentheses(name: Option<Name>) -> Vec<u8> {
@@ -44,7 +50,7 @@ impl Vm {
         let may_be_named =
             self.rules.runtime.type_names_from_metatable && matches!(value.tag, Tag::Table | Tag::Userdata);
         let name = self.metamethod(value, Event::Name).to::<Str>().filter(|_| may_be_named);
-        name.map_or(value.tag.type_name().as_bytes(), Gc::bytes)
+        name.map_or(value.tag.type_name().as_bytes(), |name| abridged(name.bytes()))
     }
 
     fn type_error(&mut self, action: &str, value: Val, name: Option<Name>) -> Unwind {

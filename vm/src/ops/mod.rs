@@ -12,5 +12,6 @@ mod meta;
 mod numeric_loop;
 
 pub use intrinsic::{FastPath, Intrinsic};
+pub use messages::abridged;
 pub use meta::Event;
 pub use numeric_loop::counted_iterations;
