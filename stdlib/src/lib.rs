@@ -25,6 +25,7 @@ mod math;
 mod os;
 mod outcome;
 mod package;
+mod parameter;
 mod returns;
 mod selection;
 mod source_file;
@@ -58,6 +59,7 @@ pub mod kit {
     pub use crate::bytes;
     pub use crate::check::Check;
     pub use crate::library::{Declaration, register, registry_table, weak_table};
+    pub use crate::parameter::{Parameter, SoleParameter};
     pub use crate::returns::{IntoValue, Pushed, Returns, results};
 }
 

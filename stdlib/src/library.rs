@@ -71,6 +71,8 @@ pub struct Name {
     pub key: &'static str,
     /// Which builds have the function under this name.
     pub availability: Availability,
+    /// Whether its declaration says which those are, as that of every standard function must.
+    pub states_versions: bool,
 }
 
 impl Name {
@@ -211,6 +213,13 @@ mod tests {
         assert_eq!(builds_with("loadstring", false), ["5.1", "5.2"]);
         assert_eq!(builds_with("loadstring", true), ["5.1"]);
         assert_eq!(builds_with("warn", true), ["5.4", "5.5"]);
+    }
+
+    #[test]
+    fn every_standard_function_says_which_versions_have_it() {
+        for name in crate::functions() {
+            assert!(name.states_versions, "{} needs `versions` or `compat`", name.path);
+        }
     }
 
     #[test]

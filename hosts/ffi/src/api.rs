@@ -58,30 +58,30 @@ impl<'a> Scope<'a> {
     }
 }
 
-#[lua_fn("ffi.cdef", versions = V51)]
+#[lua_fn("ffi.cdef")]
 fn cdef(lua: &Lua, text: &[u8]) -> Result<()> {
     let scope = Scope::of(lua);
     scope.check(parse::declarations(scope.types, text, parameters(lua)?))
 }
 
-#[lua_fn("ffi.load", versions = V51)]
+#[lua_fn("ffi.load")]
 fn load<'a>(lua: &'a Lua, name: CText, is_global: bool) -> Result<Userdata<'a>> {
     library::open(lua, name.0, is_global)
 }
 
-#[lua_fn("ffi.new", versions = V51, retried)]
+#[lua_fn("ffi.new", retried)]
 fn new(lua: &Lua) -> Result<CData<'_>> {
     let scope = Scope::of(lua);
     scope.create(scope.type_argument(Vec::new())?)
 }
 
-#[lua_fn("ffi.typeof", versions = V51)]
+#[lua_fn("ffi.typeof")]
 fn type_of(lua: &Lua) -> Result<CData<'_>> {
     let scope = Scope::of(lua);
     scope.boxed(TYPE, scope.type_argument(parameters(lua)?)?.into())
 }
 
-#[lua_fn("ffi.cast", versions = V51, intrinsic = Cast)]
+#[lua_fn("ffi.cast", intrinsic = Cast)]
 fn cast(lua: &Lua) -> Result<CData<'_>> {
     let scope = Scope::of(lua);
     let (id, value) = (scope.type_argument(Vec::new())?, lua.arg(2)?);
@@ -97,7 +97,7 @@ fn cast(lua: &Lua) -> Result<CData<'_>> {
     scope.boxed(id, scope.scalar(id, value, Conversion::Cast)?)
 }
 
-#[lua_fn("ffi.metatype", versions = V51)]
+#[lua_fn("ffi.metatype")]
 fn metatype(lua: &Lua) -> Result<CData<'_>> {
     let scope = Scope::of(lua);
     let id = scope.type_argument(Vec::new())?;
@@ -105,7 +105,7 @@ fn metatype(lua: &Lua) -> Result<CData<'_>> {
     scope.boxed(TYPE, id.into())
 }
 
-#[lua_fn("ffi.gc", versions = V51)]
+#[lua_fn("ffi.gc")]
 fn gc<'a>(lua: &'a Lua, object: CData<'a>, finalizer: Value<'a>) -> Result<CData<'a>> {
     let types = Scope::of(lua).types;
     let id = types.referent(object.class().ctype);
@@ -113,7 +113,7 @@ fn gc<'a>(lua: &'a Lua, object: CData<'a>, finalizer: Value<'a>) -> Result<CData
     metatype::set_finalizer(lua, object, finalizer).map(|()| object)
 }
 
-#[lua_fn("ffi.sizeof", versions = V51)]
+#[lua_fn("ffi.sizeof")]
 fn size_of(lua: &Lua) -> Result<Option<usize>> {
     let scope = Scope::of(lua);
     let id = scope.types.referent(scope.type_argument(Vec::new())?);
@@ -124,13 +124,13 @@ fn size_of(lua: &Lua) -> Result<Option<usize>> {
     })
 }
 
-#[lua_fn("ffi.alignof", versions = V51)]
+#[lua_fn("ffi.alignof")]
 fn align_of(lua: &Lua) -> Result<usize> {
     let scope = Scope::of(lua);
     Ok(scope.types.alignment(scope.types.referent(scope.type_argument(Vec::new())?)))
 }
 
-#[lua_fn("ffi.offsetof", versions = V51)]
+#[lua_fn("ffi.offsetof")]
 fn offset_of(lua: &Lua) -> Result<Pushed> {
     let scope = Scope::of(lua);
     match scope.types.field(scope.types.referent(scope.type_argument(Vec::new())?), lua.arg(2)?) {
@@ -143,7 +143,7 @@ fn offset_of(lua: &Lua) -> Result<Pushed> {
 }
 
 /// Qualifiers do not count, and a pointer to a struct passes for the struct.
-#[lua_fn("ffi.istype", versions = V51)]
+#[lua_fn("ffi.istype")]
 fn is_type(lua: &Lua) -> Result<bool> {
     let (scope, types) = (Scope::of(lua), Scope::of(lua).types);
     let wanted = types.referent(scope.type_argument(Vec::new())?);
@@ -158,13 +158,13 @@ fn is_type(lua: &Lua) -> Result<bool> {
     })
 }
 
-#[lua_fn("ffi.errno", versions = V51)]
+#[lua_fn("ffi.errno")]
 fn errno(lua: &Lua, new: Option<i32>) -> i32 {
     let errno = &Ffi::of(lua).errno;
     errno.replace(new.unwrap_or(errno.get()))
 }
 
-#[lua_fn("ffi.string", versions = V51, retried)]
+#[lua_fn("ffi.string", retried)]
 fn string(lua: &Lua) -> Result<&[u8]> {
     let scope = Scope::of(lua);
     if !lua.get(2).is_nil() {
@@ -175,7 +175,7 @@ fn string(lua: &Lua) -> Result<&[u8]> {
     Ok(unsafe { std::ffi::CStr::from_ptr(start.cast()) }.to_bytes())
 }
 
-#[lua_fn("ffi.copy", versions = V51)]
+#[lua_fn("ffi.copy")]
 fn copy(lua: &Lua) -> Result<()> {
     let scope = Scope::of(lua);
     let (target, source) = (scope.address_argument(1, false)?, scope.address_argument(2, true)?);
@@ -190,7 +190,7 @@ fn copy(lua: &Lua) -> Result<()> {
     Ok(())
 }
 
-#[lua_fn("ffi.fill", versions = V51)]
+#[lua_fn("ffi.fill")]
 fn fill(lua: &Lua) -> Result<()> {
     let scope = Scope::of(lua);
     let (target, length) = (scope.address_argument(1, false)?, scope.length_argument(2)?);
@@ -202,7 +202,7 @@ fn fill(lua: &Lua) -> Result<()> {
     Ok(())
 }
 
-#[lua_fn("ffi.abi", versions = V51)]
+#[lua_fn("ffi.abi")]
 fn abi(feature: &[u8]) -> bool {
     matches!(feature, b"64bit" | b"le" | b"fpu" | b"hardfp" | b"gc64")
 }

@@ -23,12 +23,12 @@ fn copied(lua: &Lua) -> Result<Buffer> {
     copy.extend(lua, Scope::of(lua).bytes_argument(2)?).map(|()| copy)
 }
 
-#[lua_fn("buffer:putcdata", versions = V51)]
+#[lua_fn("buffer:putcdata")]
 fn put<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Result<Value<'a>> {
     buffer.put(lua, &copied(lua)?).map(|()| lua.get(1))
 }
 
-#[lua_fn("buffer:set", versions = V51)]
+#[lua_fn("buffer:set")]
 fn set<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Result<Value<'a>> {
     match lua.get(2) {
         Value::CData(_) => buffer.set(lua, &copied(lua)?)?,
@@ -37,12 +37,12 @@ fn set<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Result<Value<'a>> {
     Ok(lua.get(1))
 }
 
-#[lua_fn("buffer:ref", versions = V51)]
+#[lua_fn("buffer:ref")]
 fn refer<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Result<(CData<'a>, usize)> {
     span(lua, &mut buffer.contents())
 }
 
-#[lua_fn("buffer:reserve", versions = V51)]
+#[lua_fn("buffer:reserve")]
 fn reserve<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Result<(CData<'a>, usize)> {
     span(lua, &mut buffer.room(lua, Scope::of(lua).length_argument(2)?)?)
 }

@@ -75,7 +75,7 @@ impl<'a> Scope<'a> {
     }
 }
 
-#[lua_fn("cdata.__index", versions = V51)]
+#[lua_fn("cdata.__index")]
 fn index(lua: &mut Lua) -> Result<usize> {
     let (scope, object, key) = (Scope::of(lua), lua.arg::<CData>(1)?, lua.get(2));
     match scope.locate(object, key)? {
@@ -103,7 +103,7 @@ fn index(lua: &mut Lua) -> Result<usize> {
     if lua.peek(0).is_nil() { Err(Scope::of(lua).absence(lua.arg(1)?, lua.get(2))) } else { Ok(1) }
 }
 
-#[lua_fn("cdata.__newindex", versions = V51)]
+#[lua_fn("cdata.__newindex")]
 fn assign(lua: &mut Lua) -> Result<usize> {
     let (scope, object, key, value) = (Scope::of(lua), lua.arg::<CData>(1)?, lua.get(2), lua.get(3));
     match scope.locate(object, key)? {

@@ -85,7 +85,7 @@ pub fn adopt<'a>(scope: Scope<'a>, id: Id, object: CData<'a>) -> Result<()> {
     }
 }
 
-#[lua_fn("cdata.__gc", versions = V51)]
+#[lua_fn("cdata.__gc")]
 fn finalize(lua: &mut Lua) -> Result<usize> {
     let object = lua.arg::<CData>(1)?;
     let finalizer = registry_table(lua, FINALIZERS)?.get(object);
@@ -97,7 +97,7 @@ fn finalize(lua: &mut Lua) -> Result<usize> {
     Ok(0)
 }
 
-#[lua_fn("cdata.__call", versions = V51)]
+#[lua_fn("cdata.__call")]
 fn call(lua: &mut Lua) -> Result<usize> {
     let (scope, callee) = (Scope::of(lua), lua.arg::<CData>(1)?);
     let (class, payload) = (callee.class(), callee.payload());
@@ -115,22 +115,22 @@ fn call(lua: &mut Lua) -> Result<usize> {
     }
 }
 
-#[lua_fn("cdata.__len", versions = V51)]
+#[lua_fn("cdata.__len")]
 fn length(lua: &mut Lua) -> Result<usize> {
     defer(lua, "__len", 1, |name, _| format!("attempt to get length of '{name}'"))
 }
 
-#[lua_fn("cdata.__concat", versions = V51)]
+#[lua_fn("cdata.__concat")]
 fn concat(lua: &mut Lua) -> Result<usize> {
     defer(lua, "__concat", 2, |a, b| format!("attempt to concatenate '{a}' and '{b}'"))
 }
 
-#[lua_fn("cdata.__pairs", versions = V51)]
+#[lua_fn("cdata.__pairs")]
 fn pairs(lua: &mut Lua) -> Result<usize> {
     defer(lua, "__pairs", 1, |name, _| format!("'{name}' has no '__pairs' metamethod"))
 }
 
-#[lua_fn("cdata.__ipairs", versions = V51)]
+#[lua_fn("cdata.__ipairs")]
 fn ipairs(lua: &mut Lua) -> Result<usize> {
     defer(lua, "__ipairs", 1, |name, _| format!("'{name}' has no '__ipairs' metamethod"))
 }

@@ -79,7 +79,7 @@ fn arithmetic(lua: &mut Lua, op: ArithOp) -> Result<usize> {
 
 profiles::cdata_arithmetic!(arithmetic);
 
-#[lua_fn("cdata.__eq", versions = V51)]
+#[lua_fn("cdata.__eq")]
 fn equal(lua: &mut Lua) -> Result<usize> {
     let scope = Scope::of(lua);
     if let Some(order) = scope.order(true) {
@@ -101,17 +101,17 @@ fn compare(lua: &mut Lua, event: Event, holds: fn(Ordering) -> bool) -> Result<u
     }
 }
 
-#[lua_fn("cdata.__lt", versions = V51)]
+#[lua_fn("cdata.__lt")]
 fn less(lua: &mut Lua) -> Result<usize> {
     compare(lua, Event::Lt, Ordering::is_lt)
 }
 
-#[lua_fn("cdata.__le", versions = V51)]
+#[lua_fn("cdata.__le")]
 fn at_most(lua: &mut Lua) -> Result<usize> {
     compare(lua, Event::Le, Ordering::is_le)
 }
 
-#[lua_fn("cdata.__tostring", versions = V51)]
+#[lua_fn("cdata.__tostring")]
 fn to_text(lua: &mut Lua) -> Result<usize> {
     let (scope, object) = (Scope::of(lua), lua.arg::<CData>(1)?);
     let (class, payload) = (object.class(), object.payload());

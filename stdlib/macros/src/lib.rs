@@ -2,10 +2,10 @@
 #![forbid(unsafe_code)]
 
 use proc_macro2::TokenStream;
-use quote::{ToTokens, format_ident, quote};
+use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
-use syn::{Error, Expr, FnArg, Ident, ItemFn, LitStr, RangeLimits, Signature, Token, Type};
+use syn::{Error, Expr, Ident, ItemFn, LitStr, RangeLimits, Signature, Token};
 
 /// Declares a library function: `fn len` gains a `const LEN: Declaration`, to be listed in its library.
 ///
@@ -14,7 +14,8 @@ use syn::{Error, Expr, FnArg, Ident, ItemFn, LitStr, RangeLimits, Signature, Tok
 /// fn cosh(x: f64) -> f64
 /// ```
 ///
-/// - `versions` always have the function, and `compat` have it unless they are strict.
+/// - `versions` always have the function, and `compat` have it unless they are strict. A standard function says
+///   one or both. That of a host says neither, and is in every state that the host registers it in.
 /// - `luajit = true` or `false` says whether that dialect has it, where that is not as in 5.1.
 /// - `intrinsic = StringLen` binds it to a fast path of the VM.
 /// - `upvalue = f` gives it one upvalue, `f(lua, library_table)`.
@@ -22,8 +23,9 @@ use syn::{Error, Expr, FnArg, Ident, ItemFn, LitStr, RangeLimits, Signature, Tok
 /// - Each further `#[lua_fn]` on the function is another name for the same value. With no name at all, the
 ///   function is not registered: it is an iterator, say, or a metamethod.
 ///
-/// Parameters are an optional `&Lua` or `&mut Lua`, then any `Argument`s; the result is any `Returns`.
-/// A `fn(&mut Lua) -> Result<usize>` is taken as it stands: it works the stack, and counts its results.
+/// Parameters are an optional `&Lua`, then any `Argument`s; the result is any `Returns`. A function whose one
+/// parameter is `&mut Lua` works the stack itself, and returns the count of its results as a `Result<usize>`.
+/// Traits tell these apart, so it does not matter how a type is spelt.
 #[proc_macro_attribute]
 pub fn lua_fn(options: proc_macro::TokenStream, item: proc_macro::TokenStream) -> proc_macro::TokenStream {
     expand(options.into(), item.into()).unwrap_or_else(Error::into_compile_error).into()
@@ -70,27 +72,18 @@ fn expand(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
 /// The `NativeFn` that converts the arguments from left to right, calls the function and pushes its results.
 fn native_body(signature: &Signature) -> TokenStream {
     let function = &signature.ident;
-    let state = signature.inputs.first().and_then(state_parameter);
-    let counts_results = signature.output.to_token_stream().to_string().replace(' ', "") == "->Result<usize>";
-    if signature.inputs.len() == 1 && counts_results && state.is_some_and(|lua| lua.mutability.is_some()) {
-        return quote!(#function);
+    if signature.inputs.len() == 1 {
+        return quote!(|lua| ::stdlib::kit::SoleParameter::call(lua, self::#function));
     }
 
-    let slots = 1..=signature.inputs.len() - usize::from(state.is_some());
-    let arguments: Vec<_> = slots.clone().map(|slot| format_ident!("argument_{slot}")).collect();
-    let state = state.map(|_| quote!(lua,));
+    let values: Vec<_> = (0..signature.inputs.len()).map(|index| format_ident!("value_{index}")).collect();
     quote! {
         |lua| {
-            #(let #arguments = ::stdlib::kit::Argument::read(lua, #slots)?;)*
-            ::stdlib::kit::Returns::push_all(self::#function(#state #(#arguments),*), lua)
+            let _slot = &mut 1;
+            #(let #values = ::stdlib::kit::Parameter::take(lua, _slot)?;)*
+            ::stdlib::kit::Returns::push_all(self::#function(#(#values),*), lua)
         }
     }
-}
-
-fn state_parameter(parameter: &FnArg) -> Option<&syn::TypeReference> {
-    let FnArg::Typed(parameter) = parameter else { return None };
-    let Type::Reference(reference) = &*parameter.ty else { return None };
-    matches!(&*reference.elem, Type::Path(target) if target.path.is_ident("Lua")).then_some(reference)
 }
 
 /// What one `#[lua_fn(..)]` says.
@@ -110,14 +103,18 @@ impl Options {
         let path = self.path.as_ref()?;
         let text = path.value();
         let key = text.rsplit(['.', ':']).next();
-        let [versions, compat] = [&self.versions, &self.compat]
-            .map(|set| set.clone().unwrap_or_else(|| quote!(::stdlib::Versions::NONE)));
+        let states_versions = self.versions.is_some() || self.compat.is_some();
+        let none = quote!(::stdlib::Versions::NONE);
+        let unsaid = if states_versions { none.clone() } else { quote!(::stdlib::Versions::ALL) };
+        let versions = self.versions.clone().unwrap_or(unsaid);
+        let compat = self.compat.clone().unwrap_or(none);
         let luajit = self.luajit.as_ref().map_or(quote!(None), |has_it| quote!(Some(#has_it)));
         Some(quote! {
             ::stdlib::Name {
                 path: #path,
                 key: #key,
                 availability: ::stdlib::Availability { versions: #versions, compat: #compat, luajit: #luajit },
+                states_versions: #states_versions,
             }
         })
     }
@@ -147,9 +144,6 @@ impl Parse for Options {
                     ));
                 }
             }
-        }
-        if options.path.is_some() && options.versions.is_none() && options.compat.is_none() {
-            return Err(input.error("say which versions have this function"));
         }
         Ok(options)
     }

@@ -14,7 +14,7 @@ use crate::worker::{Anchor, Phase, Reply, wait};
 pub const FUNCTIONS: &[Declaration] = &[CAPTURE, CAPTURE_MULTI];
 
 /// `ngx.location.capture(uri [, options])`.
-#[lua_fn("location.capture", versions = V51)]
+#[lua_fn("location.capture")]
 fn capture(lua: &mut Lua) -> Result<usize> {
     run(lua, |lua, parent| {
         count_arguments(lua, 1..=2)?;
@@ -23,7 +23,7 @@ fn capture(lua: &mut Lua) -> Result<usize> {
 }
 
 /// `ngx.location.capture_multi{{uri [, options]}, ...}`.
-#[lua_fn("location.capture_multi", versions = V51)]
+#[lua_fn("location.capture_multi")]
 fn capture_multi(lua: &mut Lua) -> Result<usize> {
     run(lua, |lua, parent| {
         let list: Table = lua.arg(1)?;

@@ -9,53 +9,53 @@ use crate::worker::{self, Reply, wait, worker};
 pub const FUNCTIONS: &[Declaration] =
     &[NOW, TIME, UPDATE_TIME, TODAY, LOCALTIME, UTCTIME, HTTP_TIME, COOKIE_TIME, PARSE_HTTP_TIME, SLEEP];
 
-#[lua_fn("ngx.now", versions = V51)]
+#[lua_fn("ngx.now")]
 fn now() -> f64 {
     crate::time::to_seconds(worker().now())
 }
 
-#[lua_fn("ngx.time", versions = V51)]
+#[lua_fn("ngx.time")]
 fn time() -> f64 {
     worker().now().as_secs() as f64
 }
 
-#[lua_fn("ngx.update_time", versions = V51)]
+#[lua_fn("ngx.update_time")]
 fn update_time() {
     worker().forget_time();
 }
 
-#[lua_fn("ngx.today", versions = V51)]
+#[lua_fn("ngx.today")]
 fn today() -> String {
     crate::time::format(worker().now().as_secs(), Zone::Local, "%F")
 }
 
-#[lua_fn("ngx.localtime", versions = V51)]
+#[lua_fn("ngx.localtime")]
 fn localtime() -> String {
     crate::time::calendar(worker().now().as_secs(), Zone::Local)
 }
 
-#[lua_fn("ngx.utctime", versions = V51)]
+#[lua_fn("ngx.utctime")]
 fn utctime() -> String {
     crate::time::calendar(worker().now().as_secs(), Zone::Universal)
 }
 
-#[lua_fn("ngx.http_time", versions = V51)]
+#[lua_fn("ngx.http_time")]
 fn http_time(seconds: f64) -> String {
     crate::time::http(seconds as u64)
 }
 
-#[lua_fn("ngx.cookie_time", versions = V51)]
+#[lua_fn("ngx.cookie_time")]
 fn cookie_time(seconds: f64) -> String {
     crate::time::cookie(seconds as u64)
 }
 
-#[lua_fn("ngx.parse_http_time", versions = V51)]
+#[lua_fn("ngx.parse_http_time")]
 fn parse_http_time(text: &[u8]) -> Option<f64> {
     crate::time::parse_http(text).map(|seconds| seconds as f64)
 }
 
 /// `ngx.sleep(seconds)`. Zero lets others have a turn.
-#[lua_fn("ngx.sleep", versions = V51)]
+#[lua_fn("ngx.sleep")]
 fn sleep(lua: &mut Lua) -> Result<usize> {
     wait(lua, |lua, _| {
         count_arguments(lua, 1..=1)?;

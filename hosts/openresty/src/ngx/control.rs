@@ -11,7 +11,7 @@ use crate::{http, uri};
 pub const FUNCTIONS: &[Declaration] = &[EXIT, EXEC, REDIRECT, GET_PHASE, ON_ABORT];
 
 /// `ngx.exit(status)`.
-#[lua_fn("ngx.exit", versions = V51)]
+#[lua_fn("ngx.exit")]
 fn exit(lua: &mut Lua) -> Result<usize> {
     let context = worker::context();
     if output::is_console(&context) {
@@ -42,7 +42,7 @@ fn exit(lua: &mut Lua) -> Result<usize> {
 }
 
 /// `ngx.exec(uri [, args])`.
-#[lua_fn("ngx.exec", versions = V51)]
+#[lua_fn("ngx.exec")]
 fn exec(lua: &Lua, target: &[u8]) -> Result<()> {
     count_arguments(lua, 1..=2)?;
     let context = worker::context();
@@ -57,7 +57,7 @@ fn exec(lua: &Lua, target: &[u8]) -> Result<()> {
 }
 
 /// `ngx.redirect(uri [, status])`.
-#[lua_fn("ngx.redirect", versions = V51)]
+#[lua_fn("ngx.redirect")]
 fn redirect(lua: &Lua, url: &[u8], status: Option<i32>) -> Result<()> {
     count_arguments(lua, 1..=2)?;
     let (context, status) = (worker::context(), status.unwrap_or(302));
@@ -84,13 +84,13 @@ pub fn refuse_control_bytes(lua: &Lua, text: &[u8], what: &str) -> Result<()> {
     }
 }
 
-#[lua_fn("ngx.get_phase", versions = V51)]
+#[lua_fn("ngx.get_phase")]
 fn get_phase() -> &'static str {
     worker::context().phase.name()
 }
 
 /// The directive that would turn it on stops start-up.
-#[lua_fn("ngx.on_abort", versions = V51)]
+#[lua_fn("ngx.on_abort")]
 fn on_abort(lua: &Lua) -> Result<Pushed> {
     request_in(lua, &worker::context(), Phase::responds)?;
     failure(lua, "lua_check_client_abort is off")

@@ -55,34 +55,34 @@ fn convert<T: AsRef<[u8]>>(lua: &mut Lua, work: impl FnOnce(&[u8]) -> T) -> Resu
     work(lua.arg(1)?).as_ref().push_all(lua)
 }
 
-#[lua_fn("ngx.md5", versions = V51)]
+#[lua_fn("ngx.md5")]
 fn md5(lua: &mut Lua) -> Result<usize> {
     convert(lua, |text| Md5::digest(text).into_iter().flat_map(hex_digits).collect::<Vec<_>>())
 }
 
-#[lua_fn("ngx.md5_bin", versions = V51)]
+#[lua_fn("ngx.md5_bin")]
 fn md5_bin(lua: &mut Lua) -> Result<usize> {
     convert(lua, |text| Md5::digest(text))
 }
 
-#[lua_fn("ngx.sha1_bin", versions = V51)]
+#[lua_fn("ngx.sha1_bin")]
 fn sha1_bin(lua: &mut Lua) -> Result<usize> {
     convert(lua, |text| digest::digest(&digest::SHA1_FOR_LEGACY_USE_ONLY, text))
 }
 
-#[lua_fn("ngx.hmac_sha1", versions = V51)]
+#[lua_fn("ngx.hmac_sha1")]
 fn hmac_sha1(key: &[u8], text: &[u8]) -> Vec<u8> {
     hmac::sign(&hmac::Key::new(hmac::HMAC_SHA1_FOR_LEGACY_USE_ONLY, key), text).as_ref().to_vec()
 }
 
-#[lua_fn("ngx.crc32_short", versions = V51)]
-#[lua_fn("ngx.crc32_long", versions = V51)]
+#[lua_fn("ngx.crc32_short")]
+#[lua_fn("ngx.crc32_long")]
 fn crc32(text: &[u8]) -> u32 {
     crc32fast::hash(text)
 }
 
 /// `ngx.encode_base64(text [, no_padding])`.
-#[lua_fn("ngx.encode_base64", versions = V51)]
+#[lua_fn("ngx.encode_base64")]
 fn encode(lua: &mut Lua) -> Result<usize> {
     let engine = match lua.get(2) {
         Value::Nil | Value::Bool(false) => &PADDED,
@@ -107,25 +107,25 @@ fn only_string(lua: &Lua) -> Result<&[u8]> {
     }
 }
 
-#[lua_fn("ngx.decode_base64", versions = V51)]
+#[lua_fn("ngx.decode_base64")]
 fn decode(lua: &Lua) -> Result<Option<Vec<u8>>> {
     only_string(lua).map(decode_base64)
 }
 
 /// Skips whatever is not in the alphabet.
-#[lua_fn("ngx.decode_base64mime", versions = V51)]
+#[lua_fn("ngx.decode_base64mime")]
 fn decode_mime(lua: &Lua) -> Result<Option<Vec<u8>>> {
     let kept = only_string(lua)?.iter().filter(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(byte));
     Ok(decode_base64(&kept.copied().collect::<Vec<_>>()))
 }
 
-#[lua_fn("base64.encode_base64url", versions = V51)]
+#[lua_fn("base64.encode_base64url")]
 fn encode_for_url(lua: &Lua) -> Result<Pushed> {
     let Value::Str(text) = lua.get(1) else { return failure(lua, "must provide a string") };
     results(lua, FOR_URL.encode(text.as_bytes()))
 }
 
-#[lua_fn("base64.decode_base64url", versions = V51)]
+#[lua_fn("base64.decode_base64url")]
 fn decode_for_url(lua: &Lua) -> Result<Pushed> {
     let Value::Str(text) = lua.get(1) else { return failure(lua, "must provide a string") };
     let decoded = FOR_URL.decode(uri::split(text.as_bytes(), b'=').0);
@@ -133,7 +133,7 @@ fn decode_for_url(lua: &Lua) -> Result<Pushed> {
 }
 
 /// `ngx.escape_uri(text [, kind])`: 0 is for a whole URI, and 2 for a part.
-#[lua_fn("ngx.escape_uri", versions = V51)]
+#[lua_fn("ngx.escape_uri")]
 fn escape_uri(lua: &mut Lua) -> Result<usize> {
     let set = match lua.arg(2)? {
         Some(0) => uri::PATH,
@@ -143,13 +143,13 @@ fn escape_uri(lua: &mut Lua) -> Result<usize> {
     convert(lua, |text| percent_encoding::percent_encode(text, set).to_string())
 }
 
-#[lua_fn("ngx.unescape_uri", versions = V51)]
+#[lua_fn("ngx.unescape_uri")]
 fn unescape_uri(lua: &mut Lua) -> Result<usize> {
     convert(lua, |text| uri::unescape(text).into_owned())
 }
 
 /// By the rules of MySQL.
-#[lua_fn("ngx.quote_sql_str", versions = V51)]
+#[lua_fn("ngx.quote_sql_str")]
 fn quote_sql(text: &[u8]) -> Vec<u8> {
     let mut quoted = vec![b'\''];
     for &byte in text {

@@ -166,7 +166,7 @@ fn set_header(lua: &Lua) -> Result<()> {
     change_header(lua, 2, false)
 }
 
-#[lua_fn("resp.add_header", versions = V51)]
+#[lua_fn("resp.add_header")]
 pub fn add_header(lua: &Lua) -> Result<()> {
     change_header(lua, 1, true)
 }
@@ -220,7 +220,7 @@ pub fn assign_header(lua: &Lua, headers: &mut Headers, name: Bytes, slot: usize,
     Ok(())
 }
 
-#[lua_fn("resp.get_headers", versions = V51)]
+#[lua_fn("resp.get_headers")]
 pub fn get_headers(lua: &Lua, most: Option<i64>, is_raw: bool) -> Result<Pushed> {
     list_headers(lua, &request(lua)?.outgoing_headers(), most, is_raw)
 }

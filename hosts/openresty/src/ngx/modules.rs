@@ -54,7 +54,7 @@ fn load_exdata(lua: &Lua) -> Result<Function<'_>> {
 }
 
 /// Libraries use it to tell requests apart. It is a table for the reason that `opaque` gives.
-#[lua_fn("base.get_request", versions = V51)]
+#[lua_fn("base.get_request")]
 fn get_request(lua: &Lua) -> Result<Value<'_>> {
     lua.check(lua.top() == 0, 1, "the request cannot be replaced")?;
     let context = worker::context();

@@ -76,7 +76,7 @@ fn push_parcels(lua: &Lua, parcels: &[Parcel]) -> Result<usize> {
 }
 
 /// `ngx.run_worker_thread(pool, module, function, ...)`. All pools are one.
-#[lua_fn("ngx.run_worker_thread", versions = V51)]
+#[lua_fn("ngx.run_worker_thread")]
 fn run(lua: &mut Lua) -> Result<usize> {
     let reply = |outcome: Packed<Vec<Parcel>>| {
         Reply::with(|lua| match outcome {

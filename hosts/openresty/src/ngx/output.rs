@@ -115,18 +115,18 @@ fn append_for_console<'a>(lua: &'a Lua, value: Value<'a>, depth: usize, out: &mu
     }
 }
 
-#[lua_fn("ngx.say", versions = V51)]
+#[lua_fn("ngx.say")]
 fn say(lua: &mut Lua) -> Result<usize> {
     write(lua, b"\n")
 }
 
-#[lua_fn("ngx.print", versions = V51)]
+#[lua_fn("ngx.print")]
 fn print(lua: &mut Lua) -> Result<usize> {
     write(lua, b"")
 }
 
 /// `ngx.flush([wait])`.
-#[lua_fn("ngx.flush", versions = V51)]
+#[lua_fn("ngx.flush")]
 fn flush(lua: &mut Lua) -> Result<usize> {
     if is_console(&worker::context()) {
         return to_console(lua, File::stdout().flush());
@@ -162,7 +162,7 @@ fn respond(lua: &mut Lua, work: impl FnOnce(&mut Lua, &Rc<Request>)) -> Result<u
     1.push_all(lua)
 }
 
-#[lua_fn("ngx.eof", versions = V51)]
+#[lua_fn("ngx.eof")]
 fn eof(lua: &mut Lua) -> Result<usize> {
     if is_console(&worker::context()) {
         return true.push_all(lua);
@@ -173,13 +173,13 @@ fn eof(lua: &mut Lua) -> Result<usize> {
     })
 }
 
-#[lua_fn("ngx.send_headers", versions = V51)]
+#[lua_fn("ngx.send_headers")]
 fn send_headers(lua: &mut Lua) -> Result<usize> {
     respond(lua, |lua, request| request.send_head(lua))
 }
 
 /// `ngx.log(level, ...)`.
-#[lua_fn("ngx.log", versions = V51)]
+#[lua_fn("ngx.log")]
 fn log(lua: &mut Lua) -> Result<usize> {
     let level = level(lua)?;
     write_log(lua, level, 2)
@@ -190,7 +190,7 @@ pub fn level(lua: &Lua) -> Result<Level> {
     Level::from_repr(level as usize).ok_or_else(|| lua.arg_error(1, format!("bad log level: {level}")))
 }
 
-#[lua_fn("print", versions = V51)]
+#[lua_fn("print")]
 fn print_to_log(lua: &mut Lua) -> Result<usize> {
     if is_console(&worker::context()) { say(lua) } else { write_log(lua, Level::Notice, 1) }
 }

@@ -32,7 +32,7 @@ pub fn replace_execute(lua: &Lua) -> Result<()> {
 }
 
 /// The usual one calls C's `system`, which has the process ignore Ctrl-C and SIGQUIT while the command runs.
-#[lua_fn("os.execute", versions = V51)]
+#[lua_fn("os.execute")]
 fn execute(lua: &mut Lua) -> Result<usize> {
     let Some(command) = lua.arg::<Option<&[u8]>>(1)? else { return sys::process::has_shell().push_all(lua) };
     let command = OsStr::from_bytes(sys::until_nul(command));
@@ -42,38 +42,38 @@ fn execute(lua: &mut Lua) -> Result<usize> {
     }
 }
 
-#[lua_fn("config.prefix", versions = V51)]
+#[lua_fn("config.prefix")]
 pub fn prefix() -> Vec<u8> {
     worker().config().prefix.join("").into_os_string().into_vec()
 }
 
 /// Libraries look here to learn whether the options `jo` are worth giving.
-#[lua_fn("config.nginx_configure", versions = V51)]
+#[lua_fn("config.nginx_configure")]
 fn nginx_configure() -> &'static str {
     "--with-pcre-jit --with-http_ssl_module"
 }
 
-#[lua_fn("worker.pid", versions = V51)]
+#[lua_fn("worker.pid")]
 fn pid() -> u32 {
     std::process::id()
 }
 
-#[lua_fn("worker.id", versions = V51)]
+#[lua_fn("worker.id")]
 fn id() -> usize {
     worker().id.get()
 }
 
-#[lua_fn("worker.count", versions = V51)]
+#[lua_fn("worker.count")]
 fn count() -> usize {
     worker().config().workers
 }
 
-#[lua_fn("worker.exiting", versions = V51)]
+#[lua_fn("worker.exiting")]
 fn exiting() -> bool {
     worker().is_exiting()
 }
 
-#[lua_fn("process.type", versions = V51)]
+#[lua_fn("process.type")]
 fn kind() -> &'static str {
     match worker::context().phase {
         _ if worker().is_console.get() => "single",
@@ -82,23 +82,23 @@ fn kind() -> &'static str {
     }
 }
 
-#[lua_fn("process.get_master_pid", versions = V51)]
+#[lua_fn("process.get_master_pid")]
 fn get_master_pid() -> u32 {
     if kind() == "worker" { std::os::unix::process::parent_id() } else { pid() }
 }
 
-#[lua_fn("process.signal_graceful_exit", versions = V51)]
+#[lua_fn("process.signal_graceful_exit")]
 fn signal_graceful_exit() {
     worker().begin_exit();
 }
 
-#[lua_fn("errlog.raw_log", versions = V51)]
+#[lua_fn("errlog.raw_log")]
 fn raw_log(lua: &Lua) -> Result<()> {
     log::write(output::level(lua)?, lua.arg::<&[u8]>(2)?);
     Ok(())
 }
 
-#[lua_fn("errlog.get_sys_filter_level", versions = V51)]
+#[lua_fn("errlog.get_sys_filter_level")]
 fn get_sys_filter_level() -> i32 {
     log::threshold(&worker::context()) as i32
 }

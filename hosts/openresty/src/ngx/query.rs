@@ -8,7 +8,7 @@ use crate::uri;
 
 pub const FUNCTIONS: &[Declaration] = &[ENCODE_ARGS, DECODE_ARGS];
 
-#[lua_fn("ngx.encode_args", versions = V51)]
+#[lua_fn("ngx.encode_args")]
 fn encode_args<'a>(lua: &'a Lua, arguments: Table<'a>) -> Result<Vec<u8>> {
     let mut query = Vec::new();
     for (key, value) in arguments.entries(lua) {
@@ -61,7 +61,7 @@ pub fn from_value<'a>(lua: &'a Lua, slot: usize, value: Value<'a>) -> Result<Byt
 }
 
 /// `ngx.decode_args(text [, most])`.
-#[lua_fn("ngx.decode_args", versions = V51)]
+#[lua_fn("ngx.decode_args")]
 pub fn decode_args(lua: &Lua, query: &[u8], most: Option<i64>) -> Result<Pushed> {
     gather_at_most(lua, most, uri::arguments(query), |table, (key, value)| {
         let value = value.map(|value| lua.string(uri::unescape(value))).transpose()?;

@@ -131,7 +131,7 @@ fn search_once(lua: &Lua) -> Result<Fallible<Option<Matcher>>> {
 }
 
 /// `ngx.re.match(subject, pattern [, options [, place [, results]]])`.
-#[lua_fn("re.match", versions = V51)]
+#[lua_fn("re.match")]
 fn r#match(lua: &Lua) -> Result<Pushed> {
     match search_once(lua)? {
         Ok(Some(matcher)) => results(lua, matcher.captures(lua, subject(lua)?, lua.arg(5)?)?),
@@ -141,7 +141,7 @@ fn r#match(lua: &Lua) -> Result<Pushed> {
 }
 
 /// `ngx.re.find(subject, pattern [, options [, place [, group]]])`.
-#[lua_fn("re.find", versions = V51)]
+#[lua_fn("re.find")]
 fn find(lua: &Lua) -> Result<Pushed> {
     let group = lua.arg::<Option<i64>>(5)?.unwrap_or(0).max(0) as usize;
     match search_once(lua)?.map(|found| found.map(|matcher| matcher.groups.get(group).cloned())) {
@@ -156,7 +156,7 @@ fn find(lua: &Lua) -> Result<Pushed> {
 /// The subject is kept here, where no script can swap it for one that has not been checked.
 struct Iteration(Cell<Option<Matcher>>, Vec<u8>);
 
-#[lua_fn("re.gmatch", versions = V51)]
+#[lua_fn("re.gmatch")]
 fn gmatch(lua: &Lua) -> Result<Pushed> {
     let subject = subject(lua)?.to_vec();
     lua.gc_add_pressure(subject.len());
@@ -188,12 +188,12 @@ fn iterate(lua: &Lua) -> Result<Pushed> {
 }
 
 /// `ngx.re.sub(subject, pattern, replacement [, options])`.
-#[lua_fn("re.sub", versions = V51)]
+#[lua_fn("re.sub")]
 fn sub(lua: &mut Lua) -> Result<usize> {
     substitute(lua, 1)
 }
 
-#[lua_fn("re.gsub", versions = V51)]
+#[lua_fn("re.gsub")]
 fn gsub(lua: &mut Lua) -> Result<usize> {
     substitute(lua, usize::MAX)
 }

@@ -25,7 +25,7 @@ impl Drop for Claim {
     }
 }
 
-#[lua_fn("semaphore.new", versions = V51)]
+#[lua_fn("semaphore.new")]
 fn new(lua: &Lua) -> Result<Table<'_>> {
     let count = lua.to_number(lua.get(1)).map_or(0, |count| count.to_float() as i32);
     let permits = tokio::sync::Semaphore::new(count.try_into().map_err(|_| lua.error("no negative number"))?);
@@ -38,7 +38,7 @@ fn new(lua: &Lua) -> Result<Table<'_>> {
 }
 
 /// `semaphore:wait(seconds)`. One that need not wait works in any phase.
-#[lua_fn("semaphore:wait", versions = V51)]
+#[lua_fn("semaphore:wait")]
 fn wait(lua: &mut Lua) -> Result<usize> {
     if let Some(resumed) = worker::resumed(lua) {
         return resumed;
@@ -64,7 +64,7 @@ fn wait(lua: &mut Lua) -> Result<usize> {
     })
 }
 
-#[lua_fn("semaphore:post", versions = V51)]
+#[lua_fn("semaphore:post")]
 fn post(lua: &Lua) -> Result<bool> {
     let (semaphore, count) = (this::<Rc<Semaphore>>(lua)?, lua.arg::<Option<i32>>(2)?.unwrap_or(1));
     if count < 1 {
@@ -76,7 +76,7 @@ fn post(lua: &Lua) -> Result<bool> {
     Ok(true)
 }
 
-#[lua_fn("semaphore:count", versions = V51)]
+#[lua_fn("semaphore:count")]
 fn count(lua: &Lua) -> Result<i64> {
     Ok(this::<Rc<Semaphore>>(lua)?.balance.get())
 }

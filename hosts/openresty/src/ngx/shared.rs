@@ -115,12 +115,12 @@ fn fetch(lua: &mut Lua, takes_stale: bool) -> Result<usize> {
     })
 }
 
-#[lua_fn("dictionary:get", versions = V51)]
+#[lua_fn("dictionary:get")]
 fn get(lua: &mut Lua) -> Result<usize> {
     fetch(lua, false)
 }
 
-#[lua_fn("dictionary:get_stale", versions = V51)]
+#[lua_fn("dictionary:get_stale")]
 fn get_stale(lua: &mut Lua) -> Result<usize> {
     fetch(lua, true)
 }
@@ -153,39 +153,39 @@ fn put(lua: &mut Lua, must_exist: Option<bool>, may_evict: bool) -> Result<usize
     })
 }
 
-#[lua_fn("dictionary:set", versions = V51)]
+#[lua_fn("dictionary:set")]
 fn set(lua: &mut Lua) -> Result<usize> {
     put(lua, None, true)
 }
 
-#[lua_fn("dictionary:safe_set", versions = V51)]
+#[lua_fn("dictionary:safe_set")]
 fn safe_set(lua: &mut Lua) -> Result<usize> {
     put(lua, None, false)
 }
 
-#[lua_fn("dictionary:add", versions = V51)]
+#[lua_fn("dictionary:add")]
 fn add(lua: &mut Lua) -> Result<usize> {
     put(lua, Some(false), true)
 }
 
-#[lua_fn("dictionary:safe_add", versions = V51)]
+#[lua_fn("dictionary:safe_add")]
 fn safe_add(lua: &mut Lua) -> Result<usize> {
     put(lua, Some(false), false)
 }
 
-#[lua_fn("dictionary:replace", versions = V51)]
+#[lua_fn("dictionary:replace")]
 fn replace(lua: &mut Lua) -> Result<usize> {
     put(lua, Some(true), true)
 }
 
-#[lua_fn("dictionary:delete", versions = V51)]
+#[lua_fn("dictionary:delete")]
 fn delete(lua: &mut Lua) -> Result<usize> {
     lua.set_top(2);
     set(lua)
 }
 
 /// `dictionary:incr(key, step [, initial [, seconds]])`.
-#[lua_fn("dictionary:incr", versions = V51)]
+#[lua_fn("dictionary:incr")]
 fn incr(lua: &mut Lua) -> Result<usize> {
     keyed(lua, |lua, store, key| {
         let (step, initial): (f64, Option<f64>) = (lua.arg(3)?, lua.arg(4)?);
@@ -232,12 +232,12 @@ fn push(lua: &mut Lua, end: End) -> Result<usize> {
     })
 }
 
-#[lua_fn("dictionary:lpush", versions = V51)]
+#[lua_fn("dictionary:lpush")]
 fn lpush(lua: &mut Lua) -> Result<usize> {
     push(lua, End::Front)
 }
 
-#[lua_fn("dictionary:rpush", versions = V51)]
+#[lua_fn("dictionary:rpush")]
 fn rpush(lua: &mut Lua) -> Result<usize> {
     push(lua, End::Back)
 }
@@ -256,17 +256,17 @@ fn pop(lua: &mut Lua, end: End) -> Result<usize> {
     })
 }
 
-#[lua_fn("dictionary:lpop", versions = V51)]
+#[lua_fn("dictionary:lpop")]
 fn lpop(lua: &mut Lua) -> Result<usize> {
     pop(lua, End::Front)
 }
 
-#[lua_fn("dictionary:rpop", versions = V51)]
+#[lua_fn("dictionary:rpop")]
 fn rpop(lua: &mut Lua) -> Result<usize> {
     pop(lua, End::Back)
 }
 
-#[lua_fn("dictionary:llen", versions = V51)]
+#[lua_fn("dictionary:llen")]
 fn llen(lua: &mut Lua) -> Result<usize> {
     keyed(lua, |lua, store, key| match store.find_live(key) {
         Some(other) if store.kind(other) != Kind::List => failure(lua, NOT_A_LIST),
@@ -275,7 +275,7 @@ fn llen(lua: &mut Lua) -> Result<usize> {
 }
 
 /// Negative for an entry that has expired and is still there.
-#[lua_fn("dictionary:ttl", versions = V51)]
+#[lua_fn("dictionary:ttl")]
 fn ttl(lua: &mut Lua) -> Result<usize> {
     keyed(lua, |lua, store, key| match store.find(key) {
         Some(entry) => {
@@ -285,7 +285,7 @@ fn ttl(lua: &mut Lua) -> Result<usize> {
     })
 }
 
-#[lua_fn("dictionary:expire", versions = V51)]
+#[lua_fn("dictionary:expire")]
 fn expire(lua: &mut Lua) -> Result<usize> {
     keyed(lua, |lua, store, key| {
         lua.check(!lua.get(3).is_nil(), 3, "bad \"exptime\" argument")?;
@@ -296,7 +296,7 @@ fn expire(lua: &mut Lua) -> Result<usize> {
     })
 }
 
-#[lua_fn("dictionary:flush_all", versions = V51)]
+#[lua_fn("dictionary:flush_all")]
 fn flush_all(lua: &Lua) -> Result<()> {
     locked(lua, |store| {
         store.remove_each(&Vec::from_iter(store.entries()));
@@ -311,7 +311,7 @@ fn limit(lua: &Lua, default: i64) -> Result<usize> {
         .map_or(usize::MAX, |most| most as usize))
 }
 
-#[lua_fn("dictionary:flush_expired", versions = V51)]
+#[lua_fn("dictionary:flush_expired")]
 fn flush_expired(lua: &Lua) -> Result<Pushed> {
     locked(lua, |store| {
         let expired: Vec<_> =
@@ -321,7 +321,7 @@ fn flush_expired(lua: &Lua) -> Result<Pushed> {
     })
 }
 
-#[lua_fn("dictionary:get_keys", versions = V51)]
+#[lua_fn("dictionary:get_keys")]
 fn get_keys(lua: &Lua) -> Result<Table<'_>> {
     locked(lua, |store| {
         let (keys, live) = (lua.table(0, 0)?, store.entries().filter(|&entry| !store.has_expired(entry)));
@@ -332,12 +332,12 @@ fn get_keys(lua: &Lua) -> Result<Table<'_>> {
     })
 }
 
-#[lua_fn("dictionary:capacity", versions = V51)]
+#[lua_fn("dictionary:capacity")]
 fn capacity(lua: &Lua) -> Result<f64> {
     Ok(dictionary(lua)?.size as f64)
 }
 
-#[lua_fn("dictionary:free_space", versions = V51)]
+#[lua_fn("dictionary:free_space")]
 fn free_space(lua: &Lua) -> Result<f64> {
     locked(lua, |store| Ok(store.free_bytes() as f64))
 }

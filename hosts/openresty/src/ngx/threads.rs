@@ -13,7 +13,7 @@ use crate::worker::{self, Context, LightThread, Outcome, Phase, Reply};
 pub const FUNCTIONS: &[Declaration] = &[SPAWN, WAIT, KILL];
 
 /// `ngx.thread.spawn(f, ...)`: it runs at once, as far as its first wait.
-#[lua_fn("thread.spawn", versions = V51)]
+#[lua_fn("thread.spawn")]
 fn spawn(lua: &mut Lua) -> Result<usize> {
     if lua.take_waking() {
         return Ok(1);
@@ -50,7 +50,7 @@ fn killed(lua: &Lua) -> Result<Table<'_>> {
 }
 
 /// `ngx.thread.wait(thread, ...)`: the outcome of the first to end.
-#[lua_fn("thread.wait", versions = V51)]
+#[lua_fn("thread.wait")]
 fn wait(lua: &mut Lua) -> Result<usize> {
     worker::wait(lua, |lua, context| {
         lua.check(lua.top() > 0, 1, "at least one coroutine should be specified")?;
@@ -85,7 +85,7 @@ fn wait(lua: &mut Lua) -> Result<usize> {
     })
 }
 
-#[lua_fn("thread.kill", versions = V51)]
+#[lua_fn("thread.kill")]
 fn kill<'a>(lua: &'a Lua, coroutine: Thread<'a>) -> Result<Pushed> {
     let context = worker::context();
     context.phase.check(lua, Phase::waits)?;
@@ -112,7 +112,7 @@ pub fn teach_status(lua: &Lua) -> Result<()> {
     }
 }
 
-#[lua_fn("coroutine.status", versions = V51)]
+#[lua_fn("coroutine.status")]
 fn status<'a>(lua: &'a Lua, coroutine: Thread<'a>) -> Result<&'static str> {
     Ok(match find(lua, &worker::context(), 1)? {
         Some((_, thread)) if thread.is_done() => "zombie",

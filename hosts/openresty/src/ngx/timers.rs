@@ -20,12 +20,12 @@ thread_local! {
 }
 
 /// `ngx.timer.at(seconds, f, ...)`.
-#[lua_fn("timer.at", versions = V51)]
+#[lua_fn("timer.at")]
 fn at(lua: &Lua) -> Result<Pushed> {
     set(lua, false)
 }
 
-#[lua_fn("timer.every", versions = V51)]
+#[lua_fn("timer.every")]
 fn every(lua: &Lua) -> Result<Pushed> {
     set(lua, true)
 }
@@ -75,12 +75,12 @@ fn schedule(call: Rc<Anchor>, settings: &'static Settings, delay: Duration, repe
     });
 }
 
-#[lua_fn("timer.pending_count", versions = V51)]
+#[lua_fn("timer.pending_count")]
 fn pending_count() -> usize {
     PENDING.get()
 }
 
-#[lua_fn("timer.running_count", versions = V51)]
+#[lua_fn("timer.running_count")]
 fn running_count() -> usize {
     RUNNING.get()
 }

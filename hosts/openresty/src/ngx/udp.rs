@@ -74,7 +74,7 @@ fn link(lua: &Lua) -> Result<Option<Link>> {
     }
 }
 
-#[lua_fn("socket.udp", versions = V51)]
+#[lua_fn("socket.udp")]
 fn udp(lua: &Lua) -> Result<Table<'_>> {
     worker::context().phase.check(lua, Phase::waits)?;
     object(lua, "ngx udp socket", METHODS, Rc::new(Socket::default()))
@@ -104,7 +104,7 @@ async fn open(peer: Peer, local: Option<IpAddr>) -> io::Result<Link> {
 }
 
 /// `socket:setpeername(host, port)`, or with `unix:PATH`.
-#[lua_fn("socket:setpeername", versions = V51)]
+#[lua_fn("socket:setpeername")]
 fn setpeername(lua: &mut Lua) -> Result<usize> {
     wait(lua, |lua, context| {
         count_arguments(lua, 2..=3)?;
@@ -122,14 +122,14 @@ fn setpeername(lua: &mut Lua) -> Result<usize> {
     })
 }
 
-#[lua_fn("socket:bind", versions = V51)]
+#[lua_fn("socket:bind")]
 fn bind(lua: &Lua) -> Result<Pushed> {
     let Some(address) = values::parse(lua.arg(2)?) else { return failure(lua, "bad address") };
     socket(lua)?.local.set(Some(address));
     results(lua, 1)
 }
 
-#[lua_fn("socket:send", versions = V51)]
+#[lua_fn("socket:send")]
 fn send(lua: &Lua) -> Result<Pushed> {
     count_arguments(lua, 2..=2)?;
     let mut data = Buffer::new();
@@ -142,7 +142,7 @@ fn send(lua: &Lua) -> Result<Pushed> {
 }
 
 /// `socket:receive([most])`.
-#[lua_fn("socket:receive", versions = V51)]
+#[lua_fn("socket:receive")]
 fn receive(lua: &mut Lua) -> Result<usize> {
     wait(lua, |lua, context| {
         let most = lua.arg::<Option<i64>>(2)?.map_or(MAX_DATAGRAM, |most| (most as usize).min(MAX_DATAGRAM));
@@ -169,13 +169,13 @@ fn idle_link(lua: &Lua) -> Result<std::result::Result<Link, Reply>> {
     })
 }
 
-#[lua_fn("socket:settimeout", versions = V51)]
+#[lua_fn("socket:settimeout")]
 fn settimeout(lua: &Lua) -> Result<()> {
     socket(lua)?.timeout.set(tcp::milliseconds(lua, 2)?);
     Ok(())
 }
 
-#[lua_fn("socket:close", versions = V51)]
+#[lua_fn("socket:close")]
 fn close(lua: &mut Lua) -> Result<usize> {
     if let Err(refusal) = idle_link(lua)? {
         return refusal.push(lua);

@@ -72,63 +72,63 @@ fn combine(lua: &Lua, op: impl Fn(u64, u64) -> u64) -> Result<Operand> {
     slots.skip(1).try_fold(wide(1)?, |all, slot| Ok(join(all, wide(slot)?))).map(Operand::Wide)
 }
 
-#[lua_fn("bit.band", versions = V51, intrinsic = BitAnd)]
+#[lua_fn("bit.band", intrinsic = BitAnd)]
 fn band(lua: &Lua) -> Result<Operand> {
     combine(lua, |a, b| a & b)
 }
 
-#[lua_fn("bit.bor", versions = V51, intrinsic = BitOr)]
+#[lua_fn("bit.bor", intrinsic = BitOr)]
 fn bor(lua: &Lua) -> Result<Operand> {
     combine(lua, |a, b| a | b)
 }
 
-#[lua_fn("bit.bxor", versions = V51, intrinsic = BitXor)]
+#[lua_fn("bit.bxor", intrinsic = BitXor)]
 fn bxor(lua: &Lua) -> Result<Operand> {
     combine(lua, |a, b| a ^ b)
 }
 
-#[lua_fn("bit.tobit", versions = V51, intrinsic = BitNormalise)]
+#[lua_fn("bit.tobit", intrinsic = BitNormalise)]
 fn tobit(x: Operand) -> i32 {
     x.low() as i32
 }
 
-#[lua_fn("bit.bnot", versions = V51, intrinsic = BitNot)]
+#[lua_fn("bit.bnot", intrinsic = BitNot)]
 fn bnot(x: Operand) -> Operand {
     x.map(|x| !x, |x| !x)
 }
 
-#[lua_fn("bit.bswap", versions = V51)]
+#[lua_fn("bit.bswap")]
 fn bswap(x: Operand) -> Operand {
     x.map(u32::swap_bytes, u64::swap_bytes)
 }
 
-#[lua_fn("bit.lshift", versions = V51, intrinsic = BitShiftLeft)]
+#[lua_fn("bit.lshift", intrinsic = BitShiftLeft)]
 fn lshift(x: Operand, count: Operand) -> Operand {
     x.map(|x| x.wrapping_shl(count.low()), |x| x.wrapping_shl(count.low()))
 }
 
-#[lua_fn("bit.rshift", versions = V51, intrinsic = BitShiftRight)]
+#[lua_fn("bit.rshift", intrinsic = BitShiftRight)]
 fn rshift(x: Operand, count: Operand) -> Operand {
     x.map(|x| x.wrapping_shr(count.low()), |x| x.wrapping_shr(count.low()))
 }
 
-#[lua_fn("bit.arshift", versions = V51, intrinsic = BitShiftRightSigned)]
+#[lua_fn("bit.arshift", intrinsic = BitShiftRightSigned)]
 fn arshift(x: Operand, count: Operand) -> Operand {
     x.map(|x| (x as i32).wrapping_shr(count.low()) as u32, |x| (x as i64).wrapping_shr(count.low()) as u64)
 }
 
-#[lua_fn("bit.rol", versions = V51, intrinsic = BitRotateLeft)]
+#[lua_fn("bit.rol", intrinsic = BitRotateLeft)]
 fn rol(x: Operand, count: Operand) -> Operand {
     x.map(|x| x.rotate_left(count.low()), |x| x.rotate_left(count.low()))
 }
 
-#[lua_fn("bit.ror", versions = V51, intrinsic = BitRotateRight)]
+#[lua_fn("bit.ror", intrinsic = BitRotateRight)]
 fn ror(x: Operand, count: Operand) -> Operand {
     x.map(|x| x.rotate_right(count.low()), |x| x.rotate_right(count.low()))
 }
 
 /// `bit.tohex(x [, digits])`: a negative number of digits asks for capitals.
-#[lua_fn("bit.tohex", versions = V51)]
+#[lua_fn("bit.tohex")]
 fn tohex(x: Operand, digits: Option<Operand>) -> Vec<u8> {
     const MAX_DIGITS: u32 = 254;
     let (bits, usual) = if let Operand::Wide(number) = x { (number.bits, 16) } else { (x.low().into(), 8) };

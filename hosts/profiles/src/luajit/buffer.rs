@@ -137,7 +137,7 @@ fn size_argument(lua: &Lua, slot: usize) -> Result<usize> {
 }
 
 /// `buffer.new([size] [, options])`.
-#[lua_fn("buffer.new", versions = V51, retried)]
+#[lua_fn("buffer.new", retried)]
 fn new(lua: &Lua) -> Result<Userdata<'_>> {
     let (buffer, has_size) = (StringBuffer::default(), !matches!(lua.get(1), Value::Nil | Value::Table(_)));
     if has_size {
@@ -154,19 +154,19 @@ fn new(lua: &Lua) -> Result<Userdata<'_>> {
     Ok(userdata)
 }
 
-#[lua_fn("buffer:reset", versions = V51)]
+#[lua_fn("buffer:reset")]
 fn reset<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Value<'a> {
     buffer.skip(usize::MAX);
     lua.get(1)
 }
 
-#[lua_fn("buffer:free", versions = V51)]
+#[lua_fn("buffer:free")]
 fn free<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Value<'a> {
     buffer.0.take();
     lua.get(1)
 }
 
-#[lua_fn("buffer:put", versions = V51)]
+#[lua_fn("buffer:put")]
 fn put(lua: &mut Lua) -> Result<usize> {
     lua.arg::<&StringBuffer>(1)?;
     for slot in 2..lua.top() + 1 {
@@ -200,12 +200,12 @@ fn put_formatted(lua: &mut Lua) -> Result<usize> {
     put(lua)
 }
 
-#[lua_fn("buffer:set", versions = V51)]
+#[lua_fn("buffer:set")]
 fn set<'a>(lua: &'a Lua, buffer: &StringBuffer, text: &[u8]) -> Result<Value<'a>> {
     buffer.set(lua, text).map(|()| lua.get(1))
 }
 
-#[lua_fn("buffer:commit", versions = V51)]
+#[lua_fn("buffer:commit")]
 fn commit<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Result<Value<'a>> {
     let (count, mut queue) = (size_argument(lua, 2)?, buffer.0.borrow_mut());
     lua.check(count <= queue.bytes.len() - queue.end, 2, "number out of range")?;
@@ -213,14 +213,14 @@ fn commit<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Result<Value<'a>> {
     Ok(lua.get(1))
 }
 
-#[lua_fn("buffer:skip", versions = V51)]
+#[lua_fn("buffer:skip")]
 fn skip<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Result<Value<'a>> {
     buffer.skip(size_argument(lua, 2)?);
     Ok(lua.get(1))
 }
 
 /// `buffer:get([count, ...])`: a string for each count, of which nil means all.
-#[lua_fn("buffer:get", versions = V51)]
+#[lua_fn("buffer:get")]
 fn get(lua: &Lua, buffer: &StringBuffer) -> Result<Pushed> {
     lua.set_top(lua.top().max(2));
     for slot in 2..lua.top() + 1 {
@@ -232,19 +232,19 @@ fn get(lua: &Lua, buffer: &StringBuffer) -> Result<Pushed> {
     Ok(Pushed(lua.top() - 1))
 }
 
-#[lua_fn("buffer:tostring", versions = V51, retried)]
-#[lua_fn("buffer:__tostring", versions = V51)]
+#[lua_fn("buffer:tostring", retried)]
+#[lua_fn("buffer:__tostring")]
 fn to_text<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Result<Str<'a>> {
     let contents = buffer.contents();
     lua.spend_on_bytes(contents.len()).and_then(|()| lua.string(&*contents))
 }
 
-#[lua_fn("buffer:__len", versions = V51)]
+#[lua_fn("buffer:__len")]
 fn length(buffer: &StringBuffer) -> usize {
     buffer.contents().len()
 }
 
-#[lua_fn("buffer:__concat", versions = V51)]
+#[lua_fn("buffer:__concat")]
 fn concat(lua: &mut Lua) -> Result<usize> {
     for slot in [1, 2] {
         lua.push(
@@ -261,24 +261,24 @@ fn dictionaries(userdata: Userdata<'_>) -> Dictionaries<'_> {
     Dictionaries { strings, metatables }
 }
 
-#[lua_fn("buffer:encode", versions = V51)]
+#[lua_fn("buffer:encode")]
 fn encode_into<'a>(lua: &'a Lua, buffer: &StringBuffer, value: Value<'a>) -> Result<Value<'a>> {
     buffer.put(lua, &serial::encode(lua, value, dictionaries(lua.arg(1)?))?).map(|()| lua.get(1))
 }
 
-#[lua_fn("buffer:decode", versions = V51, retried)]
+#[lua_fn("buffer:decode", retried)]
 fn decode_from<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Result<Value<'a>> {
     let (value, used) = serial::decode(lua, &buffer.contents(), dictionaries(lua.arg(1)?))?;
     buffer.skip(used);
     Ok(value)
 }
 
-#[lua_fn("buffer.encode", versions = V51, retried)]
+#[lua_fn("buffer.encode", retried)]
 fn encode<'a>(lua: &'a Lua, value: Value<'a>) -> Result<Str<'a>> {
     serial::encode(lua, value, Dictionaries::default())?.to_str(lua)
 }
 
-#[lua_fn("buffer.decode", versions = V51, retried)]
+#[lua_fn("buffer.decode", retried)]
 fn decode<'a>(lua: &'a Lua, bytes: &[u8]) -> Result<Value<'a>> {
     let (value, used) = serial::decode(lua, bytes, Dictionaries::default())?;
     if used == bytes.len() { Ok(value) } else { Err(lua.error("left-over data in buffer")) }

@@ -52,21 +52,21 @@ fn switch(lua: &Lua, is_off: bool) {
     }
 }
 
-#[lua_fn("jit.on", versions = V51)]
+#[lua_fn("jit.on")]
 fn on(lua: &Lua) {
     switch(lua, false);
 }
 
-#[lua_fn("jit.off", versions = V51)]
+#[lua_fn("jit.off")]
 fn off(lua: &Lua) {
     switch(lua, true);
 }
 
-#[lua_fn("jit.status", versions = V51)]
+#[lua_fn("jit.status")]
 fn status(lua: &Lua) -> bool {
     lua.compiles()
 }
 
-#[lua_fn("jit.flush", versions = V51)]
-#[lua_fn("jit.attach", versions = V51)]
+#[lua_fn("jit.flush")]
+#[lua_fn("jit.attach")]
 fn ignore() {}

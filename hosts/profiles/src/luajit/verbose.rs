@@ -20,8 +20,8 @@ fn open_output(path: Option<&[u8]>) -> std::result::Result<File, sys::Error> {
     }
 }
 
-#[lua_fn("v.on", versions = V51)]
-#[lua_fn("v.start", versions = V51)]
+#[lua_fn("v.on")]
+#[lua_fn("v.start")]
 fn on(lua: &Lua, path: Option<&[u8]>) -> Result<()> {
     let path = path.map(Vec::from).or_else(|| sys::environment_variable(b"LUAJIT_VERBOSEFILE"));
     let output = open_output(path.as_deref())
@@ -41,7 +41,7 @@ fn on(lua: &Lua, path: Option<&[u8]>) -> Result<()> {
     Ok(())
 }
 
-#[lua_fn("v.off", versions = V51)]
+#[lua_fn("v.off")]
 fn off(lua: &Lua) {
     lua.stop_listening_to_compiler();
 }

@@ -130,7 +130,7 @@ macro_rules! cdata_arithmetic {
         pub const ARITHMETIC: &[Declaration] = &[ADD, SUBTRACT, MULTIPLY, DIVIDE, MODULO, RAISE, NEGATE];
     };
     ($body:ident: $($name:ident $key:literal $op:ident,)*) => {$(
-        #[lua_fn($key, versions = V51)]
+        #[lua_fn($key)]
         fn $name(lua: &mut Lua) -> Result<usize> {
             $body(lua, ArithOp::$op)
         }
@@ -144,22 +144,22 @@ fn arithmetic(lua: &mut Lua, op: ArithOp) -> Result<usize> {
 
 cdata_arithmetic!(arithmetic);
 
-#[lua_fn("cdata.__eq", versions = V51)]
+#[lua_fn("cdata.__eq")]
 fn equal(a: Value<'_>, b: Value<'_>) -> bool {
     Wide::of(a).zip(Wide::of(b)).is_some_and(|(a, b)| a.compare(b).is_eq())
 }
 
-#[lua_fn("cdata.__lt", versions = V51)]
+#[lua_fn("cdata.__lt")]
 fn less(lua: &Lua) -> Result<bool> {
     operands(lua, "compare", "with").map(|(a, b)| a.compare(b).is_lt())
 }
 
-#[lua_fn("cdata.__le", versions = V51)]
+#[lua_fn("cdata.__le")]
 fn at_most(lua: &Lua) -> Result<bool> {
     operands(lua, "compare", "with").map(|(a, b)| a.compare(b).is_le())
 }
 
-#[lua_fn("cdata.__tostring", versions = V51)]
+#[lua_fn("cdata.__tostring")]
 fn to_text(value: Value<'_>) -> Option<String> {
     Wide::of(value).map(|number| number.to_string())
 }

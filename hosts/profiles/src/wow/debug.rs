@@ -20,7 +20,7 @@ fn count_argument(lua: &Lua, slot: usize, default: usize) -> Result<usize> {
 }
 
 /// `debugstack([coroutine,] [level [, top [, bottom]]])`: the innermost and the outermost calls, one to a line.
-#[lua_fn("debugstack", versions = V51)]
+#[lua_fn("debugstack")]
 fn stack(lua: &Lua) -> Result<Vec<u8>> {
     let (thread, slot) = subject(lua);
     let frames = thread.frames(lua).skip(count_argument(lua, slot, 1)?);
@@ -47,7 +47,7 @@ fn describe(lua: &Lua, frame: Frame<'_>) -> Vec<u8> {
 }
 
 /// `debuglocals([coroutine,] [level])`: the variables and upvalues of a call, one to a line.
-#[lua_fn("debuglocals", versions = V51)]
+#[lua_fn("debuglocals")]
 fn locals(lua: &Lua) -> Result<Str<'_>> {
     let (thread, slot) = subject(lua);
     let mut out = Buffer::new();
@@ -79,18 +79,18 @@ impl Default for Stopwatch {
     }
 }
 
-#[lua_fn("debugprofilestart", versions = V51)]
+#[lua_fn("debugprofilestart")]
 fn start_profile(lua: &Lua) {
     lua.extension::<Stopwatch>().0.set(Instant::now());
 }
 
-#[lua_fn("debugprofilestop", versions = V51)]
+#[lua_fn("debugprofilestop")]
 fn stop_profile(lua: &Lua) -> f64 {
     lua.extension::<Stopwatch>().0.get().elapsed().as_secs_f64() * 1e3
 }
 
 /// The chunk and the line of the function at a level, if that is a Lua function.
-#[lua_fn("game.position", versions = V51)]
+#[lua_fn("game.position")]
 fn position(lua: &Lua, level: i32) -> (Option<&[u8]>, Option<u32>) {
     let frame = lua.running().frame(lua, level as usize);
     (
@@ -99,7 +99,7 @@ fn position(lua: &Lua, level: i32) -> (Option<&[u8]>, Option<u32>) {
     )
 }
 
-#[lua_fn("game.write_line", versions = V51)]
+#[lua_fn("game.write_line")]
 fn write_line(lua: &Lua, text: &[u8]) {
     _ = File::stdout().write_all(&[text, b"\n"]);
     if lua.rules().library.print_flushes {

@@ -109,7 +109,7 @@ pub fn offer_to_handler(lua: &mut Lua) -> Result<()> {
     Ok(())
 }
 
-#[lua_fn("seterrorhandler", versions = V51)]
+#[lua_fn("seterrorhandler")]
 fn set_handler(lua: &Lua) -> Result<()> {
     let Value::Function(handler) = lua.get(1) else {
         return Err(lua.error("Usage: seterrorhandler(errfunc)"));
@@ -117,13 +117,13 @@ fn set_handler(lua: &Lua) -> Result<()> {
     lua.registry().set_field(lua, HANDLER, handler)
 }
 
-#[lua_fn("geterrorhandler", versions = V51)]
+#[lua_fn("geterrorhandler")]
 fn get_handler(lua: &Lua) -> Value<'_> {
     lua.registry().get_field(lua, HANDLER)
 }
 
 /// A list of tables with the fields `message`, `stack` and `count`.
-#[lua_fn("game.errors", versions = V51)]
+#[lua_fn("game.errors")]
 fn list(lua: &Lua) -> Result<Table<'_>> {
     let list = lua.table(0, 0)?;
     for (entry, key) in lua.extension::<Journal>().errors.borrow().iter().zip(1..) {

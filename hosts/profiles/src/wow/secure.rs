@@ -9,7 +9,7 @@ pub const FUNCTIONS: &[Declaration] =
     &[CALL, CALL_FUNCTION, HOOK, EXECUTE_RANGE, PCALL_WITH_ENVIRONMENT, SCRUB];
 
 /// `securecallfunction(f, ...)`: an error goes to the handler, and is not raised.
-#[lua_fn("securecallfunction", versions = V51)]
+#[lua_fn("securecallfunction")]
 fn call_function(lua: &mut Lua) -> Result<usize> {
     lua.set_top(lua.top().max(1));
     call_securely(lua, lua.top() - 1, Results::All)?;
@@ -17,7 +17,7 @@ fn call_function(lua: &mut Lua) -> Result<usize> {
 }
 
 /// `securecall(f, ...)`: the same, and `f` may be the name of a global.
-#[lua_fn("securecall", versions = V51)]
+#[lua_fn("securecall")]
 fn call(lua: &mut Lua) -> Result<usize> {
     if let name @ Value::Str(_) = lua.get(1) {
         lua.set(1, lua.globals().get(name));
@@ -26,7 +26,7 @@ fn call(lua: &mut Lua) -> Result<usize> {
 }
 
 /// `hooksecurefunc([t,] name, hook)`.
-#[lua_fn("hooksecurefunc", versions = V51)]
+#[lua_fn("hooksecurefunc")]
 fn hook(lua: &mut Lua) -> Result<usize> {
     if !matches!(lua.get(1), Value::Table(_)) {
         lua.push(lua.globals());
@@ -62,7 +62,7 @@ fn run_hooked(lua: &mut Lua) -> Result<usize> {
 }
 
 /// `secureexecuterange(t, f, ...)`: calls `f(key, value, ...)` for each key. An error goes to the handler.
-#[lua_fn("secureexecuterange", versions = V51)]
+#[lua_fn("secureexecuterange")]
 fn execute_range(lua: &mut Lua) -> Result<usize> {
     lua.arg::<Table>(1)?;
     lua.arg::<Function>(2)?;
@@ -77,7 +77,7 @@ fn execute_range(lua: &mut Lua) -> Result<usize> {
 }
 
 /// `pcallwithenv(f, environment, ...)`.
-#[lua_fn("pcallwithenv", versions = V51)]
+#[lua_fn("pcallwithenv")]
 fn pcall_with_environment(lua: &mut Lua) -> Result<usize> {
     let (function @ Value::Function(_), Value::Table(environment)) = (lua.get(1), lua.get(2)) else {
         return Err(lua.error("Usage: local success, ... = pcallwithenv(f, env, [args...])"));
@@ -97,7 +97,7 @@ fn pcall_with_environment(lua: &mut Lua) -> Result<usize> {
 }
 
 /// `scrub(...)`: nil in place of all but numbers, strings and booleans.
-#[lua_fn("scrub", versions = V51)]
+#[lua_fn("scrub")]
 fn scrub(lua: &Lua) -> Pushed {
     for slot in (1..=lua.top())
         .filter(|&slot| !matches!(lua.get(slot), Value::Bool(_) | Value::Float(_) | Value::Str(_)))

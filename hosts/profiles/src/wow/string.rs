@@ -24,8 +24,8 @@ fn byte_set(members: &[u8]) -> impl Fn(u8) -> bool + use<> {
 }
 
 /// `strsplit(separators, s [, limit])`.
-#[lua_fn("strsplit", versions = V51)]
-#[lua_fn("string.split", versions = V51)]
+#[lua_fn("strsplit")]
+#[lua_fn("string.split")]
 fn split(lua: &Lua) -> Result<Pushed> {
     fields(lua)?.try_fold(Pushed(0), |Pushed(count), field| {
         lua.check_stack(1, "strsplit()")?;
@@ -33,7 +33,7 @@ fn split(lua: &Lua) -> Result<Pushed> {
     })
 }
 
-#[lua_fn("strsplittable", versions = V51, retried)]
+#[lua_fn("strsplittable", retried)]
 fn split_to_table(lua: &Lua) -> Result<Table<'_>> {
     let list = lua.table(0, 0)?;
     fields(lua)?.zip(1..).try_for_each(|(field, key)| list.set_int(lua, key, lua.string(field)?))?;
@@ -41,8 +41,8 @@ fn split_to_table(lua: &Lua) -> Result<Table<'_>> {
 }
 
 /// `strjoin(separator, ...)`.
-#[lua_fn("strjoin", versions = V51, retried)]
-#[lua_fn("string.join", versions = V51)]
+#[lua_fn("strjoin", retried)]
+#[lua_fn("string.join")]
 fn join<'a>(lua: &'a Lua, separator: &[u8]) -> Result<Str<'a>> {
     let mut out = Buffer::new();
     for slot in 2..lua.top() + 1 {
@@ -52,7 +52,7 @@ fn join<'a>(lua: &'a Lua, separator: &[u8]) -> Result<Str<'a>> {
     out.to_str(lua)
 }
 
-#[lua_fn("strconcat", versions = V51)]
+#[lua_fn("strconcat")]
 fn concat(lua: &mut Lua) -> Result<usize> {
     if lua.top() == 1 {
         lua.arg::<Str>(1)?;
@@ -61,8 +61,8 @@ fn concat(lua: &mut Lua) -> Result<usize> {
 }
 
 /// `strtrim(s [, bytes])`.
-#[lua_fn("strtrim", versions = V51)]
-#[lua_fn("string.trim", versions = V51)]
+#[lua_fn("strtrim")]
+#[lua_fn("string.trim")]
 fn trim<'a>(lua: &Lua, text: &'a [u8], unwanted: Option<CText>) -> Result<&'a [u8]> {
     lua.spend_on_bytes(text.len())?;
     let is_unwanted = byte_set(unwanted.map_or(b" \t\r\n", |set| set.0));
@@ -71,14 +71,14 @@ fn trim<'a>(lua: &Lua, text: &'a [u8], unwanted: Option<CText>) -> Result<&'a [u
     Ok(&text[start..end])
 }
 
-#[lua_fn("strlenutf8", versions = V51)]
+#[lua_fn("strlenutf8")]
 fn utf8_length(lua: &Lua, CText(text): CText) -> Result<usize> {
     lua.spend_on_bytes(text.len())?;
     Ok(text.iter().filter(|&&byte| byte & 0xC0 != 0x80).count())
 }
 
 /// `strcmputf8i(a, b)`: -1, 0 or 1.
-#[lua_fn("strcmputf8i", versions = V51)]
+#[lua_fn("strcmputf8i")]
 fn compare_ignoring_case(lua: &Lua, CText(a): CText, CText(b): CText) -> Result<i32> {
     fn folded(text: &[u8]) -> impl Iterator<Item = u32> {
         text.utf8_chunks().flat_map(|chunk| {

@@ -57,13 +57,13 @@ fn plan(lua: &Lua, peer: Peer, options: Option<Table<'_>>) -> Result<Plan> {
 }
 
 /// `socket:connect(host, port [, options])`, or with `unix:PATH` for the first two.
-#[lua_fn("socket:connect", versions = V51)]
+#[lua_fn("socket:connect")]
 pub fn connect(lua: &mut Lua) -> Result<usize> {
     wait(lua, |lua, context| start(lua, context, || Reply::Number(1)))
 }
 
 /// `ngx.socket.connect(...)`: a new socket, connected.
-#[lua_fn("socket.connect", versions = V51)]
+#[lua_fn("socket.connect")]
 pub fn connect_new(lua: &mut Lua) -> Result<usize> {
     wait(lua, |lua, context| {
         lua.push(new_object(lua, Rc::default())?);
@@ -119,7 +119,7 @@ async fn establish(using: &Use, plan: &Plan) -> io::Result<()> {
 }
 
 /// `socket:bind(address)`: where its connections come from.
-#[lua_fn("socket:bind", versions = V51)]
+#[lua_fn("socket:bind")]
 pub fn bind(lua: &Lua) -> Result<Pushed> {
     let Some(address) = values::parse(lua.arg(2)?) else { return failure(lua, "bad address") };
     Socket::of(lua)?.local.set(Some(address));
@@ -127,7 +127,7 @@ pub fn bind(lua: &Lua) -> Result<Pushed> {
 }
 
 /// `socket:setkeepalive([milliseconds [, size]])`.
-#[lua_fn("socket:setkeepalive", versions = V51)]
+#[lua_fn("socket:setkeepalive")]
 pub fn setkeepalive(lua: &mut Lua) -> Result<usize> {
     let (socket, context) = (Socket::of(lua)?, worker::context());
     let life = if lua.get(2).is_nil() { context.settings().pool_timeout } else { milliseconds(lua, 2)? };
@@ -149,7 +149,7 @@ pub fn setkeepalive(lua: &mut Lua) -> Result<usize> {
     pooled.unwrap_or_else(|refusal| refusal).push(lua)
 }
 
-#[lua_fn("socket:getreusedtimes", versions = V51)]
+#[lua_fn("socket:getreusedtimes")]
 pub fn getreusedtimes(lua: &Lua) -> Result<Pushed> {
     let uses =
         Socket::of(lua)?.link.borrow().as_ref().filter(|link| !link.has_seen_end).map(|link| link.uses);

@@ -186,15 +186,15 @@ fn new_object(lua: &Lua, socket: Rc<Socket>) -> Result<Table<'_>> {
     object(lua, "ngx tcp socket", METHODS, socket)
 }
 
-#[lua_fn("socket.tcp", versions = V51)]
-#[lua_fn("socket.stream", versions = V51)]
+#[lua_fn("socket.tcp")]
+#[lua_fn("socket.stream")]
 fn tcp(lua: &Lua) -> Result<Table<'_>> {
     worker::context().phase.check(lua, Phase::waits)?;
     new_object(lua, Rc::default())
 }
 
 /// `ngx.req.socket([raw])`: the body to read, or the whole connection.
-#[lua_fn("req.socket", versions = V51)]
+#[lua_fn("req.socket")]
 pub fn of_request(lua: &Lua, is_raw: bool) -> Result<Pushed> {
     let context = worker::context();
     let request = request_in(lua, &context, Phase::responds)?;
@@ -221,7 +221,7 @@ pub fn of_request(lua: &Lua, is_raw: bool) -> Result<Pushed> {
 }
 
 /// `socket:send(data)`: how many bytes went.
-#[lua_fn("socket:send", versions = V51)]
+#[lua_fn("socket:send")]
 fn send(lua: &mut Lua) -> Result<usize> {
     wait(lua, |lua, context| {
         count_arguments(lua, 2..=2)?;
@@ -244,7 +244,7 @@ fn send(lua: &mut Lua) -> Result<usize> {
     })
 }
 
-#[lua_fn("socket:close", versions = V51)]
+#[lua_fn("socket:close")]
 fn close(lua: &mut Lua) -> Result<usize> {
     let socket = Socket::of(lua)?;
     let closable = socket.wire(lua, &worker::context())?;
@@ -258,7 +258,7 @@ pub fn milliseconds(lua: &Lua, slot: usize) -> Result<Duration> {
     if is_valid { Ok(Duration::from_millis(millis as u64)) } else { Err(lua.error("bad timeout value")) }
 }
 
-#[lua_fn("socket:settimeout", versions = V51)]
+#[lua_fn("socket:settimeout")]
 fn settimeout(lua: &Lua) -> Result<()> {
     count_arguments(lua, 2..=2)?;
     Socket::of(lua)?.timeouts.set([milliseconds(lua, 2)?; 3]);
@@ -266,7 +266,7 @@ fn settimeout(lua: &Lua) -> Result<()> {
 }
 
 /// `socket:settimeouts(connect, send, read)`.
-#[lua_fn("socket:settimeouts", versions = V51)]
+#[lua_fn("socket:settimeouts")]
 fn settimeouts(lua: &Lua) -> Result<()> {
     count_arguments(lua, 4..=4)?;
     Socket::of(lua)?.timeouts.set([milliseconds(lua, 2)?, milliseconds(lua, 3)?, milliseconds(lua, 4)?]);
@@ -303,13 +303,13 @@ fn option(lua: &mut Lua, new: Option<usize>) -> Result<usize> {
     reply.unwrap_or_else(|refusal| refusal).push(lua)
 }
 
-#[lua_fn("socket:setoption", versions = V51)]
+#[lua_fn("socket:setoption")]
 fn setoption(lua: &mut Lua) -> Result<usize> {
     let new = if let Value::Bool(on) = lua.get(3) { on.into() } else { lua.arg::<i32>(3)?.max(0) as usize };
     option(lua, Some(new))
 }
 
-#[lua_fn("socket:getoption", versions = V51)]
+#[lua_fn("socket:getoption")]
 fn getoption(lua: &mut Lua) -> Result<usize> {
     option(lua, None)
 }

@@ -115,7 +115,7 @@ fn fall_short(using: &Use, wire: &Wire, amount: &Amount, error: &io::Error) -> R
 }
 
 /// `socket:receive([size | "*l" | "*a"])`.
-#[lua_fn("socket:receive", versions = V51)]
+#[lua_fn("socket:receive")]
 pub fn receive(lua: &mut Lua) -> Result<usize> {
     wait(lua, |lua, context| {
         count_arguments(lua, 1..=2)?;
@@ -135,7 +135,7 @@ pub fn receive(lua: &mut Lua) -> Result<usize> {
 }
 
 /// `socket:receiveany(most)`.
-#[lua_fn("socket:receiveany", versions = V51)]
+#[lua_fn("socket:receiveany")]
 pub fn receiveany(lua: &mut Lua) -> Result<usize> {
     wait(lua, |lua, context| {
         let most = lua.to_number(lua.get(2)).map_or(0, |most| most.to_float() as u32);
@@ -145,7 +145,7 @@ pub fn receiveany(lua: &mut Lua) -> Result<usize> {
 }
 
 /// `socket:receiveuntil(delimiter [, options])`: a function that reads up to it, whole or in pieces of a size.
-#[lua_fn("socket:receiveuntil", versions = V51)]
+#[lua_fn("socket:receiveuntil")]
 pub fn receiveuntil(lua: &Lua) -> Result<Pushed> {
     let (socket, pattern, options): (_, &[u8], Option<Table>) = (Socket::of(lua)?, lua.arg(2)?, lua.arg(3)?);
     let is_included = match options.map_or(Value::Nil, |options| options.get_field(lua, "inclusive")) {

@@ -15,7 +15,7 @@ pub const SSL_MODULE: &[Declaration] = &[PARSE_PEM_CERT, PARSE_PEM_PRIV_KEY];
 struct Session;
 
 /// `socket:sslhandshake([session [, server_name [, verify]]])`.
-#[lua_fn("socket:sslhandshake", versions = V51)]
+#[lua_fn("socket:sslhandshake")]
 pub fn sslhandshake(lua: &mut Lua) -> Result<usize> {
     wait(lua, |lua, context| {
         let (wants_session, verifies) = (!matches!(lua.get(2), Value::Bool(false)), lua.get(4).is_truthy());
@@ -44,7 +44,7 @@ pub fn sslhandshake(lua: &mut Lua) -> Result<usize> {
 }
 
 /// `socket:setclientcert(chain, key)`, with what `ngx.ssl` has parsed.
-#[lua_fn("socket:setclientcert", versions = V51)]
+#[lua_fn("socket:setclientcert")]
 pub fn setclientcert(lua: &Lua) -> Result<Pushed> {
     let identity = match (opaque::unwrap::<Chain>(lua.get(2)), opaque::unwrap::<Key>(lua.get(3))) {
         (Some(chain), Some(key)) => match tls::identity(chain.clone(), key.clone_key()) {
@@ -68,12 +68,12 @@ fn parsed<T: 'static>(lua: &Lua, parsed: std::io::Result<T>) -> Result<Pushed> {
         .map_or_else(|error| failure(lua, &error.to_string()), |data| results(lua, opaque::wrap(lua, data)?))
 }
 
-#[lua_fn("ssl.parse_pem_cert", versions = V51)]
+#[lua_fn("ssl.parse_pem_cert")]
 fn parse_pem_cert(lua: &Lua, pem: &[u8]) -> Result<Pushed> {
     parsed(lua, tls::parse_chain(pem))
 }
 
-#[lua_fn("ssl.parse_pem_priv_key", versions = V51)]
+#[lua_fn("ssl.parse_pem_priv_key")]
 fn parse_pem_priv_key(lua: &Lua, pem: &[u8]) -> Result<Pushed> {
     parsed(lua, tls::parse_key(pem))
 }
