@@ -4,3 +4,6 @@ pub mod bundle;
 pub mod host;
 pub mod platform;
 pub mod target;
+
+/// The commands export the C API and link libffi, so their states can use both.
+pub const C_ACCESS: setup::CAccess = setup::CAccess { enable_modules: capi::enable, open_ffi: ffi::open };

@@ -3,20 +3,9 @@
 use std::time::Duration;
 
 use semantics::Rules;
+use setup::Setup;
 
-use crate::{Libraries, Limits, Lua, LuaVersion, Profile, Result};
-
-/// When Lua code is compiled to native code. Without the feature `jit` it never is.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Jit {
-    /// Never.
-    Off,
-    /// Once it is hot, on a thread that all states share.
-    #[default]
-    Hot,
-    /// After its first run, while the script waits. This is for tests.
-    Eager,
-}
+use crate::{Jit, Libraries, Limits, Lua, LuaVersion, Profile, Result};
 
 /// The settings of a state, from [`Lua::builder`]. One builder can make many states, on any thread.
 #[derive(Clone, Debug)]
@@ -33,8 +22,15 @@ pub struct Builder {
 
 impl Builder {
     pub(crate) fn new(version: LuaVersion) -> Builder {
-        let (libraries, limits, jit) = Default::default();
-        Builder { version, is_strict: false, profile: None, libraries, limits, jit, panics_are_errors: false }
+        Builder {
+            version,
+            is_strict: false,
+            profile: None,
+            libraries: stdlib::Options::default(),
+            limits: Limits::default(),
+            jit: Jit::default(),
+            panics_are_errors: false,
+        }
     }
 
     /// Turns off the deprecated compatibility options of the version's stock build.
@@ -103,7 +99,7 @@ impl Builder {
         self
     }
 
-    /// Chooses when code is compiled.
+    /// Chooses when code is compiled. Without the feature `jit` it never is.
     pub fn jit(self, jit: Jit) -> Builder {
         Builder { jit, ..self }
     }
@@ -115,37 +111,24 @@ impl Builder {
 
     /// Makes a state. This fails only if its libraries do not fit in its memory.
     pub fn build(&self) -> Result<Lua> {
-        let mut rules =
-            self.profile.as_ref().map_or_else(|| Rules::new(self.version, self.is_strict), Profile::rules);
-        // C's buffer is not the host's, so a line that waits there would come out of turn.
-        rules.library.print_flushes = true;
-        let lua = Lua::owning(vm::Lua::new(rules));
+        let setup = self.setup();
+        let lua = Lua::owning(setup.create().expect("not enough memory for a Lua state"));
         lua.set_limits(self.limits)?;
         lua.enter(|stack| {
             stack.context().panics_are_errors.set(self.panics_are_errors);
-            self.enable_jit(stack.vm);
-            let open = |vm: &mut vm::Lua| match &self.profile {
-                Some(profile) => profile.open(vm, &self.libraries),
-                None => stdlib::open(vm, &self.libraries),
-            };
-            let opened = vm::native_stack::with_room(|| stack.vm.attempt(0, open, |_| ()));
+            let opened = vm::native_stack::with_room(|| stack.vm.attempt(0, |vm| setup.open(vm), |_| ()));
             opened.map_err(|(status, _)| stack.failure(status, None))
         })?;
         Ok(lua)
     }
 
-    #[cfg(feature = "jit")]
-    fn enable_jit(&self, vm: &mut vm::Lua) {
-        let timing = match self.jit {
-            Jit::Off => return,
-            Jit::Hot => jit::Timing::Background,
-            Jit::Eager => jit::Timing::Eager,
+    fn setup(&self) -> Setup {
+        let mut setup = match &self.profile {
+            Some(profile) => Setup::of_profile(profile.clone()),
+            None => Setup::new(Rules::new(self.version, self.is_strict)),
         };
-        jit::enable(vm, jit::Options { timing, log: false });
-    }
-
-    #[cfg(not(feature = "jit"))]
-    fn enable_jit(&self, _: &mut vm::Lua) {
-        _ = self.jit;
+        // C's buffer is not the host's, so a line that waits there would come out of turn.
+        setup.rules.library.print_flushes = true;
+        Setup { libraries: self.libraries, jit: self.jit, ..setup }
     }
 }

@@ -57,7 +57,7 @@ mod thread;
 mod userdata;
 mod value;
 
-pub use builder::{Builder, Jit};
+pub use builder::Builder;
 pub use chunk::{AsChunk, Chunk, ChunkMode, Script};
 pub use convert::{FromLua, FromLuaMulti, IntoLua, IntoLuaMulti, MultiValue, Variadic};
 pub use debug::{Frame, HookTriggers};
@@ -68,6 +68,7 @@ pub use profiles::Profile;
 pub use profiles::wow::{Character, GameType, Wow};
 pub use scope::Scope;
 pub use semantics::LuaVersion;
+pub use setup::JitMode as Jit;
 pub use state::Lua;
 pub use stdlib::Libraries;
 pub use string::{BorrowedBytes, LuaString};

@@ -22,23 +22,14 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use vm::Lua;
+use vm::host::JitMode;
 use vm::tier::{Compiler, Finished, Thresholds, Unit, Vm};
-
-/// When code is compiled.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Timing {
-    /// Once it is hot, while the interpreter goes on.
-    #[default]
-    Background,
-    /// After its first run, while the script waits. This is for tests.
-    Eager,
-}
 
 /// How a state's code is compiled.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     /// When.
-    pub timing: Timing,
+    pub mode: JitMode,
     /// Report on standard error what is compiled and why it is left, and name the code for `perf`.
     pub log: bool,
 }
@@ -46,8 +37,9 @@ pub struct Options {
 /// Has hot code of `lua` run as native code. Where the machine or its system does not allow that, the
 /// interpreter runs it as before.
 pub fn enable(lua: &mut Lua, options: Options) {
-    let thresholds = match options.timing {
-        Timing::Background => Thresholds {
+    let thresholds = match options.mode {
+        JitMode::Off => return,
+        JitMode::Hot => Thresholds {
             warm_calls: 100,
             calls_per_look: 600,
             turns_per_look: 200,
@@ -55,7 +47,7 @@ pub fn enable(lua: &mut Lua, options: Options) {
             exits: 100,
             pause: 2,
         },
-        Timing::Eager => Thresholds {
+        JitMode::Eager => Thresholds {
             warm_calls: 0,
             calls_per_look: 0,
             turns_per_look: 1,
@@ -90,7 +82,7 @@ impl Compiler for Jit {
     /// Code that has to wait asks again while it is hot, so the hottest gets its turn first. Much of it is
     /// inlined meanwhile, and never needs a unit.
     fn is_ready(&self) -> bool {
-        self.options.timing == Timing::Eager
+        self.options.mode == JitMode::Eager
             || (self.outbox.len() < 2 && self.spent < HEAD_START + self.start.elapsed() / TIME_SHARE)
     }
 
@@ -98,12 +90,12 @@ impl Compiler for Jit {
         let start = Instant::now();
         let addresses_left = vm.heap.addresses_left();
         let share = (vm.heap.limit() / LIMIT_SHARE).clamp(*WORKING_MEMORY.start(), *WORKING_MEMORY.end());
-        let built = build::build(vm, unit, self.options.timing, share.min(addresses_left / 2));
+        let built = build::build(vm, unit, self.options.mode, share.min(addresses_left / 2));
         self.spent += start.elapsed();
         let name = self.options.log.then(|| log::built(vm, unit, &built, start.elapsed()));
         let Ok(graph) = built else { return false };
         let job = worker::Job { graph, name };
-        if self.options.timing == Timing::Eager || addresses_left < ADDRESSES_FOR_THREAD {
+        if self.options.mode == JitMode::Eager || addresses_left < ADDRESSES_FOR_THREAD {
             let start = Instant::now();
             self.outbox.compile_now(unit.clone(), job);
             self.spent += start.elapsed();

@@ -5,6 +5,7 @@ use std::ops::Index;
 use foldhash::HashMap;
 use semantics::Rules;
 use semantics::number::{self, Number};
+use setup::{CAccess, JitMode, Setup};
 use vm::{Lua, Table, Value};
 
 use crate::library::{Quirk, Signature};
@@ -67,7 +68,7 @@ impl Pair {
         let named = |path: &str| Name { path: path.into(), exists: [true; 2], ..Name::default() };
         let mut pair = Self { old, new, traced, names: ["_G", "file", "modules"].map(named).into() };
         for (side, rules) in [old, new].into_iter().enumerate() {
-            let lua = open_state(rules);
+            let lua = open_state(rules, None);
             visit_library(&lua, |owner, key, value| pair.add(side, owner, key, value));
             for (key, loader) in
                 stdlib::preloaded_modules(&lua).ok().flatten().iter().flat_map(|all| all.entries(&lua))
@@ -75,6 +76,10 @@ impl Pair {
                 if let Value::Str(key) = key {
                     pair.add(side, NameId::MODULES, key.as_bytes(), loader);
                 }
+            }
+            // Only a state that reaches C has this module.
+            if rules.runtime.cdata {
+                pair.add(side, NameId::MODULES, b"ffi", Value::Nil);
             }
         }
         for name in &mut pair.names {
@@ -160,19 +165,17 @@ pub(crate) fn number_text(number: Number, rules: &Rules) -> String {
     String::from_utf8_lossy(&number::to_text(number, &rules.number, b'.')).into_owned()
 }
 
-/// A state with the libraries of `rules`.
-pub(crate) fn open_state(rules: Rules) -> Box<Lua> {
-    let mut lua = Lua::new(rules);
-    open_libraries(&mut lua, false).expect("the libraries open");
-    lua
+/// Code is only interpreted here, since that is where probes see it.
+pub(crate) fn setup_of(rules: Rules) -> Setup {
+    Setup { jit: JitMode::Off, ..Setup::new(rules) }
 }
 
-pub(crate) fn open_libraries(lua: &mut Lua, sandbox: bool) -> vm::Result<()> {
-    let options = stdlib::Options { sandbox, ..Default::default() };
-    match lua.rules().dialect {
-        Some(dialect) => ffi::open_profile(lua, &dialect.into(), &options),
-        None => stdlib::open(lua, &options),
-    }
+/// A state with the libraries of `rules`.
+pub(crate) fn open_state(rules: Rules, c_access: Option<CAccess>) -> Box<Lua> {
+    let setup = Setup { c_access, ..setup_of(rules) };
+    let mut lua = setup.create().expect("there is memory for a state");
+    setup.open(&mut lua).expect("the libraries open");
+    lua
 }
 
 /// Shows `visit` each global of a fresh state, each field of those, and each method of files, with its owner.

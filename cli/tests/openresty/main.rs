@@ -14,6 +14,7 @@ mod lifecycle;
 mod scripts;
 mod secure;
 mod signals;
+mod states;
 mod support;
 
 fn main() -> std::process::ExitCode {

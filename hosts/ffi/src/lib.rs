@@ -25,7 +25,6 @@ mod types;
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
-use profiles::Profile;
 use stdlib::kit::*;
 use vm::Unwind;
 
@@ -61,8 +60,7 @@ impl Ffi {
 const MODULE: &str = "ffi module";
 
 /// Lets a state of the LuaJIT profile require `ffi`. Its scripts must be trusted from then on.
-pub fn open(lua: &Lua, host: Host) -> Result<()> {
-    _ = Ffi::of(lua).host.set(host);
+pub fn open(lua: &Lua) -> Result<()> {
     lua.share_process_locale();
     if let Some(preload) = stdlib::preloaded_modules(lua)? {
         preload.set_field(lua, "ffi", LOAD.closure(lua, &[])?)?;
@@ -70,10 +68,9 @@ pub fn open(lua: &Lua, host: Host) -> Result<()> {
     buffer::add_methods(lua)
 }
 
-/// Opens all the libraries of a profile, which for LuaJIT outside a sandbox include `ffi`.
-pub fn open_profile(lua: &mut Lua, profile: &Profile, options: &stdlib::Options) -> Result<()> {
-    profile.open(lua, options)?;
-    if lua.rules().runtime.cdata && !options.sandbox { open(lua, Host::default()) } else { Ok(()) }
+/// Adds to a state's `ffi.C`. Only the first call has an effect.
+pub fn set_host(lua: &Lua, host: Host) {
+    _ = Ffi::of(lua).host.set(host);
 }
 
 #[lua_fn]

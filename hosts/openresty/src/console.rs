@@ -8,6 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
+use setup::Setup;
 use stdlib::kit::*;
 
 use crate::config::Config;
@@ -97,16 +98,16 @@ impl Script {
         }
     }
 
-    /// Runs it and then its timers in a new state, and tells whether all went well. An error in the script ends the
-    /// process, with status 1.
-    pub fn run(&self, lua: &mut Lua) -> std::result::Result<bool, String> {
+    /// Runs it and then its timers in a new state of `setup`, and tells whether all went well. An error in the script
+    /// ends the process, with status 1.
+    pub fn run(&self, lua: &mut Lua, setup: Setup) -> std::result::Result<bool, String> {
         if let Some(missing) = self.words.first().map(Path::new).filter(|path| !path.exists()) {
             return Err(format!("Lua input file {} not found.", missing.display()));
         }
         let config = self.config()?;
         let sockets = sockets::bind(config)?;
         worker().is_console.set(true);
-        if !initialize(lua, config) {
+        if !initialize(lua, setup, config) {
             return Ok(false);
         }
         serve::reopen_logs_on_signal(config).map_err(|error| format!("cannot handle signals: {error}"))?;
@@ -150,11 +151,12 @@ fn die(message: &[u8]) -> ! {
 }
 
 /// Opens the profile in a state whose code runs on the main thread.
-pub fn open(lua: &mut Lua, options: &stdlib::Options) -> Result<()> {
+pub fn open(lua: &mut Lua, setup: Setup) -> Result<()> {
     let config = Script::default().config().map_err(|problem| lua.error(problem))?;
     worker().is_console.set(true);
     worker().switch_context(Context::of_script());
-    crate::open(lua, config, options)
+    worker().configure(setup, config);
+    crate::open(lua)
 }
 
 /// For the end of such a state's script: waits for its light threads, then has its timers fire and waits for those.

@@ -18,7 +18,7 @@ mod worker;
 
 use memchr::memmem;
 use profiles::Profile;
-use semantics::Rules;
+use setup::{CAccess, Setup};
 use stdlib::kit::*;
 
 use config::{Code, Config};
@@ -27,20 +27,19 @@ use worker::{Context, Phase, worker};
 /// Those that would end a process, and do not end nginx.
 const SURVIVED_SIGNALS: [i32; 5] = [libc::SIGUSR1, libc::SIGUSR2, libc::SIGALRM, libc::SIGIO, libc::SIGSYS];
 
-/// The rules to make a state with.
-pub fn rules() -> Rules {
-    let mut rules = Profile::LuaJit.rules();
-    rules.library.wrap_adds_position = false;
-    rules
+/// How its states are made, before a command's options are applied.
+pub fn setup(c_access: CAccess) -> Setup {
+    let mut setup = Setup::of_profile(Profile::LuaJit);
+    setup.rules.library.wrap_adds_position = false;
+    Setup { c_access: Some(c_access), ..setup }
 }
 
-/// Opens LuaJIT's libraries and OpenResty's.
-fn open(lua: &mut Lua, config: &'static Config, options: &stdlib::Options) -> Result<()> {
-    worker().configure(config);
-    open_language(lua, options)?;
+/// Opens LuaJIT's libraries and OpenResty's, once the worker is configured.
+fn open(lua: &mut Lua) -> Result<()> {
+    open_language(lua, worker().setup())?;
     ngx::open(lua)?;
     let Value::Table(package) = lua.globals().get_field(lua, "package") else { return Ok(()) };
-    for (field, path) in &config.package_paths {
+    for (field, path) in &worker().config().package_paths {
         let default = bytes![";", worker::describe(lua, package.get_field(lua, field)), ";"];
         let prefix = ngx::prefix();
         let substitutions = [("${prefix}", &prefix), ("$prefix", &prefix), (";;", &default)];
@@ -51,11 +50,11 @@ fn open(lua: &mut Lua, config: &'static Config, options: &stdlib::Options) -> Re
 }
 
 /// The libraries that need no worker.
-fn open_language(lua: &mut Lua, options: &stdlib::Options) -> Result<()> {
-    Profile::LuaJit.open(lua, options)?;
+fn open_language(lua: &mut Lua, setup: &Setup) -> Result<()> {
+    setup.open(lua)?;
     // nginx is linked with OpenSSL, and libraries count on finding it.
     let libraries = vec!["libcrypto.so.3", "libssl.so.3"];
-    ffi::open(lua, ffi::Host { symbols: foreign::exports::symbols().into(), libraries })?;
+    ffi::set_host(lua, ffi::Host { symbols: foreign::exports::symbols().into(), libraries });
     cjson::preload(lua)
 }
 
@@ -67,13 +66,13 @@ fn replace(text: &[u8], mark: &str, replacement: &[u8]) -> Vec<u8> {
 }
 
 /// Opens a new state and runs `init_by_lua`. False after an error, which is in the log.
-fn initialize(lua: &mut Lua, config: &'static Config) -> bool {
-    worker().configure(config);
+fn initialize(lua: &mut Lua, setup: Setup, config: &'static Config) -> bool {
+    worker().configure(setup, config);
     SURVIVED_SIGNALS.into_iter().for_each(foreign::process::survive);
     [libc::SIGINT, libc::SIGCHLD].into_iter().for_each(foreign::process::heed);
     config.confinement.set_variables();
     let prepare = |lua: &mut Lua| {
-        open(lua, config, &stdlib::Options::default())?;
+        open(lua)?;
         ngx::replace_execute(lua)?;
         ngx::guard_globals(lua)
     };

@@ -1,4 +1,7 @@
 //! Profiles: a dialect's rules, with the libraries that its programs expect.
+//!
+//! The crate `moonphase` exports [`Profile`] and the settings in it. So what names a type of the crates below is a
+//! function here, and never a public method of those.
 #![forbid(unsafe_code)]
 
 pub mod luajit;
@@ -17,31 +20,27 @@ pub enum Profile {
     LuaJit,
 }
 
-impl From<Dialect> for Profile {
-    /// With its default settings.
-    fn from(dialect: Dialect) -> Self {
-        match dialect {
-            Dialect::Wow => Profile::Wow(wow::Wow::default()),
-            Dialect::LuaJit => Profile::LuaJit,
-        }
+/// The profile of a dialect, with its default settings.
+pub fn of_dialect(dialect: Dialect) -> Profile {
+    match dialect {
+        Dialect::Wow => Profile::Wow(wow::Wow::default()),
+        Dialect::LuaJit => Profile::LuaJit,
     }
 }
 
-impl Profile {
-    /// The rules to make its states with.
-    pub fn rules(&self) -> Rules {
-        match self {
-            Profile::Wow(wow) => wow.rules(),
-            Profile::LuaJit => Rules::of_dialect(Dialect::LuaJit),
-        }
+/// The rules to make a profile's states with.
+pub fn rules(profile: &Profile) -> Rules {
+    match profile {
+        Profile::Wow(wow) => wow.rules(),
+        Profile::LuaJit => Rules::of_dialect(Dialect::LuaJit),
     }
+}
 
-    /// Opens the standard libraries as `options` say, and makes the profile's changes to them.
-    pub fn open(&self, lua: &mut Lua, options: &stdlib::Options) -> Result<()> {
-        match self {
-            Profile::Wow(wow) => wow.open(lua, options),
-            Profile::LuaJit => luajit::open(lua, options),
-        }
+/// Opens the standard libraries as `options` say, and makes the profile's changes to them.
+pub fn open(lua: &mut Lua, profile: &Profile, options: &stdlib::Options) -> Result<()> {
+    match profile {
+        Profile::Wow(wow) => wow.open(lua, options),
+        Profile::LuaJit => luajit::open(lua, options),
     }
 }
 

@@ -2,13 +2,13 @@
 //! only if other code comes to look.
 
 use frontends::{Count, Instruction, Register, Varargs};
+use vm::host::JitMode;
 use vm::tier::{Closure, Gc, Link, LinkKind, SLOT, Tag};
 
 use super::calls::Target;
 use super::slots::{Content, Slot};
 use super::value::Value;
 use super::{Builder, Ended, Flow, Frame, MAX_SLOTS, Role, runtime};
-use crate::Timing;
 use crate::analysis::Function;
 
 /// Sizes count the instructions that have run. A tiny function is no larger than its call.
@@ -38,7 +38,7 @@ impl Builder<'_> {
     pub(super) fn is_worth_inlining(&self, closure: Gc<Closure>) -> bool {
         let (proto, size) = (closure.proto, warm_size(closure));
         let largest = match self.frames().filter(|frame| frame.function.proto == proto).count() {
-            0 if self.site().is_frequent() || self.timing == Timing::Eager => MAX_SIZE,
+            0 if self.site().is_frequent() || self.mode == JitMode::Eager => MAX_SIZE,
             0 => TINY,
             1 => MAX_RECURSIVE_SIZE,
             _ => 0,

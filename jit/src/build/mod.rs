@@ -54,11 +54,12 @@ use frontends::{Count, Register};
 use loops::{Loop, LoopHints, LoopId};
 use semantics::Rules;
 use slots::State;
+use vm::host::JitMode;
 use vm::tier::{Closure, Details, Gc, Site, Table, Unit, Vm, Watched};
 
 use crate::analysis::Function;
+use crate::footprint;
 use crate::ir::{Graph, Op, V};
-use crate::{Timing, footprint};
 
 /// The address of a function of the runtime.
 macro_rules! runtime {
@@ -138,7 +139,7 @@ struct Builder<'a> {
     vm: &'a mut Vm,
     rules: Rules,
     unit: &'a Rc<Unit>,
-    timing: Timing,
+    mode: JitMode,
     hints: &'a mut Hints,
     must_retry: bool,
     graph: Graph,
@@ -166,10 +167,10 @@ struct Builder<'a> {
 
 /// Builds the graph of `unit`, whose function is the one that is running, and fills in its details. Neither that nor
 /// making code of the graph takes much over `memory` bytes.
-pub fn build(vm: &mut Vm, unit: &Rc<Unit>, timing: Timing, memory: usize) -> Result<Graph, Refusal> {
+pub fn build(vm: &mut Vm, unit: &Rc<Unit>, mode: JitMode, memory: usize) -> Result<Graph, Refusal> {
     let mut hints = Hints::default();
     for _ in 0..MAX_PASSES {
-        let mut builder = Builder::new(vm, unit, timing, &mut hints, memory);
+        let mut builder = Builder::new(vm, unit, mode, &mut hints, memory);
         _ = builder.build_unit();
         if builder.is_too_large() {
             return Err(TOO_LARGE);
@@ -189,7 +190,7 @@ impl<'a> Builder<'a> {
     fn new(
         vm: &'a mut Vm,
         unit: &'a Rc<Unit>,
-        timing: Timing,
+        mode: JitMode,
         hints: &'a mut Hints,
         memory: usize,
     ) -> Builder<'a> {
@@ -210,7 +211,7 @@ impl<'a> Builder<'a> {
             rules: vm.rules,
             vm,
             unit,
-            timing,
+            mode,
             hints,
             must_retry: false,
             graph: Graph {

@@ -124,7 +124,7 @@ mod tests {
                 assert_eq!(pair.helper_source(&[name.to_owned()].into(), Some(&source)).unwrap(), source);
                 let test = format!("local M = (function() {source} end)() assert(M.{name})");
                 for rules in all() {
-                    let mut lua = open_state(rules);
+                    let mut lua = open_state(rules, None);
                     assert_eq!(lua.load_bytes(test.as_bytes(), b"=", None), vm::Status::Ok, "{test}");
                     assert_eq!(lua.pcall(0, vm::Results::Exactly(0), None), vm::Status::Ok, "{test}");
                 }

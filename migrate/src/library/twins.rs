@@ -8,7 +8,7 @@ use super::{Call, Results};
 use crate::finding::quoted;
 use crate::known::Known;
 use crate::operators::is_same;
-use crate::pair::{Pair, number_text, open_libraries};
+use crate::pair::{Pair, number_text, setup_of};
 
 #[derive(Default)]
 pub(crate) struct Twins {
@@ -115,11 +115,13 @@ impl Twins {
     fn states(&mut self, pair: &Pair) -> &mut [Box<Lua>; 2] {
         self.states.get_or_insert_with(|| {
             [pair.old, pair.new].map(|rules| {
-                let mut lua = Lua::new(rules);
+                let mut setup = setup_of(rules);
+                setup.libraries.sandbox = true;
+                let mut lua = setup.create().expect("there is memory for a state");
                 let limits =
                     Limits { memory: Some(64 << 20), instructions: Some(5_000_000), ..Limits::default() };
                 assert!(lua.set_limits(limits), "nothing has run");
-                open_libraries(&mut lua, true).expect("the libraries open");
+                setup.open(&mut lua).expect("the libraries open");
                 lua
             })
         })

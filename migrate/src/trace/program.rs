@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::Write;
 
 use anyhow::{Context, Result, anyhow};
+use setup::CAccess;
 use vm::{Lua, Results, Status, Value};
 
 use super::{Mode, Task, Tracer, shuffle, with_tracer};
@@ -12,12 +13,11 @@ use crate::pair::{Pair, open_state};
 
 /// Runs a script with its arguments for `task`, and says whether it ended without an error.
 ///
-/// `prepare` sees the state first. The script may end the process, so this is for a process that does nothing else.
-pub fn execute(pair: Pair, task: &Task, command: &[OsString], prepare: fn(&Lua)) -> Result<bool> {
+/// The script may end the process, so this is for a process that does nothing else.
+pub fn execute(pair: Pair, task: &Task, command: &[OsString], c_access: CAccess) -> Result<bool> {
     let pair = &*Box::leak(Box::new(pair));
     let is_observed = !matches!(task.mode, Mode::Verify);
-    let lua = Box::leak(open_state(if is_observed { pair.traced } else { pair.new }));
-    prepare(lua);
+    let lua = Box::leak(open_state(if is_observed { pair.traced } else { pair.new }, Some(c_access)));
     let out_of_memory = |_| anyhow!("not enough memory");
     if is_observed {
         let journal = File::create(&task.journal).context("cannot write the trace")?;

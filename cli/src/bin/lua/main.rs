@@ -20,9 +20,8 @@ use std::ffi::{CStr, c_char, c_int};
 
 use moonphase_cli::bundle::Bundle;
 use moonphase_cli::platform;
-use vm::Lua;
 
-use options::{CommandLine, JitMode};
+use options::CommandLine;
 
 #[cfg_attr(test, allow(dead_code, reason = "the test harness has its own"))]
 #[cfg_attr(not(test), unsafe(export_name = "main"))]
@@ -50,8 +49,8 @@ extern "C" fn start(count: c_int, arguments: *const *const c_char) -> c_int {
 
 fn run(command_line: CommandLine) -> bool {
     let program = command_line.program();
-    let rules = profile::rules(&command_line);
-    let (rules, limits) = match rules.and_then(|rules| Ok((rules, command_line.limits.parse()?))) {
+    let setup = profile::setup(&command_line);
+    let (setup, limits) = match setup.and_then(|setup| Ok((setup, command_line.limits.parse()?))) {
         Ok(settings) => settings,
         Err(problem) => {
             console::complain(Some(program), problem.as_bytes());
@@ -63,21 +62,10 @@ fn run(command_line: CommandLine) -> bool {
         unsafe { stdlib::sys::stop_locking() };
     }
     // The system takes the heap back faster than a drop would.
-    let Some(lua) = Lua::try_new(rules).map(Box::leak) else {
+    let Some(lua) = setup.create().map(Box::leak) else {
         console::complain(Some(program), b"cannot create state: not enough memory");
         return false;
     };
-    let timing = match command_line.jit {
-        JitMode::Off => None,
-        JitMode::Hot => Some(jit::Timing::Background),
-        JitMode::Eager => Some(jit::Timing::Eager),
-    };
-    let jit = timing.map(|timing| jit::Options { timing, log: command_line.logs_jit });
-    let prepare = move |lua: &mut Lua| jit.into_iter().for_each(|options| jit::enable(lua, options));
-    prepare(lua);
-    if !command_line.sandbox {
-        capi::enable(lua, prepare);
-    }
     let interrupter = lua.interrupter();
     // SAFETY: an interrupter may be used in a signal handler.
     unsafe { platform::on_interrupt(move || interrupter.interrupt()) };
@@ -85,7 +73,7 @@ fn run(command_line: CommandLine) -> bool {
     debugger::attach(lua);
 
     let alarm = limits::impose(lua, limits, &command_line.limits, program);
-    let succeeded = session::run(lua, command_line);
+    let succeeded = session::run(lua, command_line, setup);
     lua.close();
     drop(alarm);
     let halt = limits::describe_halt(lua).inspect(|message| console::complain(Some(program), message));

@@ -6,24 +6,13 @@
 use moonphase_cli::bundle::{Bundle, Module};
 use moonphase_cli::{host, target};
 use semantics::rules::command::{CommandRules, IgnoreOption};
+use setup::JitMode;
 
 use crate::limits::{self, LimitOption};
 use crate::profile;
 
 /// One argument, as the system passed it.
 pub type Word = &'static [u8];
-
-/// When functions are compiled to native code.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum JitMode {
-    /// Never: `--no-jit`.
-    Off,
-    /// Once they are hot, in the background.
-    #[default]
-    Hot,
-    /// Early and synchronously: `--jit-eager`.
-    Eager,
-}
 
 /// What one of the releases' options asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,9 +1,10 @@
-//! The options that choose a profile.
+//! The options that choose a profile, and the state that a command line asks for.
 
+use moonphase_cli::C_ACCESS;
 use moonphase_cli::host::Host;
-use profiles::Profile;
 use profiles::wow::Wow;
 use semantics::Rules;
+use setup::Setup;
 use vm::Lua;
 
 use crate::options::{CommandLine, Word};
@@ -18,51 +19,57 @@ pub struct Given {
 }
 
 impl Given {
-    fn parse(&self) -> Result<Option<(Host, Profile)>, String> {
-        let Given { name, keeps_libraries, formats_wide_integers } = *self;
-        match name.map(Host::named).transpose()? {
-            Some(Host::Wow) => {
-                Ok(Some((Host::Wow, Wow { keeps_libraries, formats_wide_integers, ..Wow::default() }.into())))
-            }
-            _ if keeps_libraries || formats_wide_integers => {
-                Err("'--keep-libs' and '--wide-integers' need '--profile wow'".into())
-            }
-            host => Ok(host.map(|host| (host, host.dialect().into()))),
+    fn host(&self) -> Result<Option<Host>, String> {
+        let host = self.name.map(Host::named).transpose()?;
+        if host != Some(Host::Wow) && (self.keeps_libraries || self.formats_wide_integers) {
+            return Err("'--keep-libs' and '--wide-integers' need '--profile wow'".into());
         }
+        Ok(host)
+    }
+
+    fn is_openresty(&self) -> bool {
+        self.host() == Ok(Some(Host::Openresty))
     }
 }
 
-/// The rules of the profile, or else of the version.
-pub fn rules(line: &CommandLine) -> Result<Rules, String> {
+/// The state that `line` asks for.
+pub fn setup(line: &CommandLine) -> Result<Setup, String> {
+    let mut setup = language(line)?;
+    setup.libraries.sandbox = line.sandbox;
+    Ok(Setup { jit: line.jit, logs_jit: line.logs_jit, c_access: Some(C_ACCESS), ..setup })
+}
+
+/// The profile, or else the version.
+fn language(line: &CommandLine) -> Result<Setup, String> {
     let version = || version::choose(line).map_err(|error| error.to_string());
-    match line.profile.parse()?.map(|(host, profile)| (host, profile.rules())) {
-        None => Ok(Rules::new(version()?, line.strict)),
-        Some((_, rules)) if line.strict || line.target.is_some() && version()? != rules.version => {
-            Err(format!(
-                "a profile is its own kind of Lua {}: it takes neither another version nor '--strict'",
-                rules.version
-            ))
+    let Some(host) = line.profile.host()? else { return Ok(Setup::new(Rules::new(version()?, line.strict))) };
+    let own_version = host.rules().version;
+    if line.strict || line.target.is_some() && version()? != own_version {
+        return Err(format!(
+            "a profile is its own kind of Lua {own_version}: it takes neither another version nor '--strict'"
+        ));
+    }
+    match host {
+        Host::Wow => {
+            let Given { keeps_libraries, formats_wide_integers, .. } = line.profile;
+            Ok(Setup::of_profile(Wow { keeps_libraries, formats_wide_integers, ..Wow::default() }.into()))
         }
-        Some((Host::Openresty, _)) if line.sandbox => {
+        Host::Luajit => Ok(Setup::new(host.rules())),
+        Host::Openresty if line.sandbox => {
             Err("'--profile openresty' has sockets and calls of C, so it does not take '--sandbox'".into())
         }
-        Some((Host::Openresty, _)) => Ok(openresty::rules()),
-        Some((_, rules)) => Ok(rules),
+        Host::Openresty => Ok(openresty::setup(C_ACCESS)),
     }
 }
 
 /// Opens the libraries of the profile, or else the standard ones.
-pub fn open(lua: &mut Lua, given: &Given, options: &stdlib::Options) -> vm::Result<()> {
-    match given.parse().ok().flatten() {
-        Some((Host::Openresty, _)) => openresty::console::open(lua, options),
-        Some((_, profile)) => ffi::open_profile(lua, &profile, options),
-        None => stdlib::open(lua, options),
-    }
+pub fn open(lua: &mut Lua, given: &Given, setup: Setup) -> vm::Result<()> {
+    if given.is_openresty() { openresty::console::open(lua, setup) } else { setup.open(lua) }
 }
 
 /// Runs what a script that has ended well has left for later.
 pub fn finish(lua: &mut Lua, given: &Given) {
-    if let Ok(Some((Host::Openresty, _))) = given.parse() {
+    if given.is_openresty() {
         openresty::console::finish(lua);
     }
 }

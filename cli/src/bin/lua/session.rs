@@ -4,6 +4,7 @@ use std::cell::Cell;
 use std::io::{self, IsTerminal};
 
 use semantics::rules::command::RequireOption;
+use setup::Setup;
 use stdlib::sys;
 use vm::{GcMode, Lua, Results, Status, Unwind, Value};
 
@@ -28,10 +29,13 @@ impl From<Unwind> for Stop {
 
 type Step = Result<(), Stop>;
 
+/// What `run` leaves with the state for `protected_run`.
+type Orders = Cell<Option<(CommandLine, Setup)>>;
+
 /// Runs the command line, and says whether all went well.
-pub fn run(lua: &mut Lua, line: CommandLine) -> bool {
+pub fn run(lua: &mut Lua, line: CommandLine, setup: Setup) -> bool {
     let program = line.program();
-    lua.extension::<Cell<CommandLine>>().set(line);
+    lua.extension::<Orders>().set(Some((line, setup)));
     // Scripts see a native frame below their own, as they do under the references.
     let Ok(body) = lua.function(protected_run, &[]) else {
         let message = b"cannot create state: not enough memory";
@@ -48,8 +52,10 @@ pub fn run(lua: &mut Lua, line: CommandLine) -> bool {
 }
 
 fn protected_run(lua: &mut Lua) -> vm::Result<usize> {
-    let line = lua.extension::<Cell<CommandLine>>().take();
-    match (Session { lua, line: &line }).run() {
+    // A script can find this function through the debug library.
+    let orders = lua.extension::<Orders>().take();
+    let (line, setup) = orders.ok_or_else(|| lua.error("the command line is already running"))?;
+    match (Session { lua, line: &line, setup: &setup }).run() {
         Ok(()) => lua.push(true),
         Err(Stop::Reported) => lua.push(false),
         Err(Stop::Raised(unwind)) => return Err(unwind),
@@ -86,6 +92,7 @@ impl Source<'_> {
 struct Session<'a> {
     lua: &'a mut Lua,
     line: &'a CommandLine,
+    setup: &'a Setup,
 }
 
 impl Session<'_> {
@@ -127,9 +134,9 @@ impl Session<'_> {
 
     /// Opens the libraries and runs `LUA_INIT`.
     fn prepare(&mut self, ignore_environment: bool) -> Step {
-        let sandbox = self.line.sandbox;
-        let options = stdlib::Options { ignore_environment, sandbox, ..Default::default() };
-        profile::open(self.lua, &self.line.profile, &options)?;
+        let mut setup = self.setup.clone();
+        setup.libraries.ignore_environment = ignore_environment;
+        profile::open(self.lua, &self.line.profile, setup)?;
         if self.lua.rules().command.early_arg {
             self.set_arg(self.line.script.map_or(0, |(_, index)| index))?;
         }
@@ -141,7 +148,7 @@ impl Session<'_> {
         }
         // Whoever runs a shipped program has not set `LUA_INIT` with it in mind.
         let is_shipped = matches!(self.line.script, Some((Script::Bundled(_), _)));
-        if ignore_environment || sandbox || is_shipped { Ok(()) } else { self.run_init() }
+        if ignore_environment || self.line.sandbox || is_shipped { Ok(()) } else { self.run_init() }
     }
 
     fn run_init(&mut self) -> Step {

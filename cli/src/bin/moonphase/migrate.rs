@@ -207,7 +207,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
 pub fn run_child(child: &Child) -> Result<ExitCode> {
     let task = serde_json::from_str(&child.task)?;
     let succeeded = platform::with_enough_stack(|| {
-        migrate::execute(child.versions.pair(), &task, &child.command, |lua| capi::enable(lua, |_| ()))
+        migrate::execute(child.versions.pair(), &task, &child.command, moonphase_cli::C_ACCESS)
     })??;
     Ok(u8::from(!succeeded).into())
 }

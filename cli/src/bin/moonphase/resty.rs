@@ -4,9 +4,11 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Error, Result, bail};
+use anyhow::{Context, Error, Result, bail};
 use clap::{ArgMatches, Args, Command, FromArgMatches};
+use moonphase_cli::C_ACCESS;
 use openresty::console::{Script, Snippet};
+use setup::JitMode;
 
 /// Run a script with OpenResty's `ngx`, as the `resty` command does.
 #[derive(Args)]
@@ -89,13 +91,6 @@ impl Args for Options {
     }
 }
 
-/// A state that can load C modules. The system takes its heap back faster than a drop would.
-pub fn new_state() -> &'static mut vm::Lua {
-    let lua = Box::leak(vm::Lua::new(openresty::rules()));
-    capi::enable(lua, |_| {});
-    lua
-}
-
 pub fn run(Options(given, lines): Options) -> Result<ExitCode> {
     if given.version {
         return crate::print(concat!("resty (moonphase ", env!("CARGO_PKG_VERSION"), ")\n"))
@@ -116,11 +111,13 @@ pub fn run(Options(given, lines): Options) -> Result<ExitCode> {
         main: snippets(given.main_conf, given.main_include),
         http: snippets(given.http_conf, given.http_include),
     };
-    let lua = new_state();
+    let mut setup = openresty::setup(C_ACCESS);
     match given.jit.as_deref() {
-        Some("off") => {}
-        report => jit::enable(lua, jit::Options { log: report.is_some(), ..Default::default() }),
+        Some("off") => setup.jit = JitMode::Off,
+        report => setup.logs_jit = report.is_some(),
     }
+    // The system takes the heap back faster than a drop would.
+    let lua = Box::leak(setup.create().context("not enough memory")?);
     debugger::attach(lua);
-    Ok(if script.run(lua).map_err(Error::msg)? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if script.run(lua, setup).map_err(Error::msg)? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

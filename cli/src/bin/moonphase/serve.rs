@@ -6,7 +6,9 @@ use std::process::ExitCode;
 
 use anyhow::{Error, Result};
 use clap::{ArgGroup, Args};
+use moonphase_cli::C_ACCESS;
 use openresty::serve::Site;
+use setup::JitMode;
 
 /// Serve the Lua parts of an nginx configuration, or one handler.
 #[derive(Args)]
@@ -54,14 +56,9 @@ pub fn run(options: Options) -> Result<ExitCode> {
         site.check().map_err(Error::msg)?;
         return crate::print("the configuration can be served\n").map(|()| ExitCode::SUCCESS);
     }
-    let start = |lua: &mut vm::Lua| {
-        if !no_jit {
-            jit::enable(lua, jit::Options::default());
-        }
-    };
-    Ok(if site.serve(crate::resty::new_state(), start).map_err(Error::msg)? {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    let mut setup = openresty::setup(C_ACCESS);
+    if no_jit {
+        setup.jit = JitMode::Off;
+    }
+    Ok(if site.serve(setup).map_err(Error::msg)? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

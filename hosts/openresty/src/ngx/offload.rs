@@ -2,10 +2,11 @@
 
 use std::cell::RefCell;
 
+use setup::Setup;
 use stdlib::kit::*;
 
 use super::{encodings, query};
-use crate::worker::{Reply, describe, wait};
+use crate::worker::{Reply, describe, wait, worker};
 
 pub const FUNCTIONS: &[Declaration] = &[RUN];
 
@@ -92,17 +93,18 @@ fn run(lua: &mut Lua) -> Result<usize> {
             if let Value::Table(package) = package { package.get_field(lua, "path") } else { Value::Nil },
         );
         Ok(pack_stack(lua).map_err(|problem| reply(Err(problem))).map(|arguments| async move {
-            let outcome = tokio::task::spawn_blocking(move || call(&arguments)).await;
+            let setup = worker().setup();
+            let outcome = tokio::task::spawn_blocking(move || call(setup, &arguments)).await;
             reply(outcome.unwrap_or_else(|_| Err("the thread has failed".into())))
         }))
     })
 }
 
-fn call(arguments: &[Parcel]) -> Packed<Vec<Parcel>> {
-    thread_local!(static STATE: RefCell<Box<Lua>> = RefCell::new(Lua::new(crate::rules())));
+fn call(setup: &Setup, arguments: &[Parcel]) -> Packed<Vec<Parcel>> {
+    thread_local!(static STATE: RefCell<Option<Box<Lua>>> = const { RefCell::new(None) });
     let work = |lua: &mut Lua| {
         if lua.globals().get_field(lua, "ngx").is_nil() {
-            crate::open_language(lua, &stdlib::Options::default())?;
+            crate::open_language(lua, setup)?;
             let ngx = lua.module(0)?;
             [encodings::FUNCTIONS, query::FUNCTIONS].iter().try_for_each(|list| register(lua, ngx, list))?;
             lua.globals().set_field(lua, "ngx", ngx)?;
@@ -111,7 +113,11 @@ fn call(arguments: &[Parcel]) -> Packed<Vec<Parcel>> {
         let count = push_parcels(lua, arguments)?;
         lua.call(count, Results::All)
     };
-    STATE.with_borrow_mut(|lua| {
+    STATE.with_borrow_mut(|state| {
+        let lua = match state {
+            Some(lua) => lua,
+            None => state.insert(setup.create().ok_or("not enough memory")?),
+        };
         lua.set_top(0);
         lua.attempt(0, work, |_| ()).map_err(|_| describe(lua, lua.peek(0)).to_vec())?;
         pack_stack(lua)

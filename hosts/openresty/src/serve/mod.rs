@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use output::{Output, Replaces};
+use setup::Setup;
 use tokio::io::Interest;
 use tokio::signal::unix::{Signal, SignalKind};
 use vm::Lua;
@@ -91,8 +92,8 @@ impl Site {
     }
 
     /// Serves from a new state until a signal ends it, and tells whether all went well. The process must have no
-    /// other thread, as it may fork: `start` is given each worker's state after that.
-    pub fn serve(&self, lua: &mut Lua, start: impl FnOnce(&mut Lua)) -> Result<bool, String> {
+    /// other thread, as it forks.
+    pub fn serve(&self, setup: Setup) -> Result<bool, String> {
         let config = self.config()?;
         if config.listeners.is_empty() {
             return Err("the configuration has no server".into());
@@ -101,7 +102,11 @@ impl Site {
         process::raise_file_limit();
         // Unlike a script, a server outlives its terminal.
         process::survive(SIGHUP);
-        if !initialize(lua, config) {
+        let master = std::process::id();
+        let setup = Setup { forking_process: Some(master), ..setup };
+        // The system takes the heap back faster than a drop would.
+        let lua = Box::leak(setup.create().ok_or("not enough memory")?);
+        if !initialize(lua, setup, config) {
             return Ok(false);
         }
         tls::settle_system_trust();
@@ -112,7 +117,6 @@ impl Site {
         let signals = Signals::block(master::SIGNALS);
         let sockets = sockets::bind(config)?;
         let mut litter = publish(config, &sockets)?;
-        let parent = std::process::id();
         let role = master::supervise(config, sockets, &signals);
         let role = role.map_err(|error| format!("cannot start a worker: {error}"))?;
         let Role::Worker { id, sockets, channel } = role else { return Ok(true) };
@@ -120,8 +124,8 @@ impl Site {
         litter.0.clear();
         worker().id.set(id);
         self.confine(config)?;
-        process::follow_parent(parent);
-        start(lua);
+        process::follow_parent(master);
+        worker().setup().enable_jit(lua);
         work(lua, config, sockets, channel, &signals)
             .map_err(|error| format!("cannot handle signals: {error}"))?;
         Ok(true)

@@ -12,6 +12,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::time::{Duration, SystemTime};
 
+use setup::Setup;
 use tokio::runtime::{Builder, LocalOptions, LocalRuntime};
 use tokio::sync::Notify;
 use tokio::task::JoinHandle;
@@ -36,6 +37,8 @@ pub struct Worker {
     /// Made at its first use, which comes after any `fork`.
     event_loop: OnceCell<LocalRuntime>,
     is_looping: Cell<bool>,
+    /// That of its state, and of those that it makes for other threads.
+    setup: OnceCell<Setup>,
     config: Cell<Option<&'static Config>>,
     /// That of the code that is running.
     context: RefCell<Rc<Context>>,
@@ -74,7 +77,12 @@ impl Worker {
         self.config.get().expect("the worker is configured before its state is opened")
     }
 
-    pub fn configure(&self, config: &'static Config) {
+    pub fn setup(&self) -> &Setup {
+        self.setup.get().expect("the worker is configured before its state is opened")
+    }
+
+    pub fn configure(&self, setup: Setup, config: &'static Config) {
+        self.setup.set(setup).expect("a thread hosts one state");
         self.config.set(Some(config));
     }
 

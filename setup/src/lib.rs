@@ -1,0 +1,97 @@
+//! The one way to make a state: its language, its libraries, its compiler, and its access to C.
+//!
+//! A state that another one makes, through a C module or for a worker thread, follows the same [`Setup`].
+#![forbid(unsafe_code)]
+
+use profiles::Profile;
+use semantics::Rules;
+pub use vm::host::JitMode;
+use vm::{Lua, Result};
+
+/// All that is chosen of a state, but for its limits.
+#[derive(Clone, Debug)]
+pub struct Setup {
+    /// Its language.
+    pub rules: Rules,
+    /// The libraries of its dialect, if it is one.
+    pub profile: Option<Profile>,
+    /// Which of the standard libraries it has.
+    pub libraries: stdlib::Options,
+    /// When its code is compiled.
+    pub jit: JitMode,
+    /// Whether the compiler reports on standard error.
+    pub logs_jit: bool,
+    /// The id of a process that forks, and so must not start the compiler's thread. Its children may.
+    pub forking_process: Option<u32>,
+    /// How it reaches C. In a sandbox it never does.
+    pub c_access: Option<CAccess>,
+}
+
+/// What is done to each state that a C module makes.
+pub type Prepare = Box<dyn Fn(&mut Lua) + Send + Sync>;
+
+/// The ways into C. A program passes them in, so that only one that wants them links libffi and exports the C API.
+#[derive(Clone, Copy, Debug)]
+pub struct CAccess {
+    /// Lets a state load C modules.
+    pub enable_modules: fn(&Lua, Prepare),
+    /// Lets a state of LuaJIT's dialect require `ffi`.
+    pub open_ffi: fn(&Lua) -> Result<()>,
+}
+
+impl Setup {
+    /// That of a version, or of a dialect with its default settings.
+    pub fn new(rules: Rules) -> Setup {
+        Setup {
+            rules,
+            profile: rules.dialect.map(profiles::of_dialect),
+            libraries: stdlib::Options::default(),
+            jit: JitMode::default(),
+            logs_jit: false,
+            forking_process: None,
+            c_access: None,
+        }
+    }
+
+    /// That of a profile.
+    pub fn of_profile(profile: Profile) -> Setup {
+        let rules = profiles::rules(&profile);
+        Setup { profile: Some(profile), ..Setup::new(rules) }
+    }
+
+    /// A state that has run nothing, so that limits can still be set. None if there is no memory.
+    pub fn create(&self) -> Option<Box<Lua>> {
+        let mut lua = Lua::try_new(self.rules)?;
+        self.enable_jit(&mut lua);
+        if let Some(access) = self.allowed_c_access() {
+            let setup = self.clone();
+            (access.enable_modules)(&lua, Box::new(move |lua| setup.enable_jit(lua)));
+        }
+        Some(lua)
+    }
+
+    /// Opens the libraries of a state from [`create`](Setup::create).
+    pub fn open(&self, lua: &mut Lua) -> Result<()> {
+        match &self.profile {
+            Some(profile) => profiles::open(lua, profile, &self.libraries)?,
+            None => stdlib::open(lua, &self.libraries)?,
+        }
+        match self.allowed_c_access() {
+            Some(access) if self.rules.runtime.cdata => (access.open_ffi)(lua),
+            _ => Ok(()),
+        }
+    }
+
+    /// Gives a state its compiler. Only a child of the forking process calls this itself, for the state it inherits.
+    #[cfg_attr(not(feature = "jit"), expect(unused_variables, reason = "there is no compiler"))]
+    pub fn enable_jit(&self, lua: &mut Lua) {
+        #[cfg(feature = "jit")]
+        if self.forking_process.is_none_or(|id| id != std::process::id()) {
+            jit::enable(lua, jit::Options { mode: self.jit, log: self.logs_jit });
+        }
+    }
+
+    fn allowed_c_access(&self) -> Option<CAccess> {
+        self.c_access.filter(|_| !self.libraries.sandbox)
+    }
+}

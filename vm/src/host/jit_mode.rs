@@ -1,0 +1,13 @@
+//! A host's choice of when to compile. It is here since a host may be built without the compiler.
+
+/// When Lua code is compiled to native code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum JitMode {
+    /// Never.
+    Off,
+    /// Once it is hot, on a thread that all states share.
+    #[default]
+    Hot,
+    /// After its first run, while the script waits. This is for tests.
+    Eager,
+}
