@@ -12,8 +12,7 @@ use crate::convert::Copies;
 use crate::debug::HookFn;
 use crate::limits::Sleepers;
 use crate::raised::Raised;
-use crate::task::Awaited;
-use crate::{Function, MultiValue, Result, Table, Value};
+use crate::{Function, Table, Value};
 
 #[derive(Default)]
 pub(crate) struct Context {
@@ -29,9 +28,6 @@ pub(crate) struct Context {
     pub error_count: Cell<i64>,
     pub metatables: RefCell<HashMap<TypeId, Table>>,
     pub hook: RefCell<Option<HookFn>>,
-    /// The future for which a task has just parked, and what the one that is being woken gave.
-    pub awaited: Cell<Option<Awaited>>,
-    pub outcome: Cell<Option<Result<MultiValue>>>,
     pub sleepers: OnceLock<Arc<Sleepers>>,
     /// The body of a task that closes variables, with its message handler, and what that has last seen.
     pub closing_call: OnceCell<(Function, Function)>,

@@ -34,7 +34,7 @@ impl Stack<'_> {
     /// A value that lasts.
     #[inline]
     pub(crate) fn hold(&self, value: vm::Value<'_>) -> Value {
-        let anchor = || self.lua.link.anchor(self.vm, value);
+        let anchor = || Anchor::new(self.vm, value);
         match value {
             vm::Value::Nil => Value::Nil,
             vm::Value::Bool(value) => Value::Boolean(value),
@@ -58,7 +58,7 @@ impl Stack<'_> {
 
     #[inline]
     pub(crate) fn pop_anchor(&self) -> Anchor {
-        self.lua.link.anchor(self.vm, self.vm.pop())
+        Anchor::new(self.vm, self.vm.pop())
     }
 
     #[inline(always)]

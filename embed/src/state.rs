@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use vm::host::{Link, Owner};
+use vm::host::{Anchor, Link, Owner};
 
 use crate::callback::exclusive;
 use crate::error::unavailable;
@@ -62,12 +62,12 @@ impl Lua {
 
     /// The table of globals.
     pub fn globals(&self) -> Table {
-        self.look(|stack| Table(self.link.anchor(stack.vm, stack.vm.globals().into())))
+        self.look(|stack| Table(Anchor::new(stack.vm, stack.vm.globals())))
     }
 
     /// The registry: a table for the host, which scripts reach only through the debug library.
     pub fn registry(&self) -> Table {
-        self.look(|stack| Table(self.link.anchor(stack.vm, stack.vm.registry().into())))
+        self.look(|stack| Table(Anchor::new(stack.vm, stack.vm.registry())))
     }
 
     /// A string of any bytes.

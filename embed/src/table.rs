@@ -176,7 +176,7 @@ impl Table {
     /// Its metatable, whatever `__metatable` says.
     #[track_caller]
     pub fn metatable(&self) -> Option<Table> {
-        self.look(|stack, table| Some(Table(stack.lua.link.anchor(stack.vm, table.metatable()?.into()))))
+        self.look(|stack, table| Some(Table(Anchor::new(stack.vm, table.metatable()?))))
     }
 
     /// Sets or removes its metatable, whatever `__metatable` says.

@@ -1,7 +1,7 @@
 //! Async functions, and the calls that drive them.
 //!
-//! An async function leaves its future with the state and parks the task. The [`AsyncCall`] takes that future,
-//! polls it with the executor's own waker, and wakes the task with the outcome.
+//! An [`AsyncCall`] steps the VM's driver with the executor's own waker. It adds what a call from the host needs:
+//! one allowance of instructions and time, and Rust errors and panics that pass through Lua code.
 
 use std::marker::PhantomData;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -26,6 +26,21 @@ pub(crate) struct Awaited {
     future: Pin<Box<dyn Future<Output = Result<MultiValue>>>>,
     /// The bytes that were copied for its arguments.
     copied: usize,
+    panics_are_errors: bool,
+}
+
+pub(crate) type Driver = vm::host::Driver<Awaited>;
+
+impl Future for Awaited {
+    type Output = Result<MultiValue>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        if !self.panics_are_errors {
+            return self.future.as_mut().poll(context);
+        }
+        catch_unwind(AssertUnwindSafe(|| self.future.as_mut().poll(context)))
+            .unwrap_or_else(|panic| Poll::Ready(Err(error_of_panic(panic))))
+    }
 }
 
 impl Lua {
@@ -54,26 +69,26 @@ impl Lua {
         F: Future<Output = Result<R>> + 'static,
     {
         self.create_native(move |stack| {
-            if stack.vm.take_waking() {
-                let outcome = stack.context().outcome.take();
-                return stack
-                    .guard(|stack| outcome.unwrap_or_else(|| Ok(MultiValue::new()))?.push_all(stack));
+            if let Some(outcome) = Driver::take_reply(stack.vm) {
+                return stack.guard(|stack| outcome?.push_all(stack));
             }
-            if stack.vm.can_park() {
-                stack.guard(|stack| {
-                    let account = stack.open_account(0);
-                    let arguments = A::read_all(stack, 1)?;
-                    account.iter().for_each(Account::stop_counting);
-                    let lua = stack.lua.clone();
-                    let future = stack.lend(|lua| function(lua.clone(), arguments));
-                    stack.context().awaited.set(Some(Awaited {
-                        future: Box::pin(async move { future.await?.into_lua_multi(&lua) }),
-                        copied: account.map_or(0, |account| account.bytes()),
-                    }));
-                    Ok(())
-                })?;
+            // It fails, and the closure is not to be called in vain.
+            if !stack.vm.can_park() {
+                return Err(stack.vm.park());
             }
-            Err(stack.vm.park())
+            let awaited = stack.guard(|stack| {
+                let account = stack.open_account(0);
+                let arguments = A::read_all(stack, 1)?;
+                account.iter().for_each(Account::stop_counting);
+                let lua = stack.lua.clone();
+                let future = stack.lend(|lua| function(lua.clone(), arguments));
+                Ok(Awaited {
+                    future: Box::pin(async move { future.await?.into_lua_multi(&lua) }),
+                    copied: account.map_or(0, |account| account.bytes()),
+                    panics_are_errors: stack.context().panics_are_errors.get(),
+                })
+            })?;
+            Err(Driver::wait_for(stack.vm, awaited))
         })
     }
 }
@@ -99,7 +114,9 @@ struct Task {
     lua: Lua,
     thread: Thread,
     on_yield: OnYield,
-    next: Step,
+    /// Those of its first step.
+    arguments: MultiValue,
+    driver: Driver,
     allowance: Option<Allowance>,
     failing: Failing,
     /// These two wake it when it is to be halted.
@@ -123,23 +140,19 @@ impl Failing {
     }
 }
 
-enum Step {
-    Resume(MultiValue),
-    Await(Awaited),
-}
-
 impl<R> AsyncCall<R> {
     pub(crate) fn new(thread: Result<Thread>, arguments: impl IntoLuaMulti, on_yield: OnYield) -> Self {
         let task = thread.and_then(|thread| {
             let lua = Lua::of(thread.0.link());
-            let next = Step::Resume(arguments.into_lua_multi(&lua)?);
+            let arguments = arguments.into_lua_multi(&lua)?;
             let sleepers =
                 lua.enter(|stack| Ok(stack.context().sleepers.get_or_init(Arc::default).clone()))?;
             Ok(Task {
                 lua,
                 thread,
                 on_yield,
-                next,
+                arguments,
+                driver: Driver::default(),
                 allowance: None,
                 failing: Failing::default(),
                 alarm: None,
@@ -200,25 +213,22 @@ impl Task {
         let base = stack.vm.top();
         loop {
             stack.run(0, |_| Ok(()))?;
-            let arguments = match &mut self.next {
+            let copied = self.driver.wait().map(|awaited| awaited.copied);
+            match copied {
+                Some(copied) => ready!(self.poll_awaited(stack, copied, context)),
                 // One that another call has parked is not this one's to wake.
-                Step::Resume(_) if stack.lend(|_| self.thread.status()) == ThreadStatus::Normal => {
+                None if stack.lend(|_| self.thread.status()) == ThreadStatus::Normal => {
                     return Poll::Ready(Err(Error::runtime("cannot resume non-suspended coroutine")));
                 }
-                Step::Resume(arguments) => std::mem::take(arguments),
-                Step::Await(future) => {
-                    let outcome = ready!(poll_future(stack, future, context));
-                    stack.lend(|_| self.next = Step::Resume(MultiValue::new()));
-                    stack.context().outcome.set(Some(outcome));
-                    MultiValue::new()
-                }
-            };
-            match self.thread.drive(stack, arguments, Some((self.on_yield, &mut self.failing)))? {
-                Resumed::Parked => {
-                    let future = stack.context().awaited.take();
-                    self.next = Step::Await(future.expect("a function that parks leaves a future"));
-                    stack.vm.set_top(base);
-                }
+                None => {}
+            }
+            let arguments = std::mem::take(&mut self.arguments);
+            match self.thread.drive(
+                stack,
+                arguments,
+                Some((&self.driver, self.on_yield, &mut self.failing)),
+            )? {
+                Resumed::Parked => stack.vm.set_top(base),
                 Resumed::Yielded(_) if self.on_yield == OnYield::GoOn => {
                     context.waker().wake_by_ref();
                     return Poll::Pending;
@@ -227,26 +237,17 @@ impl Task {
             }
         }
     }
-}
 
-/// A future may wait for another call of Lua code, so polls nest on the native stack as calls do.
-fn poll_future(
-    stack: &mut Stack,
-    awaited: &mut Awaited,
-    context: &mut Context<'_>,
-) -> Poll<Result<MultiValue>> {
-    let account = stack.open_account(awaited.copied);
-    account.iter().for_each(Account::stop_counting);
-    let panics_are_errors = stack.context().panics_are_errors.get();
-    let mut poll = || awaited.future.as_mut().poll(context);
-    let polled = stack.vm.nest(|vm| {
-        stack.lua.link.lend(vm, || match panics_are_errors {
-            true => catch_unwind(AssertUnwindSafe(poll))
-                .unwrap_or_else(|panic| Poll::Ready(Err(error_of_panic(panic)))),
-            false => poll(),
+    /// A future may wait for another call of Lua code, so polls nest on the native stack as calls do.
+    fn poll_awaited(&self, stack: &mut Stack, copied: usize, context: &mut Context<'_>) -> Poll<()> {
+        let account = stack.open_account(copied);
+        account.iter().for_each(Account::stop_counting);
+        let polled = stack.vm.nest(|vm| self.lua.link.lend(vm, || self.driver.poll(context)));
+        polled.unwrap_or_else(|| {
+            stack.lend(|_| self.driver.reply(Err(too_deep())));
+            Poll::Ready(())
         })
-    });
-    polled.unwrap_or_else(|| Poll::Ready(Err(too_deep())))
+    }
 }
 
 impl Drop for Task {

@@ -4,7 +4,7 @@ use vm::host::Anchor;
 use vm::{Resumed, Status};
 
 use crate::stack::Stack;
-use crate::task::{Failing, OnYield};
+use crate::task::{Driver, Failing, OnYield};
 use crate::{AsyncCall, FromLuaMulti, Function, IntoLuaMulti, Lua, Result, ThreadStatus};
 
 /// A handle to a coroutine.
@@ -34,7 +34,7 @@ impl Lua {
 
     /// The coroutine that is running, or the main thread.
     pub fn current_thread(&self) -> Thread {
-        self.look(|stack| Thread(self.link.anchor(stack.vm, stack.vm.running().into())))
+        self.look(|stack| Thread(Anchor::new(stack.vm, stack.vm.running())))
     }
 }
 
@@ -63,23 +63,24 @@ impl Thread {
         &self,
         stack: &mut Stack,
         arguments: impl IntoLuaMulti,
-        task: Option<(OnYield, &mut Failing)>,
+        mut task: Option<(&Driver, OnYield, &mut Failing)>,
     ) -> Result<Resumed> {
         stack.push_anchor(&self.0)?;
         let count = arguments.push_all(stack)?;
-        let (on_yield, mut failing) = task.unzip();
+        let stands_for_call = matches!(task, Some((_, OnYield::GoOn, _)));
         let link = self.0.link();
         stack.within_limits(|stack| {
             let resume = |vm: &mut vm::Lua| {
-                let Some(failing) = &mut failing else { return Ok(vm.drive(count, false)) };
+                let Some((driver, _, failing)) = &mut task else { return Ok(vm.drive(count, false)) };
                 failing.exchange(link, vm.extension());
-                let resumed = vm.drive(count, true);
+                let resumed = driver.step(vm, count);
                 failing.exchange(link, vm.extension());
                 Ok(resumed)
             };
             let resumed = stack.run(count, resume)?;
             let Resumed::Failed(mut status) = resumed else { return Ok(resumed) };
-            let Failing { raised, traceback } = failing.map(std::mem::take).unwrap_or_default();
+            let Failing { raised, traceback } =
+                task.map(|(.., failing)| std::mem::take(failing)).unwrap_or_default();
             stack.put_back(raised);
             // A halt passes the message handler by, and leaves the frames as they are.
             let traceback = traceback.filter(|_| stack.vm.halted().is_none());
@@ -87,9 +88,7 @@ impl Thread {
                 traceback.unwrap_or_else(|| stdlib::traceback(stack.vm, self.in_state(stack.vm), None, 0))
             });
             // What stands for a plain call closes its variables as one would.
-            if on_yield == Some(OnYield::GoOn)
-                && self.in_state(stack.vm).status(stack.vm) == ThreadStatus::Dead
-            {
+            if stands_for_call && self.in_state(stack.vm).status(stack.vm) == ThreadStatus::Dead {
                 status = self.close_on(stack)?.unwrap_or(status);
             }
             Err(stack.failure(status, traceback))

@@ -1,5 +1,7 @@
 //! Every state follows the command's options, whoever makes it.
 
+use std::process::Command;
+
 use suites::harness::OrIgnore;
 use suites::needs;
 
@@ -31,9 +33,10 @@ return function(seconds)
     local deadline = os.clock() + ]] .. seconds .. [[;
     repeat
       collectgarbage()
+      collectgarbage "stop"
       local before = collectgarbage "count"
-      for i = 1, 100 do local pair = { i, i } end
-      if collectgarbage "count" == before then return "native" end
+      for i = 1, 1000 do local _ = { i } end
+      if collectgarbage "count" - before < 10 then return "native" end
     until os.clock() > deadline
     return "interpreted"
   ]])
@@ -42,7 +45,8 @@ end"#;
 fn with_module() -> Folder {
     needs::program("cc").or_ignore();
     let folder = Folder::with(&[("apart.c", APART), ("probe.lua", PROBE)]);
-    let built = folder.run("cc", &["-shared", "-fPIC", "-o", "apart.so", "apart.c"]);
+    let arguments = ["-shared", "-fPIC", "-o", "apart.so", "apart.c"];
+    let built = Command::new("cc").args(arguments).current_dir(folder.path("")).output().unwrap();
     assert!(built.status.success(), "{}", text(&built.stderr));
     folder
 }

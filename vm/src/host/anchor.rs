@@ -14,6 +14,19 @@ pub(super) struct Anchors {
     first_new: usize,
 }
 
+impl Anchors {
+    #[inline]
+    fn add(&mut self, value: Val) -> u32 {
+        let index = self.free.pop().unwrap_or_else(|| {
+            self.values.push(value);
+            u32::try_from(self.values.len() - 1).expect("there are fewer than 2^32 handles")
+        });
+        self.values[index as usize] = value;
+        self.first_new = self.first_new.min(index as usize);
+        index
+    }
+}
+
 /// Keeps a value alive. It may outlive its state.
 pub struct Anchor {
     link: Link,
@@ -36,23 +49,10 @@ impl std::ops::Deref for Bytes<'_> {
 }
 
 impl Link {
-    /// An anchor for a value of its state, which `lua` must be.
     #[inline]
-    pub fn anchor<'a>(&self, lua: &'a Lua, value: Value<'a>) -> Anchor {
-        assert!(self.leads_to(lua), "a link anchors only values of its own state");
-        self.add_anchor(value.raw())
-    }
-
-    #[inline]
-    fn add_anchor(&self, value: Val) -> Anchor {
-        let anchors = &mut *self.0.anchors.borrow_mut();
-        let index = anchors.free.pop().unwrap_or_else(|| {
-            anchors.values.push(value);
-            u32::try_from(anchors.values.len() - 1).expect("there are fewer than 2^32 handles")
-        });
-        anchors.values[index as usize] = value;
-        anchors.first_new = anchors.first_new.min(index as usize);
-        Anchor { link: self.clone(), index, value }
+    fn into_anchor(self, value: Val) -> Anchor {
+        let index = self.0.anchors.borrow_mut().add(value);
+        Anchor { link: self, index, value }
     }
 
     pub(crate) fn expose_all_anchors(&self) {
@@ -67,6 +67,12 @@ impl Link {
 }
 
 impl Anchor {
+    /// An anchor for a value of `lua`.
+    #[inline]
+    pub fn new<'a>(lua: &'a Lua, value: impl Into<Value<'a>>) -> Anchor {
+        Link::of(lua).into_anchor(value.into().raw())
+    }
+
     /// The way to its state.
     #[inline(always)]
     pub fn link(&self) -> &Link {
@@ -79,13 +85,22 @@ impl Anchor {
         self.link.leads_to(lua).then(|| Value::new(self.value))
     }
 
+    /// As `get`, for a host that has only one state.
+    ///
+    /// # Panics
+    /// If `lua` is not its state.
+    #[inline]
+    pub fn value<'a>(&self, lua: &'a Lua) -> Value<'a> {
+        self.get(lua).expect("an anchor is used with its own state")
+    }
+
     /// Pushes the value, if `lua` is its state.
     #[inline(always)]
     pub fn push_onto(&self, lua: &Lua) -> Option<()> {
         self.link.leads_to(lua).then(|| lua.vm().push(self.value))
     }
 
-    /// The bytes of a string, unless its state is closed.
+    /// The bytes of a string, unless its state is closed or has no [`Owner`](super::Owner) to keep it open.
     pub fn bytes(&self) -> Option<Bytes<'_>> {
         let pin = self.link.pin()?;
         Some(Bytes { bytes: self.value.to::<Str>()?.bytes(), _pin: pin })
@@ -101,7 +116,7 @@ impl Anchor {
 impl Clone for Anchor {
     #[inline]
     fn clone(&self) -> Anchor {
-        self.link.add_anchor(self.value)
+        self.link.clone().into_anchor(self.value)
     }
 }
 

@@ -2,6 +2,8 @@
 //!
 //! Whoever has the `&mut Lua` can *lend* it for the length of a call, so that a callback's handles work. Code that
 //! runs without such a loan, such as a destructor during a collection, is refused.
+//!
+//! A state has at most one link. Without an [`Owner`] it is reached only while it is lent.
 
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
@@ -17,7 +19,7 @@ use crate::{Lua, native_stack};
 pub struct Link(pub(super) Rc<Shared>);
 
 pub(super) struct Shared {
-    /// The state, until it is freed.
+    /// The state, from when it gets an owner until it is freed.
     state: Cell<Option<NonNull<Lua>>>,
     /// The state, while nobody is using it.
     on_offer: Cell<Option<NonNull<Lua>>>,
@@ -39,7 +41,7 @@ pub struct Owner(Link);
 /// Why a state cannot be used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unavailable {
-    /// Its owner has been dropped.
+    /// Its owner has been dropped, or it has none and is not lent.
     Closed,
     /// It is in the middle of something.
     Busy,
@@ -48,19 +50,10 @@ pub enum Unavailable {
 impl Owner {
     /// Takes charge of `lua`.
     pub fn new(lua: Box<Lua>) -> Owner {
+        let link = Link::of(&lua);
         let state = NonNull::from(Box::leak(lua));
-        let roomy_stack = native_stack::roomy_part();
-        let link = Link(Rc::new(Shared {
-            state: Cell::new(Some(state)),
-            on_offer: Cell::new(Some(state)),
-            uses: Cell::new(0),
-            is_orphan: Cell::new(false),
-            has_finalized: Cell::new(false),
-            ready_span: Cell::new(roomy_stack.len()),
-            roomy_stack,
-            anchors: RefCell::default(),
-        }));
-        _ = link.enter(|lua| lua.vm().link = Some(link.clone()));
+        link.0.state.set(Some(state));
+        link.0.on_offer.set(Some(state));
         Owner(link)
     }
 
@@ -109,7 +102,28 @@ impl Drop for Use<'_> {
 }
 
 impl Link {
-    /// None once the state is freed.
+    /// The link of `lua`, which is made when first asked for.
+    #[inline]
+    pub fn of(lua: &Lua) -> Link {
+        lua.vm().link.get_or_insert_with(Link::new).clone()
+    }
+
+    #[cold]
+    fn new() -> Link {
+        let roomy_stack = native_stack::roomy_part();
+        Link(Rc::new(Shared {
+            state: Cell::new(None),
+            on_offer: Cell::new(None),
+            uses: Cell::new(0),
+            is_orphan: Cell::new(false),
+            has_finalized: Cell::new(false),
+            ready_span: Cell::new(roomy_stack.len()),
+            roomy_stack,
+            anchors: RefCell::default(),
+        }))
+    }
+
+    /// None unless the state has an owner, and is not yet freed.
     #[inline(always)]
     pub(super) fn pin(&self) -> Option<Pin<'_>> {
         self.0.state.get().map(|_| self.count_use())
@@ -179,11 +193,12 @@ impl Link {
     /// Whether `lua` is its state.
     #[inline(always)]
     pub fn leads_to(&self, lua: &Lua) -> bool {
-        self.0.state.get() == Some(NonNull::from(lua))
+        lua.vm().link.as_ref() == Some(self)
     }
 }
 
 impl PartialEq for Link {
+    #[inline(always)]
     fn eq(&self, other: &Link) -> bool {
         Rc::ptr_eq(&self.0, &other.0)
     }

@@ -5,11 +5,12 @@ use std::os::unix::ffi::OsStrExt;
 
 use bytes::Bytes;
 use foldhash::HashMap;
+use vm::host::Anchor;
 use vm::{Lua, Result, Status};
 
 use super::{Template, path_of};
 use crate::http::Request;
-use crate::worker::{Anchor, worker};
+use crate::worker::worker;
 
 /// A path with variables in it can name one file in endless ways.
 const MAX_CACHED_FILES: usize = 1024;
@@ -24,7 +25,7 @@ impl Code {
     pub fn push(&self, lua: &mut Lua, request: Option<&Request>) -> Result<()> {
         match self {
             Code::Inline { function, .. } if let Some(function) = function.get() => {
-                lua.push(function.get(lua))
+                lua.push(function.value(lua))
             }
             Code::Inline { name, text, function } => {
                 let status = lua.load_bytes(text, name.as_bytes(), None);
@@ -34,7 +35,7 @@ impl Code {
             Code::File { path, functions } => {
                 let path = path.fill(|name| request?.variable(name));
                 if let Some(function) = functions.borrow().get(&path) {
-                    lua.push(function.get(lua));
+                    lua.push(function.value(lua));
                     return Ok(());
                 }
                 let file = worker().config().prefix.join(path_of(&path));
@@ -71,7 +72,7 @@ impl Code {
 
 fn keep(lua: &Lua, status: Status, heading: &[u8]) -> Result<Anchor> {
     if status == Status::Ok {
-        return Anchor::new(lua, lua.peek(0));
+        return Ok(Anchor::new(lua, lua.peek(0)));
     }
     Err(lua.raise(lua.string([heading, crate::worker::describe(lua, lua.pop())].concat())?.into()))
 }

@@ -5,13 +5,14 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use vm::host::Anchor;
 
 use super::head::{Head, Parsed};
 use super::response::Response;
 use super::variables::GaveUp;
 use super::{Body, Connection, Headers};
 use crate::config::{Location, Server, Settings};
-use crate::worker::{Anchor, worker};
+use crate::worker::worker;
 
 /// The values of declared variables. Nil is none.
 pub type Variables = Rc<RefCell<Vec<(Bytes, Option<Bytes>)>>>;

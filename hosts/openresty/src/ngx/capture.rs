@@ -5,11 +5,12 @@ use std::rc::Rc;
 use bytes::Bytes;
 use stdlib::kit::*;
 use tokio::task::JoinSet;
+use vm::host::Anchor;
 
 use super::{count_arguments, gather, method_named, owned, query, request_in};
 use crate::http::{self, Request};
 use crate::uri;
-use crate::worker::{Anchor, Phase, Reply, wait};
+use crate::worker::{Phase, Reply, wait};
 
 pub const FUNCTIONS: &[Declaration] = &[CAPTURE, CAPTURE_MULTI];
 
@@ -95,7 +96,7 @@ fn prepare<'a>(lua: &'a Lua, parent: &Request, target: Value<'a>, options: Value
         _ => return Err(bad("vars")),
     }
     match option("ctx") {
-        Value::Table(table) => drop(child.table.replace(Some(Anchor::new(lua, table)?))),
+        Value::Table(table) => drop(child.table.replace(Some(Anchor::new(lua, table)))),
         Value::Nil => {}
         _ => return Err(bad("ctx")),
     }

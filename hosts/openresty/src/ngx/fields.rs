@@ -4,11 +4,12 @@ use std::borrow::Cow;
 
 use bytes::Bytes;
 use stdlib::kit::*;
+use vm::host::Anchor;
 
 use super::{gather, gather_at_most, output, owned, request, request_in};
 use crate::http::{self, Headers, Request};
 use crate::log::{self, Level};
-use crate::worker::{self, Anchor, Phase};
+use crate::worker::{self, Phase};
 
 /// A response has at most one of each. Only the first is always spelled so.
 const SINGLE_HEADERS: [&str; 13] = [
@@ -83,8 +84,8 @@ fn get_field<'a>(lua: &'a Lua, _: Value<'a>, key: Value<'a>) -> Result<Value<'a>
             context.phase.check(lua, |phase| phase != Phase::Init)?;
             let mut table = context.table().borrow_mut();
             match &*table {
-                Some(table) => table.get(lua),
-                None => table.insert(Anchor::new(lua, lua.table(0, 0)?)?).get(lua),
+                Some(table) => table.value(lua),
+                None => table.insert(Anchor::new(lua, lua.table(0, 0)?)).value(lua),
             }
         }
         _ => Value::Nil,
@@ -108,7 +109,7 @@ fn set_field<'a>(lua: &'a Lua, ngx: Table<'a>, key: Value<'a>, value: Value<'a>)
         b"ctx" => {
             let context = worker::context();
             context.phase.check(lua, |phase| phase != Phase::Init)?;
-            context.table().replace(Some(Anchor::new(lua, lua.arg::<Table>(3)?)?));
+            context.table().replace(Some(Anchor::new(lua, lua.arg::<Table>(3)?)));
         }
         _ => ngx.set(lua, key, value)?,
     }

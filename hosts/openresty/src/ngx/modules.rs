@@ -1,9 +1,10 @@
 //! What `require` finds of lua-resty-core. Its own modules bind C functions that only nginx has.
 
 use stdlib::kit::*;
+use vm::host::Anchor;
 
 use super::{encodings, fields, process, request, semaphore, tcp};
-use crate::worker::{self, Anchor, Phase};
+use crate::worker::{self, Phase};
 
 const NATIVE: &[(&str, &[Declaration])] = &[
     ("ngx.base64", encodings::BASE64_MODULE),
@@ -63,8 +64,8 @@ fn get_request(lua: &Lua) -> Result<Value<'_>> {
     }
     let handle = context.request.as_ref().map_or(&context.handle, |request| &request.handle);
     if let Some(known) = handle.get() {
-        return Ok(known.get(lua));
+        return Ok(known.value(lua));
     }
-    let new = Anchor::new(lua, lua.table(0, 0)?)?;
-    Ok(handle.get_or_init(|| new).get(lua))
+    let new = Anchor::new(lua, lua.table(0, 0)?);
+    Ok(handle.get_or_init(|| new).value(lua))
 }

@@ -73,13 +73,12 @@ fn wait(lua: &mut Lua) -> Result<usize> {
                 return Poll::Pending;
             };
             context.threads.borrow_mut().remove(address);
-            let outcome = thread.outcome.take();
-            Poll::Ready(Reply::with(|lua| {
-                let Some(Outcome(has_returned, Some(values))) = outcome else {
-                    return Err(lua.out_of_memory());
-                };
+            let Some(Outcome(has_returned, values)) = thread.outcome.take() else {
+                return Poll::Ready(Reply::failure("already waited or killed"));
+            };
+            Poll::Ready(Reply::with(move |lua| {
                 lua.push(has_returned);
-                Ok(1 + values.unpack(lua)?)
+                Ok(1 + values.push(lua)?)
             }))
         })))
     })

@@ -10,7 +10,7 @@ use tokio::time::{Instant, sleep_until};
 use super::failure;
 use crate::config::Settings;
 use crate::log::{self, Level};
-use crate::worker::{self, Anchor, Context, Job, Phase, worker};
+use crate::worker::{self, Context, Job, Phase, Values, worker};
 
 pub const FUNCTIONS: &[Declaration] = &[AT, EVERY, PENDING_COUNT, RUNNING_COUNT];
 
@@ -41,12 +41,12 @@ fn set(lua: &Lua, repeats: bool) -> Result<Pushed> {
     } else if PENDING.get() >= worker().config().max_pending_timers {
         return failure(lua, "too many pending timers");
     }
-    schedule(Rc::new(Anchor::pack(lua, lua.top() - 1)?), worker::context().settings(), delay, repeats);
+    schedule(Rc::new(Values::pop(lua, lua.top() - 1)), worker::context().settings(), delay, repeats);
     results(lua, 1)
 }
 
 /// `call` holds the function and its arguments.
-fn schedule(call: Rc<Anchor>, settings: &'static Settings, delay: Duration, repeats: bool) {
+fn schedule(call: Rc<Values>, settings: &'static Settings, delay: Duration, repeats: bool) {
     let (job, deadline) = (Job::begin(), Instant::now() + delay);
     PENDING.set(PENDING.get() + 1);
     worker().spawn(async move {
@@ -64,7 +64,7 @@ fn schedule(call: Rc<Anchor>, settings: &'static Settings, delay: Duration, repe
         }
         RUNNING.set(RUNNING.get() + 1);
         let push = |lua: &mut Lua| {
-            let count = call.unpack(lua)?;
+            let count = call.push(lua)?;
             lua.push(is_premature);
             lua.insert(lua.top() + 1 - count);
             Ok(count)

@@ -8,8 +8,9 @@ use std::task::{Poll, Waker};
 
 use bytes::Bytes;
 use foldhash::HashMap;
+use vm::host::Anchor;
 
-use super::{Anchor, LightThread, Phase, worker};
+use super::{LightThread, Phase, worker};
 use crate::config::Settings;
 use crate::http::Request;
 

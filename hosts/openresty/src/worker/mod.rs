@@ -3,10 +3,10 @@
 //! The state is lent to the loop while that runs, and a task borrows it with [`enter`] for as long as it has work
 //! for Lua. A native function has the state already, so nothing that it calls or polls may enter.
 
-mod anchor;
 mod context;
 mod phase;
 mod task;
+mod values;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
@@ -17,15 +17,14 @@ use tokio::runtime::{Builder, LocalOptions, LocalRuntime};
 use tokio::sync::Notify;
 use tokio::task::JoinHandle;
 use vm::Lua;
+use vm::host::Link;
 
-pub use anchor::Anchor;
 pub use context::{Context, Ending, Resource};
 pub use phase::Phase;
 pub use task::{LightThread, Outcome, Reply, call, describe, end, pause, resumed, run, spawn_thread, wait};
+pub use values::Values;
 
 use crate::config::Config;
-
-scoped_tls_hkt::scoped_thread_local!(static mut STATE: Lua);
 
 thread_local! {
     // Userdata and tasks reach it as they are dropped, which may be as the thread ends.
@@ -42,8 +41,9 @@ pub struct Worker {
     config: Cell<Option<&'static Config>>,
     /// That of the code that is running.
     context: RefCell<Rc<Context>>,
-    handover: task::Handover,
-    anchors: anchor::Slots,
+    /// To its state, once that has been lent to the loop.
+    link: OnceCell<Link>,
+    threads: task::Threads,
     clock: Cell<Option<Duration>>,
     /// Requests and timers that a graceful exit waits for.
     jobs: Cell<usize>,
@@ -66,10 +66,12 @@ pub fn context() -> Rc<Context> {
     worker().context.borrow().clone()
 }
 
-/// Gives a task of the event loop the state.
+/// Gives a task of the event loop the state. What it leaves on the stack is dropped.
 pub fn enter<T>(work: impl FnOnce(&mut Lua) -> T) -> T {
-    worker().forget_time();
-    STATE.with(work)
+    let worker = worker();
+    worker.forget_time();
+    let entered = worker.link.get().and_then(|link| link.enter(work).ok());
+    entered.expect("the state is lent to the loop, and no other task has it")
 }
 
 impl Worker {
@@ -115,7 +117,8 @@ impl Worker {
     /// Runs the event loop until `future` is done.
     pub fn run_until<T>(&self, lua: &mut Lua, future: impl Future<Output = T>) -> T {
         self.is_looping.set(true);
-        let result = STATE.set(lua, || self.event_loop().block_on(future));
+        let link = self.link.get_or_init(|| Link::of(lua));
+        let result = link.lend(lua, || self.event_loop().block_on(future));
         self.is_looping.set(false);
         self.forget_time();
         result

@@ -1,7 +1,6 @@
 //! Light threads: coroutines that the event loop drives.
 //!
-//! A function that must wait leaves a future with the worker, and parks its light thread. That polls the future,
-//! and wakes the function with the reply.
+//! Each has a driver of the VM, which polls what its functions wait for. This module gives them turns as nginx does.
 
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
@@ -12,12 +11,13 @@ use std::task::{Poll, Waker};
 
 use bytes::Bytes;
 use stdlib::kit::*;
+use vm::host::Anchor;
 use vm::{Resumed, Status, Unwind};
 
-use super::{Anchor, Context, Ending, Phase, enter, worker};
+use super::{Context, Ending, Phase, Values, enter, worker};
 use crate::log::{self, Level};
 
-type Wait = Pin<Box<dyn Future<Output = Reply>>>;
+type Driver = vm::host::Driver<Pin<Box<dyn Future<Output = Reply>>>>;
 type PushResults = Box<dyn FnOnce(&mut Lua) -> Result<usize>>;
 
 /// The results of a function that has waited.
@@ -52,16 +52,14 @@ impl Reply {
     }
 }
 
-/// What passes between a function and the light thread that it runs in.
+/// What a worker knows of all its light threads.
 #[derive(Default)]
-pub(super) struct Handover {
-    wait: Cell<Option<Wait>>,
-    reply: Cell<Option<Reply>>,
+pub(super) struct Threads {
     running: RefCell<Option<Rc<LightThread>>>,
     last_id: Cell<u64>,
 }
 
-impl Handover {
+impl Threads {
     /// 0 stands for a script on the main thread.
     fn running_id(&self) -> u64 {
         self.running.borrow().as_ref().map_or(0, |thread| thread.id)
@@ -72,7 +70,7 @@ const CANNOT_WAIT: &str = "attempt to yield across C-call boundary";
 
 /// The results of the running function, if it has waited and is being woken.
 pub fn resumed(lua: &mut Lua) -> Option<Result<usize>> {
-    lua.take_waking().then(|| worker().handover.reply.take().unwrap_or(Reply::Nothing).push(lua))
+    Driver::take_reply(lua).map(|reply| reply.push(lua))
 }
 
 /// The body of a function that may wait. `start` checks the arguments, and gives the work or an early reply.
@@ -95,10 +93,7 @@ pub fn wait<F: Future<Output = Reply> + 'static>(
     drop(inside);
     match first {
         Poll::Ready(reply) => reply.push(lua),
-        Poll::Pending if lua.can_park() => {
-            worker.handover.wait.set(Some(work));
-            Err(lua.park())
-        }
+        Poll::Pending if lua.can_park() => Err(Driver::wait_for(lua, work)),
         Poll::Pending if context.is_script && !worker.is_looping.get() && !lua.gc_in_finalizer() => {
             worker.run_until(lua, work).push(lua)
         }
@@ -129,15 +124,15 @@ pub async fn pause() {
 }
 
 /// How a spawned thread ended: whether it returned, and its results or its error.
-pub struct Outcome(pub bool, pub Option<Anchor>);
+pub struct Outcome(pub bool, pub Values);
 
 pub struct LightThread {
     coroutine: Anchor,
     id: u64,
     /// The id of the thread that spawned it; none for a handler's own.
     parent: Option<u64>,
-    /// Kept here, so that killing the thread frees its sockets at once.
-    wait: RefCell<Option<Wait>>,
+    /// It holds the future, so that killing the thread frees its sockets at once.
+    driver: Driver,
     is_done: Cell<bool>,
     /// The task that polls for it.
     follower: Cell<Option<Waker>>,
@@ -148,21 +143,20 @@ pub struct LightThread {
 impl LightThread {
     /// Replaces the function below the `args` on top by a coroutine that will run it.
     fn new(lua: &Lua, args: usize, parent: Option<u64>) -> Result<Rc<LightThread>> {
-        let (slot, last_id) = (lua.top() - args, &worker().handover.last_id);
+        let slot = lua.top() - args;
         let coroutine = lua.thread(lua.arg(slot)?)?;
         lua.set(slot, coroutine);
+        let last_id = &worker().threads.last_id;
         last_id.update(|id| id + 1);
-        let (wait, is_done, follower, outcome, waiter) = Default::default();
-        let coroutine = Anchor::new(lua, coroutine)?;
         Ok(Rc::new(LightThread {
-            coroutine,
+            coroutine: Anchor::new(lua, coroutine),
             id: last_id.get(),
             parent,
-            wait,
-            is_done,
-            follower,
-            outcome,
-            waiter,
+            driver: Driver::default(),
+            is_done: Cell::new(false),
+            follower: Cell::new(None),
+            outcome: Cell::new(None),
+            waiter: Cell::new(None),
         }))
     }
 
@@ -171,12 +165,12 @@ impl LightThread {
     }
 
     pub fn is_child_of_running(&self) -> bool {
-        self.parent == Some(worker().handover.running_id())
+        self.parent == Some(worker().threads.running_id())
     }
 
     pub fn kill(&self, context: &Context) {
         self.finish(context);
-        drop(self.wait.take());
+        self.driver.cancel();
         self.follower.take().inspect(Waker::wake_by_ref);
     }
 
@@ -190,12 +184,12 @@ impl LightThread {
 
     /// Runs the coroutine below the `args` on top as far as it goes, and pops it.
     fn step(self: &Rc<Self>, lua: &mut Lua, context: &Rc<Context>, args: usize) {
-        let (worker, slot) = (worker(), lua.top() - args);
-        let outer =
-            (worker.switch_context(context.clone()), worker.handover.running.replace(Some(self.clone())));
-        Anchor::sweep(lua);
-        match lua.drive(args, true) {
-            Resumed::Parked => drop(self.wait.replace(worker.handover.wait.take())),
+        let worker = worker();
+        let slot = lua.top() - args;
+        let outer_context = worker.switch_context(context.clone());
+        let outer_thread = worker.threads.running.replace(Some(self.clone()));
+        match self.driver.step(lua, args) {
+            Resumed::Parked => {}
             Resumed::Yielded(_) => context.ready.borrow_mut().push_back(self.clone()),
             Resumed::Returned(count) => self.conclude(lua, context, true, count),
             Resumed::Failed(status) => {
@@ -204,14 +198,14 @@ impl LightThread {
             }
         }
         lua.set_top(slot - 1);
-        worker.switch_context(outer.0);
-        worker.handover.running.replace(outer.1);
+        worker.switch_context(outer_context);
+        worker.threads.running.replace(outer_thread);
         self.follower.take().inspect(Waker::wake_by_ref);
     }
 
     fn conclude(&self, lua: &Lua, context: &Context, has_returned: bool, count: usize) {
         if self.parent.is_some() {
-            self.outcome.set(Some(Outcome(has_returned, Anchor::pack(lua, count).ok())));
+            self.outcome.set(Some(Outcome(has_returned, Values::pop(lua, count))));
         } else if !has_returned {
             context.end(Ending::Failed);
         }
@@ -229,10 +223,11 @@ impl LightThread {
     }
 
     fn resume(self: &Rc<Self>, lua: &mut Lua, context: &Rc<Context>) {
-        if !self.is_done() && !context.has_ended() {
-            lua.push(self.coroutine.get(lua));
-            self.step(lua, context, 0);
+        if self.is_done() || context.has_ended() {
+            return self.driver.cancel();
         }
+        lua.push(self.coroutine.value(lua));
+        self.step(lua, context, 0);
     }
 
     /// Wakes it after each of its waits, until it or its handler ends.
@@ -240,18 +235,14 @@ impl LightThread {
         while !self.is_done() && !context.has_ended() {
             let waited = poll_fn(|task| {
                 self.follower.set(Some(task.waker().clone()));
-                match self.wait.borrow_mut().as_mut() {
-                    Some(wait) => wait.as_mut().poll(task).map(Some),
-                    None if self.is_done() => Poll::Ready(None),
-                    None => Poll::Pending,
-                }
+                // One that is neither waiting nor done has its turn from `take_turns`.
+                let has_future = self.driver.wait().is_some();
+                if has_future || self.is_done() { self.driver.poll(task) } else { Poll::Pending }
             });
-            let reply = waited.await;
-            drop((self.wait.take(), self.follower.take()));
+            waited.await;
+            self.follower.take();
             enter(|lua| {
-                worker().handover.reply.set(reply);
                 self.resume(lua, context);
-                worker().handover.reply.take();
                 take_turns(lua, context);
             });
         }
@@ -273,15 +264,15 @@ pub fn describe<'a>(lua: &'a Lua, error: Value<'a>) -> &'a [u8] {
 /// Starts the function below the `args` on top as a light thread, which takes their place. Tells whether the caller
 /// is to park, as it does to let threads that were ready before it go first.
 pub fn spawn_thread(lua: &mut Lua, context: &Rc<Context>, args: usize) -> Result<bool> {
-    let handover = &worker().handover;
-    let thread = LightThread::new(lua, args, Some(handover.running_id()))?;
+    let threads = &worker().threads;
+    let thread = LightThread::new(lua, args, Some(threads.running_id()))?;
     context.threads.borrow_mut().insert(lua.peek(args).address().unwrap_or_default(), thread.clone());
     context.running.update(|count| count + 1);
-    let parent = handover.running.borrow().clone().filter(|_| lua.can_park());
+    let parent = threads.running.borrow().clone().filter(|_| lua.can_park());
     let is_behind = !context.ready.borrow().is_empty();
     context.ready.borrow_mut().extend(parent.clone());
     thread.step(lua, context, args);
-    lua.push(thread.coroutine.get(lua));
+    lua.push(thread.coroutine.value(lua));
     if !thread.is_done() {
         let context = context.clone();
         worker().spawn(async move { thread.follow(&context).await });
