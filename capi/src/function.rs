@@ -14,24 +14,25 @@ type KFunction = extern "C" fn(State, c_int, isize) -> c_int;
 #[inline]
 pub fn make(vm: &mut Vm, address: usize, upvalues: usize) -> Result<Gc<Native>> {
     let new = |vm: &mut Vm| {
-        let first = vm.top - upvalues;
+        let first = vm.top() - upvalues;
         let mut native = vm.new_foreign(call, address, (0..upvalues).map(|n| (first + n).get()))?;
-        if vm.rules.runtime.environments {
+        if vm.rules().runtime.environments {
             native.environment = vm.environment();
         }
         Ok(native)
     };
-    if upvalues == 0 && vm.rules.abi.light_functions { vm.light_function(address, new) } else { new(vm) }
+    if upvalues == 0 && vm.rules().abi.light_functions { vm.light_function(address, new) } else { new(vm) }
 }
 
 /// The body of every C function.
 fn call(lua: &mut Lua) -> Result<usize> {
-    let vm = Vm::of(lua);
-    let native = Gc::<Native>::at((vm.base - 1).read(0));
+    let vm = vm_of(lua);
     // SAFETY: only `make` gives a function this body, and C code or the linker has given it the address.
-    let function =
-        unsafe { std::mem::transmute::<usize, CFunction>(native.foreign_address().unwrap_unchecked()) };
-    match Landing::new(vm, None).call(function, State::of(vm.thread)) {
+    let function = unsafe {
+        let native = (vm.base() - 1).to::<Native>().unwrap_unchecked();
+        std::mem::transmute::<usize, CFunction>(native.foreign_address().unwrap_unchecked())
+    };
+    match Landing::new(vm, None).call(function, State::of(vm.thread())) {
         Ok(results) => finish(vm, count(results)),
         Err(leaving) => go_on(vm, leaving),
     }
@@ -47,7 +48,7 @@ fn go_on(vm: &mut Vm, mut leaving: Leaving) -> Result<usize> {
         };
         // SAFETY: C code has given it as a continuation. One that takes only the state ignores the rest.
         let continuation = unsafe { std::mem::transmute::<usize, KFunction>(function) };
-        let state = State::of(vm.thread);
+        let state = State::of(vm.thread());
         match Landing::new(vm, Some((status, context))).run(move || continuation(state, status, context)) {
             Ok(results) => return finish(vm, count(results)),
             Err(again) => leaving = again,
@@ -58,18 +59,18 @@ fn go_on(vm: &mut Vm, mut leaving: Leaving) -> Result<usize> {
 /// Ends the running function, whose `results` are on top.
 #[inline(always)]
 fn finish(vm: &mut Vm, results: usize) -> Result<usize> {
-    if vm.thread.last_to_close >= vm.base { close_slots(vm, results) } else { Ok(results) }
+    if vm.thread().last_to_close >= vm.base() { close_slots(vm, results) } else { Ok(results) }
 }
 
 /// Closes the slots that `lua_toclose` has marked. Their `__close` may yield.
 #[cold]
 fn close_slots(vm: &mut Vm, results: usize) -> Result<usize> {
     let then: Continuation = |lua, _, _| {
-        let sequel = kept_sequel(Vm::of(lua));
-        close_slots(Vm::of(lua), count(sequel.height))
+        let sequel = kept_sequel(vm_of(lua));
+        close_slots(vm_of(lua), count(sequel.height))
     };
-    while let Some(slot) = vm.take_to_be_closed(vm.position_of(vm.base)) {
-        let (value, args) = (slot.get(), 1 + usize::from(vm.rules.runtime.close_passes_nil_error));
+    while let Some(slot) = vm.take_to_be_closed(vm.position_of(vm.base())) {
+        let (value, args) = (slot.get(), 1 + usize::from(vm.rules().runtime.close_passes_nil_error));
         let call = [vm.metamethod(value, Event::Close), value, Val::NIL];
         call[..=args].iter().for_each(|&value| vm.push(value));
         let sequel = Sequel { function: 0, context: 0, height: results as c_int };
@@ -104,11 +105,11 @@ pub fn call_continued(
 }
 
 fn after_call(lua: &mut Lua, status: Status, _: u16) -> Result<usize> {
-    let sequel = kept_sequel(Vm::of(lua));
+    let sequel = kept_sequel(vm_of(lua));
     if let (Status::Ok, Ok(height)) = (status, sequel.height.try_into()) {
         lua.set_top(height);
     }
-    let vm = Vm::of(lua);
+    let vm = vm_of(lua);
     let status = if status == Status::Ok { YIELDED } else { status_code(vm, status) };
     go_on(vm, Leaving::Continuing(sequel, status))
 }
@@ -116,7 +117,7 @@ fn after_call(lua: &mut Lua, status: Status, _: u16) -> Result<usize> {
 /// Yields the `values` on top. The running function goes on with the continuation at `function`, unless that is 0.
 pub fn yield_values(vm: &mut Vm, values: usize, (function, context): (usize, isize)) -> Unwind {
     vm.yield_foreign(values, Sequel { function, context, height: -1 }, |lua, args| {
-        let vm = Vm::of(lua);
+        let vm = vm_of(lua);
         match kept_sequel(vm) {
             Sequel { function: 0, .. } => finish(vm, args),
             sequel => go_on(vm, Leaving::Continuing(sequel, YIELDED)),

@@ -102,6 +102,7 @@ impl Landing {
 #[cold]
 #[inline(never)]
 pub fn unwind(vm: &mut Vm, unwind: Unwind) -> ! {
+    vm.take_over_unwind();
     match Landing::of(vm) {
         Some(landing) => landing.leave(Leaving::Unwinding(unwind)),
         None => panic(vm),
@@ -110,9 +111,9 @@ pub fn unwind(vm: &mut Vm, unwind: Unwind) -> ! {
 
 /// Calls C code that has no frame of its own, such as a reader, and so cannot be continued after a yield.
 pub fn call_back(vm: &mut Vm, body: impl FnMut() -> c_int + Copy) -> Result<c_int> {
-    vm.thread.barriers += 1;
+    vm.thread().barriers += 1;
     let returned = call_behind_barrier(vm, body)?;
-    vm.thread.barriers -= 1;
+    vm.thread().barriers -= 1;
     Ok(returned)
 }
 

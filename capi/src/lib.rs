@@ -31,7 +31,7 @@ mod prelude {
     pub(crate) use vm::{Result, Unwind};
 
     pub(crate) use crate::stack::Stack;
-    pub(crate) use crate::state::State;
+    pub(crate) use crate::state::{State, vm_of};
     pub(crate) use crate::types::{CFunction, Out, Text};
 }
 

@@ -66,9 +66,9 @@ pub trait Stack {
 
 #[inline(always)]
 fn pseudo(vm: &Vm, index: c_int) -> Option<Pseudo> {
-    let registry = vm.rules.abi.registry_index;
+    let registry = vm.rules().abi.registry_index;
     let distance = (index <= registry).then(|| registry.wrapping_sub(index) as usize)?;
-    Some(match (distance, vm.rules.runtime.environments) {
+    Some(match (distance, vm.rules().runtime.environments) {
         (0, _) => Pseudo::Registry,
         (_, false) => Pseudo::Upvalue(distance - 1),
         (1, true) => Pseudo::Environment,
@@ -79,24 +79,24 @@ fn pseudo(vm: &Vm, index: c_int) -> Option<Pseudo> {
 
 #[inline(always)]
 fn running_native(vm: &Vm) -> Option<Gc<Native>> {
-    (vm.base - 1).to()
+    (vm.base() - 1).to()
 }
 
 #[inline(always)]
 fn slot_in_frame(vm: &Vm, index: c_int) -> Option<SlotRef> {
-    let slot = if index > 0 { vm.base - 1 } else { vm.top } + index as usize;
-    (vm.base <= slot && slot < vm.top).then_some(slot)
+    let slot = if index > 0 { vm.base() - 1 } else { vm.top() } + index as usize;
+    (vm.base() <= slot && slot < vm.top()).then_some(slot)
 }
 
 impl Stack for Vm {
     #[inline(always)]
     fn height(&self) -> usize {
-        (self.top.0.addr() - self.base.0.addr()) / SLOT
+        (self.top().address() - self.base().address()) / SLOT
     }
 
     #[inline(always)]
     fn slot(&self, index: c_int) -> Option<SlotRef> {
-        let is_real = index > HIGHEST_PSEUDO_INDEX || index > self.rules.abi.registry_index;
+        let is_real = index > HIGHEST_PSEUDO_INDEX || index > self.rules().abi.registry_index;
         if is_real { slot_in_frame(self, index) } else { None }
     }
 
@@ -107,7 +107,7 @@ impl Stack for Vm {
         }
         Some(match pseudo(self, index) {
             None => slot_in_frame(self, index)?.get(),
-            Some(Pseudo::Registry) => self.registry.into(),
+            Some(Pseudo::Registry) => self.registry().into(),
             Some(Pseudo::Environment) => self.environment().into(),
             Some(Pseudo::Globals) => self.globals().into(),
             Some(Pseudo::Upvalue(n)) => running_native(self)?.upvalue(n)?.get(),
@@ -163,7 +163,7 @@ impl Stack for Vm {
     #[inline(always)]
     fn field(&mut self, object: Val, name: &[u8]) -> Result<Val> {
         let key = self.new_string(name)?.into();
-        match object.to::<Table>().map(|table| (table.get(&self.shapes, key), table.metatable)) {
+        match object.to::<Table>().map(|table| (table.get(self.shapes(), key), table.metatable)) {
             Some((value, metatable)) if !value.is_nil() || metatable.is_none() => Ok(value),
             _ => self.index(object, key),
         }
@@ -174,14 +174,14 @@ impl Stack for Vm {
         let (value, key) = (self.get(-1), self.new_string(name)?);
         self.push(key);
         self.assign(object, key.into(), value)?;
-        self.top = self.top - 2;
+        self.discard(2);
         Ok(())
     }
 
     #[inline(always)]
     fn environment(&self) -> Gc<Table> {
         // A hook runs in the frame of a Lua function.
-        let of_lua_function = || (self.base - 1).to::<Closure>().map(|closure| closure.environment);
+        let of_lua_function = || (self.base() - 1).to::<Closure>().map(|closure| closure.environment);
         running_native(self)
             .map(|native| native.environment)
             .or_else(of_lua_function)
@@ -201,8 +201,8 @@ fn store_at_pseudo_index(vm: &mut Vm, index: c_int, value: Val) {
             }
             return;
         }
-        Some(Pseudo::Environment) => (vm.base - 1).get(),
-        Some(Pseudo::Globals) => vm.thread.into(),
+        Some(Pseudo::Environment) => (vm.base() - 1).get(),
+        Some(Pseudo::Globals) => vm.thread().into(),
         Some(Pseudo::Registry) | None => return,
     };
     if let vm::Value::Table(table) = value.checked() {

@@ -1,9 +1,19 @@
 //! `lua_State`, and the way from one to the VM.
+//!
+//! These are the crate's gates to `vm::foreign`, whose contract it keeps as long as C code keeps to the manual.
 
 use vm::foreign::Thread;
 
 use crate::jump;
 use crate::prelude::*;
+
+/// The state behind `lua`.
+#[inline(always)]
+#[allow(clippy::mut_from_ref, reason = "as `Vm::of`")]
+pub fn vm_of(lua: &vm::Lua) -> &mut Vm {
+    // SAFETY: see the module's notes.
+    unsafe { Vm::of(lua) }
+}
 
 /// A `lua_State *`. Invariant: its thread is alive, and no other thread of the process is using that state.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,13 +35,15 @@ impl State {
 
     #[inline(always)]
     pub fn thread(self) -> Gc<Thread> {
-        Gc::of_state(self.0)
+        // SAFETY: the type's invariant.
+        unsafe { Gc::of_state(self.0) }
     }
 
     /// The state, whichever of its threads is running.
     #[inline(always)]
     pub fn vm<'a>(self) -> &'a mut Vm {
-        self.thread().vm()
+        // SAFETY: the type's invariant.
+        unsafe { Vm::of_thread(self.thread()) }
     }
 
     /// Does `work` with this thread as the running one.
@@ -43,7 +55,7 @@ impl State {
             state.vm().visit(state.thread(), work)
         }
         let vm = self.vm();
-        if vm.thread == self.thread() { work(vm) } else { visit(self, work) }
+        if vm.thread() == self.thread() { work(vm) } else { visit(self, work) }
     }
 
     /// As `with`. An error or a yield leaves by a jump, so the caller must own nothing that needs dropping.
@@ -58,7 +70,7 @@ impl State {
                 .unwrap_or_else(|unwind| jump::unwind(state.vm(), unwind))
         }
         let vm = self.vm();
-        if vm.thread != self.thread() {
+        if vm.thread() != self.thread() {
             return visit(self, work);
         }
         work(vm).unwrap_or_else(|unwind| jump::unwind(vm, unwind))

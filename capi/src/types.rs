@@ -96,7 +96,7 @@ pub const NO_TYPE: c_int = -1;
 /// The `LUA_T` constant of a value.
 #[inline(always)]
 pub fn type_code(value: Val) -> c_int {
-    match value.tag {
+    match value.tag() {
         Tag::Nil => 0,
         Tag::False | Tag::True => 1,
         Tag::LightUserdata => 2,
@@ -137,7 +137,7 @@ pub fn status_code(vm: &Vm, status: Status) -> c_int {
         Status::Syntax => 3,
         Status::Memory => 4,
         Status::Finalizer => 5,
-        Status::Handler => 5 + c_int::from(vm.rules.abi.has_finalizer_status),
+        Status::Handler => 5 + c_int::from(vm.rules().abi.has_finalizer_status),
     }
 }
 
@@ -149,7 +149,7 @@ pub struct Widened(i64);
 impl Widened {
     #[inline(always)]
     pub fn get(self, vm: &Vm) -> i64 {
-        if vm.rules.abi.narrow_parameters { (self.0 as c_int).into() } else { self.0 }
+        if vm.rules().abi.narrow_parameters { (self.0 as c_int).into() } else { self.0 }
     }
 }
 

@@ -31,7 +31,7 @@ impl Lua {
         Builder::new(version)
     }
 
-    pub(crate) fn owning(vm: Box<vm::Lua>) -> Lua {
+    pub(crate) fn owning(vm: vm::OwnedLua) -> Lua {
         let owner = Rc::new(Owner::new(vm));
         Lua { link: owner.link().clone(), _owner: Some(owner) }
     }

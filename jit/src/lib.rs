@@ -23,7 +23,7 @@ use std::time::{Duration, Instant};
 
 use vm::Lua;
 use vm::host::JitMode;
-use vm::tier::{Compiler, Finished, Thresholds, Unit, Vm};
+use vm::tier::{Compiler, Finished, Thresholds, Unit, View};
 
 /// How a state's code is compiled.
 #[derive(Clone, Copy, Debug, Default)]
@@ -78,7 +78,8 @@ struct Jit {
     spent: Duration,
 }
 
-impl Compiler for Jit {
+// SAFETY: this crate stands by the promise. The graph holds addresses only, and `Builder` lists each in the details.
+unsafe impl Compiler for Jit {
     /// Code that has to wait asks again while it is hot, so the hottest gets its turn first. Much of it is
     /// inlined meanwhile, and never needs a unit.
     fn is_ready(&self) -> bool {
@@ -86,10 +87,10 @@ impl Compiler for Jit {
             || (self.outbox.len() < 2 && self.spent < HEAD_START + self.start.elapsed() / TIME_SHARE)
     }
 
-    fn compile(&mut self, vm: &mut Vm, unit: &Rc<Unit>) -> bool {
+    fn compile(&mut self, vm: &mut View<'_>, unit: &Rc<Unit>) -> bool {
         let start = Instant::now();
-        let addresses_left = vm.heap.addresses_left();
-        let share = (vm.heap.limit() / LIMIT_SHARE).clamp(*WORKING_MEMORY.start(), *WORKING_MEMORY.end());
+        let addresses_left = vm.addresses_left();
+        let share = (vm.memory_limit() / LIMIT_SHARE).clamp(*WORKING_MEMORY.start(), *WORKING_MEMORY.end());
         let built = build::build(vm, unit, self.options.mode, share.min(addresses_left / 2));
         self.spent += start.elapsed();
         let name = self.options.log.then(|| log::built(vm, unit, &built, start.elapsed()));
@@ -109,7 +110,7 @@ impl Compiler for Jit {
         self.outbox.take()
     }
 
-    fn left_often(&mut self, vm: &Vm, unit: &Unit, exit: &vm::tier::ExitRecord) {
+    fn left_often(&mut self, vm: &View<'_>, unit: &Unit, exit: &vm::tier::ExitRecord) {
         if self.options.log {
             log::left_often(vm, unit, exit);
         }

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::time::Duration;
 
-use vm::tier::{ExitKind, ExitRecord, SiteRef, Unit, Vm};
+use vm::tier::{ExitKind, ExitRecord, SiteRef, Unit, View};
 
 use crate::build::Refusal;
 use crate::ir::Graph;
@@ -12,24 +12,24 @@ fn report(line: std::fmt::Arguments) {
     _ = writeln!(std::io::stderr(), "jit: {line}");
 }
 
-fn place(vm: &Vm, (proto, number): SiteRef) -> String {
-    let source = frontends::short_source(proto.source(), &vm.rules);
+fn place(vm: &View<'_>, (proto, number): SiteRef) -> String {
+    let source = frontends::short_source(proto.source(), vm.rules());
     format!("{}:{}", String::from_utf8_lossy(&source), proto.compiled().line(number).unwrap_or(0))
 }
 
-fn places(vm: &Vm, sites: &[SiteRef]) -> String {
+fn places(vm: &View<'_>, sites: &[SiteRef]) -> String {
     let mut places: Vec<_> = sites.iter().map(|&site| place(vm, site)).collect();
     places.dedup();
     places.join(", ")
 }
 
-fn name(vm: &Vm, unit: &Unit) -> String {
+fn name(vm: &View<'_>, unit: &Unit) -> String {
     let kind = if unit.loop_start.is_some() { "loop" } else { "function" };
     format!("{kind} at {}", place(vm, (unit.proto, unit.loop_start.unwrap_or(0))))
 }
 
 /// Reports the outcome of building a unit's graph, and returns the unit's name.
-pub fn built(vm: &Vm, unit: &Unit, built: &Result<Graph, Refusal>, time: Duration) -> String {
+pub fn built(vm: &View<'_>, unit: &Unit, built: &Result<Graph, Refusal>, time: Duration) -> String {
     let name = name(vm, unit);
     match built {
         Ok(graph) => report(format_args!(
@@ -46,7 +46,7 @@ pub fn built(vm: &Vm, unit: &Unit, built: &Result<Graph, Refusal>, time: Duratio
     name
 }
 
-pub fn left_often(vm: &Vm, unit: &Unit, exit: &ExitRecord) {
+pub fn left_often(vm: &View<'_>, unit: &Unit, exit: &ExitRecord) {
     let reason = match exit.kind {
         ExitKind::Guard if exit.current_revision() != exit.revision => "new types, shapes or paths",
         ExitKind::Hoisted => "a check moved out of the loop fails",

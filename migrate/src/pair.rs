@@ -171,7 +171,7 @@ pub(crate) fn setup_of(rules: Rules) -> Setup {
 }
 
 /// A state with the libraries of `rules`.
-pub(crate) fn open_state(rules: Rules, c_access: Option<CAccess>) -> Box<Lua> {
+pub(crate) fn open_state(rules: Rules, c_access: Option<CAccess>) -> vm::OwnedLua {
     let setup = Setup { c_access, ..setup_of(rules) };
     let mut lua = setup.create().expect("there is memory for a state");
     setup.open(&mut lua).expect("the libraries open");

@@ -60,7 +60,7 @@ impl Setup {
     }
 
     /// A state that has run nothing, so that limits can still be set. None if there is no memory.
-    pub fn create(&self) -> Option<Box<Lua>> {
+    pub fn create(&self) -> Option<vm::OwnedLua> {
         let mut lua = Lua::try_new(self.rules)?;
         self.enable_jit(&mut lua);
         if let Some(access) = self.allowed_c_access() {

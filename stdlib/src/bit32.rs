@@ -26,12 +26,10 @@ pub struct Bits(pub u32);
 impl Argument<'_> for Bits {
     #[inline(always)]
     fn read(lua: &Lua, slot: usize) -> Result<Self> {
-        /// Adding this rounds a float and leaves it in the low bits of the sum, which is how 5.2 converts.
-        const ALIGNER: f64 = (3u64 << 51) as f64;
         Ok(Self(if !lua.rules().library.integer_arguments_truncate {
             lua.arg::<i64>(slot)? as u32
         } else {
-            (lua.arg::<f64>(slot)? + ALIGNER).to_bits() as u32
+            semantics::number::nearest_low_bits(lua.arg(slot)?)
         }))
     }
 }

@@ -2,8 +2,6 @@
 
 use std::cell::Cell;
 
-use vm::foreign::{Native, Val};
-
 use crate::prelude::*;
 
 /// Loads C libraries, and makes Lua functions of theirs.
@@ -46,14 +44,18 @@ impl LinkError {
     }
 }
 
+/// It is private, so that only this crate can turn an address into a function.
+#[derive(Default)]
+struct Installed(Cell<Option<Linker>>);
+
 /// Lets the state load C modules, with which it shares the locale. A sandbox still has no function that does.
 pub fn set_linker(lua: &Lua, linker: Linker) {
-    lua.extension::<Cell<Option<Linker>>>().set(Some(linker));
+    lua.extension::<Installed>().0.set(Some(linker));
     lua.share_process_locale();
 }
 
 fn linker(lua: &Lua) -> Option<Linker> {
-    lua.extension::<Cell<Option<Linker>>>().get()
+    lua.extension::<Installed>().0.get()
 }
 
 /// As `Linker::link`.
@@ -68,9 +70,4 @@ pub(crate) fn link(
 /// As `Linker::function_at`.
 pub(crate) fn function_at(lua: &Lua, address: usize) -> Result<Function<'_>> {
     (linker(lua).ok_or_else(|| lua.error(LinkError::Absent.message()))?.function_at)(lua, address)
-}
-
-/// Whether `function` is written in C.
-pub(crate) fn is_foreign(function: Function<'_>) -> bool {
-    Val::of(function).to::<Native>().is_some_and(|native| native.is_foreign)
 }

@@ -7,7 +7,9 @@
 //!   slot or reachable from one, so a `Gc` may sit in a Rust local until the next call that can run Lua code.
 //! - A stack moves only when it grows or at a poll, so a `SlotRef` into it is good until then.
 //!
-//! The public interface in `api` has the borrow checker enforce both.
+//! Three interfaces lead in. The one at the crate's root (`api`) is safe: the borrow checker enforces both invariants,
+//! and what it cannot see is checked at run time. `tier` and `foreign` show the pointer types to the compiler and to the
+//! C API, but a value of one comes only from an `unsafe fn`, or to an implementation of an `unsafe trait`.
 
 // `tier` and `foreign` show much of these modules, which document only what is not plain from a name.
 #![allow(missing_docs)]
@@ -29,7 +31,7 @@ mod limits;
 pub mod locale;
 mod object;
 mod ops;
-#[doc(hidden)]
+#[warn(missing_docs)]
 pub mod service;
 mod state;
 mod stress;
@@ -46,3 +48,7 @@ pub use limits::{Alarm, Allowance, Canceller, Halt, Limits, native_stack};
 pub use object::{NativeFn, ThreadStatus};
 pub use ops::{Event, Intrinsic, abridged};
 pub use tier::Compilation;
+
+#[cfg(doctest)]
+#[doc = include_str!("../tests/misuse.md")]
+struct Misuse;

@@ -1,6 +1,8 @@
 //! The state: the registers of the running thread, and what all its threads share.
+//!
+//! Invariant: a `Vm` stays at the address that `Vm::new` gives it, since its pages and its native code hold that. Its
+//! fields are the crate's own: `api`, `tier::View` and `foreign` say what others may do with them.
 
-use std::any::{Any, TypeId};
 use std::hash::BuildHasher;
 use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering::Relaxed;
@@ -8,8 +10,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use semantics::Rules;
 use strum::{EnumCount, IntoEnumIterator};
 
+use crate::api::{Access, Extensions};
 use crate::code::Pc;
-use crate::exec::{Debugging, Result, SLACK, Unwinding};
+use crate::exec::{Debugging, Result, SLACK, Tasks, Unwinding};
 use crate::foreign::Foreign;
 use crate::gc::Collector;
 use crate::heap::{Gc, Heap};
@@ -45,54 +48,52 @@ pub type WarningHandler = Box<dyn FnMut(&[u8], bool)>;
 #[repr(C)]
 pub struct Vm {
     /// The first register of the innermost frame. Its function is in the slot before.
-    pub base: SlotRef,
+    pub(crate) base: SlotRef,
     /// The end of the innermost frame's values. In a Lua frame it is set only when needed.
-    pub top: SlotRef,
+    pub(crate) top: SlotRef,
     /// No frame reaches past this slot; `SLACK` more follow it.
-    pub limit: SlotRef,
+    pub(crate) limit: SlotRef,
     /// The instruction that the innermost Lua frame is executing.
-    pub pc: Pc,
-    pub thread: Gc<Thread>,
+    pub(crate) pc: Pc,
+    pub(crate) thread: Gc<Thread>,
     /// The running thread has a hook.
-    pub hooked: bool,
+    pub(crate) hooked: bool,
     /// How many calls are nested on the native stack.
-    pub depth: u32,
-    pub governor: Governor,
-    pub shapes: Shapes,
-    pub tier: Tier,
-    pub heap: Heap,
-    pub rules: Rules,
-    pub gc: Collector,
-    pub strings: Interner,
+    pub(crate) depth: u32,
+    pub(crate) access: Access,
+    pub(crate) governor: Governor,
+    pub(crate) shapes: Shapes,
+    pub(crate) tier: Tier,
+    pub(crate) heap: Heap,
+    pub(crate) rules: Rules,
+    pub(crate) gc: Collector,
+    pub(crate) strings: Interner,
     /// Why the current `Unwind` was made; none means that the run is halted, or that memory ran out.
-    pub unwinding: Option<Unwinding>,
-    pub hooked_threads: usize,
-    /// The coroutine that the host is driving, if it may park.
-    pub task: Option<Gc<Thread>>,
-    /// The running native function has parked, and is being run again.
-    pub is_waking: bool,
+    pub(crate) unwinding: Option<Unwinding>,
+    pub(crate) hooked_threads: usize,
+    pub(crate) tasks: Tasks,
     /// Binary chunks do not load.
-    pub loads_only_text: bool,
+    pub(crate) loads_only_text: bool,
     /// What the host holds on to.
-    pub link: Option<Link>,
-    pub main_thread: Gc<Thread>,
-    pub registry: Gc<Table>,
+    pub(crate) link: Option<Link>,
+    pub(crate) main_thread: Gc<Thread>,
+    pub(crate) registry: Gc<Table>,
+    pub(crate) layouts: crate::cdata::Layouts,
     /// By `Tag::basic_type`, for the types whose values share a metatable.
-    pub layouts: crate::cdata::Layouts,
-    pub type_metatables: [Option<Gc<Table>>; TYPE_NAMES.len()],
-    pub names: Names,
+    pub(crate) type_metatables: [Option<Gc<Table>>; TYPE_NAMES.len()],
+    pub(crate) names: Names,
     /// The strings of one byte that have been needed.
-    pub characters: [Option<Gc<Str>>; 256],
+    pub(crate) characters: [Option<Gc<Str>>; 256],
     /// For hashing keys other than strings.
-    pub seed: u64,
+    pub(crate) seed: u64,
     /// Working space for `..`.
-    pub scratch: Vec<u8>,
-    pub warning_handler: Option<WarningHandler>,
-    pub extensions: Vec<(TypeId, Box<dyn Any>)>,
-    pub observer: Option<crate::Observer>,
-    pub debugging: Debugging,
-    pub foreign: Foreign,
-    pub locale: Locale,
+    pub(crate) scratch: Vec<u8>,
+    pub(crate) warning_handler: Option<WarningHandler>,
+    pub(crate) extensions: Extensions,
+    pub(crate) observer: Option<crate::Observer>,
+    pub(crate) debugging: Debugging,
+    pub(crate) foreign: Foreign,
+    pub(crate) locale: Locale,
 }
 
 /// Strings that the VM needs without allocating.
@@ -110,7 +111,7 @@ impl Names {
 
 impl Vm {
     /// None if there is no memory even for an empty state.
-    pub fn new(rules: Rules) -> Option<Box<Vm>> {
+    pub(crate) fn new(rules: Rules) -> Option<Box<Vm>> {
         const MAIN_STACK: usize = 128;
         // Pages record their owner, so the state needs its address before it has contents.
         let mut place = Box::new(MaybeUninit::<Vm>::uninit());
@@ -133,6 +134,7 @@ impl Vm {
             thread,
             hooked: false,
             depth: 0,
+            access: Access::new(),
             governor: Governor::default(),
             shapes: Shapes::new(),
             tier: Tier::new(),
@@ -142,8 +144,7 @@ impl Vm {
             strings,
             unwinding: None,
             hooked_threads: 0,
-            task: None,
-            is_waking: false,
+            tasks: Tasks::default(),
             loads_only_text: false,
             link: None,
             main_thread: thread,
@@ -155,7 +156,7 @@ impl Vm {
             seed: foldhash::fast::RandomState::default().hash_one(0),
             scratch: Vec::new(),
             warning_handler: None,
-            extensions: Vec::new(),
+            extensions: Extensions::default(),
             observer: None,
             debugging: Debugging::default(),
             foreign: Foreign::default(),
@@ -230,9 +231,7 @@ impl Vm {
     }
 
     pub fn warn(&mut self, piece: &[u8], more: bool) {
-        if let Some(handler) = &mut self.warning_handler {
-            handler(piece, more);
-        }
+        crate::Lua::of(self).warn(piece, more);
     }
 }
 

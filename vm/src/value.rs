@@ -3,7 +3,7 @@
 //! A payload and its tag are always read and written apart: a wide load after two narrow stores stalls,
 //! and the bytes after a tag belong to the slot's owner (a frame's link, a dictionary's chain).
 
-use semantics::number::Number;
+use semantics::number::{self, Number};
 
 use crate::heap::{Gc, Object};
 use crate::object::Str;
@@ -62,15 +62,37 @@ pub const TYPE_NAMES: [&str; 9] =
     ["nil", "boolean", "userdata", "number", "string", "table", "function", "thread", "cdata"];
 
 /// A value. The payload of nil and of a boolean means nothing.
+///
+/// Invariant: with an object's tag, the payload is as a `Gc` of that type.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Val {
-    pub bits: u64,
-    pub tag: Tag,
+    pub(crate) bits: u64,
+    pub(crate) tag: Tag,
 }
 
 impl Val {
     pub const NIL: Val = Val { bits: 0, tag: Tag::Nil };
+
+    /// The reverse of `tag` and `bits`.
+    ///
+    /// # Safety
+    /// If `tag` is an object's, `bits` is the address of such an object, which lives while the value is used.
+    #[inline(always)]
+    pub unsafe fn from_parts(tag: Tag, bits: u64) -> Val {
+        Val { bits, tag }
+    }
+
+    #[inline(always)]
+    pub fn tag(self) -> Tag {
+        self.tag
+    }
+
+    /// Its payload.
+    #[inline(always)]
+    pub fn bits(self) -> u64 {
+        self.bits
+    }
 
     #[inline(always)]
     pub const fn bool(value: bool) -> Val {
@@ -187,21 +209,27 @@ pub const SLOT: usize = 16;
 /// Invariant: whoever reads or writes through it knows that the slot is allocated (see the crate's notes).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(transparent)]
-pub struct SlotRef(pub *mut u8);
+pub struct SlotRef(pub(crate) *mut u8);
 
 impl SlotRef {
-    pub const NULL: SlotRef = SlotRef(std::ptr::null_mut());
+    pub(crate) const NULL: SlotRef = SlotRef(std::ptr::null_mut());
 
     #[inline(always)]
-    pub fn read<T: Copy>(self, offset: usize) -> T {
+    pub(crate) fn read<T: Copy>(self, offset: usize) -> T {
         // SAFETY: the type's invariant; callers name a field of the slot, at its alignment.
         unsafe { self.0.add(offset).cast::<T>().read() }
     }
 
     #[inline(always)]
-    pub fn write<T: Copy>(self, offset: usize, value: T) {
+    pub(crate) fn write<T: Copy>(self, offset: usize, value: T) {
         // SAFETY: as in `read`.
         unsafe { self.0.add(offset).cast::<T>().write(value) }
+    }
+
+    /// Its address, for measuring distances.
+    #[inline(always)]
+    pub fn address(self) -> usize {
+        self.0.addr()
     }
 
     #[inline(always)]
@@ -222,12 +250,12 @@ impl SlotRef {
     }
 
     #[inline(always)]
-    pub fn set_nil(self) {
+    pub(crate) fn set_nil(self) {
         self.write(8, Tag::Nil);
     }
 
     #[inline(always)]
-    pub fn set_float(self, value: f64) {
+    pub(crate) fn set_float(self, value: f64) {
         self.write(0, value);
         self.write(8, Tag::Float);
     }
@@ -238,12 +266,12 @@ impl SlotRef {
     }
 
     #[inline(always)]
-    pub fn plus_bytes(self, bytes: impl Into<usize>) -> SlotRef {
+    pub(crate) fn plus_bytes(self, bytes: impl Into<usize>) -> SlotRef {
         SlotRef(self.0.wrapping_add(bytes.into()))
     }
 
     #[inline(always)]
-    pub fn minus_bytes(self, bytes: impl Into<usize>) -> SlotRef {
+    pub(crate) fn minus_bytes(self, bytes: impl Into<usize>) -> SlotRef {
         SlotRef(self.0.wrapping_sub(bytes.into()))
     }
 
@@ -261,7 +289,7 @@ impl SlotRef {
 
     /// Sets the slots from this one up to `end` to nil.
     #[inline(always)]
-    pub fn clear_until(self, end: SlotRef) {
+    pub(crate) fn clear_until(self, end: SlotRef) {
         for slot in self.until(end) {
             // SAFETY: the type's invariant. Volatile, as the runs are short and unrolling only costs.
             unsafe { slot.0.add(8).write_volatile(Tag::Nil as u8) }
@@ -317,8 +345,6 @@ impl std::ops::Sub for SlotRef {
 /// The integer that `float` equals, if that is small enough to be in an array. Faster than an exact test.
 #[inline(always)]
 pub fn small_whole(float: f64) -> Option<i64> {
-    // Adding this leaves the nearest integer in the low bits.
-    const SHIFT: f64 = (3u64 << 51) as f64;
-    let whole = (float + SHIFT).to_bits() as i32;
+    let whole = number::nearest_low_bits(float) as i32;
     (f64::from(whole) == float).then_some(whole.into())
 }

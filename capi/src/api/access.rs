@@ -1,6 +1,6 @@
 //! Asking what a value is, and converting it for C.
 
-use semantics::number::Number;
+use semantics::number::{Number, nearest_low_bits};
 use vm::foreign::{Native, Str, Table, Userdata};
 
 use crate::prelude::*;
@@ -29,22 +29,22 @@ extern "C" fn lua_isnumber(state: State, index: c_int) -> c_int {
 
 #[unsafe(no_mangle)]
 extern "C" fn lua_isinteger(state: State, index: c_int) -> c_int {
-    (value_at(state, index).tag == Tag::Int).into()
+    (value_at(state, index).tag() == Tag::Int).into()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn lua_isstring(state: State, index: c_int) -> c_int {
-    matches!(value_at(state, index).tag, Tag::Str | Tag::Int | Tag::Float).into()
+    matches!(value_at(state, index).tag(), Tag::Str | Tag::Int | Tag::Float).into()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn lua_iscfunction(state: State, index: c_int) -> c_int {
-    (value_at(state, index).tag == Tag::Native).into()
+    (value_at(state, index).tag() == Tag::Native).into()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn lua_isuserdata(state: State, index: c_int) -> c_int {
-    matches!(value_at(state, index).tag, Tag::Userdata | Tag::LightUserdata).into()
+    matches!(value_at(state, index).tag(), Tag::Userdata | Tag::LightUserdata).into()
 }
 
 #[unsafe(no_mangle)]
@@ -77,13 +77,6 @@ pub fn integer_of(vm: &mut Vm, value: Val) -> Option<i64> {
     }
 }
 
-/// The `lua_Unsigned` of 5.2: the nearest integer, modulo 2^32.
-pub fn unsigned_of(number: f64) -> u32 {
-    // Adding this leaves that integer in the low bits.
-    const SHIFT: f64 = (3u64 << 51) as f64;
-    (number + SHIFT).to_bits() as u32
-}
-
 /// What a conversion gives, or zero, with word of which.
 #[inline(always)]
 fn report<T: Default>(converted: Option<T>, succeeded: Out<c_int>) -> T {
@@ -113,7 +106,7 @@ extern "C" fn lua_tointeger(state: State, index: c_int) -> i64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn lua_tounsignedx(state: State, index: c_int, succeeded: Out<c_int>) -> u32 {
-    report(number_of(state.vm(), value_at(state, index)).map(unsigned_of), succeeded)
+    report(number_of(state.vm(), value_at(state, index)).map(nearest_low_bits), succeeded)
 }
 
 /// The text of a string and its length, for C code to read. Null and 0 for none.
@@ -161,11 +154,11 @@ extern "C" fn lua_objlen(state: State, index: c_int) -> usize {
 #[inline(always)]
 fn raw_length(vm: &Vm, value: Val) -> usize {
     if let Some(table) = value.to::<Table>() {
-        return table.border(vm.rules.runtime.border_search) as usize;
+        return table.border(vm.rules().runtime.border_search) as usize;
     }
     let of_userdata = |userdata: Gc<Userdata>| match userdata.downcast::<stdlib::sys::File>() {
         // What follows the `luaL_Stream` is none of C's business.
-        Some(_) => size_of::<usize>() * (1 + usize::from(vm.rules.abi.streams_have_closer)),
+        Some(_) => size_of::<usize>() * (1 + usize::from(vm.rules().abi.streams_have_closer)),
         None => userdata.data_size(),
     };
     value.to::<Str>().map(|string| string.len).or_else(|| value.to().map(of_userdata)).unwrap_or(0)
@@ -176,7 +169,8 @@ extern "C" fn lua_tocfunction(state: State, index: c_int) -> usize {
     let Some(native) = value_at(state, index).to::<Native>() else { return 0 };
     native.foreign_address().unwrap_or_else(|| {
         let Some(thunk) = thunks::of(native.body) else { return 0 };
-        if state.vm().rules.abi.light_functions && (native.upvalue_count == 0 || native.intrinsic.is_some()) {
+        if state.vm().rules().abi.light_functions && (native.upvalue_count == 0 || native.intrinsic.is_some())
+        {
             // Pushing the address then gives this function again. Without memory, it gives one that does the same.
             _ = state.vm().light_function(thunk as usize, |_| Ok(native));
         }
@@ -188,7 +182,7 @@ extern "C" fn lua_tocfunction(state: State, index: c_int) -> usize {
 #[inline(always)]
 pub fn pointer_of(value: Val) -> Option<usize> {
     let of_full = value.to::<Userdata>().map(|userdata| userdata.data_address().expose_provenance());
-    of_full.or((value.tag == Tag::LightUserdata).then_some(value.bits as usize))
+    of_full.or((value.tag() == Tag::LightUserdata).then_some(value.bits() as usize))
 }
 
 #[unsafe(no_mangle)]
@@ -204,6 +198,6 @@ extern "C" fn lua_tothread(state: State, index: c_int) -> State {
 #[unsafe(no_mangle)]
 extern "C" fn lua_topointer(state: State, index: c_int) -> usize {
     let value = value_at(state, index);
-    let has_none = value.tag == Tag::Str && !state.vm().rules.abi.strings_have_pointers;
+    let has_none = value.tag() == Tag::Str && !state.vm().rules().abi.strings_have_pointers;
     value.checked().address().filter(|_| !has_none).unwrap_or(0)
 }

@@ -66,10 +66,10 @@ pub fn set_allocator(vm: &mut Vm, allocator: Allocator, context: *mut c_void) {
     (ballast.allocator, ballast.context) = (allocator, context);
     if ballast.is_standard() {
         ballast.fit(0);
-        return vm.heap.set_sponsor(None);
+        return vm.set_sponsor(None);
     }
     drop(ballast);
-    vm.heap.set_sponsor(Some(Box::new(move |total| shared.borrow_mut().fit(total))));
+    vm.set_sponsor(Some(Box::new(move |total| shared.borrow_mut().fit(total))));
 }
 
 /// # Safety
@@ -102,6 +102,6 @@ extern "C" fn lua_getallocf(state: State, context: Out<*mut c_void>) -> Allocato
 extern "C" fn lua_setallocf(state: State, allocator: Allocator, context: *mut c_void) {
     let vm = state.vm();
     // What is in use so far is the old allocator's.
-    ballast(vm).borrow_mut().fit(vm.heap.bytes_in_use());
+    ballast(vm).borrow_mut().fit(vm.lua().gc_count());
     set_allocator(vm, allocator, context);
 }

@@ -51,7 +51,7 @@ extern "C" fn lua_pcallk(
 ) -> c_int {
     state.run(move |vm| {
         let (args, results) = prepare(vm, args, results)?;
-        let handler = vm.slot(handler).map(|slot| slot - vm.base + 1);
+        let handler = vm.slot(handler).map(|slot| slot - vm.base() + 1);
         let Some(continuation) = continuation(vm, then, context) else {
             let status = vm.protected_call(args, results, handler, Purpose::Plain);
             return Ok(status_code(vm, status));
@@ -76,7 +76,7 @@ extern "C" fn lua_cpcall(state: State, address: usize, argument: usize) -> c_int
             vm.push_new(|vm| function::make(vm, address, 0))?;
             vm.push(Val::light_userdata(argument));
             vm.apply_requested_hooks();
-            vm.lua().call(1, Results::Exactly(0))
+            vm.call(1, Results::Exactly(0), vm.plain_header(Purpose::Plain))
         };
         let status = vm.attempt(0, call, |_| ()).err().map_or(Status::Ok, |(status, _)| status);
         status_code(vm, status)

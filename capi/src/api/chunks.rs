@@ -24,7 +24,7 @@ extern "C" fn lua_load(state: State, reader: Reader, context: *mut c_void, name:
         reader,
         context,
         name,
-        if state.vm().rules.abi.load_takes_mode { mode } else { Text::NULL },
+        if state.vm().rules().abi.load_takes_mode { mode } else { Text::NULL },
     )
 }
 
@@ -33,7 +33,7 @@ extern "C" fn lua_load(state: State, reader: Reader, context: *mut c_void, name:
 extern "C" fn lua_loadx(state: State, reader: Reader, context: *mut c_void, name: Text, mode: Text) -> c_int {
     let mut read = move |lua: &mut Lua, into: &mut Vec<u8>| {
         let (piece, length) = (Cell::new(Text::NULL), Cell::new(Length::default()));
-        call_back(Vm::of(lua), || {
+        call_back(vm_of(lua), || {
             piece.set(reader(state, context, length.as_ptr()));
             0
         })?;
@@ -52,10 +52,10 @@ extern "C" fn lua_loadx(state: State, reader: Reader, context: *mut c_void, name
 #[unsafe(no_mangle)]
 extern "C" fn lua_dump(state: State, writer: Writer, context: *mut c_void, strip: c_int) -> c_int {
     state.run(move |vm| {
-        let (strip, height) = (vm.rules.abi.dump_can_strip && strip != 0, vm.height());
+        let (strip, height) = (vm.rules().abi.dump_can_strip && strip != 0, vm.height());
         let Some(chunk) = function_at(vm, -1).and_then(|function| function.dump(strip)) else { return Ok(1) };
         let mut status = call_back(vm, || writer(state, chunk.as_ptr(), chunk.len(), context))?;
-        if vm.rules.abi.dump_marks_end {
+        if vm.rules().abi.dump_marks_end {
             if status == 0 {
                 status = call_back(vm, || writer(state, std::ptr::null(), 0, context))?;
             }

@@ -20,7 +20,7 @@ extern "C" fn lua_newthread(state: State) -> State {
 #[unsafe(no_mangle)]
 extern "C" fn lua_resume(state: State, second: usize, third: c_int, fourth: *mut c_int) -> c_int {
     let (vm, thread) = (state.vm(), state.thread());
-    let parameters = vm.rules.abi.resume_parameters;
+    let parameters = vm.rules().abi.resume_parameters;
     let args = if parameters == ResumeParameters::Count { second as c_int } else { third };
     vm.apply_requested_hooks();
     let (status, values) = match vm.resume_in_place(thread, count(args)) {
@@ -71,15 +71,15 @@ extern "C" fn lua_status(state: State) -> c_int {
 #[unsafe(no_mangle)]
 extern "C" fn lua_isyieldable(state: State) -> c_int {
     let (vm, thread) = (state.vm(), state.thread());
-    let could_be_resumed = thread != vm.main_thread && !vm.rules.abi.only_resumed_is_yieldable;
-    let barriers_of_hook = u16::from(thread == vm.thread && vm.frame().is_hooked());
+    let could_be_resumed = thread != vm.main_thread() && !vm.rules().abi.only_resumed_is_yieldable;
+    let barriers_of_hook = u16::from(thread == vm.thread() && vm.frame().is_hooked());
     ((thread.resumer.is_some() || could_be_resumed) && thread.barriers == barriers_of_hook).into()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn lua_closethread(state: State, _from: State) -> c_int {
     let vm = state.vm();
-    let status: Status = State::of(vm.thread).run(move |vm| vm.close_in_place(state.thread()));
+    let status: Status = State::of(vm.thread()).run(move |vm| vm.close_in_place(state.thread()));
     status_code(vm, status)
 }
 

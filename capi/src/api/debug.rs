@@ -40,7 +40,7 @@ extern "C" fn lua_getstack(state: State, level: c_int, record: Record) -> c_int 
     let (vm, thread) = (state.vm(), state.thread());
     let position = match usize::try_from(level) {
         Ok(level) => handle_of(thread).frame(vm.lua(), level).map(Frame::position),
-        Err(_) => vm.rules.library.negative_level_is_tail_call.then_some(None),
+        Err(_) => vm.rules().library.negative_level_is_tail_call.then_some(None),
     };
     position.map(|position| record.set_frame(thread, position)).is_some().into()
 }
@@ -55,12 +55,12 @@ extern "C" fn lua_getinfo(state: State, options: Text, record: Record) -> c_int 
         }
     };
     state.run(move |vm| {
-        let known = vm.rules.library.info_options.as_bytes();
+        let known = vm.rules().library.info_options.as_bytes();
         for &option in options.iter().filter(|option| known.contains(option)) {
             describe(vm, option, function, frame, record)?;
         }
         if options.contains(&b'f') {
-            vm.push(Val::of(function));
+            vm.push(vm.accept(function));
         }
         if options.contains(&b'L') {
             let lua = vm.lua();
@@ -81,7 +81,7 @@ fn describe(
     let info = function.map_or(stdlib::auxiliary::LOST_FUNCTION, Function::info);
     match option {
         b'S' => {
-            let (what, source) = match (Val::of(function).to::<Closure>(), function) {
+            let (what, source) = match (vm.accept(function).to::<Closure>(), function) {
                 (Some(closure), _) => {
                     let what = if info.kind == FunctionKind::Main { c"main" } else { c"Lua" };
                     (what, Text::lent(closure.proto.c_source(vm)?))
@@ -92,7 +92,7 @@ fn describe(
             record.set_text(Field::What, what);
             record.set_text(Field::Source, source);
             record.set(Field::SourceLength, info.source.len() as i64);
-            record.set_short_source(&frontends::short_source(info.source, &vm.rules));
+            record.set_short_source(&frontends::short_source(info.source, vm.rules()));
             record.set(Field::LineDefined, info.line_defined.into());
             record.set(Field::LastLineDefined, info.last_line_defined.into());
         }
@@ -130,7 +130,7 @@ extern "C" fn lua_getlocal(state: State, record: Record, n: c_int) -> Text {
         state.with(|vm| function_at(vm, -1)).and_then(|function| function.parameter_name(count(n)))
     } else {
         frame_of(state, record).and_then(|frame| frame.local(n.into())).map(|(name, value)| {
-            state.with(|vm| vm.push(Val::of(value)));
+            state.with(|vm| vm.lua().push(value));
             name
         })
     };
@@ -141,7 +141,7 @@ extern "C" fn lua_getlocal(state: State, record: Record, n: c_int) -> Text {
 extern "C" fn lua_setlocal(state: State, record: Record, n: c_int) -> Text {
     let value = state.with(|vm| vm.get(-1)).checked();
     let name = frame_of(state, record).and_then(|frame| frame.set_local(n.into(), value));
-    if name.is_some() || state.vm().rules.abi.setlocal_always_pops {
+    if name.is_some() || state.vm().rules().abi.setlocal_always_pops {
         state.with(Vm::pop);
     }
     name.map_or(Text::NULL, |name| lasting_name(state.vm(), name))

@@ -35,7 +35,7 @@ fn formatted(vm: &mut Vm, mut format: &[u8], arguments: Arguments) -> Result<Vec
 }
 
 fn convert(vm: &mut Vm, conversion: u8, arguments: Arguments, text: &mut Vec<u8>) -> Result<()> {
-    let rules = &vm.rules.abi;
+    let rules = &vm.rules().abi;
     match conversion {
         _ if !rules.format_conversions.as_bytes().contains(&conversion) => {
             if rules.format_refuses_unknown {

@@ -18,7 +18,7 @@ const COUNTS: c_int = 8;
 #[unsafe(no_mangle)]
 extern "C" fn lua_sethook(state: State, hook: Option<CHook>, mask: c_int, count: c_int) -> c_int {
     let vm = state.vm();
-    let (function, address) = match (hook.map_or(0, |hook| hook as usize), vm.foreign.displaced_hook) {
+    let (function, address) = match (hook.map_or(0, |hook| hook as usize), vm.displaced_hook()) {
         (address, Some(function)) if address == OWN_HOOK as usize => (function, 0),
         (address, _) => (call_hook as _, address),
     };
@@ -35,7 +35,7 @@ extern "C" fn lua_gethook(state: State) -> usize {
     match vm.requested_hook(state.thread()) {
         HookRequest { hook: None, .. } => 0,
         HookRequest { hook: Some(hook), address: 0, .. } => {
-            vm.foreign.displaced_hook = Some(hook.function);
+            vm.set_displaced_hook(hook.function);
             OWN_HOOK as usize
         }
         HookRequest { address, .. } => address,
@@ -65,15 +65,15 @@ fn call_hook(lua: &mut Lua, event: HookEvent) -> Result<()> {
         HookEvent::Count => (3, None),
         HookEvent::TailCall | HookEvent::TailReturn => (4, None),
     };
-    let (vm, mut room) = (Vm::of(lua), Room::default());
-    let (record, state) = (Record::in_room(&mut room), State::of(vm.thread));
-    let frame = handle_of(vm.thread).frame(lua, 0).filter(|_| event != HookEvent::TailReturn);
+    let (vm, mut room) = (vm_of(lua), Room::default());
+    let (record, state) = (Record::in_room(&mut room), State::of(vm.thread()));
+    let frame = handle_of(vm.thread()).frame(lua, 0).filter(|_| event != HookEvent::TailReturn);
     record.set(Field::Event, number);
     record.set(Field::CurrentLine, line.map_or(-1, i64::from));
-    record.set_frame(vm.thread, frame.and_then(Frame::position));
+    record.set_frame(vm.thread(), frame.and_then(Frame::position));
     // SAFETY: `lua_sethook` has set the address, together with this function.
     let hook =
-        unsafe { std::mem::transmute::<usize, Option<CHook>>(vm.thread.extras().hook.foreign_address) };
+        unsafe { std::mem::transmute::<usize, Option<CHook>>(vm.thread().extras().hook.foreign_address) };
     call_behind_barrier(vm, move || {
         hook.inspect(|hook| hook(state, record));
         0
@@ -92,10 +92,10 @@ static OWN_HOOK: CHook = {
                 1 => HookEvent::Return,
                 2 => HookEvent::Line(record.get(Field::CurrentLine).try_into().ok()),
                 3 => HookEvent::Count,
-                _ if vm.rules.runtime.lost_tail_calls => HookEvent::TailReturn,
+                _ if vm.rules().runtime.lost_tail_calls => HookEvent::TailReturn,
                 _ => HookEvent::TailCall,
             };
-            vm.foreign.displaced_hook.map_or(Ok(()), |function| function(vm.lua(), event))
+            vm.displaced_hook().map_or(Ok(()), |function| function(vm.lua(), event))
         });
     }
     call_displaced_hook

@@ -15,7 +15,7 @@ extern "C" fn lua_newuserdatauv(state: State, size: usize, user_values: c_int) -
         }
         let make = |vm: &mut Vm| {
             let userdata = vm.new_foreign_userdata(size, count(user_values).min(u16::MAX.into()) as u16)?;
-            if vm.rules.runtime.environments {
+            if vm.rules().runtime.environments {
                 userdata.block.set(vm.environment());
             }
             Ok(userdata)
@@ -41,7 +41,7 @@ pub fn set_metatable(vm: &mut Vm, object: Val, metatable: Val) {
     // this weight scripts that drop such objects run out no earlier than they do there.
     const WEIGHT_OF_FINALIZER: usize = 512;
     vm.set_metatable(object, metatable.to());
-    if object.tag == Tag::Userdata && !vm.lacks(metatable.to(), vm::Event::Gc) {
+    if object.tag() == Tag::Userdata && !vm.lacks(metatable.to(), vm::Event::Gc) {
         vm.add_pressure(WEIGHT_OF_FINALIZER);
     }
 }
@@ -107,8 +107,8 @@ pub fn function_at<'a>(vm: &Vm, index: c_int) -> Option<Function<'a>> {
 fn upvalue<'a>(vm: &mut Vm, index: c_int, n: c_int) -> Option<(Function<'a>, Text, Val)> {
     let function = function_at(vm, index)?;
     let (name, value) = function.upvalue(count(n))?;
-    let name = name.or(vm.rules.library.stripped_upvalue_name.map(str::as_bytes))?;
-    Some((function, lasting_name(vm, name), Val::of(value)))
+    let name = name.or(vm.rules().library.stripped_upvalue_name.map(str::as_bytes))?;
+    Some((function, lasting_name(vm, name), vm.accept(value)))
 }
 
 #[unsafe(no_mangle)]

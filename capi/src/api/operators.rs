@@ -7,7 +7,7 @@ use crate::types::count;
 
 #[unsafe(no_mangle)]
 extern "C" fn lua_arith(state: State, operator: c_int) {
-    state.run(move |vm| match vm.rules.abi.operators.get(operator as usize) {
+    state.run(move |vm| match vm.rules().abi.operators.get(operator as usize) {
         Some(&operator) => vm.lua().arith(operator),
         None => Err(vm.runtime_error("invalid operator for 'lua_arith'")),
     });

@@ -39,8 +39,8 @@ extern "C" fn lua_pushlightuserdata(state: State, address: usize) {
 #[unsafe(no_mangle)]
 extern "C" fn lua_pushthread(state: State) -> c_int {
     state.with(|vm| {
-        vm.push(vm.thread);
-        (vm.thread == vm.main_thread).into()
+        vm.push(vm.thread());
+        (vm.thread() == vm.main_thread()).into()
     })
 }
 
@@ -82,7 +82,8 @@ extern "C" fn lua_pushexternalstring(
 extern "C" fn lua_stringtonumber(state: State, text: Text) -> usize {
     state.with(move |vm| {
         let text = text.bytes();
-        let number = semantics::number::parse(text, &vm.rules.number, vm.locale.decimal_point());
+        let decimal_point = vm.lua().decimal_point();
+        let number = semantics::number::parse(text, &vm.rules().number, decimal_point);
         number.map(|number| vm.push(number)).map_or(0, |()| text.len() + 1)
     })
 }
@@ -92,7 +93,7 @@ extern "C" fn lua_pushcclosure(state: State, address: usize, upvalues: c_int) {
     state.run(move |vm| {
         let upvalues = count(upvalues).min(vm.height());
         let function = vm.retrying(|vm| function::make(vm, address, upvalues))?;
-        vm.top = vm.top - upvalues;
+        vm.discard(upvalues);
         vm.push(function);
         vm.collect_if_due()
     });

@@ -149,6 +149,8 @@ impl Record {
         if !self.names_thread() {
             return (asked, bits as usize);
         }
-        (Gc::at((bits >> POSITION_BITS) * THREAD_ALIGNMENT), bits as usize % (1 << POSITION_BITS))
+        // SAFETY: `set_frame` has put a thread there, and the manual lets C code use a record only while that runs.
+        let thread = unsafe { Gc::from_address((bits >> POSITION_BITS) * THREAD_ALIGNMENT) };
+        (thread, bits as usize % (1 << POSITION_BITS))
     }
 }

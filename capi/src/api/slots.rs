@@ -8,7 +8,7 @@ use crate::types::count;
 #[unsafe(no_mangle)]
 extern "C" fn lua_absindex(state: State, index: c_int) -> c_int {
     state.with(move |vm| {
-        let is_relative = index <= 0 && index > vm.rules.abi.registry_index;
+        let is_relative = index <= 0 && index > vm.rules().abi.registry_index;
         if is_relative { vm.height() as c_int + 1 + index } else { index }
     })
 }
@@ -22,8 +22,9 @@ extern "C" fn lua_gettop(state: State) -> c_int {
 extern "C" fn lua_settop(state: State, index: c_int) {
     let vm = state.vm();
     let top = new_top(vm, index);
-    if vm.thread == state.thread() && vm.base <= top && top <= vm.top && vm.thread.last_to_close < top {
-        vm.top = top;
+    if vm.thread() == state.thread() && vm.base() <= top && top <= vm.top() && vm.thread().last_to_close < top
+    {
+        vm.truncate(top);
     } else {
         set_top_generally(state, index);
     }
@@ -31,15 +32,15 @@ extern "C" fn lua_settop(state: State, index: c_int) {
 
 #[inline(always)]
 fn new_top(vm: &Vm, index: c_int) -> SlotRef {
-    (if index >= 0 { vm.base } else { vm.top + 1 }) + index as usize
+    (if index >= 0 { vm.base() } else { vm.top() + 1 }) + index as usize
 }
 
 #[inline(never)]
 fn set_top_generally(state: State, index: c_int) {
     state.run(move |vm| {
-        let height = new_top(vm, index) - vm.base;
-        if vm.thread.last_to_close >= vm.base + height {
-            vm.close_scope(vm.base + height)?;
+        let height = new_top(vm, index) - vm.base();
+        if vm.thread().last_to_close >= vm.base() + height {
+            vm.close_scope(vm.base() + height)?;
         }
         vm.lua().set_top(height);
         Ok(())
@@ -68,7 +69,7 @@ extern "C" fn lua_replace(state: State, index: c_int) {
 extern "C" fn lua_remove(state: State, index: c_int) {
     state.with(move |vm| {
         if let Some(slot) = vm.slot(index) {
-            slot.copy_down(slot + 1, vm.top - (slot + 1));
+            slot.copy_down(slot + 1, vm.top() - (slot + 1));
             vm.pop();
         }
     });
@@ -83,7 +84,7 @@ extern "C" fn lua_insert(state: State, index: c_int) {
 extern "C" fn lua_rotate(state: State, index: c_int, turns: c_int) {
     state.with(move |vm| {
         let Some(first) = vm.slot(index) else { return };
-        let (last, length) = (vm.top - 1, vm.top - first);
+        let (last, length) = (vm.top() - 1, vm.top() - first);
         match turns {
             1 => {
                 let value = last.get();
@@ -97,9 +98,9 @@ extern "C" fn lua_rotate(state: State, index: c_int, turns: c_int) {
             }
             _ => {
                 let to_front = (turns as isize).rem_euclid(length as isize) as usize;
-                reverse(first, vm.top);
+                reverse(first, vm.top());
                 reverse(first, first + to_front);
-                reverse(first + to_front, vm.top);
+                reverse(first + to_front, vm.top());
             }
         }
     });
@@ -125,9 +126,9 @@ extern "C" fn lua_xmove(from: State, to: State, values: c_int) {
     }
     // They stay above the top of their stack, since nothing here collects.
     let (first, end) = from.with(move |vm| {
-        let end = vm.top;
-        vm.top = end - count(values).min(vm.height());
-        (vm.top, end)
+        let end = vm.top();
+        vm.truncate(end - count(values).min(vm.height()));
+        (vm.top(), end)
     });
     to.with(move |vm| first.until(end).for_each(|slot| vm.push(slot.get())));
 }

@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::ffi::CString;
 
 use stdlib::sys::{File, until_nul};
-use vm::Lua;
 use vm::foreign::Allocator;
+use vm::{Lua, OwnedLua};
 
 use super::allocator::{luaL_alloc, set_allocator};
 use crate::jump::call_back;
@@ -33,18 +33,18 @@ static lua_ident: [u8; 48] = *b"$Moonphase: Lua is a language by Lua.org, PUC $\
 
 #[unsafe(no_mangle)]
 extern "C" fn lua_newstate(allocator: Allocator, context: *mut c_void) -> State {
-    let Some(mut vm) = Vm::new(process().rules) else { return State::NULL };
-    set_allocator(&mut vm, allocator, context);
-    if !vm.heap.is_paid_for(0) {
+    let Some(lua) = Lua::try_new(process().rules) else { return State::NULL };
+    set_allocator(vm_of(&lua), allocator, context);
+    if !vm_of(&lua).is_paid_for() {
         return State::NULL;
     }
-    let vm = Box::leak(vm);
+    let vm = vm_of(lua.leak());
     stdlib::set_linker(vm.lua(), linker::LINKER);
     (process().prepare)(vm.lua());
     let settings = settings(vm);
     settings.is_foreign.set(true);
     settings.panic.set(Some(None));
-    State::of(vm.main_thread)
+    State::of(vm.main_thread())
 }
 
 #[unsafe(no_mangle)]
@@ -61,8 +61,8 @@ extern "C" fn luaL_newstate() -> State {
 extern "C" fn lua_close(state: State) {
     let vm = state.vm();
     if settings(vm).is_foreign.get() {
-        // SAFETY: `lua_newstate` has leaked the box, and the caller is done with the state.
-        drop(unsafe { Box::<Lua>::from_raw(vm.lua()) });
+        // SAFETY: `lua_newstate` has leaked the state, and the caller is done with it.
+        drop(unsafe { OwnedLua::from_leaked(vm.lua()) });
     } else {
         vm.lua().close();
     }
@@ -98,16 +98,16 @@ extern "C" fn report_panic(state: State) -> c_int {
 pub fn panic(vm: &mut Vm) -> ! {
     vm.abandon_thread();
     if let Some(function) = settings(vm).panic.get().unwrap_or(Some(report_panic)) {
-        function(State::of(vm.thread));
+        function(State::of(vm.thread()));
     }
-    if vm.rules.abi.panic_exits { std::process::exit(1) } else { std::process::abort() }
+    if vm.rules().abi.panic_exits { std::process::exit(1) } else { std::process::abort() }
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn lua_setwarnf(state: State, function: Option<WarnFunction>, context: *mut c_void) {
     // The handler stays in place from then on, since the function may replace itself while it runs.
     if settings(state.vm()).warn.replace(Some((function, context))).is_none() {
-        let main = State::of(state.vm().main_thread);
+        let main = State::of(state.vm().main_thread());
         state.vm().lua().set_warning_handler(Box::new(move |piece, more| warn(main.vm(), piece, more)));
     }
 }

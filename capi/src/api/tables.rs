@@ -12,7 +12,7 @@ extern "C" fn lua_createtable(state: State, elements: c_int, fields: c_int) {
 
 /// The globals are whatever the registry holds for them.
 pub fn globals(vm: &Vm) -> Val {
-    vm.rules.runtime.registry_keys.map_or(vm.globals().into(), |(_, key)| vm.registry.get_int(key))
+    vm.rules().runtime.registry_keys.map_or(vm.globals().into(), |(_, key)| vm.registry().get_int(key))
 }
 
 // With metamethods
@@ -21,8 +21,8 @@ pub fn globals(vm: &Vm) -> Val {
 extern "C" fn lua_gettable(state: State, index: c_int) -> c_int {
     state.run(move |vm| {
         let object = vm.target(index)?;
-        let value = vm.index(object, (vm.top - 1).get())?;
-        (vm.top - 1).set(value);
+        let value = vm.index(object, (vm.top() - 1).get())?;
+        (vm.top() - 1).set(value);
         Ok(type_code(value))
     })
 }
@@ -53,8 +53,8 @@ extern "C" fn lua_geti(state: State, index: c_int, key: i64) -> c_int {
 extern "C" fn lua_settable(state: State, index: c_int) {
     state.run(move |vm| {
         let object = vm.target(index)?;
-        vm.assign(object, (vm.top - 2).get(), (vm.top - 1).get())?;
-        vm.top = vm.top - 2;
+        vm.assign(object, (vm.top() - 2).get(), (vm.top() - 1).get())?;
+        vm.discard(2);
         Ok(())
     });
 }
@@ -76,7 +76,7 @@ extern "C" fn lua_setglobal(state: State, name: Text) {
 extern "C" fn lua_seti(state: State, index: c_int, key: i64) {
     state.run(move |vm| {
         let object = vm.target(index)?;
-        vm.assign(object, vm.integer(key), (vm.top - 1).get())?;
+        vm.assign(object, vm.integer(key), (vm.top() - 1).get())?;
         vm.pop();
         Ok(())
     });
@@ -87,8 +87,8 @@ extern "C" fn lua_seti(state: State, index: c_int, key: i64) {
 #[unsafe(no_mangle)]
 extern "C" fn lua_rawget(state: State, index: c_int) -> c_int {
     state.run(move |vm| {
-        let value = vm.table(index)?.get(&vm.shapes, (vm.top - 1).get());
-        (vm.top - 1).set(value);
+        let value = vm.table(index)?.get(vm.shapes(), (vm.top() - 1).get());
+        (vm.top() - 1).set(value);
         Ok(type_code(value))
     })
 }
@@ -104,7 +104,7 @@ extern "C" fn lua_rawgeti(state: State, index: c_int, key: Widened) -> c_int {
 #[unsafe(no_mangle)]
 extern "C" fn lua_rawgetp(state: State, index: c_int, address: usize) -> c_int {
     state.run(move |vm| {
-        let value = vm.table(index)?.get(&vm.shapes, Val::light_userdata(address));
+        let value = vm.table(index)?.get(vm.shapes(), Val::light_userdata(address));
         Ok(vm.push_typed(value))
     })
 }
@@ -113,16 +113,16 @@ extern "C" fn lua_rawgetp(state: State, index: c_int, address: usize) -> c_int {
 #[inline(always)]
 fn raw_store(state: State, index: c_int, used: usize, store: impl Fn(&mut Vm, Gc<Table>, Val) -> Result<()>) {
     state.run(move |vm| {
-        let (table, value) = (vm.table(index)?, (vm.top - 1).get());
+        let (table, value) = (vm.table(index)?, (vm.top() - 1).get());
         vm.retrying(|vm| store(vm, table, value))?;
-        vm.top = vm.top - used;
+        vm.discard(used);
         Ok(())
     });
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn lua_rawset(state: State, index: c_int) {
-    raw_store(state, index, 2, |vm, table, value| table.set(vm, (vm.top - 2).get(), value));
+    raw_store(state, index, 2, |vm, table, value| table.set(vm, (vm.top() - 2).get(), value));
 }
 
 #[unsafe(no_mangle)]
@@ -141,14 +141,14 @@ extern "C" fn lua_next(state: State, index: c_int) -> c_int {
         #[inline(always)]
         move |vm| {
             let table = vm.table(index)?;
-            let position = position_after(vm, table, (vm.top - 1).get());
+            let position = position_after(vm, table, (vm.top() - 1).get());
             let position = position.ok_or_else(|| vm.runtime_error("invalid key to 'next'"))?;
             let Some((after, key, value)) = table.next_from(vm, position) else {
                 vm.pop();
                 return Ok(0);
             };
-            vm.foreign.traversal = Some(after);
-            (vm.top - 1).set(key);
+            vm.set_traversal(after);
+            (vm.top() - 1).set(key);
             vm.push(value);
             Ok(1)
         },
@@ -158,9 +158,10 @@ extern "C" fn lua_next(state: State, index: c_int) -> c_int {
 /// Most often it is where the latest step ended.
 #[inline(always)]
 fn position_after(vm: &Vm, table: Gc<Table>, key: Val) -> Option<Position> {
-    let hint = vm.foreign.traversal.unwrap_or(Position::START);
+    let hint = vm.traversal();
     let element = vm.integer(hint.0.into());
-    if (1..=table.extent()).contains(&(hint.0 as usize)) && (key.tag, key.bits) == (element.tag, element.bits)
+    if (1..=table.extent()).contains(&(hint.0 as usize))
+        && (key.tag(), key.bits()) == (element.tag(), element.bits())
     {
         return Some(hint);
     }

@@ -2,7 +2,9 @@
 
 use stdlib::auxiliary::{describe_bad_argument, describe_wrong_type};
 
-use crate::api::access::{integer_of, lend, number_of, unsigned_of};
+use semantics::number::nearest_low_bits;
+
+use crate::api::access::{integer_of, lend, number_of};
 use crate::prelude::*;
 use crate::types::{List, NO_TYPE, count, type_code, type_name};
 
@@ -93,12 +95,12 @@ extern "C" fn luaL_optinteger(state: State, index: c_int, default: i64) -> i64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn luaL_checkunsigned(state: State, index: c_int) -> u32 {
-    unsigned_of(luaL_checknumber(state, index))
+    nearest_low_bits(luaL_checknumber(state, index))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn luaL_optunsigned(state: State, index: c_int, default: u32) -> u32 {
-    unsigned_of(luaL_optnumber(state, index, default.into()))
+    nearest_low_bits(luaL_optnumber(state, index, default.into()))
 }
 
 #[unsafe(no_mangle)]
@@ -146,14 +148,14 @@ extern "C" fn luaL_checkstack(state: State, slots: c_int, purpose: Text) {
 extern "C" fn luaL_checkversion_(state: State, wanted: f64, sizes: usize) {
     const SIZES: usize = size_of::<i64>() * 16 + size_of::<f64>();
     state.run(move |vm| {
-        let provided = f64::from(vm.rules.abi.version_number);
+        let provided = f64::from(vm.rules().abi.version_number);
         if wanted != provided {
             let [wanted, provided] =
                 [wanted, provided].map(|n| vm.number_text(semantics::number::Number::Float(n)));
             let message = [b"version mismatch: app. needs ", &wanted[..], b", Lua core provides ", &provided];
             return Err(vm.lua().error(message.concat()));
         }
-        if vm.rules.abi.checks_number_sizes && sizes != SIZES {
+        if vm.rules().abi.checks_number_sizes && sizes != SIZES {
             return Err(vm.lua().error("core and library have incompatible numeric types"));
         }
         Ok(())

@@ -169,8 +169,8 @@ impl Cursor {
         let mut piece = vm.new_string(bytes)?;
         if std::mem::replace(&mut self.pieces, 1) > 0 {
             vm.push(piece);
-            piece = vm.join(vm.top - 2, vm.top)?;
-            vm.top = vm.top - 2;
+            piece = vm.join(vm.top() - 2, vm.top())?;
+            vm.discard(2);
         }
         vm.push(piece);
         Ok(())

@@ -18,7 +18,7 @@ fn open(state: State, which: Libraries) -> c_int {
 #[unsafe(no_mangle)]
 extern "C" fn luaopen_base(state: State) -> c_int {
     let opened = open(state, Libraries::BASIC);
-    opened + if state.vm().rules.abi.base_opens_coroutine { open(state, Libraries::COROUTINE) } else { 0 }
+    opened + if state.vm().rules().abi.base_opens_coroutine { open(state, Libraries::COROUTINE) } else { 0 }
 }
 
 macro_rules! openers {
@@ -53,14 +53,14 @@ openers! {
 extern "C" fn luaL_openselectedlibs(state: State, to_load: c_int, to_preload: c_int) {
     state.run(move |vm| {
         for (bit, &(name, which, opener)) in OPENERS.iter().enumerate() {
-            if !has_library(&vm.rules, which) {
+            if !has_library(vm.rules(), which) {
                 continue;
             }
             if to_load >> bit & 1 != 0 {
                 require(vm, name.as_bytes(), opener, true)?;
                 vm.pop();
             } else if to_preload >> bit & 1 != 0 {
-                push_subtable(vm, vm.registry.into(), b"_PRELOAD")?;
+                push_subtable(vm, vm.registry().into(), b"_PRELOAD")?;
                 vm.push_new(|vm| function::make(vm, opener as usize, 0))?;
                 vm.pop_into_field(vm.get(-2), name.as_bytes())?;
                 vm.pop();

@@ -10,14 +10,14 @@ use crate::prelude::*;
 #[unsafe(no_mangle)]
 extern "C" fn luaL_newmetatable(state: State, name: Text) -> c_int {
     state.run(move |vm| {
-        let (registry, name) = (vm.registry.into(), name.bytes());
+        let (registry, name) = (vm.registry().into(), name.bytes());
         let known = vm.field(registry, name)?;
         if !known.is_nil() {
             vm.push(known);
             return Ok(0);
         }
         let metatable = vm.push_new(|vm| vm.new_table(0, 2))?;
-        if vm.rules.abi.metatables_are_named {
+        if vm.rules().abi.metatables_are_named {
             vm.push_text(name)?;
             vm.pop_into_field(metatable.into(), b"__name")?;
         }
@@ -29,7 +29,7 @@ extern "C" fn luaL_newmetatable(state: State, name: Text) -> c_int {
 #[unsafe(no_mangle)]
 extern "C" fn luaL_setmetatable(state: State, name: Text) {
     state.run(move |vm| {
-        let metatable = vm.field(vm.registry.into(), name.bytes())?;
+        let metatable = vm.field(vm.registry().into(), name.bytes())?;
         set_metatable(vm, vm.get(-1), metatable);
         Ok(())
     });
@@ -40,7 +40,7 @@ extern "C" fn luaL_setmetatable(state: State, name: Text) {
 fn userdata_named(vm: &mut Vm, index: c_int, name: &[u8]) -> Result<Option<usize>> {
     let value = vm.get(index);
     let Some((address, metatable)) = pointer_of(value).zip(vm.metatable(value)) else { return Ok(None) };
-    Ok((vm.field(vm.registry.into(), name)?.to() == Some(metatable)).then_some(address))
+    Ok((vm.field(vm.registry().into(), name)?.to() == Some(metatable)).then_some(address))
 }
 
 #[unsafe(no_mangle)]
@@ -59,14 +59,14 @@ extern "C" fn luaL_checkudata(state: State, index: c_int, name: Text) -> usize {
 fn metafield(vm: &mut Vm, object: Val, name: Text) -> Result<Option<Val>> {
     let Some(metatable) = vm.metatable(object) else { return Ok(None) };
     let key = vm.new_string(name.bytes())?;
-    Ok(Some(metatable.get(&vm.shapes, key.into())).filter(|field| !field.is_nil()))
+    Ok(Some(metatable.get(vm.shapes(), key.into())).filter(|field| !field.is_nil()))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn luaL_getmetafield(state: State, index: c_int, name: Text) -> c_int {
     state.run(move |vm| {
         let code = metafield(vm, vm.get(index), name)?.map_or(0, |field| vm.push_typed(field));
-        Ok(if vm.rules.abi.metafield_returns_type { code } else { code.min(1) })
+        Ok(if vm.rules().abi.metafield_returns_type { code } else { code.min(1) })
     })
 }
 

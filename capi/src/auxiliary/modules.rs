@@ -32,7 +32,7 @@ fn set_functions(vm: &mut Vm, functions: List<Registration>, upvalues: c_int) ->
         })?;
         vm.pop_into_field(module, name)?;
     }
-    vm.top = vm.top - upvalues;
+    vm.discard(upvalues);
     Ok(())
 }
 
@@ -93,9 +93,9 @@ extern "C" fn luaL_getsubtable(state: State, index: c_int, name: Text) -> c_int 
 
 /// Pushes the module `name`, which `opener` opens.
 pub fn require(vm: &mut Vm, name: &[u8], opener: CFunction, is_global: bool) -> Result<()> {
-    push_subtable(vm, vm.registry.into(), b"_LOADED")?;
+    push_subtable(vm, vm.registry().into(), b"_LOADED")?;
     let loaded = vm.get(-1);
-    let mut module = if vm.rules.abi.requiref_opens_once { vm.field(loaded, name)? } else { Val::NIL };
+    let mut module = if vm.rules().abi.requiref_opens_once { vm.field(loaded, name)? } else { Val::NIL };
     if !module.is_truthy() {
         vm.push_new(|vm| function::make(vm, opener as usize, 0))?;
         vm.push_text(name)?;

@@ -9,7 +9,7 @@ const OF_NIL: c_int = -1;
 
 /// The first free reference, or 0.
 fn first_free(vm: &mut Vm, table: Gc<Table>) -> Result<i64> {
-    let key = vm.rules.abi.free_references_key;
+    let key = vm.rules().abi.free_references_key;
     if let Some(first) = table.get_int(key).as_index() {
         return Ok(first);
     }
@@ -28,9 +28,9 @@ extern "C" fn luaL_ref(state: State, index: c_int) -> c_int {
             return Ok(OF_NIL);
         }
         let reference = match first_free(vm, table)? {
-            0 => table.border(vm.rules.runtime.border_search) + 1,
+            0 => table.border(vm.rules().runtime.border_search) + 1,
             free => {
-                table.set_int(vm, vm.rules.abi.free_references_key, table.get_int(free)).map(|()| free)?
+                table.set_int(vm, vm.rules().abi.free_references_key, table.get_int(free)).map(|()| free)?
             }
         };
         table.set_int(vm, reference, value).map(|()| reference as c_int)
@@ -43,7 +43,7 @@ extern "C" fn luaL_unref(state: State, index: c_int, reference: c_int) {
         return;
     }
     state.run(move |vm| {
-        let (table, key) = (vm.table(index)?, vm.rules.abi.free_references_key);
+        let (table, key) = (vm.table(index)?, vm.rules().abi.free_references_key);
         table.set_int(vm, reference.into(), table.get_int(key))?;
         table.set_int(vm, key, vm.integer(reference.into()))
     });

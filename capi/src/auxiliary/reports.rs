@@ -38,7 +38,7 @@ extern "C" fn luaL_fileresult(state: State, succeeded: c_int, name: Text) -> c_i
 
 #[unsafe(no_mangle)]
 extern "C" fn luaL_execresult(state: State, status: c_int) -> c_int {
-    let has_failed = match state.vm().rules.abi.results_allow_no_errno {
+    let has_failed = match state.vm().rules().abi.results_allow_no_errno {
         true => status != 0 && Error::last().code() != 0,
         false => status == -1,
     };

@@ -17,7 +17,7 @@ use crate::{function, process};
 pub const LINKER: Linker = Linker { link, function_at };
 
 fn function_at(lua: &Lua, address: usize) -> Result<Function<'_>> {
-    let function = Val::from(function::make(Vm::of(lua), address, 0)?);
+    let function = Val::from(function::make(vm_of(lua), address, 0)?);
     let Value::Function(function) = function.checked() else { unreachable!("it is a function") };
     Ok(function)
 }

@@ -60,7 +60,7 @@ impl Builder<'_> {
     /// Stores a field in a removed table that has no `__newindex`. False if that takes a real table.
     pub(super) fn set_removed_field(&mut self, object: Value, name: Gc<Str>, value: Value) -> bool {
         let Some(&Removed { blueprint, .. }) = self.removed(object) else { return false };
-        if let Some(index) = self.vm.shapes[blueprint.shape].find(name) {
+        if let Some(index) = self.vm.shapes()[blueprint.shape].find(name) {
             return self.change_removed(object, value, |table, value| table.fields[index] = value);
         }
         if blueprint.array_size > 0 || usize::from(blueprint.field_count) == MAX_FIELDS {
@@ -150,7 +150,7 @@ impl Builder<'_> {
         let blueprint = contents.blueprint;
         let table = self.allocate(TABLE_SIZE as usize + blueprint.tail_bytes());
         let (size, bound, hint) =
-            (blueprint.array_size, contents.elements.len() as u32, blueprint.hint(self.vm));
+            (blueprint.array_size, contents.elements.len() as u32, self.vm.first_hint(blueprint));
         let (shape, array) = (Memory::SHAPE, Memory::ARRAY);
         self.initialise_word(
             table,
@@ -175,7 +175,7 @@ impl Builder<'_> {
         self.store(Word, (table, TABLE_FIELDS), fields, shape);
         self.store(Word, (table, TABLE_ARRAY), elements, array);
         for (index, &value) in contents.fields.iter().enumerate() {
-            let name = self.vm.shapes[blueprint.shape].keys[index];
+            let name = self.vm.shapes()[blueprint.shape].keys[index];
             self.initialise(Place::slot(fields, index * SLOT, Memory::field(name)), value, false);
         }
         for (&value, key) in contents.elements.iter().zip(1..) {

@@ -31,7 +31,7 @@ impl Builder<'_> {
         } else if !types.iter().all(|types| types.is_within(&NUMBERS)) {
             return self.operate_by_handler(Event::of(op), values, |this| this.compute_generally(dst));
         }
-        let adds_zero = adds_negation && values[1].constant().is_some_and(|zero| zero.bits == 0);
+        let adds_zero = adds_negation && values[1].constant().is_some_and(|zero| zero.bits() == 0);
         self.on_numbers(if adds_zero { ArithOp::Add } else { op }, values, types)
     }
 

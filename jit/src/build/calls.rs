@@ -81,7 +81,7 @@ impl Builder<'_> {
 
     /// The condition that `callee` is the function that was `seen`, or one of its siblings.
     pub(super) fn is_like(&mut self, callee: Value, seen: &Seen) -> V {
-        let has_tag = self.has_tag(callee, seen.object.tag);
+        let has_tag = self.has_tag(callee, seen.object.tag());
         if self.outcome(has_tag) == Some(false) {
             return has_tag;
         }
@@ -236,7 +236,7 @@ impl Builder<'_> {
             return Ok(None);
         };
         let handler = self.handler(metatable, Event::Call)?;
-        if handler.tag != Tag::Closure {
+        if handler.tag() != Tag::Closure {
             return Ok(None);
         }
         let callee = self.get(function);

@@ -105,7 +105,7 @@ impl Builder<'_> {
     ) -> Flow<Option<Value>> {
         let is_step = matches!(op, ArithOp::Add | ArithOp::Sub) && types[0].only() == Some(Tag::CData);
         let element = self.site().ctype.filter(|_| is_step && !self.site().is_megamorphic);
-        let Some((class, stride)) = element.and_then(|element| self.vm.layouts.step(element)) else {
+        let Some((class, stride)) = element.and_then(|element| self.vm.layouts().step(element)) else {
             return Ok(None);
         };
         let Some(count) = self.integer_operand(count, types[1])? else { return Ok(None) };
@@ -153,9 +153,9 @@ impl Builder<'_> {
     fn cdata_entry(&mut self, key: Value) -> Option<Entry> {
         let ctype = self.site().ctype.filter(|_| !self.site().is_megamorphic)?;
         match key.constant().and_then(|key| key.to::<Str>()) {
-            Some(name) => self.vm.layouts.entry(ctype, name),
+            Some(name) => self.vm.layouts().entry(ctype, name),
             None if self.likely(key, 1).only() == Some(Tag::Float) && !self.likely(key, 1).has_fraction() => {
-                self.vm.layouts.element(ctype).map(Entry::Field)
+                self.vm.layouts().element(ctype).map(Entry::Field)
             }
             None => None,
         }

@@ -48,7 +48,7 @@ impl Builder<'_> {
     /// The entry of `name` in a constant table, if it has one. It stays where it is, or absent.
     pub(super) fn constant_entry(&mut self, table: Gc<Table>, name: Gc<Str>) -> Flow<Option<SlotRef>> {
         self.watch(table, Watched::Layout)?;
-        let entry = table.field(&self.vm.shapes, name);
+        let entry = table.field(self.vm.shapes(), name);
         if entry.is_none() {
             self.watch(table, Watched::Field(name))?;
         }
@@ -75,8 +75,8 @@ impl Builder<'_> {
 
     /// Guards that `value` is still `now`.
     fn pin(&mut self, value: Value, now: Val) -> Flow {
-        let mut is_same = self.has_tag(value, now.tag);
-        if now.tag > Tag::True {
+        let mut is_same = self.has_tag(value, now.tag());
+        if now.tag() > Tag::True {
             let is_object = self.is_object(value, now);
             is_same = self.both(is_same, is_object);
         }
@@ -103,7 +103,7 @@ impl Builder<'_> {
                 Parent::Index(_, holder) => holder.into(),
             };
             let Some(holder) = handler.to::<Table>() else {
-                return Ok(match handler.tag {
+                return Ok(match handler.tag() {
                     Tag::Nil => Inherited::Value(Value::NIL),
                     Tag::Closure | Tag::Native if depth == 0 => Inherited::Handler(handler),
                     _ => Inherited::Unknown,
@@ -123,7 +123,7 @@ impl Builder<'_> {
     /// Has the entry of `name` count as overwritten, so that native code may store in it unannounced.
     pub(super) fn make_volatile(&mut self, table: Gc<Table>, name: Gc<Str>, entry: SlotRef) {
         if !entry.is_volatile() {
-            table.overwrite(self.vm, name, entry, entry.get());
+            self.vm.make_volatile(table, name, entry);
             self.must_retry |= self.watches.contains(&(table, Watched::Field(name)));
         }
     }

@@ -3,10 +3,10 @@
 use std::cell::Cell;
 
 use vm::cdata::Class;
-use vm::tier::{ExitKind, ExitRecord, RemovedTable, SiteRef, Source, Top, Val, layout};
+use vm::tier::{ExitKind, ExitRecord, RemovedTable, SiteRef, Source, Top, layout};
 
 use super::slots::Content;
-use super::value::Value;
+use super::value::{Value, constant_of};
 use super::{Builder, Ended, Flow, Role};
 use crate::ir::{End, Exit, ExitId, IntCC, V, Width};
 
@@ -31,7 +31,7 @@ impl Baggage {
 impl Builder<'_> {
     fn source(&self, value: Value, baggage: &mut Baggage) -> Source {
         match value {
-            Value::Const(tag, bits) => Source::Constant(Val { bits, tag }),
+            Value::Const(tag, bits) => Source::Constant(constant_of(tag, bits)),
             Value::Typed(tag, payload) => Source::Tagged(tag, baggage.spill(payload)),
             Value::Whole(n, _) => Source::Whole(baggage.spill(n)),
             Value::Dynamic { tag, bits } => {

@@ -50,7 +50,7 @@ impl Builder<'_> {
         let has_one_dictionary = site.seen.iter().filter(|seen| is_dictionary(seen)).count() == 1;
         let tables = site.seen.iter().filter(|seen| seen.shape != ShapeId::NONE);
         for seen in tables.filter(|seen| known.is_none_or(|known| known == seen.shape)) {
-            let index = self.vm.shapes[seen.shape].find(name);
+            let index = self.vm.shapes()[seen.shape].find(name);
             let new = match seen.object.to::<Table>().filter(|only| only.has_own_shape()) {
                 Some(only) if has_one_dictionary || !is_dictionary(seen) => Receivers::Only(only),
                 _ if is_dictionary(seen) => Receivers::Dictionaries,
@@ -99,7 +99,7 @@ impl Builder<'_> {
     /// `table`, if it is a constant that is worth watching: a module or a class rather than one of many objects.
     fn module(&self, table: Value, name: Gc<Str>) -> Option<Gc<Table>> {
         let is_module = |table: Gc<Table>| {
-            table.metatable.is_none() || table.get_field(&self.vm.shapes, name).is_function()
+            table.metatable.is_none() || table.get_field(self.vm.shapes(), name).is_function()
         };
         table
             .constant_table()
@@ -119,7 +119,7 @@ impl Builder<'_> {
     pub(super) fn get_field(&mut self, object: Value, name: Gc<Str>, dst: Register) -> Flow<Value> {
         let object = self.speculate(object, self.likely(object, 0))?;
         if object.tag() == Some(Tag::Str) && !self.site().access.calls {
-            let metatable = self.vm.type_metatables[Tag::Str.basic_type()];
+            let metatable = self.vm.type_metatable(Tag::Str);
             if let Inherited::Value(value @ Value::Const(Tag::Native | Tag::Closure, _)) =
                 self.inherited(Parent::Metatable(metatable), name)?
             {
@@ -137,7 +137,7 @@ impl Builder<'_> {
             return self.get_constant_field(table, name, dst);
         }
         if let Some(removed) = self.removed(object) {
-            let own = self.vm.shapes[removed.blueprint.shape]
+            let own = self.vm.shapes()[removed.blueprint.shape]
                 .find(name)
                 .map_or(Value::NIL, |index| removed.fields[index]);
             let is_settled =
@@ -287,7 +287,7 @@ impl Builder<'_> {
         let has_shape =
             self.is_among(Value::Typed(Tag::Table, metatable), &Receivers::Shaped(vec![shape], None));
         let fields = self.load(Width::Word, metatable, layout::TABLE_FIELDS, Memory::SHAPE);
-        let (offset, key) = (self.vm.shapes[shape].index_offset as usize, self.vm.event_name(Event::Index));
+        let (offset, key) = (self.vm.shapes()[shape].index_offset as usize, self.vm.event_name(Event::Index));
         let nothing = self.address((&raw const NIL_SLOT as u64).wrapping_sub(offset as u64));
         let fields = self.select(has_shape, fields, nothing);
         let index = self.load_value(Place::slot(fields, offset, Memory::field(key)), None);
@@ -351,7 +351,7 @@ impl Builder<'_> {
     fn set_constant_field(&mut self, table: Gc<Table>, name: Gc<Str>, value: Value) -> Flow {
         let object = self.constant(table);
         // Adding a field discards the code that takes it to be absent.
-        let is_present = table.field(&self.vm.shapes, name).is_some() && !table.is_frozen();
+        let is_present = table.field(self.vm.shapes(), name).is_some() && !table.is_frozen();
         let Some(entry) = is_present.then(|| self.constant_entry(table, name)).transpose()?.flatten() else {
             return self.set_field_anywhere(object, name, value);
         };
@@ -379,7 +379,7 @@ impl Builder<'_> {
     }
 
     fn add_field(&mut self, table: Value, shape: ShapeId, name: Gc<Str>, value: Value) -> Flow {
-        let (address, index) = (self.bits(table), self.vm.shapes[shape].keys.len());
+        let (address, index) = (self.bits(table), self.vm.shapes()[shape].keys.len());
         if index == MAX_FIELDS || self.site().access.irregular {
             return self.set_field_anywhere(table, name, value);
         }

@@ -178,10 +178,10 @@ impl Builder<'_> {
         let types = self.likely(step, (step_register - base).into());
         if let Some(literal) = self
             .literal_step(base, body)
-            .filter(|literal| types.only() == Some(literal.tag) && self.site().strikes == 0)
+            .filter(|literal| types.only() == Some(literal.tag()) && self.site().strikes == 0)
         {
-            let (_, bits) = (self.expect(step, literal.tag)?, self.bits(step));
-            let is_literal = self.equals_imm(bits, literal.bits as i64);
+            let (_, bits) = (self.expect(step, literal.tag())?, self.bits(step));
+            let is_literal = self.equals_imm(bits, literal.bits() as i64);
             self.require(is_literal)?;
             step = literal.into();
         }

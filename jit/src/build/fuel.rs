@@ -14,7 +14,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn cost_at(&self, number: usize) -> u32 {
-        if self.vm.governor.is_metered { self.frame.function.cost(number) } else { 0 }
+        if self.vm.is_metered() { self.frame.function.cost(number) } else { 0 }
     }
 
     pub(super) fn pay_amount(&mut self, cost: u32) -> Flow {

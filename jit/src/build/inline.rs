@@ -47,7 +47,7 @@ impl Builder<'_> {
             && self.inlined_size + size <= if size <= TINY { MAX_TOTAL_SIZE * 2 } else { MAX_TOTAL_SIZE }
             && self.callers.len() < MAX_DEPTH
             && !proto.lowered().has_stops()
-            && self.vm.governor.limits.call_depth.is_none()
+            && !self.vm.limits_call_depth()
             && !matches!(proto.compiled().varargs, Varargs::ArgTable | Varargs::Table)
             && !self.hints.refused.contains(&self.path_here())
     }

@@ -33,7 +33,7 @@ impl Builder<'_> {
     }
 
     fn scatter(&mut self, bits: V) -> V {
-        let (seeded, multiplier) = (self.xor_imm(bits, self.vm.seed as i64), self.address(KEY_MULTIPLIER));
+        let (seeded, multiplier) = (self.xor_imm(bits, self.vm.seed() as i64), self.address(KEY_MULTIPLIER));
         let (high, low) = (self.binary(Binary::MulHigh, seeded, multiplier), self.mul(seeded, multiplier));
         let middle = self.shift_right(low, 32);
         self.xor(high, middle)

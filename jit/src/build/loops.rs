@@ -77,8 +77,7 @@ impl Builder<'_> {
         let (path, site, number) = (self.path_here(), self.site(), self.frame.number);
         let hints = self.hints.loops.entry(path).or_default();
         let (assumed_writes, removes_objects) = (hints.writes.unwrap_or(Memory::ALL), hints.removes_objects);
-        let may_skip_polls =
-            hints.is_light && !removes_objects && !site.runs_long && !self.vm.governor.is_watched;
+        let may_skip_polls = hints.is_light && !removes_objects && !site.runs_long && !self.vm.is_watched();
         let counter = natural.counter.filter(|_| may_skip_polls);
         let copy = natural.copy_of_index.map(|(copy, index)| (self.frame.slot(copy), self.frame.slot(index)));
         let shared: Vec<_> = self.shared(number).collect();

@@ -76,7 +76,7 @@ impl Place {
 
 impl Builder<'_> {
     pub(super) fn variable_memory(&self, variable: Variable) -> Memory {
-        if self.vm.tier.has_joined_upvalues {
+        if self.vm.has_joined_upvalues() {
             Memory::VARIABLES
         } else {
             Memory(1 << (96 + variable.identity % 24))

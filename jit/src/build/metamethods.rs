@@ -85,7 +85,7 @@ impl Builder<'_> {
     /// `table[key]`, where the table has no value of its own.
     pub(super) fn index_by_handler(&mut self, table: Value, key: Value, dst: Register) -> Flow<Value> {
         let otherwise = |this: &mut Self| this.get_anywhere(table, key, dst);
-        self.with_handler(table, Event::Index, otherwise, |this, _, handler| match handler.tag {
+        self.with_handler(table, Event::Index, otherwise, |this, _, handler| match handler.tag() {
             Tag::Nil => Ok(Value::NIL),
             Tag::Closure | Tag::Native => this.call_handler(handler, &[table, key]),
             _ => otherwise(this),
@@ -120,7 +120,7 @@ impl Builder<'_> {
         let is_comparison = matches!(event, Event::Eq | Event::Lt | Event::Le);
         let is_table = types.map(|types| types.only() == Some(Tag::Table));
         let is_plain_number = types[0].only().is_some_and(|tag| NUMBERS.contains(&tag))
-            && self.vm.type_metatables[Tag::Int.basic_type()].is_none();
+            && self.vm.type_metatable(Tag::Int).is_none();
         let owner = match is_table {
             [true, true] => 0,
             [true, false] if !is_comparison => 0,

@@ -55,7 +55,7 @@ use loops::{Loop, LoopHints, LoopId};
 use semantics::Rules;
 use slots::State;
 use vm::host::JitMode;
-use vm::tier::{Closure, Details, Gc, Site, Table, Unit, Vm, Watched};
+use vm::tier::{Closure, Details, Gc, Site, Table, Unit, View, Watched};
 
 use crate::analysis::Function;
 use crate::footprint;
@@ -136,7 +136,7 @@ impl Frame {
 }
 
 struct Builder<'a> {
-    vm: &'a mut Vm,
+    vm: View<'a>,
     rules: Rules,
     unit: &'a Rc<Unit>,
     mode: JitMode,
@@ -167,10 +167,10 @@ struct Builder<'a> {
 
 /// Builds the graph of `unit`, whose function is the one that is running, and fills in its details. Neither that nor
 /// making code of the graph takes much over `memory` bytes.
-pub fn build(vm: &mut Vm, unit: &Rc<Unit>, mode: JitMode, memory: usize) -> Result<Graph, Refusal> {
+pub fn build(vm: &mut View<'_>, unit: &Rc<Unit>, mode: JitMode, memory: usize) -> Result<Graph, Refusal> {
     let mut hints = Hints::default();
     for _ in 0..MAX_PASSES {
-        let mut builder = Builder::new(vm, unit, mode, &mut hints, memory);
+        let mut builder = Builder::new(vm.reborrow(), unit, mode, &mut hints, memory);
         _ = builder.build_unit();
         if builder.is_too_large() {
             return Err(TOO_LARGE);
@@ -188,15 +188,15 @@ pub fn build(vm: &mut Vm, unit: &Rc<Unit>, mode: JitMode, memory: usize) -> Resu
 
 impl<'a> Builder<'a> {
     fn new(
-        vm: &'a mut Vm,
+        vm: View<'a>,
         unit: &'a Rc<Unit>,
         mode: JitMode,
         hints: &'a mut Hints,
         memory: usize,
     ) -> Builder<'a> {
         let frame = Frame {
-            function: Function::of(unit.proto, &vm.rules.runtime),
-            sample: vm.base.closure(),
+            function: Function::of(unit.proto, &vm.rules().runtime),
+            sample: vm.running_closure(),
             base: 1,
             home: 0,
             link: 0,
@@ -206,9 +206,9 @@ impl<'a> Builder<'a> {
             path: 0,
             number: unit.loop_start.unwrap_or(0),
         };
-        let (unit_address, spill_area) = (Rc::as_ptr(unit) as usize, vm.tier.spill as usize);
+        let (unit_address, spill_area) = (Rc::as_ptr(unit) as usize, vm.spill_address());
         Builder {
-            rules: vm.rules,
+            rules: *vm.rules(),
             vm,
             unit,
             mode,
@@ -256,7 +256,7 @@ impl<'a> Builder<'a> {
             self.vm.watch(table, fact, self.unit);
         }
         self.details.exits.iter_mut().for_each(|exit| exit.revision = exit.current_revision());
-        self.details.shapes.iter().for_each(|&shape| self.vm.shapes.mark(shape));
+        self.details.shapes.iter().for_each(|&shape| self.vm.keep_shape(shape));
         _ = self.unit.details.set(self.details);
         Ok(self.graph)
     }

@@ -14,7 +14,7 @@ impl Builder<'_> {
     /// Notes that the payload of `value` may turn up as a known integer.
     pub(super) fn note_object(&mut self, value: Val) {
         if value.is_object() {
-            self.facts.objects.insert(value.bits, value.tag);
+            self.facts.objects.insert(value.bits(), value.tag());
         }
     }
 
@@ -25,7 +25,8 @@ impl Builder<'_> {
     /// The object that `address` is known to point to.
     pub(super) fn known_object<T: Object>(&self, address: V) -> Option<Gc<T>> {
         let bits = self.known(address)? as u64;
-        self.is_address_of(T::TAG, bits).then(|| Gc::at(bits))
+        // SAFETY: `note_object` has seen a `T` there, and nothing is collected during a build.
+        self.is_address_of(T::TAG, bits).then(|| unsafe { Gc::from_address(bits) })
     }
 
     pub(super) fn typed(&mut self, tag: Tag, payload: V) -> Value {

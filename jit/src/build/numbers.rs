@@ -2,14 +2,12 @@
 //!
 //! Where a version has only floats, those that are whole are held as integers for as long as that is exact.
 
+use semantics::number::ALIGNER;
 use vm::tier::{ExitKind, Tag, Types};
 
 use super::value::Value;
 use super::{Builder, Flow};
 use crate::ir::{Binary, FloatCC, IntCC, Unary, V, Width};
-
-/// Adding this to a float below 2^51 leaves the nearest integer in the low bits.
-const ALIGNER: f64 = (3u64 << 51) as f64;
 
 /// Integers up to two to the power of this are floats too.
 pub const EXACT: u8 = f64::MANTISSA_DIGITS as u8;

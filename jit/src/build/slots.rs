@@ -134,7 +134,7 @@ impl Builder<'_> {
 
     /// The registers of the current frame that closures may change, or see changed, before instruction `number`.
     pub(super) fn shared(&self, number: usize) -> impl Iterator<Item = Register> + use<> {
-        let (function, may_be_joined) = (self.frame.function.clone(), self.vm.tier.has_joined_upvalues);
+        let (function, may_be_joined) = (self.frame.function.clone(), self.vm.has_joined_upvalues());
         function
             .captured(number)
             .iter()
@@ -145,7 +145,7 @@ impl Builder<'_> {
     fn shared_place(&self, register: Register) -> Option<Place> {
         let function = &self.frame.function;
         let is_shared = function.captured(self.frame.number).contains(register)
-            && (self.vm.tier.has_joined_upvalues || function.is_ever_assigned(register));
+            && (self.vm.has_joined_upvalues() || function.is_ever_assigned(register));
         let place = is_shared.then(|| self.slot_place(self.frame.slot(register)))?;
         Some(Place { memory: place.memory | self.variable_memory(function.local(register)), ..place })
     }

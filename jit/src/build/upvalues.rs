@@ -51,7 +51,7 @@ impl Builder<'_> {
 
     fn variable_place(&mut self, index: u8, (address, cell): (V, Option<Gc<Upvalue>>)) -> Place {
         let slot = match cell.filter(|cell| !cell.is_open()) {
-            Some(closed) => self.address(closed.slot.0 as u64),
+            Some(closed) => self.address(closed.slot.address() as u64),
             None => self.load(Width::Word, address, layout::UPVALUE_SLOT, Memory::CELL),
         };
         Place::slot(slot, 0, self.variable_memory(self.frame.function.upvalue(index)))

@@ -40,7 +40,7 @@ impl Value {
     }
 
     pub fn constant(self) -> Option<Val> {
-        if let Value::Const(tag, bits) = self { Some(Val { bits, tag }) } else { None }
+        if let Value::Const(tag, bits) = self { Some(constant_of(tag, bits)) } else { None }
     }
 
     pub fn constant_table(self) -> Option<Gc<Table>> {
@@ -54,10 +54,16 @@ impl Value {
     }
 }
 
+/// What `Value::Const(tag, bits)` stands for.
+pub(super) fn constant_of(tag: Tag, bits: u64) -> Val {
+    // SAFETY: an object's constant is made of a value that the state has, and nothing is collected during a build.
+    unsafe { Val::from_parts(tag, bits) }
+}
+
 /// A constant of the function's chunk, or one that is no object.
 impl From<Val> for Value {
     fn from(value: Val) -> Value {
-        Value::Const(value.tag, if value.tag <= Tag::True { 0 } else { value.bits })
+        Value::Const(value.tag(), if value.tag() <= Tag::True { 0 } else { value.bits() })
     }
 }
 
@@ -66,7 +72,7 @@ impl Builder<'_> {
     pub(super) fn constant(&mut self, value: impl Into<Val>) -> Value {
         let value = value.into();
         self.note_object(value);
-        if value.is_object() && !self.details.objects.iter().any(|known| known.bits == value.bits) {
+        if value.is_object() && !self.details.objects.iter().any(|known| known.bits() == value.bits()) {
             self.details.objects.push(value);
         }
         value.into()
@@ -103,7 +109,7 @@ impl Builder<'_> {
         match self.real(value) {
             Value::Const(Tag::Float, bits) => (Width::Float, self.floating(Op::Float(bits))),
             Value::Const(tag, bits) => {
-                self.note_object(Val { bits, tag });
+                self.note_object(constant_of(tag, bits));
                 (Width::Word, self.address(bits))
             }
             Value::Typed(Tag::Float, float) => (Width::Float, float),
@@ -155,14 +161,14 @@ impl Builder<'_> {
     pub(super) fn is_object(&mut self, value: Value, object: Val) -> V {
         self.constant(object);
         let bits = self.bits(value);
-        self.equals_imm(bits, object.bits as i64)
+        self.equals_imm(bits, object.bits() as i64)
     }
 
     /// The types that `value` is likely to have, where it is operand `index` of the profile.
     pub(super) fn likely(&self, value: Value, index: usize) -> Types {
         let seen = self.site().types[index];
         match value {
-            Value::Const(tag, bits) => Types::of(Val { bits, tag }),
+            Value::Const(tag, bits) => Types::of(constant_of(tag, bits)),
             Value::Whole(..) => Types::of(Val::float(0.0)),
             _ if let Some((class, _)) = self.removed_cdata(value) => Types::of_cdata(class.nature),
             _ if self.float_view(value).is_some() => Types::of(Val::int(0)) | Types::of(Val::float(0.5)),

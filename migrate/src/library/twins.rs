@@ -12,7 +12,7 @@ use crate::pair::{Pair, number_text, setup_of};
 
 #[derive(Default)]
 pub(crate) struct Twins {
-    states: Option<[Box<Lua>; 2]>,
+    states: Option<[vm::OwnedLua; 2]>,
 }
 
 #[derive(Debug)]
@@ -112,7 +112,7 @@ impl Twins {
         Some([old?, new?])
     }
 
-    fn states(&mut self, pair: &Pair) -> &mut [Box<Lua>; 2] {
+    fn states(&mut self, pair: &Pair) -> &mut [vm::OwnedLua; 2] {
         self.states.get_or_insert_with(|| {
             [pair.old, pair.new].map(|rules| {
                 let mut setup = setup_of(rules);

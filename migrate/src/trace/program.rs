@@ -17,7 +17,7 @@ use crate::pair::{Pair, open_state};
 pub fn execute(pair: Pair, task: &Task, command: &[OsString], c_access: CAccess) -> Result<bool> {
     let pair = &*Box::leak(Box::new(pair));
     let is_observed = !matches!(task.mode, Mode::Verify);
-    let lua = Box::leak(open_state(if is_observed { pair.traced } else { pair.new }, Some(c_access)));
+    let lua = open_state(if is_observed { pair.traced } else { pair.new }, Some(c_access)).leak();
     let out_of_memory = |_| anyhow!("not enough memory");
     if is_observed {
         let journal = File::create(&task.journal).context("cannot write the trace")?;

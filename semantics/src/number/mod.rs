@@ -30,6 +30,15 @@ pub fn stand_in(float: f64, rules: &crate::rules::number::NumberRules) -> Number
     has_integer.then(|| float_to_int(float)).flatten().map_or(Number::Float(float), Number::Int)
 }
 
+/// Adding this to a float below 2^51 leaves the nearest integer in the low bits of the sum.
+pub const ALIGNER: f64 = (3u64 << 51) as f64;
+
+/// The integer nearest to a float below 2^51, modulo 2^32.
+#[inline(always)]
+pub fn nearest_low_bits(float: f64) -> u32 {
+    (float + ALIGNER).to_bits() as u32
+}
+
 /// An arithmetic or bitwise operator. The unary ones ignore their second operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::EnumIter, strum::FromRepr)]
 #[repr(u8)]

@@ -52,7 +52,7 @@ fn foreign_closer(lua: &Lua) -> Result<Option<Function<'_>>> {
         return file.take_foreign_closer().map(|address| linker::function_at(lua, address)).transpose();
     }
     Ok(match lua.environment(value).map(|environment| environment.get_field(lua, "__close")) {
-        Some(Value::Function(closer)) if linker::is_foreign(closer) => Some(closer),
+        Some(Value::Function(closer)) if closer.is_foreign() => Some(closer),
         _ => None,
     })
 }

@@ -144,7 +144,10 @@ fn upper<'a>(lua: &'a Lua, s: &[u8]) -> Result<Str<'a>> {
 }
 
 fn map<'a>(lua: &'a Lua, s: &[u8], convert: impl Fn(u8) -> u8) -> Result<Str<'a>> {
-    lua.string_with(s.len(), |result| result.iter_mut().zip(s).for_each(|(to, &from)| *to = convert(from)))
+    lua.write_string(s.len(), |result| {
+        result.push_mapped(s, convert);
+        Ok(())
+    })
 }
 
 /// `string.rep(s, n [, separator])`: `n` copies of `s`.
@@ -157,32 +160,28 @@ fn rep<'a>(lua: &'a Lua, s: &[u8], Int(count): Int) -> Result<Str<'a>> {
         (period as u64).checked_mul(count.max(0) as u64).filter(|&total| total <= rules.max_string_size);
     let total = total.and_then(|total| usize::try_from(total).ok());
     let total = total.ok_or_else(|| lua.error("resulting string too large"))?;
-    let result = lua.string_with(total.saturating_sub(separator.len()), |result| {
+    lua.write_string(total.saturating_sub(separator.len()), |result| {
         /// Copies grow no larger than stays in the processor's cache.
         const MAX_COPY: usize = 16 << 10;
         if let ([byte], []) = (s, separator) {
-            return result
-                .chunks_mut(64 * MAX_COPY)
-                .take_while(|_| lua.spend(0).is_ok())
-                .for_each(|part| part.fill(*byte));
-        }
-        let mut filled = 0;
-        for piece in [s, separator] {
-            let piece = &piece[..piece.len().min(result.len() - filled)];
-            result[filled..][..piece.len()].copy_from_slice(piece);
-            filled += piece.len();
-        }
-        let mut copy = filled;
-        while filled < result.len() && lua.spend(0).is_ok() {
-            result.copy_within(..copy.min(result.len() - filled), filled);
-            filled += copy;
-            if copy < MAX_COPY {
-                copy = filled;
+            while result.remaining() > 0 {
+                result.fill(*byte, result.remaining().min(64 * MAX_COPY));
+                lua.spend(0)?;
             }
         }
-    });
-    // A halt may have left it unfinished.
-    lua.spend(0).and(result)
+        for piece in [s, separator] {
+            result.push(&piece[..piece.len().min(result.remaining())]);
+        }
+        let mut copy = result.written();
+        while result.remaining() > 0 {
+            result.repeat(copy.min(result.remaining()));
+            lua.spend(0)?;
+            if copy < MAX_COPY {
+                copy = result.written();
+            }
+        }
+        Ok(())
+    })
 }
 
 /// `string.dump(f [, strip])`: the binary chunk of a Lua function.

@@ -3,8 +3,6 @@
 
 use std::ffi::c_int;
 
-use vm::foreign::{Gc, Thread};
-
 /// Where a stream came from, which decides how it ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -14,7 +12,7 @@ pub enum Origin {
 }
 
 /// A static, since a function need not have one address.
-static CLOSERS: [extern "C" fn(usize) -> c_int; 3] = [close::<0>, close::<1>, close::<2>];
+static CLOSERS: [unsafe extern "C" fn(usize) -> c_int; 3] = [close::<0>, close::<1>, close::<2>];
 
 impl Origin {
     const ALL: [Self; 3] = [Self::Standard, Self::Path, Self::Command];
@@ -33,9 +31,13 @@ impl Origin {
 }
 
 /// The file is the first argument of the running C function, which may have marked it as closed already.
-extern "C" fn close<const ORIGIN: usize>(state: usize) -> c_int {
-    let vm = Gc::<Thread>::of_state(state).vm();
-    let count = crate::io::close_by(vm.lua(), Origin::ALL[ORIGIN].closer());
+///
+/// # Safety
+/// `state` is the `lua_State` of that function.
+unsafe extern "C" fn close<const ORIGIN: usize>(state: usize) -> c_int {
+    let close = |lua: &vm::Lua| crate::io::close_by(lua, Origin::ALL[ORIGIN].closer());
+    // SAFETY: the caller's promise.
+    let count = unsafe { vm::foreign::call_from_c(state, close) };
     // With no memory for a message there are no results.
-    count.inspect_err(|_| vm.unwinding = None).map_or(0, |count| count as c_int)
+    count.map_or(0, |count| count as c_int)
 }

@@ -150,7 +150,7 @@ impl<'a> SharedFile<'a> {
     /// The file in a userdata that C code has made, and has given the metatable of files.
     pub(crate) fn foreign(lua: &'a Lua, userdata: Userdata<'a>) -> Option<Self> {
         let (has_closer, spare) = (lua.rules().abi.streams_have_closer, lua.extension::<SpareFields>());
-        let (start, size) = vm::foreign::bytes_of(userdata)?;
+        let (start, size) = userdata.foreign_bytes()?;
         if size < size_of::<usize>() * (1 + usize::from(has_closer)) {
             return None;
         }

@@ -9,7 +9,6 @@ mod unstable;
 
 use legacy::{FOREACH, FOREACHI, GETN, MAXN, SETN};
 use list::{EDIT, List, Order, READ, READ_ALL, WRITE};
-use semantics::bytes;
 use sort::SORT;
 use vm::Elements;
 
@@ -148,18 +147,16 @@ fn join_strings<'a>(lua: &'a Lua, elements: Elements<'a>, separator: &[u8]) -> O
             .map(|element| if let Value::Str(text) = element { Some(text.as_bytes()) } else { None })
     };
     let len = texts().try_fold(0usize, |len, text| len.checked_add(text?.len() + separator.len()))?;
-    let joined = lua.string_with(len - separator.len(), |mut rest| {
-        for text in texts().flatten().take_while(|_| lua.spend(1).is_ok()) {
-            bytes::copy(rest, text);
-            rest = &mut rest[text.len()..];
-            if !separator.is_empty() && !rest.is_empty() {
-                bytes::copy(rest, separator);
-                rest = &mut rest[separator.len()..];
+    Some(lua.write_string(len - separator.len(), |joined| {
+        for text in texts().flatten() {
+            lua.spend(1)?;
+            joined.push(text);
+            if !separator.is_empty() && joined.remaining() > 0 {
+                joined.push(separator);
             }
         }
-    });
-    // A halt may have left it unfinished.
-    Some(lua.spend(0).and(joined))
+        Ok(())
+    }))
 }
 
 #[inline(always)]

@@ -1,31 +1,56 @@
 //! Calls, errors and coroutines. A call finds the function, then its arguments, on top of the stack.
+//!
+//! Invariant: each goes through `Lua::operate`, so an error that its caller keeps to itself does no harm.
 
 use super::{Lua, Value};
-use crate::exec::{Continuation, Purpose, Result, Results, Resumed, Status, Unwind, Unwinding};
+use crate::exec::{Continuation, Header, Purpose, Result, Results, Resumed, Status, Unwind};
 use crate::heap::Gc;
 use crate::object::Thread;
 use crate::state::Vm;
+use crate::value::Val;
+
+impl Results {
+    /// No stack holds this many, and more would overflow the arithmetic on slots.
+    #[inline(always)]
+    fn bounded(self) -> Results {
+        match self {
+            Results::Exactly(count) => Results::Exactly(count.min(1 << 24)),
+            Results::All => Results::All,
+        }
+    }
+}
 
 impl Lua {
     /// A call that no yield may cross.
     #[inline]
     pub fn call(&mut self, args: usize, results: Results) -> Result<()> {
-        self.assert_has(args + 1);
-        self.vm().call(args, results, self.vm().plain_header(Purpose::Plain))
+        self.operate(args.saturating_add(1), |vm| {
+            vm.call(args, results.bounded(), vm.plain_header(Purpose::Plain))
+        })
     }
 
     /// As `call` for all results, with a spare slot below the function. That slot stays, so nothing has to move.
     #[inline(always)]
     pub fn call_above_spare(&mut self, args: usize) -> Result<()> {
-        self.assert_has(args + 2);
-        let vm = self.vm();
-        vm.call_barring(vm.top - (args + 2), vm.plain_header(Purpose::Plain), false).map(drop)
+        let used = args.saturating_add(2);
+        self.operate(
+            used,
+            #[inline(always)]
+            |vm| vm.call_barring(vm.top - used, vm.plain_header(Purpose::Plain), false).map(drop),
+        )
     }
 
     /// Calls the value in slot `function` with those in `args`, and tells whether its first result is true.
     #[inline(always)]
     pub fn call_predicate<const N: usize>(&mut self, function: usize, args: [usize; N]) -> Result<bool> {
-        Ok(self.vm().call_for_value(self.raw(function), args.map(|slot| self.raw(slot)))?.is_truthy())
+        let function = self.raw(function);
+        let args = args.map(|slot| self.raw(slot));
+        self.operate(
+            0,
+            #[inline(always)]
+            |vm| vm.call_for_value(function, args),
+        )
+        .map(Val::is_truthy)
     }
 
     /// A call that a yield may cross, where the version allows it. Then this gives an error to pass on, and
@@ -37,14 +62,16 @@ impl Lua {
         then: Continuation,
         context: u16,
     ) -> Result<()> {
-        self.assert_has(args + 1);
-        self.vm().call(args, results, Vm::continuation_header(Purpose::Continued, then, context, results))
+        let header = self.continuation_header(Purpose::Continued, then, context, results);
+        self.operate(args.saturating_add(1), |vm| vm.call(args, results.bounded(), header))
     }
 
     /// A protected call that no yield may cross. `handler` is the slot of a message handler, below the function.
     pub fn pcall(&mut self, args: usize, results: Results, handler: Option<usize>) -> Status {
-        self.assert_has(args + 1 + handler.unwrap_or(0));
-        self.vm().protected_call(args, results, handler, Purpose::Plain)
+        self.assert_is_below_call(handler, args);
+        self.operate_catching(args.saturating_add(1), |vm| {
+            vm.protected_call(args, results.bounded(), handler, Purpose::Plain)
+        })
     }
 
     /// Runs `work`, which starts with the `used` values on top, and catches its errors. They take the place of those
@@ -56,8 +83,18 @@ impl Lua {
         work: impl FnOnce(&mut Lua) -> Result<T>,
         inspect: impl FnOnce(&Lua) -> Seen,
     ) -> std::result::Result<T, (Status, Option<Seen>)> {
-        self.assert_has(used);
-        self.vm().attempt(used, |vm| work(Lua::of(vm)), |vm| inspect(Lua::of(vm)))
+        let floor = self.top().wrapping_sub(used);
+        let inspect = |vm: &mut Vm| {
+            let top = vm.position_of(vm.top);
+            let seen = inspect(Lua::of(vm));
+            vm.top = vm.slot_at(top);
+            seen
+        };
+        self.operate_catching(
+            used,
+            #[inline(always)]
+            |vm| vm.attempt(used, |vm| vm.call_out_above(floor, work), inspect),
+        )
     }
 
     /// As `pcall` and `call_yieldable` together.
@@ -70,13 +107,33 @@ impl Lua {
         then: Continuation,
         context: u16,
     ) -> Result<Status> {
-        self.assert_has(args + 1 + handler.unwrap_or(0));
-        self.vm().protect(
-            args,
-            results,
-            handler,
-            Vm::continuation_header(Purpose::Protected, then, context, results),
+        self.assert_is_below_call(handler, args);
+        let header = self.continuation_header(Purpose::Protected, then, context, results);
+        self.operate(
+            args.saturating_add(1),
+            #[inline(always)]
+            |vm| vm.protect(args, results.bounded(), handler, header),
         )
+    }
+
+    #[inline(always)]
+    fn assert_is_below_call(&self, handler: Option<usize>, args: usize) {
+        if let Some(slot) = handler {
+            self.assert_has(args.saturating_add(1).saturating_add(slot));
+        }
+    }
+
+    /// Such a header has no room for the instruction of a Lua function.
+    #[inline(always)]
+    fn continuation_header(
+        &self,
+        purpose: Purpose,
+        then: Continuation,
+        context: u16,
+        results: Results,
+    ) -> Header {
+        assert!(!self.is_in_lua_frame(), "a hook has no continuation");
+        Vm::continuation_header(purpose, then, context, results)
     }
 
     /// Ends `pcall` or `xpcall`, whose results are a flag that starts as `true`, and what the call has left above it.
@@ -96,15 +153,15 @@ impl Lua {
 
     /// An error with any value.
     pub fn raise(&self, value: Value<'_>) -> Unwind {
+        let value = self.accept(value);
         let is_memory = self.rules().runtime.memory_message_is_memory_error
-            && value.raw().to() == Some(self.vm().names.out_of_memory);
-        self.vm().throw(if is_memory { Status::Memory } else { Status::Runtime }, value.raw())
+            && value.to() == Some(self.vm().names.out_of_memory);
+        self.vm().throw(if is_memory { Status::Memory } else { Status::Runtime }, value)
     }
 
     /// The value of the error that has just been made, and is yet to be passed on.
     pub fn raised_value(&self) -> Option<Value<'_>> {
-        let Some(Unwinding::Error(_, value)) = self.vm().unwinding else { return None };
-        Some(Value::new(value))
+        self.vm().error_under_way().map(Value::new)
     }
 
     /// The error of a failed allocation.
@@ -125,19 +182,29 @@ impl Lua {
 
     /// Resumes the thread below the `args` on top. They give way to what it yields or returns.
     pub fn resume(&mut self, args: usize) -> Resumed {
-        self.vm().resume(self.thread_below(args), args)
+        let thread = self.thread_below(args);
+        self.operate_catching(
+            args,
+            #[inline(always)]
+            |vm| vm.resume(thread, args),
+        )
     }
 
     /// As `resume`, for the thread that is the running function's first upvalue.
     pub fn resume_upvalue(&mut self, args: usize) -> Resumed {
-        self.assert_has(args);
         let Value::Thread(thread) = self.upvalue(1) else { panic!("a thread is expected in the upvalue") };
-        self.vm().resume(thread.0, args)
+        let thread = thread.0;
+        self.operate_catching(
+            args,
+            #[inline(always)]
+            |vm| vm.resume(thread, args),
+        )
     }
 
     /// As `resume`, for the host. A task may park, and is woken by driving it again; nothing else may.
     pub fn drive(&mut self, args: usize, is_task: bool) -> Resumed {
-        self.vm().drive(self.thread_below(args), args, is_task)
+        let thread = self.thread_below(args);
+        self.operate_catching(args, |vm| vm.drive(thread, args, is_task))
     }
 
     /// Counts `work` as a nested call, since it may lead to further ones. None if those are too deep already.
@@ -165,24 +232,28 @@ impl Lua {
     /// Has the task wait for the host: return this as an error. When it is woken, the running function is run
     /// again, on the stack as it left it.
     pub fn park(&self) -> Unwind {
-        self.vm().park()
+        self.suspend(Vm::park)
     }
 
     /// Whether the running function has parked, and is being run again. Only its first call says so.
     pub fn take_waking(&self) -> bool {
-        std::mem::take(&mut self.vm().is_waking)
+        self.vm().tasks.take_waking()
     }
 
     /// Yields the `count` values on top: return this as an error. The values of the next resume become the
     /// running function's results.
     #[inline]
     pub fn yield_values(&self, count: usize) -> Unwind {
-        self.vm().yield_values(count)
+        self.suspend(
+            #[inline(always)]
+            |vm| vm.yield_values(count),
+        )
     }
 
     /// Closes the suspended or dead thread on top, and pushes its error unless the status is `Ok`. If that is
     /// the running coroutine, the error to pass on ends it.
     pub fn close_thread(&mut self) -> Result<Status> {
-        self.vm().close_thread(self.thread_below(0))
+        let thread = self.thread_below(0);
+        self.operate(0, |vm| vm.close_thread(thread))
     }
 }

@@ -44,7 +44,7 @@ impl Lua {
 
     /// Has the `__gc` of C data called for this one, once.
     pub fn finalize_when_collected(&self, cdata: CData<'_>) {
-        self.vm().gc.register_finalizer(cdata.0.into());
+        self.vm_of(cdata.0).gc.register_finalizer(cdata.0.into());
     }
 
     /// Lets the VM read and write a field by itself.
@@ -52,7 +52,7 @@ impl Lua {
     /// # Safety
     /// The field is at the payload of all C data with this `record` that is ever indexed, unless that is 0.
     pub unsafe fn describe_field(&self, record: u16, name: Str<'_>, member: Member) {
-        self.vm().layouts.add_name(record, name.0, Entry::Field(member));
+        self.vm_of(name.0).layouts.add_name(record, name.0, Entry::Field(member));
     }
 
     /// Lets the VM read and write elements by itself.
@@ -70,12 +70,12 @@ impl Lua {
 
     /// Tells the VM that in a cast `text` will always mean this type.
     pub fn describe_spelling(&self, text: Str<'_>, ctype: u16) {
-        self.vm().layouts.add_spelling(text.0, ctype);
+        self.vm_of(text.0).layouts.add_spelling(text.0, ctype);
     }
 
     /// Keeps the metatable of a struct or union, for as long as the state lives.
     pub fn set_metatype(&self, record: u16, metatype: Table<'_>) {
-        self.vm().layouts.add_metatype(record, metatype.0);
+        self.vm_of(metatype.0).layouts.add_metatype(record, metatype.0);
     }
 
     /// That metatable.
@@ -91,16 +91,12 @@ impl Lua {
 
     /// Lets the VM look in `methods` for a name that is no field.
     pub fn describe_method(&self, record: u16, name: Str<'_>, methods: Table<'_>) {
-        self.vm().layouts.add_name(record, name.0, Entry::Method(methods.0));
+        let entry = Entry::Method(self.vm().own(methods.0));
+        self.vm_of(name.0).layouts.add_name(record, name.0, entry);
     }
 
     /// The address of the bytes of `text`, which a zero follows and which last as long as it does.
     pub fn c_text(&self, text: Str<'_>) -> Result<*const u8> {
-        text.0.c_text(self.vm())
-    }
-
-    /// Brings the next collection nearer, for memory outside the heap that it may free.
-    pub fn add_pressure(&self, bytes: usize) {
-        self.vm().add_pressure(bytes);
+        text.0.c_text(self.vm_of(text.0))
     }
 }

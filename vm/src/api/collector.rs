@@ -3,12 +3,13 @@
 use super::Lua;
 use crate::exec::Result;
 use crate::gc::{GcMode, GcParameter};
+use crate::state::Vm;
 
 impl Lua {
     /// A full collection.
     pub fn gc_collect(&mut self) -> Result<()> {
         self.note_explicit_collection();
-        self.vm().collect_fully()
+        self.operate(0, Vm::collect_fully)
     }
 
     /// Whether the collector, or anything else, waits for a poll.
@@ -19,13 +20,13 @@ impl Lua {
 
     /// Does what running code does now and then. A host that only allocates must too.
     pub fn poll(&mut self) -> Result<()> {
-        self.vm().poll_if_wanted()
+        if self.wants_poll() { self.operate(0, Vm::poll) } else { Ok(()) }
     }
 
     /// Works as if `bytes` had been allocated, or for one small step, and says whether a collection ended.
     pub fn gc_step(&mut self, bytes: usize) -> Result<bool> {
         self.note_explicit_collection();
-        self.vm().collect_step(bytes)
+        self.operate(0, |vm| vm.collect_step(bytes))
     }
 
     fn note_explicit_collection(&self) {

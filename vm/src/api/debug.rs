@@ -102,13 +102,15 @@ impl<'a> Function<'a> {
 
     /// Sets upvalue `n`, if there is one.
     pub fn set_upvalue(self, lua: &'a Lua, n: usize, value: Value<'a>) -> bool {
+        lua.accept(self);
+        let value = lua.accept(value);
         if let Some(&mut cell) = self.cell(n) {
             lua.vm().variable_changed(cell);
-            lua.vm().set_upvalue(cell, value.raw());
+            lua.vm().set_upvalue(cell, value);
             return true;
         }
         let Some(slot) = self.native_slot(n) else { return false };
-        slot.set(value.raw());
+        slot.set(value);
         let native = Gc::<Native>::at(self.raw().bits);
         lua.vm().touch(native);
         if !native.is_foreign {
@@ -126,6 +128,8 @@ impl<'a> Function<'a> {
 
     /// Makes upvalue `n` the same variable as upvalue `other_n` of `other`, if both are Lua functions' upvalues.
     pub fn join_upvalue(self, lua: &'a Lua, n: usize, other: Function<'a>, other_n: usize) -> bool {
+        lua.accept(self);
+        lua.accept(other);
         let (Some(shared), Some(cell)) = (other.cell(other_n).copied(), self.cell(n)) else { return false };
         lua.vm().upvalues_joined(*cell, shared);
         *cell = shared;
@@ -143,13 +147,13 @@ impl<'a> Thread<'a> {
     /// Its levels, innermost first.
     #[inline]
     pub fn frames(self, lua: &'a Lua) -> impl Iterator<Item = Frame<'a>> + Clone {
-        lua.vm().levels(self.0).map(|frame| Frame(frame, PhantomData))
+        lua.vm_of(self.0).levels(self.0).map(|frame| Frame(frame, PhantomData))
     }
 
     /// The one of `frames` at `level`.
     #[inline(always)]
     pub fn frame(self, lua: &'a Lua, level: usize) -> Option<Frame<'a>> {
-        lua.vm().level(self.0, level).map(|frame| Frame(frame, PhantomData))
+        lua.vm_of(self.0).level(self.0, level).map(|frame| Frame(frame, PhantomData))
     }
 
     /// The one of `frames` whose `position` is that.
@@ -164,7 +168,7 @@ impl<'a> Thread<'a> {
 
     /// Sets or removes its hook.
     pub fn set_hook(self, lua: &'a Lua, hook: Option<Hook>) {
-        lua.vm().set_hook(self.0, hook);
+        lua.vm_of(self.0).set_hook(self.0, hook);
     }
 }
 
@@ -280,7 +284,7 @@ impl<'a> Frame<'a> {
     #[inline(always)]
     pub fn set_local(self, n: i64, value: Value<'a>) -> Option<&'a [u8]> {
         let ((name, slot), thread) = (self.variable(n)?, self.0?.thread);
-        slot.set(value.raw());
+        slot.set(thread.vm().accept(value));
         thread.vm().touch(thread);
         thread.vm().local_changed(self.0?, slot);
         Some(name)

@@ -12,12 +12,12 @@ use crate::state::POLL_INSTALL;
 /// The functions that debug a state. They keep what they need in an extension.
 #[derive(Clone, Copy)]
 pub struct Debugger {
-    /// The lines with breakpoints in the chunk that has this name. It runs no Lua code.
+    /// The lines with breakpoints in the chunk that has this name. It sees no frames, and cannot push.
     pub lines: fn(&Lua, &[u8]) -> Vec<u32>,
     /// The program has come to a stop. This runs without a frame of its own, as a hook does, and may make protected
     /// calls. Those reach no stop, and the thread's hook does not hear of them.
     pub stop: fn(&mut Lua, Stop),
-    /// The [`Bell`] may have been rung. It runs no Lua code, and pushes nothing.
+    /// The [`Bell`] may have been rung. It cannot push.
     pub poll: fn(&Lua),
 }
 
@@ -65,6 +65,7 @@ impl Lua {
 
     /// Replaces the reach, and places all stops anew.
     pub fn set_reach(&self, reach: Reach<'_>) {
+        self.accept(reach.callers);
         let vm = self.vm();
         vm.debugging.stops_on_all_lines = reach.all_lines;
         let innermost = reach.callers.and_then(|thread| vm.frames_of(thread.0).next());

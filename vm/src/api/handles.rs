@@ -1,4 +1,6 @@
-//! Handles to heap objects. Each lasts until its state next runs Lua code.
+//! Handles to heap objects.
+//!
+//! Invariant: a handle borrows its state, which so can neither collect nor be dropped while the handle lasts.
 
 use std::marker::PhantomData;
 use std::num::NonZeroU64;
@@ -43,6 +45,11 @@ handles! {
 pub struct Function<'a>(NonZeroU64, PhantomData<&'a Lua>);
 
 impl Function<'_> {
+    /// Whether it is written in C.
+    pub fn is_foreign(self) -> bool {
+        self.raw().to::<object::Native>().is_some_and(|native| native.is_foreign)
+    }
+
     /// The lowest bit of the address marks a native function, so that a `Value` stays two words.
     #[inline(always)]
     pub(super) fn new(raw: Val) -> Self {
@@ -74,7 +81,9 @@ impl<'a> Table<'a> {
     /// `t[key]`.
     #[inline]
     pub fn get(self, key: impl Into<Value<'a>>) -> Value<'a> {
-        Value::new(self.0.get(&self.0.vm().shapes, key.into().raw()))
+        let key = key.into();
+        let vm = self.0.vm();
+        Value::new(self.0.get(&vm.shapes, vm.accept(key)))
     }
 
     /// `t[key]`.
@@ -99,13 +108,16 @@ impl<'a> Table<'a> {
     /// `t[key] = value`. A nil or NaN key is an error.
     #[inline]
     pub fn set(self, lua: &'a Lua, key: impl Into<Value<'a>>, value: impl Into<Value<'a>>) -> Result<()> {
-        self.0.set(lua.vm(), key.into().raw(), value.into().raw())
+        let key = lua.accept(key);
+        let value = lua.accept(value);
+        self.0.set(lua.vm_of(self.0), key, value)
     }
 
     /// `t[key] = value`.
     #[inline]
     pub fn set_int(self, lua: &'a Lua, key: i64, value: impl Into<Value<'a>>) -> Result<()> {
-        self.0.set_int(lua.vm(), key, value.into().raw())
+        let value = lua.accept(value);
+        self.0.set_int(lua.vm_of(self.0), key, value)
     }
 
     /// `t.name = value`.
@@ -116,7 +128,7 @@ impl<'a> Table<'a> {
     fn set_named(self, lua: &'a Lua, name: &str, value: Value<'a>) -> Result<()> {
         let key = lua.string(name)?;
         match key.0.is_short() {
-            true => self.0.set_field(lua.vm(), key.0, value.raw(), KeyOrigin::Constant),
+            true => self.0.set_field(lua.vm_of(self.0), key.0, lua.accept(value), KeyOrigin::Constant),
             false => self.set(lua, key, value),
         }
     }
@@ -124,7 +136,7 @@ impl<'a> Table<'a> {
     /// Has it refuse every change from now on, where the rules allow that.
     pub fn freeze(self, lua: &'a Lua) -> Result<()> {
         assert!(lua.rules().runtime.frozen_tables, "native code would not notice");
-        self.0.freeze(lua.vm())
+        self.0.freeze(lua.vm_of(self.0))
     }
 
     /// Whether it has been frozen.
@@ -136,12 +148,12 @@ impl<'a> Table<'a> {
     /// The border that the version's `#` finds.
     #[inline]
     pub fn border(self, lua: &'a Lua) -> i64 {
-        self.0.border(lua.rules().runtime.border_search)
+        self.0.border(lua.vm_of(self.0).rules.runtime.border_search)
     }
 
     /// The key and value after `key`. A key that the table never had is an error.
     pub fn next(self, lua: &'a Lua, key: Value<'a>) -> Result<Option<(Value<'a>, Value<'a>)>> {
-        let Some(position) = self.0.position_after(lua.vm(), key.raw()) else {
+        let Some(position) = self.0.position_after(lua.vm_of(self.0), lua.accept(key)) else {
             return Err(lua.vm().runtime_error("invalid key to 'next'"));
         };
         Ok(self.0.next_from(lua.vm(), position).map(|(_, key, value)| (Value::new(key), Value::new(value))))
@@ -150,6 +162,7 @@ impl<'a> Table<'a> {
     /// Every key and value, in the order of `next`.
     #[inline]
     pub fn entries(self, lua: &'a Lua) -> impl Iterator<Item = (Value<'a>, Value<'a>)> {
+        lua.vm().own(self.0);
         let mut position = table::Position::START;
         std::iter::from_fn(move || {
             let (key, value);
@@ -187,7 +200,7 @@ impl<'a> Table<'a> {
 /// A run of a table's elements, for reading without a look-up of each.
 #[derive(Clone, Copy, Debug)]
 pub struct Elements<'a> {
-    table: Table<'a>,
+    pub(super) table: Table<'a>,
     start: usize,
     end: usize,
 }
@@ -221,8 +234,14 @@ impl<'a> Userdata<'a> {
 
     /// Sets user value `n`, if there is one.
     pub fn set_user_value(self, lua: &'a Lua, n: usize, value: Value<'a>) -> bool {
-        lua.vm().barrier(self.0, value.raw());
-        self.0.user_value(n.wrapping_sub(1)).map(|slot| slot.set(value.raw())).is_some()
+        let value = lua.accept(value);
+        lua.vm_of(self.0).barrier(self.0, value);
+        self.0.user_value(n.wrapping_sub(1)).map(|slot| slot.set(value)).is_some()
+    }
+
+    /// Where its bytes are, and how many, if C code has made it.
+    pub fn foreign_bytes(self) -> Option<(*mut u8, usize)> {
+        self.0.downcast::<object::ForeignBytes>().map(|_| (self.0.data_address(), self.0.data_size()))
     }
 }
 
@@ -235,7 +254,7 @@ impl<'a> Thread<'a> {
 
     /// Whether it is the main thread.
     pub fn is_main(self, lua: &'a Lua) -> bool {
-        self.0 == lua.vm().main_thread
+        self.0 == lua.vm_of(self.0).main_thread
     }
 
     /// Whether it could yield from where it is.

@@ -64,8 +64,11 @@ impl Lua {
 
     #[inline]
     fn catching_load(&mut self, load: impl FnOnce(&mut Lua) -> Result<Status>) -> Status {
-        let catch = self.vm().catch_here();
-        load(self).unwrap_or_else(|_| self.vm().catch_in_load(catch))
+        let floor = self.top();
+        self.operate_catching(0, |vm| {
+            let catch = vm.catch_here();
+            vm.call_out_above(floor, load).unwrap_or_else(|_| vm.catch_in_load(catch))
+        })
     }
 
     /// Pushes the main function or a syntax error. Other errors are raised.

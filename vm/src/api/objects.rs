@@ -17,14 +17,8 @@ impl Lua {
     /// A string.
     #[inline]
     pub fn string(&self, bytes: impl AsRef<[u8]>) -> Result<Str<'_>> {
-        self.vm().new_string(bytes.as_ref()).map(Str::new)
-    }
-
-    /// A string of `len` bytes that `fill` writes, which spares a long one a copy.
-    #[inline]
-    pub fn string_with(&self, len: usize, fill: impl FnOnce(&mut [u8])) -> Result<Str<'_>> {
-        self.spend_on_bytes(len)?;
-        self.vm().new_string_with(len, fill).map(Str::new)
+        let bytes = bytes.as_ref();
+        self.vm().new_string(bytes).map(Str::new)
     }
 
     /// A table. Give the sizes that the reference would: they show in `#` on a table with holes.
@@ -61,17 +55,19 @@ impl Lua {
         intrinsic: Option<Intrinsic>,
         upvalues: &[Value<'_>],
     ) -> Result<Function<'_>> {
+        // All are checked first, so that no panic leaves a function half made.
+        upvalues.iter().for_each(|&value| _ = self.accept(value));
         let native = self.vm().new_native(body, intrinsic, upvalues.iter().map(|value| value.raw()))?;
         Ok(Function::new(native.into()))
     }
 
     /// Another closure of a chunk's main function, with its own globals. None for any other function.
     pub fn rebind<'a>(&'a self, main: Function<'a>, globals: Table<'a>) -> Result<Option<Function<'a>>> {
-        let proto = main.raw().to::<Closure>().map(|closure| closure.proto);
+        let proto = self.accept(main).to::<Closure>().map(|closure| closure.proto);
         let Some(proto) = proto.filter(|proto| proto.index == proto.chunk.compiled.main) else {
             return Ok(None);
         };
-        let closure = self.vm().main_closure(proto, globals.0, globals.0.into())?;
+        let closure = self.vm_of(globals.0).main_closure(proto, globals.0, globals.0.into())?;
         Ok(Some(Function::new(closure.into())))
     }
 
@@ -83,7 +79,7 @@ impl Lua {
 
     /// A coroutine that will run `body`.
     pub fn thread(&self, body: Function<'_>) -> Result<Thread<'_>> {
-        self.vm().new_thread(body.raw()).map(Thread::new)
+        self.vm().new_thread(self.accept(body)).map(Thread::new)
     }
 
     /// The table of globals.
@@ -109,12 +105,12 @@ impl Lua {
     /// The metatable of any value.
     #[inline]
     pub fn metatable<'a>(&'a self, value: Value<'a>) -> Option<Table<'a>> {
-        self.vm().metatable(value.raw()).map(Table::new)
+        self.vm().metatable(self.accept(value)).map(Table::new)
     }
 
     /// Sets the metatable of a table or userdata, or of all values of another type.
     pub fn set_metatable<'a>(&'a self, value: Value<'a>, metatable: Option<Table<'a>>) {
-        self.vm().set_metatable(value.raw(), metatable.map(|table| table.0));
+        self.vm().set_metatable(self.accept(value), self.accept(metatable).to());
     }
 
     /// The raw field `name` of the value's metatable, or nil.
@@ -126,12 +122,12 @@ impl Lua {
     /// As `metafield`, and quicker, for the fields that the VM keeps track of.
     #[inline(always)]
     pub fn metamethod<'a>(&'a self, value: Value<'a>, event: Event) -> Value<'a> {
-        Value::new(self.vm().metamethod(value.raw(), event))
+        Value::new(self.vm().metamethod(self.accept(value), event))
     }
 
     /// The environment of a function, userdata or thread, on versions that have them.
     pub fn environment<'a>(&'a self, value: Value<'a>) -> Option<Table<'a>> {
-        let raw = value.raw();
+        let raw = self.accept(value);
         let environment = match value {
             Value::Userdata(userdata) => userdata.0.user_value(0)?.to(),
             Value::Thread(thread) => Some(thread.0.globals),
@@ -142,7 +138,8 @@ impl Lua {
 
     /// Sets the environment of a value, if it has one.
     pub fn set_environment<'a>(&'a self, value: Value<'a>, table: Table<'a>) -> bool {
-        let (vm, raw) = (self.vm(), value.raw());
+        let raw = self.accept(value);
+        let vm = self.vm_of(table.0);
         if let Some(mut closure) = raw.to::<Closure>() {
             closure.environment = table.0;
             vm.touch(closure);
@@ -162,12 +159,12 @@ impl Lua {
     /// A number, or a string that reads as one.
     #[inline]
     pub fn to_number(&self, value: Value<'_>) -> Option<Number> {
-        value.as_number().or_else(|| self.vm().to_number(value.raw()))
+        value.as_number().or_else(|| self.vm().to_number(self.accept(value)))
     }
 
     /// A string, or a number as text.
     #[inline]
     pub fn to_str<'a>(&'a self, value: Value<'a>) -> Result<Option<Str<'a>>> {
-        Ok(self.vm().coerce_to_string(value.raw())?.map(Str::new))
+        Ok(self.vm().coerce_to_string(self.accept(value))?.map(Str::new))
     }
 }

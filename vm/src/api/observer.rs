@@ -2,17 +2,22 @@
 //!
 //! An observer chooses probes for each function as it is lowered, so a state without one pays nothing.
 
-use frontends::Chunk;
+use frontends::{Chunk, Instruction};
 
 use super::{Lua, Table};
+use crate::code::Pc;
 use crate::exec::Result;
+use crate::heap::Gc;
+use crate::object::Proto;
+use crate::state::Vm;
 
-/// The functions that watch a state. They keep what they need in an extension, and run no Lua code.
+/// The functions that watch a state. They keep what they need in an extension, run no Lua code, and cannot push.
 #[derive(Clone, Copy)]
 pub struct Observer {
-    /// The probes for the function of `chunk` that has this index, in the order of their instructions.
+    /// The probes for the function of `chunk` that has this index, in the order of their instructions. It sees no
+    /// frames.
     pub choose: fn(&Lua, &Chunk, u32) -> Vec<Probe>,
-    /// The probe with this number has been triggered. Register `r` is slot `r + 1`. Nothing may be pushed.
+    /// The probe with this number has been triggered. Register `r` is slot `r + 1`.
     pub fire: fn(&Lua, u32) -> Result<Flow>,
     /// The VM or a library function is raising an error with this message, which lacks its position.
     pub error: fn(&Lua, &[u8]),
@@ -21,8 +26,8 @@ pub struct Observer {
 /// A place at which to watch.
 #[derive(Clone, Copy, Debug)]
 pub struct Probe {
-    /// The number of the release's instruction. It must be one that runs by itself: not an `Extra`, a
-    /// `VarargPrepare`, an `IterLoop` or the jump after a test.
+    /// The number of the release's instruction. It must be one that runs by itself: not the jump after a test. A
+    /// probe of an `Extra`, a `VarargPrepare` or an `IterLoop` is ignored.
     pub instruction: usize,
     /// When to fire.
     pub trigger: Trigger,
@@ -56,7 +61,7 @@ pub enum Flow {
     /// The instruction runs, and the probe need not fire again. Arithmetic may retire only when it has two numbers,
     /// not both constants, and still fires for a string.
     Retire,
-    /// The observer has done the instruction's work.
+    /// The observer has done the work of the instruction, which is arithmetic.
     Skip,
 }
 
@@ -65,6 +70,36 @@ impl Lua {
     pub fn observe(&self, observer: Observer) {
         assert!(self.vm().tier.thresholds.is_none(), "native code has no probes");
         self.vm().observer = Some(observer);
+    }
+}
+
+impl Vm {
+    /// The probes that the observer wants in `proto`, last first.
+    pub(crate) fn choose_probes(&mut self, proto: Gc<Proto>) -> Vec<Probe> {
+        let Some(observer) = self.observer else { return Vec::new() };
+        let mut probes =
+            self.show_without_frames(|lua| (observer.choose)(lua, &proto.chunk.compiled, proto.index));
+        // These must stay next to the instruction before them, or first.
+        let is_bound = |instruction| {
+            matches!(
+                instruction,
+                Instruction::Extra | Instruction::VarargPrepare | Instruction::IterLoop { .. }
+            )
+        };
+        probes.retain(|probe| !is_bound(proto.decode(probe.instruction)));
+        probes.reverse();
+        probes
+    }
+
+    /// What follows the instruction of the probe at `pc`. Only arithmetic is sure to have a successor that can do
+    /// without it.
+    #[inline(never)]
+    pub(crate) fn after_skipped(&self, pc: Pc) -> Pc {
+        let proto = self.base.closure().proto;
+        let instruction = proto.decode(proto.origin(pc));
+        let is_arithmetic = matches!(instruction, Instruction::Arith { .. } | Instruction::Unary { .. });
+        assert!(is_arithmetic, "an observer skips only arithmetic");
+        proto.lowered().after(pc)
     }
 }
 

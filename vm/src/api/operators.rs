@@ -15,12 +15,16 @@ impl Lua {
         &mut self,
         operator: impl FnOnce(&mut Vm, [Val; N]) -> Result<T>,
     ) -> Result<T> {
-        self.assert_has(N);
-        let vm = self.vm();
-        let operands = std::array::from_fn(|index| (vm.top - N + index).get());
-        let result = operator(vm, operands)?;
-        vm.top = vm.top - N;
-        Ok(result)
+        self.operate(
+            N,
+            #[inline(always)]
+            |vm| {
+                let operands = std::array::from_fn(|index| (vm.top - N + index).get());
+                let result = operator(vm, operands)?;
+                vm.top = vm.top - N;
+                Ok(result)
+            },
+        )
     }
 
     #[inline(always)]
@@ -51,8 +55,11 @@ impl Lua {
 
     /// Pushes the concatenation of `count` values.
     pub fn concat(&mut self, count: usize) -> Result<()> {
-        self.assert_has(count);
-        if count == 0 { self.string("").map(|empty| self.push(empty)) } else { self.vm().concat(count) }
+        if count == 0 {
+            self.string("").map(|empty| self.push(empty))
+        } else {
+            self.operate(count, |vm| vm.concat(count))
+        }
     }
 
     /// Pushes `#value`.
@@ -68,6 +75,11 @@ impl Lua {
     /// `<` on the values in two slots, which stay where they are.
     #[inline(always)]
     pub fn less(&mut self, left: usize, right: usize) -> Result<bool> {
-        self.vm().compare(Comparison::Lt, self.raw(left), self.raw(right))
+        let [left, right] = [left, right].map(|slot| self.raw(slot));
+        self.operate(
+            0,
+            #[inline(always)]
+            |vm| vm.compare(Comparison::Lt, left, right),
+        )
     }
 }

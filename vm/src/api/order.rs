@@ -68,7 +68,7 @@ impl<'a> Order<'a> {
 
     /// The order of `function` on the elements of `list`, if it does nothing but compare keys and nobody watches.
     pub fn of(lua: &'a Lua, list: Table<'a>, function: Function<'a>) -> Option<Self> {
-        let closure = function.raw().to::<Closure>().filter(|_| !lua.vm().hooked)?;
+        let closure = lua.accept(function).to::<Closure>().filter(|_| !lua.vm().hooked)?;
         let compiled = closure.proto.compiled();
         let is_small =
             compiled.code.len() <= MAX_INSTRUCTIONS && usize::from(compiled.frame_size) <= MAX_REGISTERS;
@@ -106,7 +106,7 @@ impl<'a> Order<'a> {
         if criterion.key == 0 {
             Some(element)
         } else {
-            self.read(criterion.key, element.raw()).map(Value::new)
+            self.read(criterion.key, self.lua.accept(element)).map(Value::new)
         }
     }
 

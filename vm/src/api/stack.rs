@@ -1,4 +1,6 @@
 //! The stack of the running native function. Its slots count from 1, and its arguments come first.
+//!
+//! Invariant: only the slots from the base up to the top are reached, and each of those holds a live value.
 
 use super::{Elements, Lua, Value};
 use crate::exec::Result;
@@ -74,7 +76,8 @@ impl Lua {
     /// Replaces the value in `slot`.
     #[inline(always)]
     pub fn set<'a>(&'a self, slot: usize, value: impl Into<Value<'a>>) {
-        self.slot(slot).expect("the slot is below the top").set(value.into().raw());
+        let value = self.accept(value);
+        self.slot(slot).expect("the slot is below the top").set(value);
     }
 
     /// The value `depth` below the top one.
@@ -86,7 +89,8 @@ impl Lua {
     /// Adds a value. For more than a few, ask `reserve` first.
     #[inline(always)]
     pub fn push<'a>(&'a self, value: impl Into<Value<'a>>) {
-        self.vm().push(value.into().raw());
+        let value = self.accept(value);
+        self.vm().push(value);
     }
 
     /// Adds each byte as a number.
@@ -103,7 +107,7 @@ impl Lua {
     /// Adds all of `elements`.
     #[inline]
     pub fn push_elements(&self, elements: Elements<'_>) {
-        self.vm().push_each(elements.raw());
+        self.vm_of(elements.table.0).push_each(elements.raw());
     }
 
     /// A list of all the values, with room for `fields` more keys.
@@ -140,6 +144,7 @@ impl Lua {
     /// Makes room for `count` more values, unless that passes the version's limit.
     #[inline]
     pub fn reserve(&self, count: usize) -> bool {
+        self.vm().check_not_sealed();
         count.saturating_add(self.top()) <= self.rules().runtime.native_slot_limit && self.vm().reserve(count)
     }
 
@@ -153,8 +158,8 @@ impl Lua {
     /// Sets upvalue `n` of the running native function.
     #[inline]
     pub fn set_upvalue<'a>(&'a self, n: usize, value: impl Into<Value<'a>>) {
-        let (native, value) =
-            ((self.vm().base - 1).to::<Native>().expect("a native function runs"), value.into().raw());
+        let value = self.accept(value);
+        let native = (self.vm().base - 1).to::<Native>().expect("a native function runs");
         native.upvalue(n.wrapping_sub(1)).expect("it has that upvalue").set(value);
         self.vm().barrier(native, value);
     }

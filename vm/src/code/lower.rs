@@ -9,13 +9,13 @@ use semantics::rules::runtime::NumericLoop;
 
 use super::flow::{Registers, branch, captures, liveness};
 use super::{Code, Handler, Instr, Note, OPEN, costs};
+use crate::Probe;
 use crate::exec::{Result, Unwind};
 use crate::heap::Gc;
 use crate::interp::{Kind, Source, arith, calls, compare, fields, general, index, loops, moves, objects};
 use crate::object::{Proto, Str};
 use crate::state::Vm;
 use crate::value::{SLOT, Tag, Val};
-use crate::{Lua, Observer, Probe};
 
 /// Longer functions, and those that run once, clear all their registers on entry rather than being analysed.
 const MAX_ANALYSED: usize = 5000;
@@ -98,12 +98,8 @@ impl Vm {
             };
         }
         let (rules, source, jumps) = (self.rules, &source[..], Vec::new());
-        let observer = self.observer;
         let costs = if self.governor.is_metered { costs(source, &rules.runtime) } else { Vec::new() };
-        let choose =
-            |observer: Observer| (observer.choose)(Lua::of(self), &proto.chunk.compiled, proto.index);
-        let mut probes = observer.map(choose).unwrap_or_default();
-        probes.reverse();
+        let probes = self.choose_probes(proto);
         let lowering = Lowering {
             vm: self,
             rules,

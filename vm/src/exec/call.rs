@@ -5,7 +5,6 @@
 //! above that slot, and the link is still in place.
 
 use super::{Header, HookEvent, Link, LinkKind, Purpose, Result, Unwind};
-use crate::Lua;
 use crate::code::OPEN;
 use crate::heap::Gc;
 use crate::object::{Native, Proto};
@@ -219,7 +218,7 @@ impl Vm {
         if self.hooked {
             self.call_hook()?;
         }
-        let count = (native.body)(Lua::of(self))?;
+        let count = self.call_out(native.body)?;
         self.finish_native(count)
     }
 

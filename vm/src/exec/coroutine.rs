@@ -4,7 +4,6 @@ use frontends::Instruction;
 
 use super::protect::{Catch, HANDLER_SHIFT};
 use super::{Continuation, Exit, Header, Purpose, Result, Results, Status, Unwind, Unwinding};
-use crate::Lua;
 use crate::heap::Gc;
 use crate::object::{Thread, ThreadStatus};
 use crate::state::Vm;
@@ -260,7 +259,7 @@ impl Vm {
         let address = (header.saved & ((1 << HANDLER_SHIFT) - 1)) as usize;
         // SAFETY: `continuation_header` stored a `Continuation` there, and no script can write a header.
         let then = unsafe { std::mem::transmute::<usize, Continuation>(address) };
-        let count = then(Lua::of(self), status, header.context)?;
+        let count = self.call_out(|lua| then(lua, status, header.context))?;
         self.finish_native(count)
     }
 

@@ -12,7 +12,7 @@ use crate::heap::Gc;
 use crate::object::{Native, Proto, Thread};
 use crate::state::Vm;
 use crate::value::{SlotRef, Val};
-use crate::{Debugger, Lua, Stop};
+use crate::{Debugger, Stop};
 
 #[derive(Default)]
 pub struct Debugging {
@@ -78,7 +78,7 @@ impl Vm {
     fn breakpoints_in(&mut self, proto: Gc<Proto>) -> Vec<u32> {
         let Some(debugger) = self.debugging.debugger else { return Vec::new() };
         let (first, last) = (proto.compiled().line_defined, proto.compiled().last_line_defined);
-        let mut lines = (debugger.lines)(Lua::of(self), proto.source());
+        let mut lines = self.show_without_frames(|lua| (debugger.lines)(lua, proto.source()));
         lines.retain(|line| first == 0 || (first..=last).contains(line));
         lines
     }
@@ -119,7 +119,7 @@ impl Vm {
 
     pub(crate) fn poll_debugger(&mut self) {
         if let Some(debugger) = self.debugging.debugger.filter(|_| !self.debugging.is_stopped) {
-            (debugger.poll)(Lua::of(self));
+            self.show(debugger.poll);
         }
     }
 
@@ -131,7 +131,7 @@ impl Vm {
             (state.running_for.replace(base), state.countdown)
         });
         self.debugging.is_stopped = true;
-        (debugger.stop)(Lua::of(self), stop);
+        self.call_out_infallibly(|lua| (debugger.stop)(lua, stop));
         self.debugging.is_stopped = false;
         if let Some(before) = hook {
             let state = &mut self.thread.extras().hook;
@@ -140,11 +140,11 @@ impl Vm {
         (self.top, self.pc) = (self.slot_at(top), pc);
     }
 
-    /// Shows the debugger an error whose frames are still there.
+    /// Shows the debugger an error whose frames are still there. Returns it from the stack, which has kept it alive.
     #[cold]
-    pub(super) fn stop_on_error(&mut self, error: Val) {
+    pub(super) fn stop_on_error(&mut self, mut error: Val) -> Val {
         if self.debugging.is_stopped {
-            return;
+            return error;
         }
         self.debugging.is_entering_loop = false;
         let is_known = self.debugging.passes_error_on.take() == Some(self.thread);
@@ -152,9 +152,10 @@ impl Vm {
         if !is_known {
             self.push(error);
             self.run_stop(Stop::Error { is_caught });
-            self.pop();
+            error = self.pop();
         }
         self.debugging.passes_error_on = wrapper;
+        error
     }
 
     /// Whether Lua code will get the error under way as a result, and the next thread in which it is raised again.

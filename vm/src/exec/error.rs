@@ -67,6 +67,11 @@ impl Vm {
         Unwind::PENDING
     }
 
+    /// The value of the error that has been raised and not yet caught. It is a root.
+    pub(crate) fn error_under_way(&self) -> Option<Val> {
+        if let Some(Unwinding::Error(_, value)) = self.unwinding { Some(value) } else { None }
+    }
+
     pub fn throw(&mut self, status: Status, value: Val) -> Unwind {
         self.unwind(Unwinding::Error(status, value))
     }
@@ -93,7 +98,7 @@ impl Vm {
 
     fn raise_text(&mut self, position: &[u8], message: &[u8]) -> Unwind {
         if let Some(observer) = self.observer {
-            (observer.error)(crate::Lua::of(self), message);
+            self.show(|lua| (observer.error)(lua, message));
         }
         let text = self.new_string_with(position.len() + message.len(), |text| {
             let (start, rest) = text.split_at_mut(position.len());

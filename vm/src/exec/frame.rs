@@ -58,7 +58,7 @@ impl Link {
     }
 
     #[inline(always)]
-    pub fn call(self) -> Pc {
+    pub(crate) fn call(self) -> Pc {
         Pc::at(self.address())
     }
 

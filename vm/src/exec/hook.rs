@@ -123,7 +123,7 @@ impl Vm {
         let state = &mut self.thread.extras().hook;
         (state.running_for, state.transfer) = (Some(self.position_of(self.base)), transfer);
         self.thread.barriers += 1;
-        (hook.function)(Lua::of(self), event)?;
+        self.call_out_in_frame(|lua| (hook.function)(lua, event))?;
         self.thread.barriers -= 1;
         self.thread.extras().hook.running_for = None;
         (self.top, self.pc) = (self.slot_at(top), pc);

@@ -28,3 +28,4 @@ pub use frame::{Frame, Header, Link, LinkKind, Purpose};
 pub use hook::{Hook, HookEvent, HookState};
 pub use nested::{Continuation, Results};
 pub use stack::{SLACK, stack_address};
+pub use task::Tasks;

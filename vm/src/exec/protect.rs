@@ -181,7 +181,7 @@ impl Vm {
     pub(crate) fn take_handled_error(&mut self, handler: Option<usize>) -> (Status, Val) {
         let (mut status, mut error) = self.take_error();
         if self.debugging.debugger.is_some() && status == Status::Runtime {
-            self.stop_on_error(error);
+            error = self.stop_on_error(error);
         }
         while let (Status::Runtime, Some(handler)) = (status, handler) {
             let handler = self.slot_at(handler).get();

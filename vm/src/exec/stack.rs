@@ -60,6 +60,7 @@ impl Vm {
     #[cold]
     #[inline(never)]
     fn grow_for_push(&mut self) {
+        self.check_push();
         let needed = self.position_of(self.top) + 1;
         let slots = (needed * 2).min(self.max_slots()).max(needed + 20);
         if self.resize_stack(self.thread, slots).is_err() {

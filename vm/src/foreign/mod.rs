@@ -3,43 +3,46 @@
 //! It works on any thread's stack, not only the running one's (`threads`). Its frames are lost to a yield, so what
 //! they had left to do is kept beside the stack (`suspension`). It sets hooks from signal handlers (`hooks`).
 //!
-//! This module is an unchecked interface for the `capi` crate, and for files that C code shares.
+//! # Contract
+//! This is the unchecked interface for the `capi` crate. Its types are reached only through the `unsafe` functions
+//! of `state`. Whoever calls one keeps the crate's invariants with all that it leads to: no pointer, slot or value is
+//! used after a collection that could free it, after its stack has moved, or with another state.
 
 mod hooks;
+mod state;
 mod suspension;
 mod threads;
 
 use std::ffi::c_void;
-use std::mem::offset_of;
 use std::sync::atomic::Ordering::Relaxed;
 
 pub use hooks::HookRequest;
-pub use suspension::{Sequel, Suspension};
+pub use state::call_from_c;
+pub use suspension::Sequel;
+pub(crate) use suspension::Suspension;
 
-pub use crate::exec::{Header, Purpose, Unwinding};
+pub use crate::exec::Purpose;
 pub use crate::heap::Gc;
 pub use crate::object::{Closure, Native, Str, Thread, Userdata};
 pub use crate::state::Vm;
-pub use crate::table::{KeyOrigin, Position, Table};
+pub use crate::table::{Position, Table};
 pub use crate::value::{SLOT, SlotRef, Tag, Val};
 
 use crate::exec::{HookEvent, Result};
-use crate::object::{ForeignBytes, MAX_SHORT};
+use crate::object::MAX_SHORT;
 use crate::state::{POLL_COLLECT, POLL_FINALIZE, POLL_MEMORY};
 use crate::{Lua, Value};
 
 /// What a state keeps for C code.
 #[derive(Default)]
-pub struct Foreign {
+pub(crate) struct Foreign {
     /// The threads that wait while C code works on another, outermost first.
     waiting: Vec<Gc<Thread>>,
     /// The functions without upvalues, by their addresses.
     light_functions: Option<Gc<Table>>,
-    pub hook_requests: hooks::HookRequests,
-    /// The hook that C code has last asked for and found not to be its own.
-    pub displaced_hook: Option<fn(&mut Lua, HookEvent) -> Result<()>>,
-    /// Where the latest step of a traversal ended, which is where the next is likely to start.
-    pub traversal: Option<Position>,
+    pub(crate) hook_requests: hooks::HookRequests,
+    displaced_hook: Option<fn(&mut Lua, HookEvent) -> Result<()>>,
+    traversal: Option<Position>,
 }
 
 impl Foreign {
@@ -75,22 +78,6 @@ impl From<ExternalString> for Val {
     }
 }
 
-impl Gc<Thread> {
-    const STATE_OFFSET: usize = offset_of!(Thread, extra_space) + size_of::<usize>();
-
-    /// Its `lua_State`.
-    #[inline(always)]
-    pub fn state_address(self) -> usize {
-        self.address() as usize + Self::STATE_OFFSET
-    }
-
-    /// The reverse of `state_address`.
-    #[inline(always)]
-    pub fn of_state(address: usize) -> Self {
-        Gc::at((address - Self::STATE_OFFSET) as u64)
-    }
-}
-
 impl Val {
     #[inline(always)]
     pub fn light_userdata(address: usize) -> Val {
@@ -102,34 +89,9 @@ impl Val {
     pub fn checked<'a>(self) -> Value<'a> {
         Value::new(self)
     }
-
-    /// The reverse of `checked`.
-    #[inline(always)]
-    pub fn of<'a>(value: impl Into<Value<'a>>) -> Val {
-        value.into().raw()
-    }
-}
-
-/// Where the bytes of a userdata that C code has made are, and how many.
-pub fn bytes_of(userdata: crate::Userdata<'_>) -> Option<(*mut u8, usize)> {
-    let userdata = Val::of(userdata).to::<Userdata>()?;
-    userdata.downcast::<ForeignBytes>().map(|_| (userdata.data_address(), userdata.data_size()))
 }
 
 impl Vm {
-    /// The state as libraries see it.
-    #[inline(always)]
-    pub fn lua(&mut self) -> &mut Lua {
-        Lua::of(self)
-    }
-
-    /// The reverse of `lua`.
-    #[inline(always)]
-    #[allow(clippy::mut_from_ref, reason = "as `Lua::vm`")]
-    pub fn of(lua: &Lua) -> &mut Vm {
-        lua.vm()
-    }
-
     /// A poll that serves only the collector: C code expects no other error from making a value.
     #[inline(always)]
     pub fn collect_if_due(&mut self) -> Result<()> {

@@ -87,6 +87,6 @@ impl Vm {
         (0..shown).rev().for_each(|index| (self.base + hidden + index).set((self.base + index).get()));
         suspension.hidden.drain(..).enumerate().for_each(|(index, value)| (self.base + index).set(value));
         self.top = self.top + hidden;
-        resumption(self.lua(), args)
+        self.call_out(|lua| resumption(lua, args))
     }
 }

@@ -68,6 +68,7 @@ impl Vm {
         let visit = self.begin_visit(thread);
         let (mut catch, pc) = (self.catch_here(), self.pc);
         let outcome = work(self).map_err(|_| {
+            self.take_over_unwind();
             let headers = self.frame().and_callers().filter_map(Frame::header).chain([self.top]);
             let calls = headers.map(|at| self.position_of(at)).filter(|&at| at >= catch.base);
             catch.header = calls.fold(catch.header, usize::min);

@@ -32,7 +32,7 @@ impl Vm {
         if let Some(link) = &self.link {
             link.visit_new_anchors(|value| self.gc.mark(value));
         }
-        self.foreign.roots().for_each(|root| self.gc.mark(root));
+        self.foreign.roots().chain(self.error_under_way()).for_each(|root| self.gc.mark(root));
         for index in 0..self.gc.to_finalize.len() {
             self.gc.mark(self.gc.to_finalize[index]);
         }

@@ -1,4 +1,7 @@
 //! Pointers to heap objects.
+//!
+//! Invariant: a `Gc` points to a live object of its type, in a page that records the state that owns it. The type
+//! checks none of that, so outside the crate one comes only from behind an `unsafe` gate.
 
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
@@ -26,9 +29,18 @@ pub struct Gc<T>(NonNull<T>);
 
 impl<T> Gc<T> {
     #[inline(always)]
-    pub fn at(address: u64) -> Gc<T> {
+    pub(crate) fn at(address: u64) -> Gc<T> {
         // SAFETY: callers pass the payload of a value with `T`'s tag, or a new cell.
         Gc(unsafe { NonNull::new_unchecked(address as *mut T) })
+    }
+
+    /// The reverse of `address`.
+    ///
+    /// # Safety
+    /// A `T` is there, which lives while the pointer is used.
+    #[inline(always)]
+    pub unsafe fn from_address(address: u64) -> Gc<T> {
+        Gc::at(address)
     }
 
     #[inline(always)]
@@ -38,33 +50,38 @@ impl<T> Gc<T> {
 
     /// The bytes that follow the object in its cell.
     #[inline(always)]
-    pub fn tail(self) -> *mut u8 {
+    pub(crate) fn tail(self) -> *mut u8 {
         self.0.as_ptr().wrapping_add(1).cast()
     }
 
-    /// The state that owns the object.
+    /// The address of the state that owns the object.
     #[inline(always)]
-    pub fn vm<'a>(self) -> &'a mut Vm {
+    pub(crate) fn owner(self) -> *mut Vm {
+        Page::of(self.address() as usize).owner()
+    }
+
+    /// That state.
+    #[inline(always)]
+    pub(crate) fn vm<'a>(self) -> &'a mut Vm {
         // SAFETY: a state outlives its pages, and is used by one thread.
-        unsafe { &mut *Page::of(self.address() as usize).owner() }
+        unsafe { &mut *self.owner() }
     }
 
     /// The object, for as long as the caller knows that it lives.
     #[inline(always)]
-    #[allow(clippy::should_implement_trait, reason = "the caller picks the lifetime")]
-    pub fn borrow<'a>(self) -> &'a T {
+    pub(crate) fn borrow<'a>(self) -> &'a T {
         // SAFETY: the type's invariant.
         unsafe { self.0.as_ref() }
     }
 
     #[inline(always)]
-    pub fn borrow_mut<'a>(mut self) -> &'a mut T {
+    pub(crate) fn borrow_mut<'a>(mut self) -> &'a mut T {
         // SAFETY: the type's invariant.
         unsafe { self.0.as_mut() }
     }
 
     /// Runs the object's destructor. Only the collector does, once, when the object is dead.
-    pub fn destroy(self) {
+    pub(crate) fn destroy(self) {
         // SAFETY: see above.
         unsafe { self.0.drop_in_place() }
     }

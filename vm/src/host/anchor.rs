@@ -70,7 +70,7 @@ impl Anchor {
     /// An anchor for a value of `lua`.
     #[inline]
     pub fn new<'a>(lua: &'a Lua, value: impl Into<Value<'a>>) -> Anchor {
-        Link::of(lua).into_anchor(value.into().raw())
+        Link::of(lua).into_anchor(lua.accept(value))
     }
 
     /// The way to its state.

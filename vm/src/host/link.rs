@@ -49,9 +49,9 @@ pub enum Unavailable {
 
 impl Owner {
     /// Takes charge of `lua`.
-    pub fn new(lua: Box<Lua>) -> Owner {
+    pub fn new(lua: crate::OwnedLua) -> Owner {
         let link = Link::of(&lua);
-        let state = NonNull::from(Box::leak(lua));
+        let state = NonNull::from(lua.leak());
         link.0.state.set(Some(state));
         link.0.on_offer.set(Some(state));
         Owner(link)

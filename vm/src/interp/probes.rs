@@ -6,6 +6,7 @@
 use semantics::number::{self, ArithOp, Number};
 
 use super::dispatch;
+use crate::Flow;
 use crate::code::{Handler, OPEN, Pc};
 use crate::exec::Exit;
 use crate::object::Closure;
@@ -13,7 +14,6 @@ use crate::ops::Event;
 use crate::state::Vm;
 use crate::table::Table;
 use crate::value::{SlotRef, Tag, Val};
-use crate::{Flow, Lua};
 
 pub const LEFT_IS_CONSTANT: u16 = 1;
 pub const RIGHT_IS_CONSTANT: u16 = 2;
@@ -49,10 +49,10 @@ pub fn always(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
 #[inline(always)]
 fn fire(vm: &mut Vm, mut pc: Pc, top: SlotRef) -> Exit {
     let Some(observer) = vm.observer else { unreachable!("only an observer has probes") };
-    let Ok(flow) = (observer.fire)(Lua::of(vm), pc.x) else { return Exit::Unwind };
+    let Ok(flow) = vm.show(|lua| (observer.fire)(lua, pc.x)) else { return Exit::Unwind };
     vm.pc = match flow {
         Flow::Run => pc + 1,
-        Flow::Skip => vm.base.closure().proto.lowered().after(pc),
+        Flow::Skip => vm.after_skipped(pc),
         Flow::Retire => {
             if pc.a & IS_ARITHMETIC == 0 {
                 pc.handler = retired

@@ -73,10 +73,14 @@ impl Vm {
     #[inline(never)]
     fn reclaim(&mut self, calls_made: u32, height: usize) -> bool {
         let lacks_memory = matches!(self.unwinding, None | Some(Unwinding::Error(Status::Memory, _)));
-        if !lacks_memory || self.is_halting() || calls_made != self.governor.calls_made {
+        if !lacks_memory
+            || !self.access.is_normal()
+            || self.is_halting()
+            || calls_made != self.governor.calls_made
+        {
             return false;
         }
-        (self.unwinding, self.top) = (None, self.base.plus_bytes(height));
+        (self.unwinding, self.top) = (None, self.top.min(self.base.plus_bytes(height)));
         self.collect_in_emergency();
         self.heap.poll.fetch_or(POLL_FINALIZE, Relaxed);
         true

@@ -214,7 +214,7 @@ impl Vm {
             }
         }
         if let Some(mut compiler) = self.tier.compiler.take() {
-            compiler.left_often(self, unit, exit);
+            compiler.left_often(&super::View(self), unit, exit);
             self.tier.compiler = Some(compiler);
         }
     }

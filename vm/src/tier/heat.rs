@@ -186,7 +186,7 @@ impl Vm {
             code,
         });
         let mut compiler = self.tier.compiler.take().expect("a state with thresholds has a compiler");
-        let is_compiling = compiler.compile(self, &unit);
+        let is_compiling = compiler.compile(&mut super::View(self), &unit);
         self.tier.compiler = Some(compiler);
         if !is_compiling {
             self.report_compilation(&unit, false);

@@ -6,7 +6,8 @@
 //! over (`exit`). What it takes for granted is watched (`watch`), and what it does not do inline it asks of
 //! `runtime`.
 //!
-//! This module is an unchecked interface for the `jit` crate alone.
+//! This is the unchecked interface for the `jit` crate. Its pointers are reached only through a `View`, and so only by
+//! who has made the promises of `Compiler`.
 
 mod exit;
 mod heat;
@@ -15,6 +16,7 @@ mod profile;
 mod report;
 pub mod runtime;
 mod sample;
+mod view;
 mod watch;
 
 use std::cell::{Cell, OnceCell};
@@ -24,6 +26,7 @@ pub use exit::{ExitKind, ExitRecord, RemovedTable, SPILL_WORDS, SiteRef, Source,
 pub use heat::Heat;
 pub use profile::{Access, Parent, Seen, Site, Types};
 pub use report::Compilation;
+pub use view::View;
 pub use watch::Watched;
 
 pub use crate::code::costs;
@@ -32,28 +35,32 @@ pub use crate::exec::{Header, Link, LinkKind, Purpose};
 pub use crate::heap::{BLACK, Gc, Object, class_of};
 pub use crate::object::{Closure, MAX_SHORT, Native, Proto, Str, Upvalue};
 pub use crate::ops::Event;
-pub use crate::state::Vm;
+pub use crate::state::POLL_INSTALL;
+use crate::state::Vm;
 pub use crate::table::dictionary::{KEY_MULTIPLIER, RUN_BITS};
 pub use crate::table::{Blueprint, DICTIONARY, FROZEN, HOLEY, INT_KEYS, MAX_FIELDS, ShapeId, Table};
 pub use crate::value::{SLOT, SlotRef, TYPE_NAMES, Tag, Val, small_whole};
 
 /// Turns hot code into machine code.
-pub trait Compiler {
+///
+/// # Safety
+/// The code does what the interpreter would, and the unit's `Details` are true of it. No pointer or value that a
+/// `View` or a `Unit` leads to is used after the call that gave it, except as those details list it, or with another
+/// state.
+pub unsafe trait Compiler {
     /// Whether it can take on a unit now.
     fn is_ready(&self) -> bool;
 
     /// Fills in `unit` for the function that is running, and starts making its code. False if it cannot.
-    fn compile(&mut self, vm: &mut Vm, unit: &Rc<Unit>) -> bool;
+    fn compile(&mut self, vm: &mut View<'_>, unit: &Rc<Unit>) -> bool;
 
     /// A unit whose compilation has ended. A compiler that works on another thread sets `POLL_INSTALL` in the
     /// state's poll flag when there is one.
     fn take_finished(&mut self) -> Option<(Rc<Unit>, Finished)>;
 
     /// `exit` has been taken so often that the unit will be replaced.
-    fn left_often(&mut self, vm: &Vm, unit: &Unit, exit: &ExitRecord);
+    fn left_often(&mut self, vm: &View<'_>, unit: &Unit, exit: &ExitRecord);
 }
-
-pub use crate::state::POLL_INSTALL;
 
 /// How a compilation has ended.
 pub enum Finished {
@@ -120,7 +127,7 @@ pub struct Details {
 }
 
 #[repr(C)]
-pub struct Tier {
+pub(crate) struct Tier {
     /// Native code does not call when the native stack is below this address.
     pub stack_floor: usize,
     /// Nor does it below this one, once the end of the stack is known.
@@ -184,9 +191,15 @@ impl Tier {
 
 impl crate::Lua {
     /// Has code that gets hot from now on compiled.
+    ///
+    /// # Panics
+    /// If the state has a compiler already, or an observer.
     #[doc(hidden)]
     pub fn set_compiler(&mut self, compiler: Box<dyn Compiler>, thresholds: Thresholds) {
         let vm = self.vm();
+        // Native code holds the address of the spill area.
+        assert!(vm.tier.thresholds.is_none(), "a state has one compiler");
+        assert!(vm.observer.is_none(), "native code has no probes");
         for tag in (0..16).filter_map(Tag::from_repr) {
             vm.tier.type_names[tag as usize] = Some(vm.names.types[tag.basic_type()]);
         }

@@ -62,7 +62,7 @@ fn run(command_line: CommandLine) -> bool {
         unsafe { stdlib::sys::stop_locking() };
     }
     // The system takes the heap back faster than a drop would.
-    let Some(lua) = setup.create().map(Box::leak) else {
+    let Some(lua) = setup.create().map(vm::OwnedLua::leak) else {
         console::complain(Some(program), b"cannot create state: not enough memory");
         return false;
     };

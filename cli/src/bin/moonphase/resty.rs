@@ -117,7 +117,7 @@ pub fn run(Options(given, lines): Options) -> Result<ExitCode> {
         report => setup.logs_jit = report.is_some(),
     }
     // The system takes the heap back faster than a drop would.
-    let lua = Box::leak(setup.create().context("not enough memory")?);
+    let lua = setup.create().context("not enough memory")?.leak();
     debugger::attach(lua);
     Ok(if script.run(lua, setup).map_err(Error::msg)? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -101,7 +101,7 @@ fn run(lua: &mut Lua) -> Result<usize> {
 }
 
 fn call(setup: &Setup, arguments: &[Parcel]) -> Packed<Vec<Parcel>> {
-    thread_local!(static STATE: RefCell<Option<Box<Lua>>> = const { RefCell::new(None) });
+    thread_local!(static STATE: RefCell<Option<vm::OwnedLua>> = const { RefCell::new(None) });
     let work = |lua: &mut Lua| {
         if lua.globals().get_field(lua, "ngx").is_nil() {
             crate::open_language(lua, setup)?;

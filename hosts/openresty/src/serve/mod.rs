@@ -105,7 +105,7 @@ impl Site {
         let master = std::process::id();
         let setup = Setup { forking_process: Some(master), ..setup };
         // The system takes the heap back faster than a drop would.
-        let lua = Box::leak(setup.create().ok_or("not enough memory")?);
+        let lua = setup.create().ok_or("not enough memory")?.leak();
         if !initialize(lua, setup, config) {
             return Ok(false);
         }

@@ -93,7 +93,7 @@ impl Queue {
             lua.reserve_memory(&mut self.reservation, size)?;
             self.bytes.try_reserve_exact(size - capacity).map_err(|_| lua.out_of_memory())?;
             self.bytes.resize(size, 0);
-            lua.add_pressure(size - capacity);
+            lua.gc_add_pressure(size - capacity);
         }
         self.bytes.copy_within(self.start..self.end, 0);
         (self.start, self.end) = (0, length);

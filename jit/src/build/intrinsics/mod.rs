@@ -117,7 +117,7 @@ impl Builder<'_> {
             (ToNumber, &[value]) if is(0, Tag::CData) => one(self.cdata_to_number(value, types[0])?),
             (Cast, &[ctype, value])
                 if (is(1, Tag::CData) || is(1, Tag::Float))
-                    && let Some(class) = ctype.constant().and_then(|ctype| self.vm.layouts.cast(ctype)) =>
+                    && let Some(class) = ctype.constant().and_then(|ctype| self.vm.layouts().cast(ctype)) =>
             {
                 one(self.cast_cdata(class, value, types[1])?)
             }
@@ -172,7 +172,7 @@ impl Builder<'_> {
 
     fn type_name(&mut self, value: Value) -> Value {
         if let Some(tag) = value.tag() {
-            return Val::from(self.vm.names.types[tag.basic_type()]).into();
+            return Val::from(self.vm.type_name(tag)).into();
         }
         let tag = self.tag_word(value);
         let offset = self.shift_left(tag, 3);

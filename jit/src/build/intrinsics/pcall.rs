@@ -2,7 +2,7 @@
 //! exit then does the protecting.
 
 use frontends::Count;
-use vm::tier::{Closure, LinkKind, Tag, Vm};
+use vm::tier::{Closure, LinkKind, Tag, View};
 
 use crate::build::metamethods::HOST_LINK;
 use crate::build::value::Value;
@@ -32,7 +32,7 @@ impl Builder<'_> {
         let mut values: Vec<_> = (function..=function + count).map(|slot| self.get(slot)).collect();
         let pcall = values.remove(0);
         let (header, home) = (function + 2, function + 3);
-        let [saved, rest] = Vm::pcall_header().words(1);
+        let [saved, rest] = View::pcall_header().words(1);
         self.put_results(home, &values, Count::Fixed(count as u16));
         self.set_linked(function, pcall, self.link(LinkKind::Interpreted, Tag::Native));
         self.set(function + 1, Value::bool(true));

@@ -85,11 +85,6 @@ impl Vm {
         Outcome::Exited as usize
     }
 
-    /// The address of the byte that is set when a poll is wanted.
-    pub fn poll_flag(&self) -> std::sync::Arc<std::sync::atomic::AtomicU8> {
-        self.heap.poll.clone()
-    }
-
     /// Does what a poll asks without running Lua code or moving the stack. False if that is not all, or if native
     /// code may hold a value that a weak table has lost.
     fn poll_quietly(&mut self) -> bool {
