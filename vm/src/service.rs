@@ -1,4 +1,6 @@
 //! The threads that serve all states of the process.
+//!
+//! Invariant: none of them takes a signal.
 
 /// Starts a thread that takes no signals. C modules expect those on their own threads, or block them there.
 pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> std::io::Result<()> {

@@ -151,7 +151,7 @@ impl Val {
 
     /// `==`, unless that takes a metamethod, a long comparison or a conversion.
     #[inline(always)]
-    pub fn quick_equals(self, other: Val) -> Option<bool> {
+    pub(crate) fn quick_equals(self, other: Val) -> Option<bool> {
         if self.tag != other.tag {
             return (self.tag as u8 + other.tag as u8 != Tag::Int as u8 + Tag::Float as u8).then_some(false);
         }

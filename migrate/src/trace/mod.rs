@@ -6,6 +6,7 @@
 mod calls;
 mod coverage;
 mod errors;
+mod exactness;
 mod operators;
 mod program;
 mod reads;
@@ -169,6 +170,7 @@ impl Tracer {
             fire: |lua, number| {
                 with_tracer(lua, |tracer| tracer.fire(lua, number as usize)).unwrap_or(Ok(Flow::Run))
             },
+            judge: exactness::judge,
             error: |lua, message| _ = with_tracer(lua, |tracer| tracer.error(lua, message)),
         });
         Ok(())

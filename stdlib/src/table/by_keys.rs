@@ -7,8 +7,9 @@
 use std::ops::Range;
 
 use semantics::number::Number;
-use vm::{Order, Reservation};
+use vm::Reservation;
 
+use super::comparator::Comparator;
 use super::quicksort::{self, Hand, Sequence};
 use super::unstable::sort_unstable;
 use crate::prelude::*;
@@ -31,7 +32,7 @@ enum Column<'a> {
 }
 
 /// Sorts the first `len` elements. Returns false, having done nothing, if they do not have fit keys.
-pub(super) fn sort<'a>(lua: &'a Lua, list: Table<'a>, len: i64, order: &Order<'a>) -> Result<bool> {
+pub(super) fn sort<'a>(lua: &'a Lua, list: Table<'a>, len: i64, order: &Comparator<'a>) -> Result<bool> {
     // For each element: itself, two items, its share of the runs, and its keys.
     let (each, mut memory) =
         (4 * size_of::<Item>() + order.criteria.len() * size_of::<&[u8]>(), Reservation::default());
@@ -47,7 +48,7 @@ fn sorted<'a>(
     lua: &'a Lua,
     list: Table<'a>,
     len: i64,
-    order: &Order<'a>,
+    order: &Comparator<'a>,
 ) -> Option<(Vec<Value<'a>>, Vec<Item>)> {
     let elements = collect(list.elements(1, len)?.values().map(Some))?;
     let columns = order.criteria.iter().map(|&criterion| {

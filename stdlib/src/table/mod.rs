@@ -1,6 +1,7 @@
 //! The `table` library.
 
 mod by_keys;
+mod comparator;
 mod legacy;
 mod list;
 mod quicksort;

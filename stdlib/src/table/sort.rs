@@ -2,9 +2,10 @@
 
 use std::cmp::Ordering;
 
-use vm::{Order, Reservation, Unwind};
+use vm::{Reservation, Unwind};
 
 use super::by_keys;
+use super::comparator::Comparator;
 use super::list::{EDIT, List};
 use super::quicksort::{self, Hand, Sequence};
 use super::unstable::sort_unstable;
@@ -38,9 +39,11 @@ fn sort_unobserved(lua: &Lua, len: i64) -> Result<bool> {
     const WORTH_A_LOOK: i64 = 12;
     let Value::Table(table) = lua.get(LIST.0) else { return Ok(false) };
     let order = match lua.get(ORDER) {
-        Value::Function(function) => (len >= WORTH_A_LOOK).then(|| Order::of(lua, table, function)).flatten(),
+        Value::Function(function) => {
+            (len >= WORTH_A_LOOK).then(|| Comparator::of(lua, table, function)).flatten()
+        }
         _ if sort_as_keys(lua, table, len)? => return Ok(true),
-        _ => Some(Order::ascending(lua, table)),
+        _ => Some(Comparator::ascending(table)),
     };
     order.map_or(Ok(false), |order| by_keys::sort(lua, table, len, &order))
 }

@@ -1,4 +1,6 @@
 //! Making C data, and describing its types.
+//!
+//! Invariant: the VM follows a payload only to a member that an `unsafe fn` here has described.
 
 use super::{CData, Lua, Str, Table};
 use crate::cdata::{Class, Entry, Member};

@@ -1,4 +1,6 @@
 //! Looking into functions and frames, as the debug library does.
+//!
+//! Invariant: a `Frame` borrows its state, so it stays active. It holds positions, since a push may move the stack.
 
 use std::marker::PhantomData;
 

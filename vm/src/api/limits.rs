@@ -1,4 +1,6 @@
 //! Setting limits, and keeping within them in functions that work outside the interpreter.
+//!
+//! Invariant: only `retrying` collects. All else here just counts, and so leaves handles good.
 
 use super::Lua;
 use crate::exec::{Result, Unwind};

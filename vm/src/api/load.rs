@@ -1,4 +1,6 @@
 //! Loading chunks. Each way pushes the main function, or the error.
+//!
+//! Invariant: every error stops here, also one of the reader, and leaves the values below as they were.
 
 use frontends::{LoadError, LoadOptions, ReadFailed, Reader};
 

@@ -6,6 +6,7 @@
 //! (`ownership`), and a use of the stack after an error that has not been passed on (`access`).
 
 mod access;
+mod bytecode;
 mod calls;
 mod cdata;
 mod collector;
@@ -18,7 +19,6 @@ mod load;
 mod objects;
 mod observer;
 mod operators;
-mod order;
 mod owned;
 mod ownership;
 mod stack;
@@ -30,12 +30,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 pub(crate) use access::Access;
+pub use bytecode::Bytecode;
 pub use debug::{Frame, FunctionInfo, FunctionKind};
 pub use debugger::{Bell, Debugger, Reach, Stop};
 pub(crate) use extensions::Extensions;
 pub use handles::{CData, Elements, Function, Str, Table, Thread, Userdata};
-pub use observer::{Flow, Observer, Probe, Trigger};
-pub use order::{Criterion, Order};
+pub use observer::{Flow, Observer, Probe, Trigger, Verdict};
 pub use owned::OwnedLua;
 use semantics::Rules;
 pub use value::Value;

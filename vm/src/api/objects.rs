@@ -1,4 +1,6 @@
 //! Making values, and reaching the well-known ones.
+//!
+//! Invariant: nothing here collects, so a new object needs no root while its handle lasts.
 
 use semantics::number::Number;
 

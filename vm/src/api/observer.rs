@@ -3,6 +3,8 @@
 //! An observer chooses probes for each function as it is lowered, so a state without one pays nothing.
 
 use frontends::{Chunk, Instruction};
+use semantics::number::{ArithOp, Number};
+use semantics::rules::number::NumberRules;
 
 use super::{Lua, Table};
 use crate::code::Pc;
@@ -10,6 +12,7 @@ use crate::exec::Result;
 use crate::heap::Gc;
 use crate::object::Proto;
 use crate::state::Vm;
+use crate::value::{SlotRef, Val};
 
 /// The functions that watch a state. They keep what they need in an extension, run no Lua code, and cannot push.
 #[derive(Clone, Copy)]
@@ -19,6 +22,8 @@ pub struct Observer {
     pub choose: fn(&Lua, &Chunk, u32) -> Vec<Probe>,
     /// The probe with this number has been triggered. Register `r` is slot `r + 1`.
     pub fire: fn(&Lua, u32) -> Result<Flow>,
+    /// What an `Unusual` probe of arithmetic does about two numbers. The last argument says that it has retired.
+    pub judge: fn(&NumberRules, ArithOp, [Number; 2], bool) -> Verdict,
     /// The VM or a library function is raising an error with this message, which lacks its position.
     pub error: fn(&Lua, &[u8]),
 }
@@ -44,13 +49,24 @@ pub enum Trigger {
     DeepFrame(u32),
     /// When the instruction does something out of the ordinary:
     ///
-    /// - arithmetic: it has a string or two constants, or integers and floats might not give the same result.
-    ///   Where integers stand in, the probe also gives them the result of floats unless it fires;
+    /// - arithmetic: it has a string or two constants, or `judge` says so. That is not asked about small integers
+    ///   with a small result, nor about floats other than -0 outside `%`;
     /// - a comparison: it may call a metamethod, or has two closures of one function;
     /// - `#`: its table has `__len`, or more than one border;
     /// - indexing by a register: the key is a string;
     /// - a call: the callee is not a Lua function. The top is then at its last argument.
     Unusual,
+}
+
+/// What a probe of arithmetic does.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verdict {
+    /// It lets the instruction run.
+    Run,
+    /// It fires, unless it has retired.
+    Fire,
+    /// It skips the instruction, whose result this is.
+    Give(Number),
 }
 
 /// What happens after a probe.
@@ -89,6 +105,28 @@ impl Vm {
         probes.retain(|probe| !is_bound(proto.decode(probe.instruction)));
         probes.reverse();
         probes
+    }
+
+    /// Asks the observer about arithmetic whose result goes to `target`. Gives how far on from the probe the frame goes,
+    /// or none if the probe is to fire. It is out of line, since the verdict's memory would keep a handler from jumping.
+    #[inline(never)]
+    pub(crate) fn judge_arithmetic(
+        &self,
+        op: ArithOp,
+        left: Val,
+        right: Val,
+        is_retired: bool,
+        target: SlotRef,
+    ) -> Option<usize> {
+        let operands = [left.as_number()?, right.as_number()?];
+        match (self.observer?.judge)(&self.rules.number, op, operands, is_retired) {
+            Verdict::Fire if !is_retired => None,
+            Verdict::Fire | Verdict::Run => Some(1),
+            Verdict::Give(result) => {
+                target.set(result);
+                Some(2)
+            }
+        }
     }
 
     /// What follows the instruction of the probe at `pc`. Only arithmetic is sure to have a successor that can do

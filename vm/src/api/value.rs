@@ -1,4 +1,6 @@
 //! Values as libraries see them.
+//!
+//! Invariant: a `Value` is made only of a live `Val`, with the lifetime of a borrow of its state.
 
 use semantics::number::Number;
 

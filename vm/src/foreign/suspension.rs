@@ -1,4 +1,6 @@
 //! What the C functions of a suspended thread have left to do.
+//!
+//! Invariant: a thread's sequels are in the order of their frames, and its hidden values are roots.
 
 use std::ffi::c_int;
 

@@ -2,8 +2,10 @@
 //!
 //! A probe has its number in `x`. It passes quickly unless its trigger holds. Operands are in `b` and `c`, or are
 //! the constant where `a` has `LEFT_IS_CONSTANT` or `RIGHT_IS_CONSTANT`.
+//!
+//! Invariant: whatever the observer answers, the frame goes on at an instruction that it could have reached anyway.
 
-use semantics::number::{self, ArithOp, Number};
+use semantics::number::ArithOp;
 
 use super::dispatch;
 use crate::Flow;
@@ -19,8 +21,8 @@ pub const LEFT_IS_CONSTANT: u16 = 1;
 pub const RIGHT_IS_CONSTANT: u16 = 2;
 /// In `a`: it is before arithmetic, whose operator is in the high byte of `a` and whose target is in `y`.
 pub const IS_ARITHMETIC: u16 = 4;
-/// In `a`: such a probe has retired, and only corrects results.
-const IS_QUIET: u16 = 8;
+/// In `a`: such a probe has retired, and fires for no two numbers.
+const IS_RETIRED: u16 = 8;
 
 /// Up to here, floats hold every integer and every sum of two.
 const EXACT: u64 = 1 << 52;
@@ -57,7 +59,7 @@ fn fire(vm: &mut Vm, mut pc: Pc, top: SlotRef) -> Exit {
             if pc.a & IS_ARITHMETIC == 0 {
                 pc.handler = retired
             } else {
-                pc.a |= IS_QUIET
+                pc.a |= IS_RETIRED
             }
             pc
         }
@@ -90,40 +92,14 @@ fn unusual_arithmetic<const OP: u8>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit 
     doubtful_arithmetic(vm, pc, base)
 }
 
-/// Computes on both integers and floats. Where integers stand in, the result is that of the floats.
 #[inline(never)]
 fn doubtful_arithmetic(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
-    let ((left, right), rules) = (operands(pc, base), &vm.rules.number);
-    let (Some(op), Some(a), Some(b)) =
-        (ArithOp::from_repr((pc.a >> 8) as u8), left.as_number(), right.as_number())
-    else {
-        return always(vm, pc, base);
-    };
-    let is_integer =
-        |value: Val| value.tag == Tag::Int || (rules.integers_stand_in && value.bits == NEGATIVE_ZERO);
-    let (x, y, is_quiet) = (a.to_float(), b.to_float(), pc.a & IS_QUIET != 0);
-    if !(is_integer(left) && is_integer(right)) {
-        // Both formulas for `%` are exact when the quotient and the divisor are short enough to multiply exactly.
-        let is_exact =
-            y.to_bits().trailing_zeros() >= 29 && y.is_finite() && x >= 0.0 && x < y * f64::from(1 << 28);
-        return fire_if(op == ArithOp::Mod && !is_exact && !is_quiet, vm, pc, base);
+    let (left, right) = operands(pc, base);
+    let op = ArithOp::from_repr((pc.a >> 8) as u8).expect("the probe has an operator");
+    match vm.judge_arithmetic(op, left, right, pc.a & IS_RETIRED != 0, base.plus_bytes(pc.y as usize)) {
+        Some(distance) => dispatch(vm, pc + distance, base),
+        None => always(vm, pc, base),
     }
-    let Ok(float) = number::arith(op, Number::Float(x), Number::Float(y), rules).map(Number::to_float) else {
-        return dispatch(vm, pc + 1, base);
-    };
-    if !is_quiet {
-        let [i, j] =
-            [left, right].map(|value| Number::Int(if value.tag == Tag::Int { value.bits as i64 } else { 0 }));
-        let is_same = number::arith(op, i, j, rules).is_ok_and(|exact| exact.equals(Number::Float(float)));
-        if !is_same || (float.to_bits() == NEGATIVE_ZERO && !rules.integers_stand_in) {
-            return always(vm, pc, base);
-        }
-    }
-    if !rules.integers_stand_in || matches!(op, ArithOp::Div | ArithOp::Pow) {
-        return dispatch(vm, pc + 1, base);
-    }
-    base.plus_bytes(pc.y as usize).set(number::stand_in(float, rules));
-    dispatch(vm, pc + 2, base)
 }
 
 pub fn arithmetic_handler(op: ArithOp) -> Handler {

@@ -23,8 +23,8 @@ use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
 pub use exit::{ExitKind, ExitRecord, RemovedTable, SPILL_WORDS, SiteRef, Source, Top};
-pub use heat::Heat;
-pub use profile::{Access, Parent, Seen, Site, Types};
+pub(crate) use heat::Heat;
+pub use profile::{Parent, Seen, Site, Types};
 pub use report::Compilation;
 pub use view::View;
 pub use watch::Watched;

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use moonphase_vm::{
-    Debugger, Flow, Hook, HookEvent, Lua, Observer, OwnedLua, Probe, Result, Results, Stop, Trigger,
+    Debugger, Flow, Hook, HookEvent, Lua, Observer, OwnedLua, Probe, Result, Results, Stop, Trigger, Verdict,
 };
 
 use crate::{assert_refused, load, run, state};
@@ -20,7 +20,7 @@ fn hooked(function: fn(&mut Lua, HookEvent) -> Result<()>) -> OwnedLua {
 fn observed(fire: fn(&Lua, u32) -> Result<Flow>) -> OwnedLua {
     let lua = state();
     let choose = |_: &Lua, _: &_, _| vec![Probe { instruction: 1, trigger: Trigger::Always, number: 0 }];
-    lua.observe(Observer { choose, fire, error: |_, _| () });
+    lua.observe(Observer { choose, fire, judge: |_, _, _, _| Verdict::Run, error: |_, _| () });
     lua
 }
 

@@ -7,49 +7,45 @@
 use std::cmp::Ordering;
 
 use frontends::{Comparison, Count, Instruction, Operand};
+use vm::Bytecode;
 
-use super::{Function, Lua, Table, Value};
-use crate::heap::Gc;
-use crate::object::{Closure, Str};
-use crate::table;
-use crate::value::Val;
+use crate::prelude::*;
 
 /// Longer or wider functions are not worth the attempt.
 const MAX_INSTRUCTIONS: usize = 64;
 const MAX_REGISTERS: usize = 16;
 
 /// What a function orders by. It holds until Lua code runs or a table other than the list changes.
-pub struct Order<'a> {
-    lua: &'a Lua,
+pub(super) struct Comparator<'a> {
     /// A sort changes it as it goes, so no key may come from it.
     list: Table<'a>,
     /// Key `n + 1` is this step from an earlier key. Key 0 is the element.
-    steps: Vec<(usize, Step)>,
+    steps: Vec<(usize, Step<'a>)>,
     /// From the most significant.
     pub criteria: Vec<Criterion>,
 }
 
 /// A key that elements are ordered by.
 #[derive(Clone, Copy, Debug)]
-pub struct Criterion {
+pub(super) struct Criterion {
     key: usize,
     /// Whether greater keys come first.
     pub is_descending: bool,
 }
 
 #[derive(Clone, Copy)]
-enum Step {
+enum Step<'a> {
     /// `key[constant]`.
-    Field(Val),
+    Field(Value<'a>),
     /// `table[key]`.
-    LookUp(Gc<table::Table>),
+    LookUp(Table<'a>),
     /// `#key`, of a string.
     Length,
 }
 
 #[derive(Clone, Copy)]
-enum Symbol {
-    Known(Val),
+enum Symbol<'a> {
+    Known(Value<'a>),
     Key { key: usize, of_second: bool },
 }
 
@@ -60,42 +56,39 @@ enum Outcome {
     Asks(usize),
 }
 
-impl<'a> Order<'a> {
+impl<'a> Comparator<'a> {
     /// The order of `<` on the elements of `list`.
-    pub fn ascending(lua: &'a Lua, list: Table<'a>) -> Self {
-        Self { lua, list, steps: Vec::new(), criteria: vec![Criterion { key: 0, is_descending: false }] }
+    pub fn ascending(list: Table<'a>) -> Self {
+        Self { list, steps: Vec::new(), criteria: vec![Criterion { key: 0, is_descending: false }] }
     }
 
     /// The order of `function` on the elements of `list`, if it does nothing but compare keys and nobody watches.
     pub fn of(lua: &'a Lua, list: Table<'a>, function: Function<'a>) -> Option<Self> {
-        let closure = lua.accept(function).to::<Closure>().filter(|_| !lua.vm().hooked)?;
-        let compiled = closure.proto.compiled();
-        let is_small =
-            compiled.code.len() <= MAX_INSTRUCTIONS && usize::from(compiled.frame_size) <= MAX_REGISTERS;
-        if !is_small
-            || compiled.params != 2
-            || closure.proto.is_vararg()
-            || lua.vm().may_stop_in(closure.proto)
-        {
+        let code = function.unwatched_bytecode(lua)?;
+        let info = function.info();
+        let is_small = code.instruction_count() <= MAX_INSTRUCTIONS && code.register_count() <= MAX_REGISTERS;
+        if !is_small || info.params != 2 || info.is_vararg {
             return None;
         }
-        let mut order = Self { lua, list, steps: Vec::new(), criteria: Vec::new() };
+        let mut comparator = Self { list, steps: Vec::new(), criteria: Vec::new() };
         loop {
-            let key = match order.run(closure, None)? {
+            let key = match comparator.run(code, None)? {
                 Outcome::Asks(key) => key,
                 // Reading a key can fail, so each must lead to one that the sort reads too.
                 Outcome::Returns(false) => {
-                    return (1..=order.steps.len()).all(|key| order.is_used(key)).then_some(order);
+                    return (1..=comparator.steps.len())
+                        .all(|key| comparator.is_used(key))
+                        .then_some(comparator);
                 }
                 Outcome::Returns(true) => return None,
             };
-            let Outcome::Returns(if_less) = order.run(closure, Some((key, Ordering::Less)))? else {
+            let Outcome::Returns(if_less) = comparator.run(code, Some((key, Ordering::Less)))? else {
                 return None;
             };
-            if order.run(closure, Some((key, Ordering::Greater)))? != Outcome::Returns(!if_less) {
+            if comparator.run(code, Some((key, Ordering::Greater)))? != Outcome::Returns(!if_less) {
                 return None;
             }
-            order.criteria.push(Criterion { key, is_descending: !if_less });
+            comparator.criteria.push(Criterion { key, is_descending: !if_less });
         }
     }
 
@@ -103,26 +96,23 @@ impl<'a> Order<'a> {
     /// criteria do if, for each, the keys are all numbers other than NaN, or all strings.
     #[inline]
     pub fn key(&self, criterion: Criterion, element: Value<'a>) -> Option<Value<'a>> {
-        if criterion.key == 0 {
-            Some(element)
-        } else {
-            self.read(criterion.key, self.lua.accept(element)).map(Value::new)
-        }
+        if criterion.key == 0 { Some(element) } else { self.read(criterion.key, element) }
     }
 
-    fn read(&self, key: usize, element: Val) -> Option<Val> {
+    fn read(&self, key: usize, element: Value<'a>) -> Option<Value<'a>> {
         let (earlier, step) = self.steps[key - 1];
         let value = if earlier == 0 { element } else { self.read(earlier, element)? };
-        match step {
-            Step::Field(name) => self.get(value.to()?, name),
-            Step::LookUp(table) => self.get(table, value),
-            Step::Length => Some(Val::int(value.to::<Str>()?.len as i64)),
+        match (step, value) {
+            (Step::Field(name), Value::Table(table)) => self.get(table, name),
+            (Step::LookUp(table), key) => self.get(table, key),
+            (Step::Length, Value::Str(text)) => Some(Value::Int(text.as_bytes().len() as i64)),
+            _ => None,
         }
     }
 
     #[inline(always)]
-    fn get(&self, table: Gc<table::Table>, key: Val) -> Option<Val> {
-        Some(table.get(&self.lua.vm().shapes, key)).filter(|value| !value.is_nil() && table != self.list.0)
+    fn get(&self, table: Table<'a>, key: Value<'a>) -> Option<Value<'a>> {
+        Some(table.get(key)).filter(|value| !value.is_nil() && table != self.list)
     }
 
     fn is_used(&self, key: usize) -> bool {
@@ -131,18 +121,17 @@ impl<'a> Order<'a> {
     }
 
     /// Runs the function on elements that tie in the criteria so far, and differ in one more key as `assumed`.
-    fn run(&mut self, closure: Gc<Closure>, assumed: Option<(usize, Ordering)>) -> Option<Outcome> {
-        let proto = closure.proto;
-        let upvalue = |index: u8| Symbol::Known(closure.upvalue(index.into()).slot.get());
-        let mut registers = [Symbol::Known(Val::NIL); MAX_REGISTERS];
+    fn run(&mut self, code: Bytecode<'a>, assumed: Option<(usize, Ordering)>) -> Option<Outcome> {
+        let upvalue = |index: u8| Symbol::Known(code.upvalue(index));
+        let mut registers = [Symbol::Known(Value::Nil); MAX_REGISTERS];
         registers[..2].copy_from_slice(&[false, true].map(|of_second| Symbol::Key { key: 0, of_second }));
         let mut next = 0;
         loop {
-            let instruction = proto.decode(next);
+            let instruction = code.instruction(next);
             next += 1;
             let operand = |operand| match operand {
                 Operand::Register(register) => Some(registers[usize::from(register)]),
-                constant => proto.constant(constant).map(Symbol::Known),
+                constant => code.constant(constant).map(Symbol::Known),
             };
             let register = |register| operand(Operand::Register(register));
             let truth =
@@ -151,14 +140,13 @@ impl<'a> Order<'a> {
                 Instruction::Load { dst, value } => (dst, operand(value)?),
                 Instruction::LoadBool { dst, value, skip } => {
                     next += usize::from(skip);
-                    (dst, Symbol::Known(Val::bool(value)))
+                    (dst, Symbol::Known(Value::Bool(value)))
                 }
-                Instruction::Not { dst, src } => (dst, Symbol::Known(Val::bool(!truth(src)?))),
+                Instruction::Not { dst, src } => (dst, Symbol::Known(Value::Bool(!truth(src)?))),
                 Instruction::GetUpvalue { dst, upvalue: index } => (dst, upvalue(index)),
-                Instruction::GetGlobal { dst, name } => (
-                    dst,
-                    self.index(Symbol::Known(closure.environment.into()), operand(Operand::Constant(name))?)?,
-                ),
+                Instruction::GetGlobal { dst, name } => {
+                    (dst, self.index(Symbol::Known(code.environment()), operand(Operand::Constant(name))?)?)
+                }
                 Instruction::GetUpvalueIndex { dst, upvalue: index, key } => {
                     (dst, self.index(upvalue(index), operand(key)?)?)
                 }
@@ -220,17 +208,19 @@ impl<'a> Order<'a> {
         }))
     }
 
-    fn index(&mut self, object: Symbol, key: Symbol) -> Option<Symbol> {
+    fn index(&mut self, object: Symbol<'a>, key: Symbol<'a>) -> Option<Symbol<'a>> {
         match (object, key) {
-            (Symbol::Known(table), Symbol::Known(key)) => self.get(table.to()?, key).map(Symbol::Known),
-            (Symbol::Known(table), key) => self.step(key, Step::LookUp(table.to()?)),
+            (Symbol::Known(Value::Table(table)), Symbol::Known(key)) => {
+                self.get(table, key).map(Symbol::Known)
+            }
+            (Symbol::Known(Value::Table(table)), key) => self.step(key, Step::LookUp(table)),
             (object, Symbol::Known(name)) => self.step(object, Step::Field(name)),
             _ => None,
         }
     }
 
     /// The key that `step` leads to, which has one number however often it is read.
-    fn step(&mut self, from: Symbol, step: Step) -> Option<Symbol> {
+    fn step(&mut self, from: Symbol<'a>, step: Step<'a>) -> Option<Symbol<'a>> {
         let Symbol::Key { key, of_second } = from else { return None };
         let is_same = |&(earlier, known): &(usize, Step)| {
             earlier == key
