@@ -1,5 +1,7 @@
 //! Compiled code: a chunk, its functions and their debug information.
 
+use std::sync::Arc;
+
 use semantics::LuaVersion;
 use semantics::number::Number;
 
@@ -139,6 +141,29 @@ impl Proto {
         declared.filter(|local| pc < local.end as usize).nth(n.checked_sub(1)?).map(|local| local.name)
     }
 
+    /// Each place where it names a string.
+    pub(crate) fn string_ids(&mut self) -> impl Iterator<Item = &mut StringId> {
+        let constants = self.constants.iter_mut().filter_map(|constant| match constant {
+            Constant::Str(id) => Some(id),
+            _ => None,
+        });
+        let locals = self.locals.iter_mut().map(|local| &mut local.name);
+        let upvalues = self.upvalues.iter_mut().flat_map(|upvalue| &mut upvalue.name);
+        constants.chain(locals).chain(upvalues).chain(&mut self.source)
+    }
+
+    /// Drops all but what says how its children's upvalues are found. It can never run or be dumped again.
+    pub fn reduce_to_outline(&mut self) {
+        let Proto { mut upvalues, children, .. } = std::mem::take(self);
+        upvalues.iter_mut().for_each(|upvalue| upvalue.name = None);
+        *self = Proto { upvalues, children, ..Proto::default() };
+    }
+
+    /// Whether it has been reduced so.
+    pub fn is_outline(&self) -> bool {
+        self.code.is_empty()
+    }
+
     /// Gives back spare capacity, where there is enough to be worth the call.
     pub(crate) fn shrink(&mut self) {
         fn trim<T>(list: &mut Vec<T>) {
@@ -153,7 +178,8 @@ impl Proto {
         trim(&mut self.lines.anchors);
     }
 
-    pub(crate) fn heap_size(&self) -> usize {
+    /// Roughly how many bytes it holds.
+    pub fn heap_size(&self) -> usize {
         size_of::<Self>()
             + size_of_val(&self.code[..])
             + size_of_val(&self.constants[..])
@@ -186,6 +212,26 @@ impl Chunk {
     /// The number of distinct strings: every [`StringId`] is below it.
     pub fn string_count(&self) -> usize {
         self.strings.len()
+    }
+
+    /// Drops the strings that no function names, and spare capacity. A long name of the chunk, which is often its whole
+    /// source, is passed through `share`. Returns the former id of each string.
+    pub fn compact(&mut self, share: impl FnOnce(&[u8]) -> Arc<[u8]>) -> Vec<StringId> {
+        const LONG_NAME: usize = 256;
+        let name = self.protos.iter().find_map(|proto| proto.source);
+        let shared = name.filter(|&name| self.string(name).len() >= LONG_NAME);
+        let mut is_named = vec![false; self.string_count()];
+        self.protos.iter_mut().flat_map(Proto::string_ids).for_each(|id| is_named[id.0 as usize] = true);
+        let ids = (0..is_named.len() as u32).map(StringId);
+        let mut kept: Vec<_> = ids.filter(|&id| is_named[id.0 as usize] && Some(id) != shared).collect();
+        self.strings = self.strings.select(&kept, shared.map(|name| share(self.string(name))));
+        kept.extend(shared);
+
+        let mut new_ids = vec![StringId(0); is_named.len()];
+        kept.iter().zip(0..).for_each(|(old, new)| new_ids[old.0 as usize] = StringId(new));
+        self.protos.iter_mut().flat_map(Proto::string_ids).for_each(|id| *id = new_ids[id.0 as usize]);
+        self.protos.shrink_to_fit();
+        kept
     }
 
     /// Roughly how many bytes the chunk holds.

@@ -4,7 +4,7 @@ use semantics::Rules;
 
 use crate::opcodes::OpcodeSet;
 use crate::strings::Interner;
-use crate::{Chunk, Constant, LoadError, LoadOptions, Proto, Varargs, load};
+use crate::{Chunk, LoadError, LoadOptions, Proto, Varargs, load};
 
 /// A chunk whose main function calls the main function of each of `parts`, which share its `_ENV`.
 pub fn combine(parts: Vec<Chunk>, rules: &Rules) -> Result<Chunk, LoadError> {
@@ -39,13 +39,7 @@ pub fn combine(parts: Vec<Chunk>, rules: &Rules) -> Result<Chunk, LoadError> {
 fn absorb(mut part: Chunk, protos: &mut Vec<Proto>, strings: &mut Interner) -> Option<u32> {
     let first = protos.len() as u32;
     for mut proto in std::mem::take(&mut part.protos) {
-        let constants = proto.constants.iter_mut().filter_map(|constant| match constant {
-            Constant::Str(id) => Some(id),
-            _ => None,
-        });
-        let locals = proto.locals.iter_mut().map(|local| &mut local.name);
-        let upvalues = proto.upvalues.iter_mut().flat_map(|upvalue| &mut upvalue.name);
-        for id in constants.chain(locals).chain(upvalues).chain(&mut proto.source) {
+        for id in proto.string_ids() {
             *id = strings.intern(part.string(*id))?;
         }
         proto.children.iter_mut().for_each(|child| *child += first);

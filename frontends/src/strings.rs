@@ -1,6 +1,7 @@
 //! The strings of a chunk, each stored once.
 
 use std::hash::{BuildHasher, Hasher};
+use std::sync::Arc;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -18,22 +19,36 @@ pub struct StringId(pub u32);
 pub(crate) struct Strings {
     bytes: Vec<u8>,
     ends: Vec<usize>,
+    /// The text of one more, which other chunks may have too.
+    shared: Option<Arc<[u8]>>,
 }
 
 impl Strings {
     #[inline]
     pub fn get(&self, id: StringId) -> &[u8] {
         let index = id.0 as usize;
-        let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
-        &self.bytes[start..self.ends[index]]
+        let Some(&end) = self.ends.get(index) else { return self.shared.as_ref().expect("it is the last") };
+        &self.bytes[index.checked_sub(1).map_or(0, |before| self.ends[before])..end]
     }
 
     pub fn len(&self) -> usize {
-        self.ends.len()
+        self.ends.len() + usize::from(self.shared.is_some())
     }
 
+    /// Leaving out what is shared.
     pub fn heap_size(&self) -> usize {
         self.bytes.len() + size_of_val(&self.ends[..])
+    }
+
+    /// The strings `kept`, with their places there as their ids, and then `shared`.
+    pub fn select(&self, kept: &[StringId], shared: Option<Arc<[u8]>>) -> Strings {
+        let mut bytes = Vec::with_capacity(kept.iter().map(|&id| self.get(id).len()).sum());
+        let mut append = |&id: &StringId| {
+            bytes.extend_from_slice(self.get(id));
+            bytes.len()
+        };
+        let ends = kept.iter().map(&mut append).collect();
+        Strings { bytes, ends, shared }
     }
 }
 
@@ -63,7 +78,7 @@ impl Interner {
     }
 
     fn add(&mut self, text: &[u8], hash: u32) -> Option<StringId> {
-        let Strings { bytes, ends } = &mut self.strings;
+        let Strings { bytes, ends, .. } = &mut self.strings;
         let id = StringId(ends.len().try_into().ok()?);
         // A generous start spares small chunks several rounds of growth.
         let room = if ends.is_empty() { 14 } else { 1 };

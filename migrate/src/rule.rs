@@ -177,11 +177,12 @@ pub enum Rule {
     /// with the same keys and the same size of array part, so a table with another history may give a third. Where
     /// the old border was the largest key, the fix calls a helper that gives that.
     #[strum(props(rows = "border_search nil_store_takes_slot array_third_full rehash_keeps_array \
-                          border_probes_at_random"))]
+                          rehash_leaves_room border_probes_at_random"))]
     Border,
     /// The result depends on the order in which a loop visits a table
     ///
     /// No version promises one. Collect the keys and sort them. Only `--shuffle-pairs` finds this.
+    #[strum(props(rows = "number_hash strings_have_fixed_hashes rehash_goes_backwards"))]
     TraversalOrder,
     /// Two closures of one function are the same value on one version only
     ///

@@ -17,6 +17,8 @@ pub struct Setup {
     pub profile: Option<Profile>,
     /// Which of the standard libraries it has.
     pub libraries: stdlib::Options,
+    /// Its tables are traversed in an order that this picks.
+    pub shuffle_seed: Option<u64>,
     /// When its code is compiled.
     pub jit: JitMode,
     /// Whether the compiler reports on standard error.
@@ -46,6 +48,7 @@ impl Setup {
             rules,
             profile: rules.dialect.map(profiles::of_dialect),
             libraries: stdlib::Options::default(),
+            shuffle_seed: None,
             jit: JitMode::default(),
             logs_jit: false,
             forking_process: None,
@@ -62,12 +65,19 @@ impl Setup {
     /// A state that has run nothing, so that limits can still be set. None if there is no memory.
     pub fn create(&self) -> Option<vm::OwnedLua> {
         let mut lua = Lua::try_new(self.rules)?;
-        self.enable_jit(&mut lua);
+        self.prepare(&mut lua);
         if let Some(access) = self.allowed_c_access() {
             let setup = self.clone();
-            (access.enable_modules)(&lua, Box::new(move |lua| setup.enable_jit(lua)));
+            (access.enable_modules)(&lua, Box::new(move |lua| setup.prepare(lua)));
         }
         Some(lua)
+    }
+
+    fn prepare(&self, lua: &mut Lua) {
+        self.enable_jit(lua);
+        if let Some(seed) = self.shuffle_seed {
+            lua.shuffle_traversals(seed);
+        }
     }
 
     /// Opens the libraries of a state from [`create`](Setup::create).

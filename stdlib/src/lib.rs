@@ -19,6 +19,7 @@ mod display;
 mod field;
 mod function_name;
 mod io;
+mod key_order;
 mod library;
 mod linker;
 mod math;
@@ -110,6 +111,9 @@ pub fn open(lua: &mut Lua, options: &Options) -> Result<()> {
     }
     if options.libraries.contains(Libraries::BASIC) {
         auxiliary::show_warnings(lua);
+    }
+    if lua.rules().runtime.strings_have_fixed_hashes {
+        key_order::follow_reference(lua)?;
     }
     Ok(())
 }

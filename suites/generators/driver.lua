@@ -5,6 +5,7 @@ local type, select, next, pcall, tostring = type, select, next, pcall, tostring
 local number_type, stdout = math.type or type, io.stdout
 
 local ADDRESS = "0x[57]" .. ("%x"):rep(11)
+local HAS_FIXED_HASH = { number = true, boolean = true, string = _VERSION == "Lua 5.1" }
 
 local function escape(character)
   return format("\\%d", byte(character))
@@ -20,12 +21,13 @@ local function show(value, is_nested)
   elseif kind == "string" then
     return '"' .. gsub(gsub(value, ADDRESS, "ADDRESS"), "[^ -~]", escape) .. '"'
   elseif kind == "table" and not is_nested then
-    local parts = {}
+    local parts, has_fixed_order = {}, true
     for key, field in next, value do
+      has_fixed_order = has_fixed_order and HAS_FIXED_HASH[type(key)]
       -- Moonphase does not keep the sign of a zero key: see docs/compatibility.md.
       parts[#parts + 1] = show(key == 0 and 0 or key, true) .. "=" .. show(field, true)
     end
-    sort(parts)
+    if not has_fixed_order then sort(parts) end
     return "{" .. concat(parts, " ") .. "}"
   end
   return kind == "boolean" and tostring(value) or kind

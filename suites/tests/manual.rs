@@ -1,4 +1,4 @@
-//! The manual's examples of `differ` and `bench`, cut down to seconds, on the `lua` of this build.
+//! The manual's examples of `differ`, `growth` and `bench`, cut down to seconds, on the `lua` of this build.
 
 #[macro_use]
 extern crate moonphase_suites as suites;
@@ -43,6 +43,11 @@ fn run_examples(program: &str, cuts: &[&str]) {
 #[test]
 fn differ() {
     run_examples(env!("CARGO_BIN_EXE_differ"), &["--count", "1"]);
+}
+
+#[test]
+fn growth() {
+    run_examples(env!("CARGO_BIN_EXE_growth"), &["--count", "1", "--size", "100"]);
 }
 
 #[test]

@@ -29,6 +29,8 @@ pub mod host;
 mod interp;
 mod limits;
 pub mod locale;
+#[cfg(test)]
+mod model;
 mod object;
 mod ops;
 #[warn(missing_docs)]

@@ -3,6 +3,7 @@
 //! Invariant: a `Vm` stays at the address that `Vm::new` gives it, since its pages and its native code hold that. Its
 //! fields are the crate's own: `api`, `tier::View` and `foreign` say what others may do with them.
 
+use std::cell::Cell;
 use std::hash::BuildHasher;
 use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering::Relaxed;
@@ -19,9 +20,9 @@ use crate::heap::{Gc, Heap};
 use crate::host::Link;
 use crate::limits::Governor;
 use crate::locale::Locale;
-use crate::object::{Interner, Str, Thread, ThreadStatus};
+use crate::object::{Interner, LongStrings, Str, Thread, ThreadStatus};
 use crate::ops::Event;
-use crate::table::{Blueprint, Shapes, Table};
+use crate::table::{Blueprint, Placements, Shapes, Table};
 use crate::tier::Tier;
 use crate::value::{SlotRef, TYPE_NAMES, Val};
 
@@ -63,11 +64,17 @@ pub struct Vm {
     pub(crate) access: Access,
     pub(crate) governor: Governor,
     pub(crate) shapes: Shapes,
+    pub(crate) placements: Placements,
+    /// Tables are traversed in an order that this picks.
+    pub(crate) shuffle_seed: Option<u64>,
+    /// The address of the last table to have many nils passed at its start, and how often that has happened in a row.
+    pub(crate) long_scans: Cell<(u64, u32)>,
     pub(crate) tier: Tier,
     pub(crate) heap: Heap,
     pub(crate) rules: Rules,
     pub(crate) gc: Collector,
     pub(crate) strings: Interner,
+    pub(crate) long_strings: LongStrings,
     /// Why the current `Unwind` was made; none means that the run is halted, or that memory ran out.
     pub(crate) unwinding: Option<Unwinding>,
     pub(crate) hooked_threads: usize,
@@ -137,11 +144,15 @@ impl Vm {
             access: Access::new(),
             governor: Governor::default(),
             shapes: Shapes::new(),
+            placements: Placements::default(),
+            shuffle_seed: None,
+            long_scans: Cell::default(),
             tier: Tier::new(),
             heap,
             gc: Collector::new(&rules),
             rules,
             strings,
+            long_strings: LongStrings::default(),
             unwinding: None,
             hooked_threads: 0,
             tasks: Tasks::default(),
@@ -163,6 +174,8 @@ impl Vm {
             locale: Locale::default(),
         };
         let mut vm = Box::write(place, vm);
+        // There is room for the standard libraries, so that opening them leaves no garbage.
+        globals.rebuild_dictionary(&mut vm, 64, true).ok()?;
         globals.take_own_shape(&mut vm).ok()?;
         vm.fill_registry().ok()?;
         vm.schedule_collection();

@@ -141,6 +141,7 @@ extern "C" fn lua_next(state: State, index: c_int) -> c_int {
         #[inline(always)]
         move |vm| {
             let table = vm.table(index)?;
+            table.prepare_traversal(vm)?;
             let position = position_after(vm, table, (vm.top() - 1).get());
             let position = position.ok_or_else(|| vm.runtime_error("invalid key to 'next'"))?;
             let Some((after, key, value)) = table.next_from(vm, position) else {
@@ -157,12 +158,10 @@ extern "C" fn lua_next(state: State, index: c_int) -> c_int {
 
 /// Most often it is where the latest step ended.
 #[inline(always)]
-fn position_after(vm: &Vm, table: Gc<Table>, key: Val) -> Option<Position> {
+fn position_after(vm: &mut Vm, table: Gc<Table>, key: Val) -> Option<Position> {
     let hint = vm.traversal();
     let element = vm.integer(hint.0.into());
-    if (1..=table.extent()).contains(&(hint.0 as usize))
-        && (key.tag(), key.bits()) == (element.tag(), element.bits())
-    {
+    if table.is_in_array_order(vm, hint) && (key.tag(), key.bits()) == (element.tag(), element.bits()) {
         return Some(hint);
     }
     table.position_from_hint(vm, hint, key)

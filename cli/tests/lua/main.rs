@@ -8,11 +8,13 @@ mod c_modules;
 mod errors;
 mod fork;
 mod limits;
+mod memory;
 mod native_code;
 mod options;
 mod process;
 mod prompt;
 mod sandbox;
+mod shuffle;
 mod terminal;
 mod versions;
 

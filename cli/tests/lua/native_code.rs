@@ -84,3 +84,16 @@ load(table.concat(lines, ' ') .. ' end')(t)";
         assert_eq!(log.contains("it is too large"), is_refused, "{arguments}: {log}");
     }
 }
+
+#[test]
+fn a_hook_that_comes_and_goes_has_nothing_compiled_again() {
+    let script = "
+local function double(n) return 2 * n end
+for _ = 1, 100 do
+  for i = 1, 10 do double(i) end
+  debug.sethook(error, '', 1e6)
+  debug.sethook()
+end";
+    let log = Sandbox::new().with_file("s.lua", script).run("lua --jit-eager --jit-log s.lua").stderr;
+    assert_eq!(log.matches("jit: compiled function at s.lua:2").count(), 1, "{log}");
+}

@@ -24,15 +24,14 @@ pub struct Function {
 }
 
 impl Function {
-    /// The analysis of a function that has run.
-    pub fn of(proto: Gc<Proto>, rules: &RuntimeRules) -> Rc<Function> {
-        let memo = proto.lowered().heat.analysis.get_or_insert_with(|| {
+    pub fn of(mut proto: Gc<Proto>, rules: &RuntimeRules) -> Rc<Function> {
+        let memo = proto.analysis.clone().unwrap_or_else(|| {
             let code: Vec<_> = (0..proto.compiled().code.len()).map(|number| proto.decode(number)).collect();
             let (scopes, (live, upvalues, whole, costs)) =
                 (variables::Scopes::new(proto, &code, rules), Default::default());
             Rc::new(Function { proto, code, rules: *rules, scopes, live, upvalues, whole, costs })
         });
-        memo.clone().downcast().expect("one compiler serves a state")
+        proto.analysis.insert(memo).clone().downcast().expect("one compiler serves a state")
     }
 
     /// The registers whose values matter before instruction `number`.

@@ -32,17 +32,17 @@ pub struct Scopes {
 
 /// The upvalues of `proto` that it or a function within it assigns.
 fn assigned_upvalues(proto: Gc<Proto>) -> Registers {
-    let mut assigned = Registers::default();
-    for number in 0..proto.compiled().code.len() {
-        match proto.decode(number) {
-            Instruction::SetUpvalue { upvalue, .. } => assigned = assigned | Registers::one(upvalue),
-            Instruction::Closure { child, .. } => {
-                assigned = assigned | assigned_through(proto.child(child), false)
-            }
-            _ => {}
-        }
-    }
-    assigned
+    let own = (0..proto.compiled().code.len()).filter_map(|number| match proto.decode(number) {
+        Instruction::SetUpvalue { upvalue, .. } => Some(Registers::one(upvalue)),
+        _ => None,
+    });
+    own.fold(assigned_by_children(proto, false), |set, upvalue| set | upvalue)
+}
+
+/// An outline has no code, but still has children that may run.
+fn assigned_by_children(proto: Gc<Proto>, in_stack: bool) -> Registers {
+    let children = (0..proto.compiled().children.len() as u32).map(|number| proto.child(number));
+    children.fold(Registers::default(), |set, child| set | assigned_through(child, in_stack))
 }
 
 /// The registers of its parent, or else the upvalues, that `child` assigns.
@@ -93,13 +93,10 @@ impl Scopes {
                 }
             }
         }
-        let mut assigned = Registers::default();
+        let mut assigned = assigned_by_children(proto, true);
         for (&instruction, scope) in code.iter().zip(&before) {
             let writes = flow::effects(proto, instruction, rules).writes;
             assigned = assigned | writes.without(writes.without(scope.captured));
-            if let Instruction::Closure { child, .. } = instruction {
-                assigned = assigned | assigned_through(proto.child(child), true);
-            }
         }
         Scopes { before, assigned }
     }
@@ -152,7 +149,6 @@ impl Function {
             };
             return (0..captures.len()).map(variable).collect();
         };
-        // A closure of this function exists, so its parent has run.
         let parent = Function::of(parent, &self.rules);
         captures
             .map(

@@ -1,7 +1,7 @@
 //! New tables: filling them while they are removed, and allocating them.
 
 use frontends::{Count, Register};
-use vm::tier::{Blueprint, Gc, MAX_FIELDS, SLOT, Str, Tag, class_of, layout};
+use vm::tier::{Blueprint, Gc, MAX_FIELDS, NOTED_FIELDS, SLOT, Str, Tag, class_of, layout};
 
 use super::facts::Key;
 use super::memory::{Memory, Place};
@@ -16,6 +16,8 @@ pub struct Removed {
     pub blueprint: Blueprint,
     pub metatable: Value,
     pub fields: Vec<Value>,
+    /// Where the order of fields is followed, how many have been stored in. Any of those that is nil was born so.
+    pub initialised: usize,
     /// None of them is nil.
     pub elements: Vec<Value>,
 }
@@ -35,7 +37,8 @@ impl Builder<'_> {
         }
         self.details.shapes.push(blueprint.shape);
         let fields = vec![Value::NIL; blueprint.field_count.into()];
-        let table = Removed { blueprint, metatable: Value::NIL, fields, elements: Vec::new() };
+        let table =
+            Removed { blueprint, metatable: Value::NIL, fields, initialised: 0, elements: Vec::new() };
         Ok(self.remove(Tag::Table, Body::Table(table)))
     }
 
@@ -59,9 +62,26 @@ impl Builder<'_> {
 
     /// Stores a field in a removed table that has no `__newindex`. False if that takes a real table.
     pub(super) fn set_removed_field(&mut self, object: Value, name: Gc<Str>, value: Value) -> bool {
-        let Some(&Removed { blueprint, .. }) = self.removed(object) else { return false };
-        if let Some(index) = self.vm.shapes()[blueprint.shape].find(name) {
-            return self.change_removed(object, value, |table, value| table.fields[index] = value);
+        let Some(&Removed { blueprint, initialised, .. }) = self.removed(object) else { return false };
+        let known = self.vm.shapes()[blueprint.shape].find(name);
+        let index = known.unwrap_or(blueprint.field_count.into());
+        let is_first_value = self.rules.runtime.strings_have_fixed_hashes && index == initialised;
+        if self.rules.runtime.strings_have_fixed_hashes {
+            let old = self.removed(object).and_then(|table| table.fields.get(index).copied());
+            let is_noted = match is_first_value {
+                true => index < NOTED_FIELDS || !self.may_be_nil(value),
+                false => !self.may_be_nil(value) && old.is_some_and(|old| !self.may_be_nil(old)),
+            };
+            if !is_noted {
+                return false;
+            }
+        }
+        let initialised = initialised + usize::from(is_first_value);
+        if known.is_some() {
+            return self.change_removed(object, value, |table, value| {
+                table.fields[index] = value;
+                table.initialised = initialised;
+            });
         }
         if blueprint.array_size > 0 || usize::from(blueprint.field_count) == MAX_FIELDS {
             return false;
@@ -71,6 +91,7 @@ impl Builder<'_> {
         self.change_removed(object, value, |table, value| {
             table.blueprint = Blueprint { shape, field_count, field_capacity, ..blueprint };
             table.fields.push(value);
+            table.initialised = initialised;
         })
     }
 
@@ -158,7 +179,7 @@ impl Builder<'_> {
                 (Byte, FLAGS, 0, array),
                 (Byte, TABLE_FIELD_CAPACITY, blueprint.field_capacity.into(), shape),
                 (Byte, TABLE_HASH_BITS, blueprint.hash_bits.into(), array),
-                (Byte, TABLE_GUESTS, 0, array),
+                (Byte, TABLE_OVERFLOW, 0, array),
                 (Half, TABLE_SHAPE, blueprint.shape.0, shape),
             ],
         );
@@ -177,6 +198,10 @@ impl Builder<'_> {
         for (index, &value) in contents.fields.iter().enumerate() {
             let name = self.vm.shapes()[blueprint.shape].keys[index];
             self.initialise(Place::slot(fields, index * SLOT, Memory::field(name)), value, false);
+            if index < contents.initialised.min(NOTED_FIELDS) {
+                let is_last = self.truth(index + 1 == blueprint.field_capacity.into());
+                self.note_first_value(table, index, value, is_last);
+            }
         }
         for (&value, key) in contents.elements.iter().zip(1..) {
             let key = self.int(key);

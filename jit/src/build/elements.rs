@@ -214,8 +214,8 @@ impl Builder<'_> {
     /// The condition that `key` belongs in the array part.
     fn is_within_span(&mut self, table: V, key: V) -> V {
         let (index, size) = (self.add_imm(key, -1), self.array_field(table, layout::TABLE_ARRAY_SIZE));
-        let guests = self.load(Width::Byte, table, layout::TABLE_GUESTS, Memory::ARRAY);
-        let span = self.add(size, guests);
+        let overflow = self.load(Width::Byte, table, layout::TABLE_OVERFLOW, Memory::ARRAY);
+        let span = self.add(size, overflow);
         self.compare(IntCC::UnsignedLessThan, index, span)
     }
 }

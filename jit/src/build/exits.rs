@@ -57,7 +57,13 @@ impl Builder<'_> {
                     let metatable = self.source(table.metatable, baggage);
                     baggage.tables.push((
                         number,
-                        RemovedTable { blueprint: table.blueprint, metatable, fields, elements },
+                        RemovedTable {
+                            blueprint: table.blueprint,
+                            metatable,
+                            fields,
+                            initialised: table.initialised,
+                            elements,
+                        },
                     ));
                     baggage.tables.len() - 1
                 });
@@ -144,7 +150,7 @@ impl Builder<'_> {
             return Ok(());
         }
         let unit = self.address(self.graph.unit as u64);
-        let is_valid = self.load_afresh(Width::Byte, unit, layout::UNIT_IS_VALID);
+        let is_valid = self.load_afresh(Width::Byte, unit, layout::UNIT_MAY_RUN);
         let is_valid = self.compare_imm(IntCC::NotEqual, is_valid, 0);
         self.guard(is_valid, true, Some(ExitKind::Expected))
     }

@@ -2,7 +2,9 @@
 
 use frontends::Register;
 use vm::tier::runtime::{NIL_SLOT, Stored};
-use vm::tier::{Event, ExitKind, Gc, MAX_FIELDS, Parent, SLOT, Seen, ShapeId, Str, Table, Tag, Val, layout};
+use vm::tier::{
+    Event, ExitKind, Gc, MAX_FIELDS, NOTED_FIELDS, Parent, SLOT, Seen, ShapeId, Str, Table, Tag, Val, layout,
+};
 
 use super::constants::Inherited;
 use super::lookup::UniqueKey;
@@ -332,7 +334,10 @@ impl Builder<'_> {
             Receivers::Shaped(ref shapes, None) => this.add_field(table, shapes[0], name, value),
             Receivers::Shaped(_, Some(index)) => {
                 let place = this.field_place(table, index, name);
-                this.overwrite_field(table, place, value, outcomes.misses.is_empty())
+                this.require_no_handler(table, place, outcomes.misses.is_empty())?;
+                this.store_in_field(table, (index, place), value, |this| {
+                    this.set_field_anywhere(table, name, value)
+                })
             }
         };
         self.switch(
@@ -362,20 +367,22 @@ impl Builder<'_> {
             let is_nil = self.has_tag(old, Tag::Nil);
             self.guard(is_nil, false, Some(ExitKind::Guard))?;
         }
-        self.store_in(object, place, value);
-        Ok(())
+        let by_runtime = |this: &mut Self| this.set_field_anywhere(object, name, value);
+        self.store_in_field(object, (table.index_of(entry), place), value, by_runtime)
     }
 
-    fn overwrite_field(&mut self, table: Value, place: Place, value: Value, is_likely_present: bool) -> Flow {
-        if is_likely_present && self.known_metatable(table) != Some(None) {
+    /// Guards that a store in the field at `place` passes `__newindex` by.
+    fn require_no_handler(&mut self, table: Value, place: Place, is_likely_present: bool) -> Flow {
+        // Where the order of fields is followed, a field with a value needs no other guard either.
+        if is_likely_present
+            && (self.known_metatable(table) != Some(None) || self.rules.runtime.strings_have_fixed_hashes)
+        {
             let old = self.load_value(place, None);
             let is_nil = self.has_tag(old, Tag::Nil);
-            self.forbid(is_nil)?;
+            self.forbid(is_nil)
         } else {
-            self.require_lacks(table, &[Event::NewIndex])?;
+            self.require_lacks(table, &[Event::NewIndex])
         }
-        self.store_in(table, place, value);
-        Ok(())
     }
 
     fn add_field(&mut self, table: Value, shape: ShapeId, name: Gc<Str>, value: Value) -> Flow {
@@ -385,10 +392,13 @@ impl Builder<'_> {
         }
         self.require_lacks(table, &[Event::NewIndex])?;
         let size = self.load(Width::Half, address, layout::TABLE_ARRAY_SIZE, Memory::ARRAY);
-        let guests = self.load(Width::Byte, address, layout::TABLE_GUESTS, Memory::ARRAY);
-        let elements = self.or(size, guests);
+        let overflow = self.load(Width::Byte, address, layout::TABLE_OVERFLOW, Memory::ARRAY);
+        let elements = self.or(size, overflow);
         let has_none = self.equals_imm(elements, 0);
         self.require(has_none)?;
+        if self.rules.runtime.strings_have_fixed_hashes {
+            self.require_pending_field(address, index, value)?;
+        }
 
         let is_full = |this: &mut Self| {
             let capacity = this.load(Width::Byte, address, layout::TABLE_FIELD_CAPACITY, Memory::SHAPE);
@@ -400,6 +410,11 @@ impl Builder<'_> {
             self.clobber(Memory::SHAPE);
             let is_still_full = is_full(self);
             self.guard(is_still_full, false, Some(ExitKind::Guard))?;
+        }
+        if self.rules.runtime.strings_have_fixed_hashes && index < NOTED_FIELDS && self.may_be_nil(value) {
+            let capacity = self.load(Width::Byte, address, layout::TABLE_FIELD_CAPACITY, Memory::SHAPE);
+            let is_last = self.equals_imm(capacity, index as i64 + 1);
+            self.note_first_value(address, index, value, is_last);
         }
         let (place, shape) = (self.field_place(table, index, name), self.shape_with(shape, name));
         let shape = self.int(shape.0.into());

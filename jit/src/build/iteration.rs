@@ -157,7 +157,10 @@ impl Builder<'_> {
             let (last, is_position) = self.array_position(control);
             let (key, bound) = (self.add_imm(last, 1), self.array_field(table, layout::TABLE_BOUND));
             let is_inside = self.compare(IntCC::UnsignedLessThan, last, bound);
-            let has_more = self.both(is_position, is_inside);
+            // An element beyond the reference's array part may have any place in the order.
+            let size = self.array_field(table, layout::TABLE_ARRAY_SIZE);
+            let is_in_order = self.compare(IntCC::UnsignedLessThan, last, size);
+            let has_more = self.all(&[is_position, is_inside, is_in_order]);
             self.cases(|this, done| {
                 this.when(has_more, done, |this| {
                     let value = this.element(table, key);

@@ -37,6 +37,7 @@ mod merge;
 mod metamethods;
 mod narrowing;
 mod numbers;
+mod order;
 mod removal;
 mod slots;
 mod stores;

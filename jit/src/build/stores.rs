@@ -93,7 +93,13 @@ impl Builder<'_> {
     ) -> Flow {
         let address = self.bits(table);
         let can_overwrite = self.can_overwrite(address, key, place);
-        self.either_way(can_overwrite, |this| this.store_in(table, place, value), otherwise)
+        let overwrite = |this: &mut Self| {
+            this.store_in(table, place, value);
+            if key.0 == Tag::Int || key.0 == Tag::Str && this.rules.runtime.strings_have_fixed_hashes {
+                this.note_removal(address, value);
+            }
+        };
+        self.either_way(can_overwrite, overwrite, otherwise)
     }
 
     pub(super) fn set_element(&mut self, object: Value, key: Value, value: Value) -> Flow {

@@ -47,6 +47,21 @@ pub enum BorderSearch {
     NearHint,
 }
 
+/// Which node of the hash part a number belongs in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NumberHash {
+    /// It is not followed, so numbers are traversed in the order of insertion.
+    Unspecified,
+    /// The sum of the two halves of the float.
+    Halves,
+    /// The magnitude of that sum for the float plus one.
+    HalvesOfSuccessor,
+    /// The low bits of an integer. A float's exponent is added to its leading digits.
+    LowBits,
+    /// As that, but an integer is divided by an odd number.
+    Remainder,
+}
+
 /// Which frame `debug.getinfo` names `__gc`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FinalizerName {
@@ -71,7 +86,7 @@ pub enum FinalizerError {
     Printed,
 }
 
-use {BorderSearch::*, FinalizerError::*, FinalizerName::*, GenericLoop::*, NumericLoop::*};
+use {BorderSearch::*, FinalizerError::*, FinalizerName::*, GenericLoop::*, NumberHash::*, NumericLoop::*};
 
 const BOUNDARY_51: &str = "attempt to yield across metamethod/C-call boundary";
 const BOUNDARY: &str = "attempt to yield across a C-call boundary";
@@ -187,6 +202,16 @@ rules! {
         array_third_full: bool = [false, false, false, false, true];
         /// A rehash leaves the array part alone when no integer key lies outside it.
         rehash_keeps_array: bool = [false, false, false, false, true];
+        /// A rehash leaves a quarter more room in the hash part if a key has been removed from it.
+        rehash_leaves_room: bool = [false, false, false, false, true];
+        /// A rehash moves the keys of the hash part from the last to the first.
+        rehash_goes_backwards: bool = [true, true, true, false, false];
+        /// How a number is hashed, which shows in the order of `next`.
+        number_hash: NumberHash = [Halves, HalvesOfSuccessor, LowBits, Remainder, Remainder], luajit Unspecified;
+        /// The hash of a string is the same in every run, so `next` has an order for strings too.
+        strings_have_fixed_hashes: bool = [true, false, false, false, false], luajit false;
+        /// Equal strings of any length take the memory of one.
+        long_strings_are_shared: bool = [true, false, false, false, false];
         /// A table can be frozen, after which it refuses every change.
         frozen_tables: bool = [false; 5], wow true;
         /// How `#` finds a border.

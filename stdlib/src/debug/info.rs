@@ -18,6 +18,9 @@ pub const LOST_FUNCTION: FunctionInfo<'static> = FunctionInfo {
     is_vararg: false,
 };
 
+/// The order in which the references fill in what the options ask for, which shows in the order of `pairs`.
+const FILLING_ORDER: &[u8] = b"SlunrtLf";
+
 /// `debug.getinfo([thread,] f | level [, options])`.
 #[lua_fn("debug.getinfo", versions = V51..)]
 pub(super) fn getinfo(lua: &Lua) -> Result<Option<Table<'_>>> {
@@ -40,14 +43,13 @@ pub(super) fn getinfo(lua: &Lua) -> Result<Option<Table<'_>>> {
 
     let known = rules.info_options.as_bytes();
     let report = Report { lua, table: lua.table(0, 2)?, function, frame };
+    let is_known = |options: &[u8]| options.iter().all(|option| known.contains(option));
+    lua.check(function.is_none() || given.is_none_or(is_known), first + 1, "invalid option")?;
     // By default, everything but the active lines.
-    for option in given.unwrap_or(known).iter().filter(|&&option| given.is_some() || option != b'L') {
-        if known.contains(option) {
-            report.add(*option)?;
-        } else {
-            lua.check(function.is_none(), first + 1, "invalid option")?;
-        }
-    }
+    let is_wanted = |option: &&u8| {
+        known.contains(option) && given.map_or(**option != b'L', |given| given.contains(option))
+    };
+    FILLING_ORDER.iter().filter(is_wanted).try_for_each(|&option| report.add(option))?;
     Ok(Some(report.table))
 }
 
@@ -120,7 +122,8 @@ impl<'a> Report<'a> {
             Some(name) => (Some(name.name), name.kind),
             None => (self.function.is_none().then(Vec::new), ""),
         };
-        self.set("name", name)?;
+        // Even nil takes a place in the order.
+        self.table.set_field(self.lua, "name", name.into_value(self.lua)?)?;
         self.set("namewhat", kind)
     }
 

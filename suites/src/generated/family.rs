@@ -26,6 +26,8 @@ pub enum Family {
     Calls,
     /// Stores and removals in one table, with looks at its border.
     Histories,
+    /// Stores and removals under keys that the reference hashes the same in every run, with looks at their order.
+    Orders,
     /// 100 damaged chunks and sources of each whole program, which must not crash.
     Mutants,
     /// Values of mixed types in small shared functions and short loops.
@@ -40,7 +42,7 @@ impl Family {
             Self::Values => return Ok(Box::new(move |seed| values::program(version, seed))),
             Self::Lifetimes => return Ok(Box::new(move |seed| lifetimes::program(version, seed))),
             Self::Programs | Self::Mutants => format!("{}.grammar", Self::Programs),
-            Self::Calls | Self::Histories => format!("{self}.grammar"),
+            Self::Calls | Self::Histories | Self::Orders => format!("{self}.grammar"),
         };
         let generator = Generator::new(Grammar::parse(&read(&name)?).context(name)?, version);
         Ok(Box::new(move |seed| generator.program(seed)))
@@ -50,7 +52,7 @@ impl Family {
         let own = format!("{self}.lua");
         let names: &[&str] = match self {
             Self::Programs | Self::Mutants => &["driver.lua", "environment.lua", &own],
-            Self::Calls | Self::Histories => &["driver.lua", &own],
+            Self::Calls | Self::Histories | Self::Orders => &["driver.lua", &own],
             Self::Values | Self::Lifetimes => &[&own, "runner.lua"],
         };
         let parts = names.iter().map(|name| read(name)).collect::<Result<Vec<_>>>()?;
@@ -68,7 +70,7 @@ impl Family {
             Self::Programs | Self::Values => 200,
             Self::Lifetimes => 50,
             Self::Calls => 5000,
-            Self::Histories => 1000,
+            Self::Histories | Self::Orders => 1000,
             Self::Mutants => 1,
         }
     }
@@ -84,6 +86,7 @@ impl Family {
             Self::Programs => 60,
             Self::Calls => 5000,
             Self::Histories => 300,
+            Self::Orders => 150,
             Self::Mutants => 3,
             Self::Values => 400,
             Self::Lifetimes => 100,
@@ -91,7 +94,7 @@ impl Family {
     }
 }
 
-fn read(name: &str) -> Result<String> {
+pub(super) fn read(name: &str) -> Result<String> {
     fs::read_to_string(crate::home().join("generators").join(name))
         .with_context(|| format!("cannot read {name}"))
 }

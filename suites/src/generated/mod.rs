@@ -4,6 +4,7 @@ mod batch;
 pub mod command;
 mod family;
 mod grammar;
+pub mod growth;
 mod lifetimes;
 mod shrink;
 mod source;

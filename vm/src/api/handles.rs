@@ -133,6 +133,18 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// Gives a module the order that it would have if it had been made with `room`, and had got `names` first.
+    pub fn order_as_if_inserted<'n>(
+        self,
+        lua: &'a Lua,
+        room: usize,
+        names: impl Iterator<Item = &'n str>,
+    ) -> Result<()> {
+        let short_names = names.filter(|name| name.len() <= crate::object::MAX_SHORT);
+        let names = short_names.filter_map(|name| lua.vm().strings.find(name.as_bytes()));
+        self.0.rewrite_history(lua.vm_of(self.0), room, &names.collect::<Vec<_>>())
+    }
+
     /// Has it refuse every change from now on, where the rules allow that.
     pub fn freeze(self, lua: &'a Lua) -> Result<()> {
         assert!(lua.rules().runtime.frozen_tables, "native code would not notice");
@@ -153,6 +165,7 @@ impl<'a> Table<'a> {
 
     /// The key and value after `key`. A key that the table never had is an error.
     pub fn next(self, lua: &'a Lua, key: Value<'a>) -> Result<Option<(Value<'a>, Value<'a>)>> {
+        self.0.prepare_traversal(lua.vm_of(self.0))?;
         let Some(position) = self.0.position_after(lua.vm_of(self.0), lua.accept(key)) else {
             return Err(lua.vm().runtime_error("invalid key to 'next'"));
         };
@@ -162,13 +175,9 @@ impl<'a> Table<'a> {
     /// Every key and value, in the order of `next`.
     #[inline]
     pub fn entries(self, lua: &'a Lua) -> impl Iterator<Item = (Value<'a>, Value<'a>)> {
-        lua.vm().own(self.0);
-        let mut position = table::Position::START;
-        std::iter::from_fn(move || {
-            let (key, value);
-            (position, key, value) = self.0.next_from(lua.vm(), position)?;
-            Some((Value::new(key), Value::new(value)))
-        })
+        // Without the memory to work that order out, they come as they were inserted.
+        _ = self.0.prepare_traversal(lua.vm_of(self.0));
+        self.0.entries(lua.vm()).map(|(key, value)| (Value::new(key), Value::new(value)))
     }
 
     /// The values of the keys from `first` to `last`, if all are within `dense_len`.

@@ -48,7 +48,14 @@ impl Lua {
         body: NativeFn,
         upvalues: &[Value<'_>],
     ) -> Result<Function<'_>> {
-        self.native(body, Some(intrinsic), upvalues)
+        // Loops that know `next` go through an array in its own order.
+        let is_shuffled = intrinsic == Intrinsic::Next && self.vm().shuffle_seed.is_some();
+        self.native(body, (!is_shuffled).then_some(intrinsic), upvalues)
+    }
+
+    /// Has every table traversed in an order that `seed` picks. Call it before the libraries are opened.
+    pub fn shuffle_traversals(&self, seed: u64) {
+        self.vm().shuffle_seed = Some(seed);
     }
 
     fn native(

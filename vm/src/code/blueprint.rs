@@ -12,6 +12,8 @@ use crate::table::{Blueprint, MAX_FIELDS};
 const HORIZON: usize = 300;
 /// How many other tables may be made between two keys. More than that are the next items of a list.
 const MAX_BETWEEN: usize = 2;
+/// How many fields that are stored only on some paths get room.
+const MAX_OPTIONAL: usize = 4;
 
 impl Vm {
     /// The blueprint for the `NewTable` that is instruction `number`. Fields that are sure to be stored next
@@ -59,6 +61,7 @@ impl Vm {
     ) -> (Vec<Gc<Str>>, usize) {
         let (mut keys, mut certain, mut is_private, mut joins_at) = (Vec::with_capacity(most), 0, true, 0);
         let mut tables_between = 0;
+        let mut optional = 0;
         for (number, &instruction) in code.iter().enumerate().skip(number + 1).take(HORIZON) {
             if keys.len() == most {
                 break;
@@ -67,8 +70,11 @@ impl Vm {
                 Instruction::SetIndex { table, key, value } if table == register => {
                     let key =
                         proto.constant(key).and_then(|key| key.to::<Str>()).filter(|key| key.is_short());
-                    is_private &= key.is_some() && number >= joins_at;
-                    keys.extend(key.filter(|key| !keys.contains(key)));
+                    // A table tells a field that is still to be initialised by there having been no removal.
+                    is_private &= key.is_some_and(|key| !keys.contains(&key)) && number >= joins_at;
+                    let new_key = key.filter(|key| !keys.contains(key));
+                    optional += usize::from(new_key.is_some() && number < joins_at);
+                    keys.extend(new_key.filter(|_| number >= joins_at || optional <= MAX_OPTIONAL));
                     if is_private {
                         certain = keys.len();
                     }
@@ -96,7 +102,9 @@ impl Vm {
                     is_private &= !effects.reads.contains(register);
                 }
             }
-            joins_at = joins_at.max(branch(number, instruction, &self.rules.runtime).0.unwrap_or(0));
+            let target = branch(number, instruction, &self.rules.runtime).0;
+            is_private &= target.is_none_or(|target| target > number || keys.is_empty());
+            joins_at = joins_at.max(target.unwrap_or(0));
         }
         (keys, certain)
     }

@@ -69,18 +69,11 @@ impl Vm {
         let length = proto.compiled().code.len();
         self.heap.admit(Code::bytes_for(length) + length * size_of::<Instruction>())?;
         self.governor.has_lowered = true;
-        let (mut source, mut code) = (
-            Vec::new(),
-            Code {
-                instrs: Vec::new(),
-                notes: Vec::new(),
-                is_trapped: false,
-                idle_traps: 0,
-                decoded: Default::default(),
-                heat: Default::default(),
-                stops: Default::default(),
-            },
-        );
+        if length >= Note::MAX_ORIGIN {
+            return Err(Unwind::OUT_OF_MEMORY);
+        }
+        let mut source = Vec::new();
+        let mut code = Code::default();
         let reserved = source.try_reserve_exact(length).and(code.instrs.try_reserve(length + length / 8 + 2));
         reserved.and(code.notes.try_reserve(length + length / 8 + 2)).map_err(|_| Unwind::OUT_OF_MEMORY)?;
         source.extend((0..length).map(|number| proto.decode(number)));
@@ -115,10 +108,12 @@ impl Vm {
             has_emitted: true,
             jumps,
         };
-        let code = lowering.run();
-        proto.chunk.add_code_bytes(Code::bytes_for(code.instrs.len()));
+        let mut code = lowering.run();
+        code.instrs.shrink_to_fit();
+        let bytes = Code::bytes_for(code.instrs.len());
         proto.start = code.pc(0);
         proto.code = Some(Box::new(code));
+        proto.add_code_bytes(bytes);
         if self.debugging.debugger.is_some() {
             self.place_stops(proto);
         }
@@ -181,19 +176,14 @@ impl Lowering<'_> {
     #[inline(always)]
     fn emit(&mut self, instr: Instr) {
         let is_auxiliary = std::mem::replace(&mut self.has_emitted, true);
-        self.code.notes.push(Note {
-            plain: instr.handler,
-            origin: self.number as u32,
-            is_auxiliary,
-            has_cache: false,
-        });
+        self.code.notes.push(Note::new(self.number, is_auxiliary));
         self.code.instrs.push(instr);
     }
 
     #[inline(always)]
     fn emit_cached(&mut self, instr: Instr) {
         self.emit(instr);
-        self.code.notes.last_mut().expect("just emitted").has_cache = true;
+        self.code.notes.last_mut().expect("just emitted").0 |= Note::CACHED;
     }
 
     fn emit_jump(&mut self, instr: Instr, target: usize) {
@@ -367,7 +357,8 @@ impl Lowering<'_> {
             self.emit_cached(Instr {
                 a,
                 b,
-                ..Instr::new(fields::set_handler(source, value.is_some()), 0).with(name)
+                ..Instr::new(fields::set_handler(source, value.is_some(), self.vm.orders_strings()), 0)
+                    .with(name)
             });
         } else {
             let (kind, c, constant) = self.key(key);

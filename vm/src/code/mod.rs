@@ -109,24 +109,41 @@ impl std::ops::DerefMut for Pc {
     }
 }
 
-/// What an instruction needs only now and then.
+/// What an instruction needs only now and then: two flags, below the number of the release's instruction. Those
+/// numbers never decrease.
 #[derive(Clone, Copy)]
-struct Note {
-    /// The handler that executes this instruction and no more before it dispatches.
-    plain: Handler,
-    /// The number of the release's instruction. They never decrease.
-    origin: u32,
+struct Note(u32);
+
+impl Note {
     /// It is not a step of the release's: lowering added it, or it only holds a constant.
-    is_auxiliary: bool,
+    const AUXILIARY: u32 = 1;
     /// `x` and `y` hold shapes.
-    has_cache: bool,
+    const CACHED: u32 = 2;
+    const MAX_ORIGIN: usize = 1 << 30;
+
+    fn new(origin: usize, is_auxiliary: bool) -> Note {
+        Note((origin as u32) << 2 | if is_auxiliary { Note::AUXILIARY } else { 0 })
+    }
+
+    fn origin(self) -> usize {
+        (self.0 >> 2) as usize
+    }
+
+    fn is(self, flag: u32) -> bool {
+        self.0 & flag != 0
+    }
 }
 
 /// The lowered code of a function.
+#[derive(Default)]
 pub struct Code {
     /// Reached only through `Pc`s.
     instrs: Vec<Instr>,
     notes: Vec<Note>,
+    /// For each instruction, the handler that executes it and no more. Empty until any has been diverted.
+    plain: Box<[Handler]>,
+    /// What it adds to its chunk's `code_bytes`.
+    pub bytes: usize,
     is_trapped: bool,
     /// How many trapped instructions have run since the last hook was removed.
     pub idle_traps: u32,
@@ -150,26 +167,34 @@ impl Code {
     }
 
     pub fn origin(&self, pc: Pc) -> usize {
-        self.notes[self.index(pc)].origin as usize
+        self.notes[self.index(pc)].origin()
     }
 
     pub fn plain_handler(&self, pc: Pc) -> Handler {
-        self.notes[self.index(pc)].plain
+        self.plain.get(self.index(pc)).copied().unwrap_or(pc.handler)
+    }
+
+    /// It comes before any handler is replaced.
+    fn save_plain_handlers(&mut self) {
+        if self.plain.is_empty() {
+            self.plain = (0..self.notes.len()).map(|index| self.pc(index).handler).collect();
+        }
     }
 
     /// The instruction that stands for the release's instruction `number`, or else for the next that has one.
     pub fn pc_of(&self, number: usize) -> Pc {
-        let first = self.notes.partition_point(|note| (note.origin as usize) < number);
-        self.pc(first + self.notes[first..].iter().take_while(|note| note.is_auxiliary).count())
+        let first = self.notes.partition_point(|note| note.origin() < number);
+        self.pc(first + self.notes[first..].iter().take_while(|note| note.is(Note::AUXILIARY)).count())
     }
 
     /// The memory of lowered code with so many instructions.
     fn bytes_for(instructions: usize) -> usize {
-        size_of::<Code>() + instructions * (size_of::<Instr>() + size_of::<Note>())
+        size_of::<Code>() + instructions * (size_of::<Instr>() + size_of::<Note>() + size_of::<Handler>())
     }
 
     /// Has `pc` run `handler` in place of its own, unless it is trapped.
     pub fn divert(&mut self, mut pc: Pc, handler: Handler) {
+        self.save_plain_handlers();
         if !self.is_trapped && self.contains(pc) {
             pc.handler = handler;
         }
@@ -177,7 +202,7 @@ impl Code {
 
     pub fn divert_all(&mut self, handler: Handler) {
         for index in 0..self.notes.len() {
-            if !self.notes[index].is_auxiliary {
+            if !self.notes[index].is(Note::AUXILIARY) {
                 self.divert(self.pc(index), handler);
             }
         }
@@ -186,12 +211,13 @@ impl Code {
     /// The instruction after `pc` and its auxiliaries.
     pub fn after(&self, pc: Pc) -> Pc {
         let origin = self.origin(pc);
-        self.pc(self.notes.partition_point(|note| note.origin as usize <= origin))
+        self.pc(self.notes.partition_point(|note| note.origin() <= origin))
     }
 
     pub fn cached_shapes(&self) -> impl Iterator<Item = ShapeId> {
-        let caches =
-            (0..self.notes.len()).filter(|&index| self.notes[index].has_cache).map(|index| self.pc(index));
+        let caches = (0..self.notes.len())
+            .filter(|&index| self.notes[index].is(Note::CACHED))
+            .map(|index| self.pc(index));
         let profiled = self.heat.sites.iter().flat_map(|site| &site.seen).flat_map(|seen| seen.shapes());
         caches.flat_map(|pc| [ShapeId(pc.x), ShapeId(pc.y)]).chain(profiled)
     }
@@ -199,9 +225,10 @@ impl Code {
     /// Replaces every handler by the trap chosen for its origin and for whether it is auxiliary.
     pub fn set_traps(&mut self, choose: impl Fn(usize, bool) -> Handler) {
         self.idle_traps = 0;
+        self.save_plain_handlers();
         if !std::mem::replace(&mut self.is_trapped, true) {
             for (index, note) in self.notes.iter().enumerate() {
-                self.pc(index).handler = choose(note.origin as usize, note.is_auxiliary);
+                self.pc(index).handler = choose(note.origin(), note.is(Note::AUXILIARY));
             }
         }
     }
@@ -212,6 +239,6 @@ impl Code {
 
     pub fn clear_traps(&mut self) {
         (self.is_trapped, self.idle_traps) = (false, 0);
-        (0..self.notes.len()).for_each(|index| self.pc(index).handler = self.notes[index].plain);
+        (0..self.plain.len()).for_each(|index| self.pc(index).handler = self.plain[index]);
     }
 }

@@ -85,7 +85,7 @@ impl Code {
         }
         for (number, role) in stops {
             let index = self.index(self.pc_of(number));
-            if self.notes.get(index).is_some_and(|note| note.origin as usize == number) {
+            if self.notes.get(index).is_some_and(|note| note.origin() == number) {
                 let own = self.replace_plain_handler(index, handler);
                 self.stops.placed.push((index, role, own));
             }
@@ -94,6 +94,6 @@ impl Code {
 
     fn replace_plain_handler(&mut self, index: usize, handler: Handler) -> Handler {
         self.divert(self.pc(index), handler);
-        std::mem::replace(&mut self.notes[index].plain, handler)
+        std::mem::replace(&mut self.plain[index], handler)
     }
 }

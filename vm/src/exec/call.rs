@@ -6,6 +6,7 @@
 
 use super::{Header, HookEvent, Link, LinkKind, Purpose, Result, Unwind};
 use crate::code::OPEN;
+use crate::gc::Counting;
 use crate::heap::Gc;
 use crate::object::{Native, Proto};
 use crate::ops::Event;
@@ -193,9 +194,11 @@ impl Vm {
 
     /// Has the next call of each function take the slow way in.
     pub fn slow_down_calls(&mut self) {
-        self.discard_native_code();
-        let protos = self.gc.chunks.all().iter().flat_map(|chunk| chunk.protos());
-        protos.for_each(|mut proto| proto.countdown = 0);
+        self.suspend_native_code();
+        for &Counting(mut proto) in std::mem::take(&mut self.gc.counting).all() {
+            proto.countdown = 0;
+            proto.is_counting = false;
+        }
     }
 
     /// An overflow is the caller's error, so the pending frame is left while the stack grows.

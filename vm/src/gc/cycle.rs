@@ -17,9 +17,11 @@ impl Vm {
         self.gc.has_forgotten = false;
         self.gc.weak = Default::default();
         self.gc.is_marking = true;
-        self.gc.sweeps_shapes |= self.shapes.is_sweep_due();
+        self.gc.cycle = self.gc.cycle.wrapping_add(1);
+        self.gc.sweeps_shapes |= self.shapes.is_sweep_due() || self.placements.is_sweep_due();
         if self.gc.sweeps_shapes {
             self.shapes.clear_marks();
+            self.placements.clear_marks();
             // A cache may hand its shape to a table that has been scanned, and then forget it.
             self.mark_cached_shapes();
         }
@@ -84,12 +86,14 @@ impl Vm {
 
     fn sweep(&mut self, major: bool) {
         self.forget_dead_closures(major);
+        self.spread_liveness_of_functions(major);
         if major {
             self.sweep_native_code();
             if std::mem::take(&mut self.gc.sweeps_shapes) {
                 // A cache may since have taken the shape of a table that died before it was scanned.
                 self.mark_cached_shapes();
                 self.shapes.sweep();
+                self.placements.sweep_shared(&mut self.heap);
             }
             self.shapes.keys().for_each(|key| self.gc.mark(key.into()));
         }
@@ -100,11 +104,18 @@ impl Vm {
         });
         self.gc.userdata.sweep(major, Gc::destroy);
         self.gc.external_strings.sweep(major, ExternalString::release);
+        self.sweep_functions(major);
+        self.gc.counting.sweep(major, drop);
         self.gc.chunks.sweep(major, |chunk| {
             self.heap.refund(chunk.bytes);
             self.heap.code_bytes -= chunk.code_bytes;
             chunk.destroy();
         });
+        if major {
+            self.gc.shared_names.sweep(&mut self.heap);
+        }
+        self.long_strings.sweep(&self.strings, major);
+        self.placements.sweep_owned(&mut self.heap, major);
         self.strings.sweep(major);
         self.heap.sweep(major);
     }

@@ -47,6 +47,7 @@ impl Vm {
         };
         queue.extend(finalizable.unmarked(major).rev().filter(has_finalizer));
         finalizable.sweep(major, drop);
+        let marked_before = (major && queue.len() > waiting).then(|| self.heap.marked_bytes());
         // One at a time, they need no long list of gray objects.
         for &object in queue.range(waiting..) {
             if is_foreign(object) {
@@ -55,6 +56,7 @@ impl Vm {
             self.gc.mark(object);
             self.propagate(usize::MAX);
         }
+        self.gc.pace.resurrected = marked_before.map_or(0, |before| self.heap.marked_bytes() - before);
         self.gc.to_finalize = queue;
         self.gc.finalizable = finalizable;
     }

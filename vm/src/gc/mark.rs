@@ -81,7 +81,12 @@ impl Vm {
     #[inline(always)]
     fn scan_table(&mut self, table: Gc<Table>) -> usize {
         table.mark_blocks();
-        self.shapes.mark(table.shape);
+        if self.gc.sweeps_shapes {
+            self.shapes.mark(table.shape);
+            if let Some(id) = table.shared_placement(self) {
+                self.placements.mark(id);
+            }
+        }
         let (elements, fields) = (table.extent(), table.field_count(&self.shapes));
         let size = size_of::<Table>() + elements * 9 + fields * ENTRY;
         if let Some(metatable) = table.metatable {
@@ -123,20 +128,17 @@ impl Vm {
         size
     }
 
-    /// Releases the key of a removed entry, unless a cache may hold the entry's offset.
+    /// Releases the key of a removed entry, if the table can do without it.
     #[inline(always)]
     pub(super) fn keeps_key(&self, table: Gc<Table>, entry: SlotRef) -> bool {
-        let is_cached = || table.has_own_shape() && entry.key().to().is_some_and(Gc::is_short);
-        let keeps = entry.tag() != Tag::Nil || is_cached();
-        if !keeps {
-            entry.release_key();
-        }
-        keeps
+        entry.tag() != Tag::Nil || !table.release_key(self, entry, !self.gc.is_thorough)
     }
 
     #[inline]
     fn scan_closure(&mut self, closure: Gc<Closure>) -> usize {
-        self.gc.mark(closure.proto.chunk.into());
+        let mut proto = closure.proto;
+        proto.reached_in = self.gc.cycle;
+        self.gc.mark(proto.chunk.into());
         self.gc.mark(closure.environment.into());
         closure.upvalues().iter().for_each(|&upvalue| self.gc.mark(upvalue.into()));
         size_of::<Closure>() + closure.upvalues().len() * 8
@@ -166,6 +168,9 @@ impl Vm {
         hidden.for_each(|&value| self.gc.mark(value));
         // What lies above the top is dead, and must not be found there once it is freed.
         thread.top.clear_until(thread.stack_end);
+        for mut proto in thread.stack.until(thread.top).filter_map(|slot| Some(slot.to::<Closure>()?.proto)) {
+            proto.on_stack_in = self.gc.epoch as u32;
+        }
         size_of::<Thread>() + self.mark_slots(thread.stack, thread.top - thread.stack)
     }
 

@@ -5,6 +5,7 @@
 //! clears the marks and then marks in steps between allocations. One barrier serves both: a scanned object is
 //! `BLACK`, and storing a pointer in it has it scanned again when the collection ends.
 
+mod code;
 mod cycle;
 mod finalize;
 mod mark;
@@ -45,10 +46,17 @@ impl<T: Copy + Into<Val>> Aged<T> {
         &self.items
     }
 
-    /// The unmarked objects, oldest first.
+    /// Those that a collection visits, oldest first.
+    fn candidates(&self, major: bool) -> impl DoubleEndedIterator<Item = T> {
+        self.items[if major { 0 } else { self.old }..].iter().copied()
+    }
+
+    fn marked(&self, major: bool) -> impl Iterator<Item = T> {
+        self.candidates(major).filter(|&item| Heap::is_marked(item.into().bits))
+    }
+
     fn unmarked(&self, major: bool) -> impl DoubleEndedIterator<Item = T> {
-        let candidates = &self.items[if major { 0 } else { self.old }..];
-        candidates.iter().copied().filter(|&item| !Heap::is_marked(item.into().bits))
+        self.candidates(major).filter(|&item| !Heap::is_marked(item.into().bits))
     }
 
     /// Removes the unmarked objects, and passes each to `dead`, oldest first.
@@ -56,6 +64,16 @@ impl<T: Copy + Into<Val>> Aged<T> {
         let start = if major { 0 } else { self.old };
         self.items.extract_if(start.., |item| !Heap::is_marked((*item).into().bits)).for_each(dead);
         self.old = self.items.len();
+    }
+}
+
+/// A function in a list, which it leaves with its chunk.
+#[derive(Clone, Copy)]
+pub struct Counting(pub Gc<Proto>);
+
+impl From<Counting> for Val {
+    fn from(Counting(proto): Counting) -> Val {
+        proto.chunk.into()
     }
 }
 
@@ -73,8 +91,15 @@ pub struct Collector {
     pub is_marking: bool,
     /// That collection frees shapes too.
     sweeps_shapes: bool,
+    /// That collection is made all at once, because a script has asked or memory is short.
+    is_thorough: bool,
     /// How many collections have ended.
     pub epoch: u64,
+    /// How many major collections have started.
+    pub cycle: u32,
+    shared_names: code::SharedNames,
+    /// The functions whose countdown may not be spent.
+    pub counting: Aged<Counting>,
     /// The objects that need work when they die.
     pub chunks: Aged<Gc<Chunk>>,
     pub userdata: Aged<Gc<Userdata>>,
@@ -138,7 +163,7 @@ impl Collector {
         let values = 4 * (self.finalizable.items.len() + self.to_finalize.len())
             + self.grey.capacity()
             + self.remembered.capacity();
-        let pointers = self.chunks.items.len() + self.userdata.items.len();
+        let pointers = self.chunks.items.len() + self.counting.items.len() + self.userdata.items.len();
         values * size_of::<Val>()
             + pointers * size_of::<usize>()
             + self.threads.items.len() * size_of::<Extras>()

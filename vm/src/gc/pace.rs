@@ -58,6 +58,9 @@ pub struct Pace {
     is_pressed: bool,
     /// What the last step scanned beyond its budget, which the next ones make up for.
     overshoot: usize,
+    /// What the last major collection kept only for finalizers. If that counted as live, each cycle would be longer
+    /// than the one before.
+    pub(super) resurrected: usize,
     live_after_major: usize,
     /// Bytes in use after the last collection.
     survivors: usize,
@@ -152,6 +155,7 @@ impl Vm {
     pub fn collect_fully(&mut self) -> Result<()> {
         self.gc.sweeps_shapes |= self.gc.pace.is_pressed;
         self.start_major();
+        self.gc.is_thorough = true;
         while self.propagate(SLICE).is_some() {
             if self.is_halting() {
                 // The collection goes on in steps.
@@ -222,6 +226,7 @@ impl Vm {
         }
         let (major, before) = (self.gc.is_marking, self.heap.bytes_in_use());
         self.finish_collection();
+        self.gc.is_thorough = false;
         let pace = &mut self.gc.pace;
         pace.allocated_since_major += before.saturating_sub(pace.survivors);
         pace.survivors = self.heap.bytes_in_use();
@@ -230,7 +235,7 @@ impl Vm {
         }
         pace.code_growth = self.heap.code_bytes.saturating_sub(pace.code_after_major);
         if major {
-            (pace.live_after_major, pace.allocated_since_major) = (pace.survivors, 0);
+            (pace.live_after_major, pace.allocated_since_major) = (pace.survivors - pace.resurrected, 0);
             (pace.finalizers_wait, pace.overshoot) = (false, 0);
             self.measure_bookkeeping();
             self.heap.plan_collection();

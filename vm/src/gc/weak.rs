@@ -8,7 +8,7 @@ use crate::heap::{FINALIZED, Gc, Heap};
 use crate::object::Str;
 use crate::ops::Event;
 use crate::state::Vm;
-use crate::table::{DICTIONARY, Table};
+use crate::table::{DICTIONARY, PLACES_AT_ONCE, Table};
 use crate::value::{SlotRef, Tag, Val};
 
 /// The weak tables that this collection has scanned.
@@ -157,7 +157,7 @@ impl Vm {
 
     fn clear_weak_values(&mut self, is_lost: impl Fn(Val) -> bool) {
         self.gc.has_disturbed |= !self.gc.weak.weak_values.is_empty();
-        for table in std::mem::take(&mut self.gc.weak.weak_values) {
+        for mut table in std::mem::take(&mut self.gc.weak.weak_values) {
             for index in (0..table.extent()).rev().filter(|&index| is_lost(table.element(index))) {
                 table.store_element(self, index, Val::NIL);
             }
@@ -165,6 +165,7 @@ impl Vm {
                 let (key, slot) = table.field_at(&self.shapes, index);
                 if is_lost(slot.get()) {
                     slot.set_nil();
+                    table.flags |= PLACES_AT_ONCE;
                     // A finalizer may yet keep the value alive, and with it the code that has it as a constant.
                     if let Some(name) = key.to::<Str>().filter(|_| table.has_own_shape()) {
                         self.field_changed(table.shape, name);

@@ -74,9 +74,17 @@ impl LargeBlocks {
         }
     }
 
+    fn headers(&self) -> impl Iterator<Item = &mut Header> {
+        self.all.iter().filter(|block| !block.is_null()).map(|&block| header(block))
+    }
+
     /// The size of the largest block.
     pub fn largest(&self) -> usize {
-        self.all.iter().filter(|block| !block.is_null()).map(|&block| header(block).size).max().unwrap_or(0)
+        self.headers().map(|header| header.size).max().unwrap_or(0)
+    }
+
+    pub fn marked_bytes(&self) -> usize {
+        self.headers().filter(|header| header.marked).map(|header| header.size).sum()
     }
 
     pub fn mark(block: *mut u8) {
@@ -84,7 +92,7 @@ impl LargeBlocks {
     }
 
     pub fn clear_marks(&mut self) {
-        self.all.iter().filter(|block| !block.is_null()).for_each(|&block| header(block).marked = false);
+        self.headers().for_each(|header| header.marked = false);
     }
 
     /// Frees the unmarked blocks among the young, or among all, and returns their bytes.

@@ -5,7 +5,9 @@
 //! cells, so sweeping is arithmetic on bitmaps, and allocating is bumping a cursor through a run of free cells.
 
 mod addresses;
+mod first_page;
 mod large;
+mod memcheck;
 mod page;
 mod pointer;
 mod quota;
@@ -79,6 +81,15 @@ impl Heap {
 
     pub fn set_owner(&mut self, vm: *mut Vm) {
         self.pages.owner = vm;
+    }
+
+    /// Ends the making of a state's libraries: what is allocated from now on may be garbage.
+    #[inline]
+    pub fn close_first_page(&mut self) {
+        if self.pages.has_only_first_page() {
+            self.pages.close_first_page();
+            self.give_back_runs();
+        }
     }
 
     pub fn note_owner_is_made(&mut self) {
@@ -217,6 +228,7 @@ impl Heap {
         if cfg!(feature = "checked") && size > 0 {
             // SAFETY: the block has that size, and nothing refers to it.
             unsafe { block.write_bytes(POISON, size) };
+            memcheck::note_free(block as usize, size);
         }
         if size > MAX_CELL {
             self.large.free(block);
@@ -261,6 +273,10 @@ impl Heap {
         }
     }
 
+    pub fn marked_bytes(&self) -> usize {
+        self.pages.marked_bytes() + self.large.marked_bytes()
+    }
+
     /// Makes everything young again, to start a major collection.
     pub fn clear_marks(&mut self) {
         self.pages.clear_marks();
@@ -269,6 +285,7 @@ impl Heap {
 
     /// Frees what is unmarked: everywhere after a major collection, else only where allocation has been.
     pub fn sweep(&mut self, major: bool) {
+        self.close_first_page();
         self.give_back_runs();
         self.bytes -= self.pages.sweep(major);
         let freed = self.large.sweep(major);

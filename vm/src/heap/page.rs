@@ -1,11 +1,11 @@
 //! A page: cells of one size, behind a header with their bitmaps.
 
-use super::{POISON, Run};
+use super::{POISON, Run, memcheck};
 use crate::state::Vm;
 
 pub const PAGE_SIZE: usize = 32 << 10;
 /// A bitmap has a bit for each granule, set only for the first granule of a cell.
-const GRANULE: usize = 16;
+pub const GRANULE: usize = 16;
 const WORDS: usize = PAGE_SIZE / GRANULE / 64;
 const FIRST_CELL: usize = size_of::<Header>().next_multiple_of(64);
 
@@ -42,6 +42,8 @@ impl Page {
     pub fn format(self, cell_size: usize, owner: *mut Vm) {
         let end = PAGE_SIZE - (PAGE_SIZE - FIRST_CELL) % cell_size;
         let header = Header { marks: [0; WORDS], taken: [0; WORDS], owner, cell_size, end, bytes: 0 };
+        memcheck::note_free(self.0, PAGE_SIZE);
+        memcheck::note_allocated(self.0, FIRST_CELL);
         // SAFETY: the page is part of an arena, and holds nothing.
         unsafe { (self.0 as *mut Header).write(header) }
     }
@@ -95,6 +97,10 @@ impl Page {
         self.header().marks = [0; WORDS];
     }
 
+    pub fn marked_bytes(self) -> usize {
+        self.header().marks.iter().map(|word| word.count_ones() as usize).sum::<usize>() * self.cell_size()
+    }
+
     /// Frees the unmarked cells, and returns their bytes.
     pub fn sweep(self) -> usize {
         let header = self.header();
@@ -102,8 +108,7 @@ impl Page {
             self.poison_free_cells();
         }
         header.taken = header.marks;
-        let live =
-            header.marks.iter().map(|word| word.count_ones() as usize).sum::<usize>() * header.cell_size;
+        let live = self.marked_bytes();
         std::mem::replace(&mut header.bytes, live) - live
     }
 
@@ -111,8 +116,10 @@ impl Page {
     fn poison_free_cells(self) {
         let cells = (FIRST_CELL..self.header().end).step_by(self.cell_size()).map(|offset| self.0 + offset);
         for cell in cells.filter(|&cell| !Page::is_marked(cell)) {
+            memcheck::note_allocated(cell, self.cell_size());
             // SAFETY: the cell is in this page, and free.
             unsafe { (cell as *mut u8).write_bytes(POISON, self.cell_size()) };
+            memcheck::note_free(cell, self.cell_size());
         }
     }
 
@@ -132,6 +139,7 @@ impl Page {
             }
             if end > start {
                 header.bytes += end - start;
+                memcheck::note_allocated(self.0 + start, end - start);
                 return Some(Run { cursor: self.0 + start, limit: self.0 + end });
             }
             start += header.cell_size;

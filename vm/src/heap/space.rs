@@ -5,6 +5,7 @@ use std::cell::Cell;
 
 use super::Run;
 use super::addresses::AddressSpace;
+use super::first_page::FirstPage;
 use super::page::{PAGE_SIZE, Page};
 use crate::state::Vm;
 
@@ -53,7 +54,9 @@ pub struct Pages {
     pub longest_run: usize,
     pub avoids_huge_pages: bool,
     pub addresses: AddressSpace,
-    classes: [Class; CELL_SIZES.len()],
+    first: FirstPage,
+    /// Empty until the first page is closed.
+    classes: Vec<Class>,
     /// Pages too full to allocate from. Every other page is in one of the lists here, or a class's.
     full: Vec<Page>,
     /// Pages allocated from since the last collection.
@@ -73,7 +76,8 @@ impl Default for Pages {
             longest_run: PAGE_SIZE,
             avoids_huge_pages: false,
             addresses: AddressSpace::default(),
-            classes: Default::default(),
+            first: FirstPage::default(),
+            classes: Vec::new(),
             full: Vec::new(),
             young: Vec::new(),
             empty: Vec::new(),
@@ -92,6 +96,12 @@ impl Pages {
     pub fn next_run(&mut self, class: usize, may_use_reserve: bool) -> Option<Run> {
         // Under stress every allocation comes here.
         let longest = if crate::stress::mode().is_some() { 1 } else { self.longest_run };
+        if self.classes.is_empty() {
+            if let Some(run) = self.first.take_run(CELL_SIZES[class].into(), longest, self.owner) {
+                return Some(run);
+            }
+            self.close_first_page();
+        }
         loop {
             if let Some((page, offset)) = &mut self.classes[class].current
                 && let Some(run) = page.take_run(*offset, longest)
@@ -106,6 +116,15 @@ impl Pages {
             self.young.push(page);
             self.classes[class].current = Some((page, 0));
         }
+    }
+
+    /// Has what is allocated from now on go in pages whose cells are used again.
+    pub fn close_first_page(&mut self) {
+        self.classes.resize_with(CELL_SIZES.len(), Class::default);
+    }
+
+    pub fn has_only_first_page(&self) -> bool {
+        self.classes.is_empty()
     }
 
     fn empty_page(&mut self, class: usize, may_use_reserve: bool) -> Option<Page> {
@@ -177,9 +196,17 @@ impl Pages {
         });
     }
 
-    pub fn clear_marks(&mut self) {
+    fn in_use(&self) -> impl Iterator<Item = Page> {
         let with_room = self.classes.iter().flat_map(|class| &class.with_room);
-        with_room.chain(&self.full).chain(&self.young).for_each(|page| page.clear_marks());
+        with_room.chain(&self.full).chain(&self.young).copied()
+    }
+
+    pub fn clear_marks(&mut self) {
+        self.in_use().chain(self.first.page()).for_each(Page::clear_marks);
+    }
+
+    pub fn marked_bytes(&self) -> usize {
+        self.in_use().map(Page::marked_bytes).sum()
     }
 
     /// Sweeps the young pages, or all, and returns the bytes freed.

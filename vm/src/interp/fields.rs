@@ -9,7 +9,7 @@ use crate::heap::Gc;
 use crate::object::Str;
 use crate::ops::Event;
 use crate::state::Vm;
-use crate::table::{DICTIONARY, KeyOrigin, NO_OFFSET, ShapeId, Table};
+use crate::table::{DICTIONARY, KeyOrigin, NO_OFFSET, PLACES_AT_ONCE, ShapeId, Table};
 use crate::value::{SLOT, SlotRef, Tag, Val};
 
 impl Pc {
@@ -133,12 +133,20 @@ fn method_slow(vm: &mut Vm, pc: Pc, base: SlotRef, object: Val) -> Exit {
     compute_slowly(vm, pc, base, |vm| vm.index(object, pc.constant()))
 }
 
-/// `b[k] = value`. A table of shape `y` lacks the key, and gets shape `x` by adding it.
-fn set<const SOURCE: u8, const IS_CONSTANT: bool>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+/// `b[k] = value`. A table of shape `y` lacks the key, and gets shape `x` by adding it. Where strings are `IN_ORDER`,
+/// the table hears of nil.
+fn set<const SOURCE: u8, const IS_CONSTANT: bool, const IN_ORDER: bool>(
+    vm: &mut Vm,
+    pc: Pc,
+    base: SlotRef,
+) -> Exit {
     if let Some(mut table) = indexed_table::<SOURCE>(pc, base) {
         let (slot, (value, next)) = (pc.cached_field(table), stored_value::<IS_CONSTANT>(pc, base));
         if table.shape.0 == pc.x {
-            if slot.tag() != Tag::Nil || vm.lacks(table.metatable, Event::NewIndex) {
+            let was_nil = slot.tag() == Tag::Nil;
+            if (!was_nil || vm.lacks(table.metatable, Event::NewIndex))
+                && (!IN_ORDER || table.try_note_store(pc.c as usize / SLOT, was_nil, value.is_nil()))
+            {
                 slot.set(value);
                 return stored(vm, next, base, table, value);
             }
@@ -146,6 +154,9 @@ fn set<const SOURCE: u8, const IS_CONSTANT: bool>(vm: &mut Vm, pc: Pc, base: Slo
             && (pc.c as usize) < table.field_capacity as usize * SLOT
             && !table.has_integer_keys()
             && vm.lacks(table.metatable, Event::NewIndex)
+            && (!IN_ORDER
+                || !table.is(PLACES_AT_ONCE)
+                    && (!value.is_nil() || table.try_note_born_nil(pc.c as usize / SLOT)))
         {
             table.shape = ShapeId(pc.x);
             slot.set(value);
@@ -158,10 +169,13 @@ fn set<const SOURCE: u8, const IS_CONSTANT: bool>(vm: &mut Vm, pc: Pc, base: Slo
 #[inline(never)]
 fn set_uncached<const SOURCE: u8, const IS_CONSTANT: bool>(vm: &mut Vm, mut pc: Pc, base: SlotRef) -> Exit {
     let (value, next) = stored_value::<IS_CONSTANT>(pc, base);
-    if let Some(table) = indexed_table::<SOURCE>(pc, base).filter(|table| !table.has_own_shape())
+    if let Some(mut table) = indexed_table::<SOURCE>(pc, base).filter(|table| !table.has_own_shape())
         && let Some(slot) = table.field(&vm.shapes, pc.name()).filter(|slot| slot.tag() != Tag::Nil)
     {
         (pc.x, pc.y) = (pc.cache_offset(table, slot), ShapeId::NONE.0);
+        if value.is_nil() {
+            table.flags |= PLACES_AT_ONCE;
+        }
         slot.set(value);
         return stored(vm, next, base, table, value);
     }
@@ -221,9 +235,14 @@ pub fn get_handler(source: Source) -> Handler {
     [get::<IN_REGISTER>, get::<IN_UPVALUE>, get::<IN_ENVIRONMENT>][source as usize]
 }
 
-pub fn set_handler(source: Source, is_constant: bool) -> Handler {
-    fn by_source<const C: bool>(source: Source) -> Handler {
-        [set::<IN_REGISTER, C>, set::<IN_UPVALUE, C>, set::<IN_ENVIRONMENT, C>][source as usize]
+pub fn set_handler(source: Source, is_constant: bool, is_in_order: bool) -> Handler {
+    fn by_source<const C: bool, const O: bool>(source: Source) -> Handler {
+        [set::<IN_REGISTER, C, O>, set::<IN_UPVALUE, C, O>, set::<IN_ENVIRONMENT, C, O>][source as usize]
     }
-    if is_constant { by_source::<true>(source) } else { by_source::<false>(source) }
+    match (is_constant, is_in_order) {
+        (false, false) => by_source::<false, false>(source),
+        (false, true) => by_source::<false, true>(source),
+        (true, false) => by_source::<true, false>(source),
+        (true, true) => by_source::<true, true>(source),
+    }
 }

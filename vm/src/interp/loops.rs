@@ -145,7 +145,7 @@ fn iter_prepare_slow(vm: &mut Vm, pc: Pc, base: SlotRef, closing: SlotRef) -> Ex
 }
 
 /// Where the slot of an iterator's argument has room for the position of a traversal.
-pub const TRAVERSAL_HINT: usize = 12;
+const TRAVERSAL_HINT: usize = 12;
 
 /// `R[a], ... = R[b](R[b + 1], R[d])`, of `c` results. For `next` and `ipairs` it does the `iter_loop` too.
 pub fn iter_call(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
@@ -162,7 +162,9 @@ pub fn iter_call(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
             key.filter(|_| walks_array).and_then(|key| table.direct_index(key.wrapping_add(1)))
         {
             let value = table.element(index);
-            if !value.is_nil() && (index > 0 || native.intrinsic == Some(Intrinsic::IPairsStep)) {
+            // An element beyond the reference's array part may have any place in the order of `next`.
+            let is_next_key = index > 0 && index < table.size as usize;
+            if !value.is_nil() && (is_next_key || native.intrinsic == Some(Intrinsic::IPairsStep)) {
                 return iterate(vm, pc, base, vm.integer(index as i64 + 1), value);
             }
         }
@@ -196,16 +198,32 @@ fn iter_next(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     if vm.is_halting() {
         return halt(vm, pc, base);
     }
-    let (argument, control) = (base.plus_bytes(pc.b) + 1, base.plus_bytes(pc.d).get());
-    let table = crate::heap::Gc::<Table>::at(argument.read(0));
-    let Some(position) = table.position_from_hint(vm, argument.read(TRAVERSAL_HINT), control) else {
-        return call_iterator(vm, pc, base);
-    };
-    let Some((position, key, value)) = table.next_from(vm, position) else {
-        return dispatch(vm, pc + 2, base);
-    };
-    argument.write(TRAVERSAL_HINT, position);
-    iterate(vm, pc, base, key, value)
+    let variables = base.plus_bytes(pc.a);
+    match vm.step_traversal(base.plus_bytes(pc.b) + 1, base.plus_bytes(pc.d).get(), variables) {
+        Some(true) => iterate(vm, pc, base, variables.get(), (variables + 1).get()),
+        Some(false) => dispatch(vm, pc + 2, base),
+        None => call_iterator(vm, pc, base),
+    }
+}
+
+impl Vm {
+    /// Puts the key and value that follow `control` in two slots from `results`, and says whether there are any. The
+    /// table is in `argument`, which also keeps the position. None if `next` itself must say what is wrong.
+    #[inline(never)]
+    pub(crate) fn step_traversal(
+        &mut self,
+        argument: SlotRef,
+        control: Val,
+        results: SlotRef,
+    ) -> Option<bool> {
+        let table = crate::heap::Gc::<Table>::at(argument.read(0));
+        let position = table.position_from_hint(self, argument.read(TRAVERSAL_HINT), control)?;
+        let Some((position, key, value)) = table.next_from(self, position) else { return Some(false) };
+        argument.write(TRAVERSAL_HINT, position);
+        results.set(key);
+        (results + 1).set(value);
+        Some(true)
+    }
 }
 
 #[inline(never)]

@@ -19,8 +19,12 @@ impl Vm {
 
     /// Tells the heap what the state holds for its own purposes.
     pub fn measure_bookkeeping(&mut self) {
-        let bytes =
-            size_of::<Vm>() + self.strings.bytes() + self.shapes.bytes() + self.gc.bytes() + self.tier.bytes;
+        let bytes = size_of::<Vm>()
+            + self.strings.bytes()
+            + self.long_strings.bytes()
+            + self.shapes.bytes()
+            + self.gc.bytes()
+            + self.tier.bytes;
         self.heap.set_bookkeeping(bytes);
     }
 

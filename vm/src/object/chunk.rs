@@ -1,4 +1,7 @@
-//! A loaded chunk and its functions. They are one heap object, and live and die together.
+//! A loaded chunk and its functions.
+//!
+//! They are one heap object, so a `Proto` stays where it is while any function of its chunk lives. One that can never run
+//! again gives up its contents (`gc::code`).
 
 use frontends::{Constant, Instruction, Operand, StringId};
 
@@ -47,9 +50,18 @@ pub struct Proto {
     pub upvalue_count: u8,
     /// How many closures have been made of it, up to 255.
     pub closure_count: u8,
-    pub chunk: Gc<Chunk>,
+    /// It is on the list of those whose countdown may not be spent.
+    pub is_counting: bool,
+    /// The collector has once taken its lowered code, and will not do so again.
+    pub was_flushed: bool,
     pub index: u32,
+    /// The major cycle in which the collector last found a closure of it, and the last collection to find one on a stack.
+    pub reached_in: u32,
+    pub on_stack_in: u32,
+    pub chunk: Gc<Chunk>,
     pub code: Option<Box<Code>>,
+    /// What the compiler has worked out from the bytecode.
+    pub analysis: Option<std::rc::Rc<dyn std::any::Any>>,
     /// The last closure made, which it holds weakly, with the count of collections at the time.
     pub last_closure: Option<(Gc<Closure>, u64)>,
 }
@@ -63,12 +75,17 @@ impl Gc<Chunk> {
         Gc::at(&raw mut self.protos[index as usize] as u64)
     }
 
-    pub fn protos(self) -> impl Iterator<Item = Gc<Proto>> {
-        (0..self.protos.len() as u32).map(move |index| self.proto(index))
+    pub fn protos(self) -> impl DoubleEndedIterator<Item = Gc<Proto>> {
+        (0..self.compiled.protos.len() as u32).map(move |index| self.proto(index))
     }
 
-    /// Counts memory that running the chunk's functions takes, and brings its collection nearer.
-    pub fn add_code_bytes(mut self, bytes: usize) {
+    /// What its `bytes` should be.
+    pub fn measure(self) -> usize {
+        self.compiled.heap_size() + size_of_val(&self.protos[..])
+    }
+
+    /// Counts memory that only a limit holds, and brings the chunk's collection nearer.
+    fn add_code_bytes(mut self, bytes: usize) {
         self.code_bytes += bytes;
         self.vm().heap.code_bytes += bytes;
         self.vm().add_pressure(bytes);
@@ -90,6 +107,12 @@ impl Gc<Proto> {
     #[inline]
     pub fn compiled<'a>(self) -> &'a frontends::Proto {
         &self.chunk.borrow().compiled.protos[self.index as usize]
+    }
+
+    /// Counts memory that goes with its lowered code.
+    pub fn add_code_bytes(self, bytes: usize) {
+        self.lowered().bytes += bytes;
+        self.chunk.add_code_bytes(bytes);
     }
 
     /// The lowered code of a function that has been called.
@@ -117,7 +140,7 @@ impl Gc<Proto> {
         let (length, decoded) = (self.compiled().code.len(), &mut self.lowered().decoded);
         let numbers = if length > MAX_KEPT { number..number + 1 } else { 0..length };
         if decoded.is_empty() {
-            self.chunk.add_code_bytes(numbers.len() * size_of::<(Instruction, Option<u32>)>());
+            self.add_code_bytes(numbers.len() * size_of::<(Instruction, Option<u32>)>());
         }
         decoded.clear();
         decoded.extend(numbers.clone().map(|number| (self.decode(number), self.compiled().line(number))));
@@ -153,6 +176,15 @@ impl Gc<Proto> {
         source.c_text(vm)
     }
 
+    /// Whether the collector has found that it can never run again.
+    pub fn is_outline(self) -> bool {
+        self.compiled().is_outline()
+    }
+
+    pub fn is_profiled(self) -> bool {
+        self.code.as_ref().is_some_and(|code| !code.heat.sites.is_empty())
+    }
+
     pub fn is_vararg(self) -> bool {
         self.compiled().varargs != frontends::Varargs::None
     }
@@ -183,6 +215,7 @@ impl Gc<Proto> {
 impl Vm {
     /// The main function of a chunk. Its first upvalue holds the globals, and any others nil.
     pub fn instantiate(&mut self, compiled: frontends::Chunk) -> Result<Gc<Closure>> {
+        self.heap.close_first_page();
         let bytes = compiled.heap_size() + compiled.protos.len() * size_of::<Proto>();
         let mut reservation = Reservation::default();
         let spare = UNCOUNTED_BYTES + compiled.protos.len() * frontends::Proto::SPARE_BYTES;
@@ -212,6 +245,7 @@ impl Vm {
         self.heap.charge(bytes);
         chunk.add_code_bytes(spare + size_of_val(&chunk.strings[..]));
         self.gc.chunks.push(chunk);
+        let never = (self.gc.cycle.wrapping_sub(1), (self.gc.epoch as u32).wrapping_sub(1));
         let protos = chunk.compiled.protos.iter().zip(0..).map(|(compiled, index)| Proto {
             countdown: 0,
             frame_bytes: compiled.frame_size as u16 * SLOT as u16,
@@ -222,7 +256,12 @@ impl Vm {
             upvalue_count: compiled.upvalues.len() as u8,
             chunk,
             index,
+            is_counting: false,
+            was_flushed: false,
+            reached_in: never.0,
+            on_stack_in: never.1,
             code: None,
+            analysis: None,
             last_closure: None,
         });
         chunk.protos = protos.collect();

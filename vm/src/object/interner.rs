@@ -11,7 +11,7 @@ use super::Str;
 use crate::exec::{Result, Unwind};
 use crate::heap::{Gc, Heap};
 
-const MIN_PLACES: usize = 1024;
+const MIN_PLACES: usize = 512;
 
 /// The bytes of one place.
 const PLACE: usize = 1 + size_of::<usize>();

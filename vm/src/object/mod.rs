@@ -3,6 +3,7 @@
 mod chunk;
 mod function;
 mod interner;
+mod long_strings;
 mod string;
 mod thread;
 mod userdata;
@@ -10,6 +11,7 @@ mod userdata;
 pub use chunk::{Chunk, Proto};
 pub use function::{Closure, Native, NativeFn, Upvalue};
 pub use interner::Interner;
+pub use long_strings::LongStrings;
 pub use string::{MAX_SHORT, Str};
 pub use thread::{Extras, Thread, ThreadStatus};
 pub use userdata::{ForeignBytes, Userdata};

@@ -73,9 +73,14 @@ impl Gc<Str> {
     }
 
     #[inline]
-    pub fn key_hash(mut self) -> u32 {
+    pub fn key_hash(self) -> u32 {
+        self.hash_with(&self.vm().strings)
+    }
+
+    #[inline]
+    pub(super) fn hash_with(mut self, interner: &super::Interner) -> u32 {
         if self.flags & HASHED == 0 {
-            self.hash = self.vm().strings.hash(self.bytes());
+            self.hash = interner.hash(self.bytes());
             self.flags |= HASHED;
         }
         self.hash
@@ -205,11 +210,24 @@ impl Vm {
 
     #[inline]
     fn new_long_string(&mut self, len: usize, fill: impl FnOnce(&mut [u8])) -> Result<Gc<Str>> {
-        let fits_cell = len < MAX_CELL - size_of::<Str>();
-        let string =
-            if fits_cell { inline_string(&mut self.heap, len)? } else { self.buffered_string(len, 0)? };
+        let string = self.unfilled_string(len)?;
         fill(string.bytes_mut());
-        Ok(string)
+        Ok(self.share_long_string(string))
+    }
+
+    #[inline(always)]
+    fn share_long_string(&mut self, new: Gc<Str>) -> Gc<Str> {
+        if self.rules.runtime.long_strings_are_shared {
+            self.long_strings.share(&self.strings, new)
+        } else {
+            new
+        }
+    }
+
+    #[inline]
+    fn unfilled_string(&mut self, len: usize) -> Result<Gc<Str>> {
+        let fits_cell = len < MAX_CELL - size_of::<Str>();
+        if fits_cell { inline_string(&mut self.heap, len) } else { self.buffered_string(len, 0) }
     }
 
     /// An unfilled string in a buffer of its own with `spare` bytes to grow into.
@@ -242,18 +260,16 @@ impl Vm {
             _ => {
                 let is_growing =
                     is_latest && left.flags & JOINED != 0 && left.len >= WORTH_A_BUFFER.max(extra);
-                let string = if is_growing {
-                    self.buffered_string(len, len / 2)?
-                } else {
-                    self.new_long_string(len, |_| ())?
-                };
+                let string =
+                    if is_growing { self.buffered_string(len, len / 2)? } else { self.unfilled_string(len)? };
                 string.bytes_mut()[..left.len].copy_from_slice(left.bytes());
                 string
             }
         };
         string.flags |= JOINED;
         fill(&mut string.bytes_mut()[left.len..]);
-        Ok(string)
+        // Hashing a string that grows in a buffer would take longer than making it has.
+        Ok(if string.buffer().is_some() { string } else { self.share_long_string(string) })
     }
 }
 

@@ -51,7 +51,7 @@ impl Gc<Table> {
     /// The keys from 1 to here belong in the array.
     #[inline(always)]
     pub(super) fn span(self) -> u32 {
-        self.size + u32::from(self.guests)
+        self.size + u32::from(self.overflow)
     }
 
     /// How many elements are initialised.
@@ -70,7 +70,7 @@ impl Gc<Table> {
     pub(super) fn reach(mut self, key: i64) -> Option<usize> {
         let index = (key as u64).wrapping_sub(1);
         if index < self.size.into() {
-            if self.is(HOLEY) {
+            if self.is(HOLEY) && !self.skips_start() {
                 self.bound = self.bound.max(key as u32);
             } else if self.hint < key as u32 && self.vm().has_moving_limit() {
                 self.hint = key as u32;
@@ -112,8 +112,49 @@ impl Gc<Table> {
             } else if index == bound {
                 self.bound += 1;
             }
+        } else if self.skips_start() && index < self.skipped() {
+            match index {
+                _ if value.is_nil() => return,
+                0 => self.stop_skipping(),
+                _ => self.skip(index),
+            }
         }
         self.put_element(index, value);
+    }
+
+    /// Whether the array knows how many of its first elements are nil, as one that is being drained does. Its `bound`
+    /// is then 0, so that every store comes to `store_element`; the count is the payload of the first nil; and the
+    /// reference's moving limit is in `hint`.
+    #[inline(always)]
+    pub(super) fn skips_start(self) -> bool {
+        self.bound == 0 && self.size != 0 && self.is(HOLEY)
+    }
+
+    #[inline(always)]
+    pub(super) fn skipped(self) -> usize {
+        if self.skips_start() { self.element(0).bits as usize } else { 0 }
+    }
+
+    /// Notes that a holey array starts with `count` nils, which are at least one.
+    pub(super) fn skip(mut self, count: usize) {
+        if !self.skips_start() && self.vm().has_moving_limit() {
+            self.hint = self.bound;
+        }
+        self.bound = 0;
+        self.put_element(0, Val { bits: count as u64, tag: Tag::Nil });
+    }
+
+    pub(super) fn stop_skipping(mut self) {
+        if self.skips_start() {
+            self.bound = if self.vm().has_moving_limit() { self.hint } else { self.size };
+        }
+    }
+
+    /// The tags of the elements that are initialised.
+    #[inline(always)]
+    pub(super) fn element_tags<'a>(self) -> &'a [Tag] {
+        // SAFETY: the extent is within the capacity, and the pointer is never null.
+        unsafe { std::slice::from_raw_parts(self.tags(), self.extent()) }
     }
 
     #[cold]
@@ -128,8 +169,7 @@ impl Gc<Table> {
 
     /// Makes a holey array dense again if its nils are all at the end.
     pub(super) fn try_dense(mut self) {
-        // SAFETY: a holey array has initialised tags throughout its span.
-        let tags = unsafe { std::slice::from_raw_parts(self.tags(), self.span() as usize) };
+        let tags = self.element_tags();
         let filled = tags.iter().position(|&tag| tag == Tag::Nil).unwrap_or(tags.len());
         if tags[filled..].iter().all(|&tag| tag == Tag::Nil) {
             self.bound = filled as u32;

@@ -10,7 +10,11 @@ use crate::value::Val;
 /// The `hint` of an array part that has just been given `size`.
 #[inline(always)]
 pub fn first_hint(search: BorderSearch, size: u32) -> u32 {
-    if search == BorderSearch::NearHint { size / 2 } else { size }
+    match search {
+        BorderSearch::Bisect => 0,
+        BorderSearch::MovingLimit => size,
+        BorderSearch::NearHint => size / 2,
+    }
 }
 
 /// A border between `present` (or 0) and `absent`.
@@ -30,6 +34,15 @@ impl Vm {
 }
 
 impl Gc<Table> {
+    /// Gives the array part `size`, with which the reference's search starts afresh.
+    #[inline(always)]
+    pub(super) fn set_size(mut self, vm: &Vm, size: u32) {
+        self.size = size;
+        if vm.rules.runtime.border_search != BorderSearch::Bisect {
+            self.hint = first_hint(vm.rules.runtime.border_search, size);
+        }
+    }
+
     #[inline(always)]
     pub fn border(self, search: BorderSearch) -> i64 {
         self.sole_border(search).unwrap_or_else(|| self.search_border(search))
@@ -51,7 +64,9 @@ impl Gc<Table> {
 
     #[inline(always)]
     fn remember_dense_border(mut self, search: BorderSearch) {
-        if search != BorderSearch::MovingLimit || self.may_be_limit(self.bound) {
+        if search == BorderSearch::NearHint
+            || search == BorderSearch::MovingLimit && self.may_be_limit(self.bound)
+        {
             self.hint = self.bound;
         }
     }
@@ -89,6 +104,7 @@ impl Gc<Table> {
 
     /// In a holey table, `bound` is the reference's limit.
     fn search_from_limit(mut self) -> Option<u32> {
+        self.stop_skipping();
         let limit = self.bound;
         if limit > 0 && self.is_hole(limit) {
             let just_below = limit > 1 && !self.is_hole(limit - 1);

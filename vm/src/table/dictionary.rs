@@ -7,7 +7,9 @@
 //!
 //! An entry starts like a slot. A removed one keeps its key and place, with a nil value, until a rebuild.
 
-use super::{DICTIONARY, FIELDS_APART, INT_KEYS, RESTLESS, ShapeId, Table};
+use super::order::hash;
+use super::order::placement::{Holder, Placement};
+use super::{DICTIONARY, FIELDS_APART, INT_KEYS, ShapeId, Shapes, Table};
 use crate::exec::{Result, Unwind};
 use crate::heap::Gc;
 use crate::object::Str;
@@ -25,7 +27,7 @@ pub const KEY_BITS: usize = 16;
 pub const KEY_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 /// Integers that differ only in so many low bits get neighbouring buckets, so a run of keys stays in the cache.
 pub const RUN_BITS: u32 = 6;
-const MAX_CAPACITY: usize = 1 << 30;
+const MAX_CAPACITY: usize = 1 << 29;
 
 #[repr(C)]
 pub struct Head {
@@ -33,6 +35,31 @@ pub struct Head {
     pub mask: u32,
     pub used: u32,
     pub seed: u64,
+    order: Order,
+    /// A traversal finds nothing before this entry, or before this node if there is a placement.
+    first: u32,
+    /// Its table has lost a shape of its own, since its keys come and go.
+    has_lost_shape: bool,
+}
+
+/// The order in which a dictionary is traversed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Order(u32);
+
+impl Order {
+    pub const INSERTION: Order = Order(u32::MAX);
+    /// The reference's, which has not been worked out yet.
+    pub const PENDING: Order = Order(u32::MAX - 1);
+
+    /// That of the owned placement `id`.
+    pub fn placed(id: usize) -> Order {
+        Order(id as u32)
+    }
+
+    #[inline(always)]
+    pub fn placement(self) -> Option<usize> {
+        (self.0 < Order::PENDING.0).then_some(self.0 as usize)
+    }
 }
 
 /// A value in the one form that it has as a key: whole floats are integers, and booleans have no payload.
@@ -110,8 +137,12 @@ impl SlotRef {
     #[inline(always)]
     pub fn release_key(self) {
         if self.key().is_object() {
-            self.write(KEY_TAG, Tag::DeadKey);
+            self.forget_key();
         }
+    }
+
+    pub(super) fn forget_key(self) {
+        self.write(KEY_TAG, Tag::DeadKey);
     }
 
     #[inline(always)]
@@ -132,7 +163,7 @@ impl Dictionary {
         capacity * 4 + size_of::<Head>()
     }
 
-    fn new(vm: &mut Vm, capacity: usize) -> Result<Dictionary> {
+    pub(super) fn new(vm: &mut Vm, capacity: usize, order: Order) -> Result<Dictionary> {
         let capacity = capacity.max(4).next_power_of_two();
         if capacity > MAX_CAPACITY {
             return Err(Unwind::OUT_OF_MEMORY);
@@ -142,7 +173,14 @@ impl Dictionary {
         // SAFETY: the block starts with the buckets.
         unsafe { block.write_bytes(0, capacity * 4) };
         let dictionary = Dictionary(SlotRef(block).plus_bytes(before));
-        *dictionary.head() = Head { mask: capacity as u32 - 1, used: 0, seed: vm.seed };
+        *dictionary.head() = Head {
+            mask: capacity as u32 - 1,
+            used: 0,
+            seed: vm.seed,
+            order,
+            first: 0,
+            has_lost_shape: false,
+        };
         Ok(dictionary)
     }
 
@@ -160,6 +198,35 @@ impl Dictionary {
     #[inline(always)]
     pub fn used(self) -> usize {
         self.head().used as usize
+    }
+
+    #[inline(always)]
+    pub(super) fn order(self) -> Order {
+        self.head().order
+    }
+
+    #[inline(always)]
+    pub(super) fn set_order(self, order: Order) {
+        self.head().order = order;
+    }
+
+    #[inline(always)]
+    pub(super) fn first(self) -> usize {
+        self.head().first as usize
+    }
+
+    #[inline(always)]
+    pub(super) fn set_first(self, first: usize) {
+        self.head().first = first as u32;
+    }
+
+    #[inline(always)]
+    pub(super) fn lower_first(self, first: usize) {
+        self.set_first(self.first().min(first));
+    }
+
+    pub(super) fn has_lost_shape(self) -> bool {
+        self.head().has_lost_shape
     }
 
     #[inline(always)]
@@ -218,7 +285,7 @@ impl Dictionary {
 
     /// Adds an entry for a key that has none. There is room.
     #[inline(always)]
-    fn push(self, key: Key, value: Val) -> SlotRef {
+    pub(super) fn push(self, key: Key, value: Val) -> SlotRef {
         let (entry, bucket) = (self.entry(self.used()), self.bucket(key));
         self.head().used += 1;
         entry.write(0, value.bits);
@@ -248,6 +315,9 @@ impl Gc<Table> {
     pub(super) fn add_entry(mut self, vm: &mut Vm, key: Key, value: Val) -> Result<SlotRef> {
         if !self.is(DICTIONARY) || self.dictionary().used() == self.dictionary().capacity() as usize {
             self.make_room(vm, 1)?;
+            if self.is_repeatable(vm) && !vm.is_repeatable(key) {
+                self.reset_order(vm, Order::INSERTION);
+            }
         }
         if key.value.tag == Tag::Int && key.value.bits as i64 > 0 {
             self.flags |= INT_KEYS;
@@ -255,51 +325,106 @@ impl Gc<Table> {
         Ok(self.dictionary().push(key, value))
     }
 
-    /// Rebuilds the fields as a dictionary without its removed entries, with room for `extra` more.
+    /// Rebuilds the fields as a dictionary without the entries that it can forget, with room for `extra` more.
     #[inline(never)]
     pub(super) fn make_room(self, vm: &mut Vm, extra: usize) -> Result<()> {
-        let (used, live) = (self.field_count(&vm.shapes), self.live_field_count(&vm.shapes));
+        let used = self.field_count(&vm.shapes);
+        if !self.is(DICTIONARY) && vm.rules.runtime.nil_store_takes_slot {
+            return self.rebuild_dictionary(vm, used + extra, true);
+        }
+        let placement = self.placement(vm);
+        let needed = (0..used).filter(|&index| self.needs_field(&vm.shapes, placement, index)).count();
         // Slack keeps a table whose keys come and go from being rebuilt at every insertion.
-        let slack = if live < used { live / 2 } else { 0 };
-        let keeps_nil = !self.is(DICTIONARY) && vm.rules.runtime.nil_store_takes_slot;
-        self.rebuild_dictionary(vm, extra + if keeps_nil { used } else { live + slack }, keeps_nil)
+        let slack = if needed < used { needed / 4 } else { 0 };
+        self.rebuild_dictionary(vm, needed + slack + extra, false)
     }
 
-    /// Moves the fields to a new dictionary with room for `capacity`.
-    pub fn rebuild_dictionary(mut self, vm: &mut Vm, capacity: usize, keeps_nil: bool) -> Result<()> {
-        let new = Dictionary::new(vm, capacity)?;
-        let mut keeps_offsets = self.is(DICTIONARY);
-        let mut int_keys = 0;
-        for index in 0..self.field_count(&vm.shapes) {
+    /// Whether a field has a value, or a node that its key would not get again if it came back.
+    #[inline(always)]
+    fn needs_field(self, shapes: &Shapes, placement: Option<&Placement>, index: usize) -> bool {
+        let (key, slot) = self.field_at(shapes, index);
+        let is_displaced = |placement: &Placement| placement.is_displaced(Holder::Field(index as u32));
+        slot.tag() != Tag::Nil || key.tag != Tag::DeadKey && placement.is_some_and(is_displaced)
+    }
+
+    /// Moves the fields to a new dictionary with room for `capacity`. A record that has a placement `keeps_nil`.
+    pub fn rebuild_dictionary(self, vm: &mut Vm, capacity: usize, keeps_nil: bool) -> Result<()> {
+        let was_dictionary = self.is(DICTIONARY);
+        let new = Dictionary::new(vm, capacity, self.order_as_dictionary(vm, keeps_nil))?;
+        let (count, placement) = (self.field_count(&vm.shapes), self.placement(vm));
+        for index in (0..count).filter(|&index| keeps_nil || self.needs_field(&vm.shapes, placement, index)) {
             let (key, slot) = self.field_at(&vm.shapes, index);
-            if slot.tag() == Tag::Nil && !keeps_nil {
-                keeps_offsets = false;
-                continue;
-            }
-            if key.tag == Tag::Int && key.bits as i64 > 0 {
-                int_keys = INT_KEYS;
-            }
             let is_unique = key.to::<Str>().is_none_or(Gc::is_short);
             let entry = new.push(Key { value: key, is_unique }, slot.get());
-            if self.is(DICTIONARY) && slot.is_volatile() {
+            if was_dictionary && slot.is_volatile() {
                 entry.set_volatile();
             }
         }
+        if let Some(id) = new.order().placement().filter(|_| new.used() < count) {
+            let needs =
+                |placement: &Placement, index| self.needs_field(&vm.shapes, Some(placement), index as usize);
+            vm.placements.owned[id].placement.compact(needs);
+            vm.placements.recharge(&mut vm.heap, id);
+        }
+        let shared = if was_dictionary { None } else { self.shared_placement(vm) };
+        self.replace_fields(vm, new, was_dictionary && new.used() == count);
+        if !was_dictionary {
+            self.take_own_placement(vm, shared);
+        }
+        Ok(())
+    }
+
+    fn order_as_dictionary(self, vm: &Vm, keeps_nil: bool) -> Order {
         if self.is(DICTIONARY) {
+            return self.dictionary().order();
+        }
+        // Where storing nil adds no key, the reference may never have seen the keys of a record that holds only nil.
+        let is_blank = || !keeps_nil && self.overflow == 0 && self.live_field_count(&vm.shapes) == 0;
+        if self.is_repeatable(vm) || vm.is_repeatable(Key::int(0)) && is_blank() {
+            Order::PENDING
+        } else {
+            Order::INSERTION
+        }
+    }
+
+    /// Makes `new` the table's fields.
+    pub(super) fn replace_fields(mut self, vm: &mut Vm, new: Dictionary, keeps_offsets: bool) {
+        if self.is(DICTIONARY) {
+            new.head().has_lost_shape = self.dictionary().has_lost_shape();
             let (block, size) = self.dictionary().block();
             vm.heap.release(block, size);
         }
         if !keeps_offsets {
             if self.has_own_shape() {
                 vm.shape_retired(self.shape);
-                self.flags |= RESTLESS;
+                new.head().has_lost_shape = true;
             }
             self.shape = ShapeId::DICTIONARY;
         }
+        let is_positive = |entry: SlotRef| entry.key().tag == Tag::Int && entry.key().bits as i64 > 0;
+        let int_keys = if new.entries().any(is_positive) { INT_KEYS } else { 0 };
         self.flags = self.flags & !(FIELDS_APART | INT_KEYS) | DICTIONARY | int_keys;
         (self.fields, self.field_capacity) = (new.0, 0);
         self.keep_blocks();
         vm.contents_moved(self);
-        Ok(())
+    }
+
+    /// Lets the key of a removed entry be collected, unless something still needs it, and says whether it does.
+    /// A short string that may come back to its node `stays_for_order`, so that the order does not depend on the
+    /// collector.
+    #[inline]
+    pub fn release_key(self, vm: &Vm, entry: SlotRef, stays_for_order: bool) -> bool {
+        if let Some(text) = entry.key().to::<Str>() {
+            // A cache may hold the entry's offset.
+            if text.is_short() && (self.has_own_shape() || stays_for_order && self.is_repeatable(vm)) {
+                return false;
+            }
+            let known = self.placement(vm).map_or(0, Placement::known_fields);
+            if self.is_repeatable(vm) && self.offset_of(entry) / ENTRY >= known {
+                entry.write(KEY_BITS, u64::from(hash::of_string(text.bytes())));
+            }
+        }
+        entry.release_key();
+        true
     }
 }

@@ -3,7 +3,8 @@
 //! A frozen table has no array part, a shape of its own and no volatile entry. So no cache or inline store applies
 //! to it, and only the general paths need to refuse.
 
-use super::{ShapeId, Table, VOLATILE};
+use super::dictionary::{Dictionary, Order};
+use super::{DICTIONARY, HOLEY, Key, Table};
 use crate::exec::{Result, Unwind};
 use crate::heap::Gc;
 use crate::state::Vm;
@@ -28,14 +29,19 @@ impl Gc<Table> {
         if self.is_frozen() {
             return Ok(());
         }
-        self.migrate(vm, 0)?;
-        self.make_room(vm, 0)?;
-        if self.has_own_shape() {
-            vm.shape_retired(self.shape);
-            self.shape = ShapeId::DICTIONARY;
+        // Its entries take the order that it has now.
+        self.prepare_traversal(vm)?;
+        let dictionary = Dictionary::new(vm, self.entries(vm).count(), Order::INSERTION)?;
+        for (key, value) in self.entries(vm) {
+            dictionary.push(Key::new(key).expect("it is a key"), value);
         }
+        if self.is(DICTIONARY) {
+            self.reset_order(vm, Order::INSERTION);
+        }
+        self.replace_fields(vm, dictionary, false);
+        (self.size, self.overflow, self.bound, self.hint) = (0, 0, 0, 0);
+        self.flags &= !HOLEY;
         self.take_own_shape(vm)?;
-        self.dictionary().entries().for_each(|entry| entry.write(VOLATILE, false));
         self.field_capacity = FROZEN;
         Ok(())
     }

@@ -1,24 +1,29 @@
 //! Tables.
 //!
-//! A table has an array part (`array`) and *fields*. While its keys are few short strings, a shared shape
-//! (`shape`) holds them and the fields are plain slots; otherwise they are the entries of a dictionary
-//! (`dictionary`). Either way fields stay in the order of insertion, and a shape's id stands for their offsets.
+//! A table has an array part (`array`) and *fields*. While its keys are few short strings it is a *record*: a shared
+//! shape (`shape`) holds the keys, and the fields are plain slots. Otherwise they are the entries of a dictionary
+//! (`dictionary`). Either way fields are stored in the order of insertion, and a shape's id stands for their offsets.
 //!
-//! `#` on a table with holes shows how the reference sized its array part, so a table follows the
-//! reference's sizes (`rehash`) and its search (`border`), apart from where things are really stored.
+//! A script can see how the reference stores a table, through `#` and through `next`. So a table also follows the
+//! reference's sizes (`rehash`), its search for a border (`border`) and its order of keys (`order`), apart from where
+//! things are really stored.
+//!
+//! Invariant: a key from 1 to `span` is in the array, and any other is in at most one field.
 
 mod array;
 mod border;
 pub(crate) mod dictionary;
 mod freeze;
+mod order;
 mod rehash;
 mod shape;
+mod shuffle;
 mod store;
 mod traverse;
 
-use dictionary::VOLATILE;
 pub use dictionary::{ENTRY, Key};
 pub use freeze::FROZEN;
+pub use order::{History, NOTED_FIELDS, Placements};
 pub use shape::{MAX_FIELDS, NO_OFFSET, Shape, ShapeId, Shapes};
 pub use store::KeyOrigin;
 pub use traverse::Position;
@@ -39,9 +44,8 @@ pub const DICTIONARY: u8 = 16;
 const FIELDS_APART: u8 = 32;
 /// The array part is in a block, not in the table's cell.
 const ARRAY_APART: u8 = 64;
-
-/// It has lost a shape of its own, since its keys come and go.
-const RESTLESS: u8 = 128;
+/// A new key must get its node in the reference's order at once, as when another has been removed.
+pub const PLACES_AT_ONCE: u8 = 128;
 
 /// Arrays up to this size share the cell of the table that is made with them.
 const MAX_INLINE_ARRAY: u32 = 14;
@@ -54,7 +58,7 @@ pub struct Table {
     /// The reference's hash part has at least `(1 << hash_bits) / 2` places.
     pub hash_bits: u8,
     /// How many keys after `size` are stored in the array, though the reference has them in its hash part.
-    pub guests: u8,
+    pub overflow: u8,
     pub shape: ShapeId,
     pub metatable: Option<Gc<Table>>,
     pub fields: SlotRef,
@@ -66,7 +70,7 @@ pub struct Table {
     /// The size of the reference's array part.
     pub size: u32,
     pub capacity: u32,
-    /// Where the reference would start to look for a border.
+    /// Where the reference would start to look for a border, or else the table's `History`.
     pub hint: u32,
 }
 
@@ -120,7 +124,7 @@ impl Table {
             flags: 0,
             field_capacity: blueprint.field_capacity,
             hash_bits: blueprint.hash_bits,
-            guests: 0,
+            overflow: 0,
             shape: blueprint.shape,
             metatable: None,
             fields: SlotRef::NULL,
@@ -175,7 +179,7 @@ impl Gc<Table> {
 
     /// Whether a shape of its own would be likely to last.
     pub fn is_settled(self) -> bool {
-        !self.is(RESTLESS | INT_KEYS)
+        !self.is(INT_KEYS) && !(self.is(DICTIONARY) && self.dictionary().has_lost_shape())
     }
 
     /// The slot of a short string key, which may hold nil.

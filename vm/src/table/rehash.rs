@@ -3,8 +3,10 @@
 //! The reference resizes both parts when a new key finds its hash part full. Without integer keys that only
 //! doubles the hash part, so its capacity follows from the number of keys and nothing need be done.
 
+use semantics::Rules;
+
 use super::array::MAX_SIZE;
-use super::border::first_hint;
+use super::dictionary::Order;
 use super::{DICTIONARY, HOLEY, INT_KEYS, Key, ShapeId, Table};
 use crate::exec::Result;
 use crate::heap::Gc;
@@ -14,6 +16,15 @@ use crate::value::{SlotRef, Tag, Val};
 /// The `hash_bits` of a hash part for `keys` keys.
 pub fn bits_for(keys: usize) -> u8 {
     if keys == 0 { 0 } else { keys.next_power_of_two().ilog2() as u8 + 1 }
+}
+
+pub fn node_count(hash_bits: u8) -> usize {
+    (1 << hash_bits) / 2
+}
+
+/// The `hash_bits` that a rehash picks for `keys` keys.
+pub fn bits_after_rehash(rules: &Rules, keys: usize, has_removed: bool) -> u8 {
+    bits_for(if has_removed && rules.runtime.rehash_leaves_room { keys + keys / 4 } else { keys })
 }
 
 /// How many integer keys there are in each range from above one power of two up to the next.
@@ -48,24 +59,55 @@ impl Gc<Table> {
     /// Whether a rehash could change the array part, whatever the new key.
     #[inline(always)]
     pub fn has_integer_keys(self) -> bool {
-        self.size != 0 || self.guests != 0 || self.is(INT_KEYS)
+        self.size != 0 || self.overflow != 0 || self.is(INT_KEYS)
     }
 
+    /// It is exact while no key has been removed.
     #[inline(always)]
     pub(super) fn is_hash_full(self, vm: &Vm) -> bool {
         let nil_counts = self.is(DICTIONARY) || vm.rules.runtime.nil_store_takes_slot;
         let fields =
             if nil_counts { self.field_count(&vm.shapes) } else { self.live_field_count(&vm.shapes) };
-        let used = fields + self.guests as usize;
-        used >= (1 << self.hash_bits) / 2 && used & used.wrapping_sub(1) == 0
+        let used = fields + self.overflow as usize;
+        used >= node_count(self.hash_bits) && used & used.wrapping_sub(1) == 0
     }
 
-    /// Resizes for a new key.
-    pub(super) fn rehash(mut self, vm: &mut Vm, key: Key) -> Result<()> {
+    /// Resizes for a new key, which `is_placed` at once or is not.
+    pub(super) fn rehash(mut self, vm: &mut Vm, key: Key, is_placed: bool) -> Result<()> {
+        let used = self.field_count(&vm.shapes);
+        let live = self.live_field_count(&vm.shapes);
+        let (size, outside) = self.best_sizes(vm, key, live);
+        let has_removed_entries = live < used && self.is(DICTIONARY);
+        if !self.is_repeatable(vm) {
+            self.resize(vm, size)?;
+            if has_removed_entries {
+                self.make_room(vm, 1)?;
+            }
+            // When the reference's hash part fills up again is now a matter of chance. Slack pays for the census.
+            let slack = outside / 2 + if self.is(HOLEY) { size as usize / 1024 } else { 0 };
+            self.hash_bits = bits_for(if has_removed_entries { outside + slack } else { outside });
+            return Ok(());
+        }
+        if !is_placed && size == self.size && self.overflow == 0 {
+            // The hash part only doubles, which the pending keys will show.
+            return self.resize(vm, size);
+        }
+        let node_count = self.placement(vm).map_or(0, |placement| placement.node_count());
+        let has_removed = live + self.overflowing_keys().count() < node_count;
+        let remaining = outside - usize::from(key.as_array_key().is_none_or(|key| key > size));
+        self.resize_in_order(vm, size, bits_after_rehash(&vm.rules, outside, has_removed), remaining)?;
+        if has_removed_entries && live < used / 2 {
+            // That keeps the next census short. It is only a saving, so it may fail.
+            _ = self.make_room(vm, 1);
+        }
+        Ok(())
+    }
+
+    /// The size of the array part for `key` and the other keys, of which `live` are fields, and how many it leaves out.
+    fn best_sizes(self, vm: &Vm, key: Key, live: usize) -> (u32, usize) {
         let (rules, array_key) = (&vm.rules.runtime, key.as_array_key());
-        let (used, live) = (self.field_count(&vm.shapes), self.live_field_count(&vm.shapes));
         let is_sequence = !self.is(HOLEY | INT_KEYS);
-        let (size, outside) = if is_sequence && array_key == Some(self.bound + 1) {
+        if is_sequence && array_key == Some(self.bound + 1) {
             ((self.bound + 1).next_power_of_two(), live)
         } else if is_sequence && array_key.is_none() && !rules.rehash_keeps_array {
             (if self.bound == 0 { 0 } else { self.bound.next_power_of_two() }, live + 1)
@@ -76,35 +118,28 @@ impl Gc<Table> {
             } else {
                 let outside_before = census.total;
                 self.count_array(&mut census);
-                let in_array = census.total - outside_before + self.live_guests().count() as u32;
+                let in_array = census.total - outside_before + self.overflowing_keys().count() as u32;
                 let (size, held) = census.best_size(rules.array_third_full);
                 (size, live + 1 + in_array as usize - held as usize)
             }
-        };
-        self.resize(vm, size)?;
-        let had_removals = live < used && self.is(DICTIONARY);
-        if had_removals {
-            self.make_room(vm, 1)?;
         }
-        self.hash_bits = bits_for(if had_removals { outside + outside / 2 } else { outside });
-        Ok(())
     }
 
     /// Doubles the array part of a table that has nothing else, if it is full and `key` is the next.
     #[inline(always)]
-    pub(super) fn grow_list(mut self, vm: &mut Vm, key: i64) -> Result<bool> {
-        let is_bare = self.shape == ShapeId::EMPTY && self.hash_bits | self.guests == 0 && !self.is(HOLEY);
+    pub(super) fn grow_list(self, vm: &mut Vm, key: i64) -> Result<bool> {
+        let is_bare = self.shape == ShapeId::EMPTY && self.hash_bits | self.overflow == 0 && !self.is(HOLEY);
         let grows =
             is_bare && self.bound == self.size && key == i64::from(self.size) + 1 && self.size < MAX_SIZE;
         if grows {
             let size = (key as u32).next_power_of_two();
             self.reserve(&mut vm.heap, size)?;
-            (self.size, self.hint) = (size, first_hint(vm.rules.runtime.border_search, size));
+            self.set_size(vm, size);
         }
         Ok(grows)
     }
 
-    fn live_guests(self) -> impl Iterator<Item = u32> {
+    pub(super) fn overflowing_keys(self) -> impl Iterator<Item = u32> {
         (self.size + 1..=self.span()).filter(move |&key| !self.element_or_nil(key as usize - 1).is_nil())
     }
 
@@ -127,7 +162,7 @@ impl Gc<Table> {
 
     fn census_outside_array(self, new_key: Option<u32>) -> Census {
         let mut census = Census::default();
-        let keys = self.array_entries().map(|(key, _)| key).chain(self.live_guests()).chain(new_key);
+        let keys = self.array_entries().map(|(key, _)| key).chain(self.overflowing_keys()).chain(new_key);
         keys.for_each(|key| census.add(key, 1));
         census
     }
@@ -139,7 +174,7 @@ impl Gc<Table> {
             let range = start..end.min((start * 2).max(1));
             start = range.end;
             let live = if self.is(HOLEY) {
-                range.filter(|&i| !self.element(i).is_nil()).count()
+                self.element_tags()[range].iter().filter(|&&tag| tag != Tag::Nil).count()
             } else {
                 range.len()
             };
@@ -153,34 +188,49 @@ impl Gc<Table> {
         if size > MAX_SIZE as usize {
             return Err(vm.runtime_error("table overflow"));
         }
-        self.resize(vm, size as u32)
+        if !self.is_repeatable(vm) {
+            return self.resize(vm, size as u32);
+        }
+        // The hash part keeps its size, but its keys are moved all the same.
+        let arriving = self.array_entries().filter(|&(key, _)| key as usize <= size).count();
+        let beyond = self.overflowing_keys().filter(|&key| key as usize > size).count();
+        let remaining = self.live_field_count(&vm.shapes) - arriving + beyond;
+        self.resize_in_order(vm, size as u32, self.hash_bits.max(bits_for(remaining)), remaining)
     }
 
-    /// Gives the array part `size`, and moves each integer key to the part where it then belongs.
-    fn resize(mut self, vm: &mut Vm, size: u32) -> Result<()> {
+    /// Gives the array part `size`, and moves each integer key to the part where it then belongs. If it fails, none has
+    /// moved.
+    pub(super) fn resize(mut self, vm: &mut Vm, size: u32) -> Result<()> {
         self.reserve(&mut vm.heap, size)?;
-        if self.is(HOLEY | INT_KEYS) || size < self.bound {
+        if size == self.size && self.overflow == 0 {
+            if self.is(HOLEY) {
+                self.bound = size;
+                self.try_dense();
+            }
+        } else if self.is(HOLEY | INT_KEYS) || size < self.bound {
             self.migrate(vm, size)?;
-        } else {
-            (self.size, self.guests) = (size, 0);
         }
-        self.hint = first_hint(vm.rules.runtime.border_search, size);
+        self.overflow = 0;
+        self.set_size(vm, size);
         if self.capacity > 64 && size <= self.capacity / 2 {
-            self.set_capacity(&mut vm.heap, size.max(1), self.extent())?;
+            _ = self.set_capacity(&mut vm.heap, size.max(1), self.extent());
         }
         Ok(())
     }
 
-    pub(super) fn migrate(mut self, vm: &mut Vm, size: u32) -> Result<()> {
+    fn migrate(mut self, vm: &mut Vm, size: u32) -> Result<()> {
         vm.contents_moved(self);
         self.make_holey(vm);
         let old_span = self.span();
         let leaving = (size..old_span).filter(|&index| !self.element(index as usize).is_nil());
         if let count @ 1.. = leaving.clone().count() {
             self.make_room(vm, count)?;
-            for index in leaving {
-                self.add_entry(vm, Key::int(i64::from(index) + 1), self.element(index as usize))?;
-            }
+        }
+        if self.is(DICTIONARY) && self.is_repeatable(vm) {
+            self.reset_order(vm, Order::PENDING);
+        }
+        for index in leaving {
+            self.add_entry(vm, Key::int(i64::from(index) + 1), self.element(index as usize))?;
         }
         self.clear_elements(old_span, size);
         let mut any_arrived = false;
@@ -189,11 +239,17 @@ impl Gc<Table> {
             entry.set(Val::NIL);
             any_arrived = true;
         }
-        (self.size, self.guests, self.bound) = (size, 0, size);
+        (self.size, self.overflow, self.bound) = (size, 0, size);
         self.try_dense();
         if any_arrived {
             let live = self.live_field_count(&vm.shapes);
-            self.rebuild_dictionary(vm, live + 1, false)?;
+            if self.rebuild_dictionary(vm, live + 1, false).is_err() {
+                // Otherwise they would be found again if the array shrank.
+                self.dictionary()
+                    .entries()
+                    .filter(|entry| entry.tag() == Tag::Nil && entry.key().tag == Tag::Int)
+                    .for_each(SlotRef::forget_key);
+            }
         }
         Ok(())
     }

@@ -104,12 +104,16 @@ pub struct Shapes {
     sweep_at: usize,
     /// How many more shapes computed keys may make before the next sweep.
     pub(super) computed_budget: usize,
+    /// How many shapes end in each key.
+    endings: HashMap<Gc<Str>, u32, foldhash::fast::RandomState>,
     /// How many keys all shapes have together.
     key_count: usize,
 }
 
 const MIN_SWEEP: usize = 2048;
 const COMPUTED_BUDGET: usize = 512;
+/// A key that ends this many shapes is one of several optional fields, which combine without end.
+const MAX_ENDINGS: u32 = 256;
 
 impl std::ops::Index<ShapeId> for Shapes {
     type Output = Shape;
@@ -139,6 +143,7 @@ impl Shapes {
             free: Vec::new(),
             sweep_at: MIN_SWEEP,
             computed_budget: COMPUTED_BUDGET,
+            endings: HashMap::default(),
             key_count: 0,
         }
     }
@@ -173,6 +178,10 @@ impl Shapes {
         Some(child)
     }
 
+    pub(super) fn is_overused(&self, key: Gc<Str>) -> bool {
+        self.endings.get(&key).is_some_and(|&count| count >= MAX_ENDINGS)
+    }
+
     #[inline(always)]
     pub fn mark(&mut self, id: ShapeId) {
         self[id].marked = true;
@@ -200,12 +209,14 @@ impl Shapes {
             if !shape.marked && !shape.is_free {
                 if let Some(&key) = shape.keys.last() {
                     self.transitions.remove(&(shape.parent, key));
+                    self.endings.entry(key).and_modify(|count| *count -= 1);
                 }
                 self.key_count -= shape.keys.len();
                 *shape = Shape { marked: false, is_free: true, ..Shape::keyless(0) };
                 self.free.push(ShapeId(index));
             }
         }
+        self.endings.retain(|_, count| *count > 0);
         self.sweep_at = MIN_SWEEP.max((self.all.len() - self.free.len()) * 2);
         self.computed_budget = COMPUTED_BUDGET;
     }
@@ -222,6 +233,7 @@ impl Vm {
         if let Some(child) = self.shapes.child(parent, key) {
             return child;
         }
+        let bytes_before = self.shapes.bytes();
         let old = &self.shapes[parent];
         let mut shape =
             Shape::new(parent, [&old.keys[..], &[key]].concat().into(), old.events, old.index_offset);
@@ -230,7 +242,9 @@ impl Vm {
         }
         let child = self.shapes.add(shape);
         self.shapes.transitions.insert((parent, key), child);
+        *self.shapes.endings.entry(key).or_default() += 1;
         self.gc.mark(key.into());
+        self.add_pressure(self.shapes.bytes() - bytes_before);
         child
     }
 }
@@ -255,6 +269,8 @@ impl Gc<Table> {
                 }
             }
             self.shape = vm.shapes.add(shape);
+            // Caches may now give any entry a value.
+            self.dictionary().set_first(0);
         }
         Ok(())
     }

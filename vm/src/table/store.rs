@@ -1,6 +1,8 @@
 //! Raw stores, and the insertion of new keys.
 
-use super::{DICTIONARY, FIELDS_APART, HOLEY, Key, MAX_FIELDS, ShapeId, Table};
+use super::order::placement::Holder;
+use super::order::{Change, History, NOTED_FIELDS};
+use super::{DICTIONARY, FIELDS_APART, HOLEY, Key, MAX_FIELDS, PLACES_AT_ONCE, ShapeId, Table};
 use crate::exec::Result;
 use crate::heap::Gc;
 use crate::object::Str;
@@ -60,6 +62,12 @@ impl Gc<Table> {
             return Ok(());
         }
         let Some(index) = self.reach(key) else { return self.set_entry(vm, Key::int(key), value) };
+        if let (Some(offset), Some(placement)) = ((index as u32).checked_sub(self.size), self.placement(vm)) {
+            let Some(node) = placement.node_of(Holder::Overflow(offset)) else {
+                return self.insert(vm, Key::int(key), value, KeyOrigin::Computed);
+            };
+            self.note_value_at(node);
+        }
         self.store_element(vm, index, value);
         vm.barrier(self, value);
         Ok(())
@@ -70,7 +78,9 @@ impl Gc<Table> {
         if self.is_frozen() {
             return Err(vm.frozen_error());
         }
-        let Some(slot) = self.entry(key) else { return self.insert(vm, key, value, KeyOrigin::Computed) };
+        let Some(slot) = self.slot_for_store(vm, self.entry(key), value)? else {
+            return self.insert(vm, key, value, KeyOrigin::Computed);
+        };
         slot.set(value);
         vm.barrier(self, value);
         Ok(())
@@ -81,7 +91,7 @@ impl Gc<Table> {
         if self.is_frozen() {
             return Err(vm.frozen_error());
         }
-        let Some(slot) = self.field(&vm.shapes, key) else {
+        let Some(slot) = self.slot_for_store(vm, self.field(&vm.shapes, key), value)? else {
             return self.insert(vm, Key::short(key), value, origin);
         };
         self.overwrite(vm, key, slot, value);
@@ -99,39 +109,149 @@ impl Gc<Table> {
         vm.barrier(self, value);
     }
 
+    /// The slot of the field that was `found` for a key, unless storing `value` there is an insertion to the reference.
+    #[inline(always)]
+    fn slot_for_store(mut self, vm: &mut Vm, found: Option<SlotRef>, value: Val) -> Result<Option<SlotRef>> {
+        let Some(slot) = found else { return Ok(None) };
+        if slot.get().is_nil() {
+            return self.slot_for_revival(vm, self.index_of(slot), value);
+        }
+        if value.is_nil() {
+            self.flags |= PLACES_AT_ONCE;
+        }
+        Ok(found)
+    }
+
+    /// As `slot_for_store`, for a field that holds nil. The fields may move, but keep their indices.
+    #[inline(never)]
+    fn slot_for_revival(mut self, vm: &mut Vm, index: usize, value: Val) -> Result<Option<SlotRef>> {
+        let is_record = !self.is(DICTIONARY);
+        let is_noted =
+            is_record && (!vm.orders_strings() || self.try_note_store(index, true, value.is_nil()));
+        let mut place = index;
+        if !is_noted && self.is_repeatable(vm) {
+            if is_record && self.hint & History::bit(index) == 0 {
+                // Its constructor stores nil in a field that has no bit for that.
+                self.catch_up_to(vm, index)?;
+            } else if self.has_pending_keys(vm) {
+                self.catch_up(vm)?;
+            }
+            self.flags |= PLACES_AT_ONCE;
+            match self.placement(vm).and_then(|placement| placement.node_of(Holder::Field(index as u32))) {
+                Some(node) => place = node,
+                None => return Ok(None),
+            }
+        }
+        self.note_value_at(place);
+        Ok(Some(self.field_at(&vm.shapes, index).1))
+    }
+
+    /// Stores under a key that the reference does not have. The table may still have a slot for it.
     #[inline(never)]
     fn insert(mut self, vm: &mut Vm, key: Key, value: Val, origin: KeyOrigin) -> Result<()> {
         let array_key = key.as_array_key();
         let sizes_matter = array_key.is_some() || self.has_integer_keys();
-        if value.is_nil() {
-            // A record keeps the place of a nil field, so that it has the same shape as those with a value.
-            let is_record = origin == KeyOrigin::Constant && !self.is(DICTIONARY) && !sizes_matter;
-            if !(is_record || sizes_matter && vm.rules.runtime.nil_store_takes_slot) {
+        let is_in_order = self.is_repeatable(vm) && vm.is_repeatable(key);
+        // A record keeps the place of a nil field, so that it has the same shape as those with a value.
+        let is_of_record = origin == KeyOrigin::Constant && !self.is(DICTIONARY) && !sizes_matter;
+        if value.is_nil() && !is_of_record {
+            // Beside a removed key, it is a matter of chance whether another needs a new node.
+            let is_noticed = is_in_order || sizes_matter && !self.is(PLACES_AT_ONCE);
+            if !(is_noticed && vm.rules.runtime.nil_store_takes_slot) {
                 return Ok(());
             }
         }
-        if sizes_matter && self.is_hash_full(vm) {
-            self.rehash(vm, key)?;
+        if !is_in_order && self.is_repeatable(vm) {
+            self.stop_repeating(vm)?;
+        }
+        let new_index = self.field_count(&vm.shapes);
+        // Only a record can leave a nil field pending.
+        let stays_record = |vm: &mut Vm| {
+            is_of_record && key.as_short().is_some_and(|key| self.next_shape(vm, key, origin).is_some())
+        };
+        let has_born_nil = vm.orders_strings() && self.hint != 0;
+        let must_place = is_in_order
+            && (value.is_nil() || has_born_nil)
+            && (value.is_nil() && new_index >= NOTED_FIELDS || !stays_record(vm));
+        let mut is_placed = must_place || is_in_order && self.places_at_once(vm, array_key);
+        if is_placed {
+            self.catch_up(vm)?;
+        }
+        let is_full = match is_placed {
+            // A record's placement sees to a rehash that has only strings to move.
+            true => (sizes_matter || self.is(DICTIONARY)) && !self.has_node_for(vm, key),
+            false => sizes_matter && self.is_hash_full(vm),
+        };
+        if is_full {
+            self.rehash(vm, key, is_placed)?;
             if let Some(key) = array_key.filter(|&key| key <= self.size) {
                 return self.set_int(vm, key.into(), value);
             }
+            is_placed |= is_in_order && self.places_at_once(vm, array_key);
+            if is_placed {
+                self.catch_up(vm)?;
+            }
         }
-        if array_key == Some(self.span() + 1)
-            && self.guests < u8::MAX
-            && !self.is(HOLEY)
-            && self.bound == self.span()
-        {
-            self.reserve(&mut vm.heap, (self.span() + 1).next_power_of_two())?;
-            self.guests += 1;
-            return self.set_distant(vm, self.span().into(), value);
+        let holder = self.store_new(vm, key, value, origin, is_placed)?;
+        if is_placed {
+            self.change_placement(vm, Change::Insert(holder));
         }
-        match key.as_short() {
-            Some(key) => self.add_field(vm, key, value, origin)?,
-            None => _ = self.add_entry(vm, key, value)?,
+        if value.is_nil() && !(is_in_order && !is_placed && self.try_note_born_nil(new_index)) {
+            self.flags |= PLACES_AT_ONCE;
         }
         vm.barrier(self, key.value);
         vm.barrier(self, value);
         Ok(())
+    }
+
+    /// Whether a new key cannot be left pending. Overflowing elements are pending only after all fields.
+    #[inline(always)]
+    fn places_at_once(self, vm: &Vm, array_key: Option<u32>) -> bool {
+        self.is(PLACES_AT_ONCE)
+            || if self.can_overflow(array_key) { self.placement(vm).is_some() } else { self.overflow != 0 }
+    }
+
+    /// Whether the key extends a sequence that fills the reference's array part.
+    #[inline(always)]
+    fn can_overflow(self, array_key: Option<u32>) -> bool {
+        array_key == Some(self.span() + 1)
+            && self.overflow < u8::MAX
+            && !self.is(HOLEY)
+            && self.bound == self.span()
+    }
+
+    /// Finds or makes a place for a key that is outside the reference's array part. The caller applies the barrier.
+    #[inline(always)]
+    fn store_new(
+        mut self,
+        vm: &mut Vm,
+        key: Key,
+        value: Val,
+        origin: KeyOrigin,
+        may_have_slot: bool,
+    ) -> Result<Holder> {
+        let (array_key, name) = (key.as_array_key(), key.as_short());
+        let find = || name.map_or_else(|| self.entry(key), |name| self.field(&vm.shapes, name));
+        if let Some(slot) = may_have_slot.then(find).flatten() {
+            match name {
+                Some(name) => self.overwrite(vm, name, slot, value),
+                None => slot.set(value),
+            }
+            return Ok(Holder::Field(self.index_of(slot) as u32));
+        }
+        if self.can_overflow(array_key) {
+            self.reserve(&mut vm.heap, (self.span() + 1).next_power_of_two())?;
+            self.overflow += 1;
+        }
+        if let Some(key) = array_key.filter(|&key| key <= self.span()) {
+            self.store_element(vm, key as usize - 1, value);
+            return Ok(Holder::Overflow(key - self.size - 1));
+        }
+        match name {
+            Some(name) => self.add_field(vm, name, value, origin)?,
+            None => _ = self.add_entry(vm, key, value)?,
+        }
+        Ok(Holder::Field(self.field_count(&vm.shapes) as u32 - 1))
     }
 
     #[inline(always)]
@@ -152,7 +272,8 @@ impl Gc<Table> {
                 vm.shapes[self.shape].add_event(event, self.offset_of(entry));
             }
             vm.field_changed(self.shape, key);
-        } else if was_shaped && origin == KeyOrigin::Constant {
+        } else if was_shaped && origin == KeyOrigin::Constant && self.entry_count() > MAX_FIELDS {
+            // So many names are likely to be those of a module or a class.
             self.take_own_shape(vm)?;
         }
         Ok(())
@@ -164,7 +285,7 @@ impl Gc<Table> {
             return Some(known);
         }
         let limit = if origin == KeyOrigin::Constant { MAX_FIELDS } else { MAX_COMPUTED_FIELDS };
-        if vm.shapes[self.shape].keys.len() >= limit {
+        if vm.shapes[self.shape].keys.len() >= limit || vm.shapes.is_overused(key) {
             return None;
         }
         if origin == KeyOrigin::Computed {

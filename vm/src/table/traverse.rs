@@ -1,11 +1,18 @@
-//! `next`: the array part in ascending order, then the fields as inserted.
+//! `next`: the array part in ascending order, and then the other keys, by their nodes (`order`) or as inserted.
 
+use super::order::hash;
+use super::order::placement::Holder;
 use super::{DICTIONARY, ENTRY, Key, Shapes, Table};
+use crate::exec::Result;
 use crate::heap::Gc;
 use crate::state::Vm;
 use crate::value::{SLOT, SlotRef, Tag, Val};
 
-/// Where a traversal goes on: an index in the array, or with `FIELDS` set one among the fields.
+/// An array is taken to be draining once so many traversals in a row have passed so many nils at its start.
+const DRAINING_SCANS: u32 = 16;
+const DRAINING_NILS: usize = 256;
+
+/// Where a traversal goes on: an index in the array, or with `FIELDS` set that of a field or of a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Position(pub u32);
@@ -13,6 +20,11 @@ pub struct Position(pub u32);
 impl Position {
     pub const START: Position = Position(0);
     pub const FIELDS: u32 = 1 << 31;
+
+    #[inline(always)]
+    fn after_field(index: usize) -> Position {
+        Position(Position::FIELDS + index as u32 + 1)
+    }
 }
 
 impl Gc<Table> {
@@ -39,42 +51,144 @@ impl Gc<Table> {
         }
     }
 
+    /// The index of one of the table's fields.
+    #[inline(always)]
+    pub fn index_of(self, slot: SlotRef) -> usize {
+        if self.is(DICTIONARY) { self.offset_of(slot) / ENTRY } else { self.offset_of(slot) / SLOT }
+    }
+
+    /// Works out the order of the keys. Positions hold from then until the next insertion.
+    #[inline(always)]
+    pub fn prepare_traversal(self, vm: &mut Vm) -> Result<()> {
+        if self.is_order_unknown(vm) { self.catch_up(vm) } else { Ok(()) }
+    }
+
+    /// Every key and value of a table that has been prepared, or else in the order of insertion.
+    #[inline]
+    pub fn entries(self, vm: &Vm) -> impl Iterator<Item = (Val, Val)> {
+        let is_prepared = !self.is_order_unknown(vm);
+        let mut position = Position::START;
+        std::iter::from_fn(move || {
+            let (after, key, value) =
+                if is_prepared { self.next_from(vm, position) } else { self.next_as_inserted(vm, position) }?;
+            position = after;
+            Some((key, value))
+        })
+    }
+
     /// The first key and value at or after `position`, and the position after them.
     #[inline(always)]
     pub fn next_from(self, vm: &Vm, position: Position) -> Option<(Position, Val, Val)> {
+        if let Some(seed) = vm.shuffle_seed {
+            return self.next_shuffled(vm, seed, position);
+        }
+        let Some(placement) = self.placement(vm) else { return self.next_as_inserted(vm, position) };
+        self.next_element(vm, position, self.extent().min(self.size as usize)).or_else(|| {
+            self.next_field(vm, position, placement.node_count(), |node| {
+                Some(self.held_by(&vm.shapes, placement.holder_at(node)?))
+            })
+        })
+    }
+
+    #[inline(always)]
+    fn next_as_inserted(self, vm: &Vm, position: Position) -> Option<(Position, Val, Val)> {
+        self.next_element(vm, position, self.extent()).or_else(|| {
+            self.next_field(vm, position, self.field_count(&vm.shapes), |index| {
+                Some(self.held_by(&vm.shapes, Holder::Field(index as u32)))
+            })
+        })
+    }
+
+    #[inline(always)]
+    fn next_element(self, vm: &Vm, position: Position, end: usize) -> Option<(Position, Val, Val)> {
         let mut index = position.0 as usize;
-        while index < self.extent() {
-            let value = self.element(index);
-            index += 1;
-            if !value.is_nil() {
-                return Some((Position(index as u32), vm.integer(index as i64), value));
+        if index < end && self.element(index).is_nil() {
+            index = self.pass_holes(vm, index, end);
+        }
+        (index < end).then(|| (Position(index as u32 + 1), vm.integer(index as i64 + 1), self.element(index)))
+    }
+
+    /// The index of the first element from `start` on that is not nil, or else `end` or more.
+    #[inline(never)]
+    fn pass_holes(self, vm: &Vm, start: usize, end: usize) -> usize {
+        let from = start.max(self.skipped()).min(end);
+        let holes = self.element_tags()[from..end].iter().take_while(|&&tag| tag == Tag::Nil).count();
+        let found = from + holes;
+        if start == 0 && found >= DRAINING_NILS && self.size > 0 {
+            let (table, scans) = vm.long_scans.get();
+            let scans = if table == self.address() { scans.saturating_add(1) } else { 1 };
+            vm.long_scans.set((self.address(), scans));
+            if scans >= DRAINING_SCANS || self.skips_start() {
+                self.skip(found);
             }
         }
-        let first = position.0.saturating_sub(Position::FIELDS) as usize;
-        (first..self.field_count(&vm.shapes)).find_map(|index| {
-            let (key, slot) = self.field_at(&vm.shapes, index);
-            let key = if key.tag == Tag::Int { vm.integer(key.bits as i64) } else { key };
-            (slot.tag() != Tag::Nil).then(|| (Position(Position::FIELDS + index as u32 + 1), key, slot.get()))
-        })
+        found
+    }
+
+    /// A removed key at this node, or in this field if there is no placement, may be getting a value again.
+    #[inline(always)]
+    pub(super) fn note_value_at(self, place: usize) {
+        if self.is(DICTIONARY) {
+            self.dictionary().lower_first(place);
+        }
+    }
+
+    /// `at` gives what is at each of the `count` places after the array.
+    #[inline(always)]
+    fn next_field(
+        self,
+        vm: &Vm,
+        position: Position,
+        count: usize,
+        at: impl Fn(usize) -> Option<(Val, Val)>,
+    ) -> Option<(Position, Val, Val)> {
+        let is_start = position.0 < Position::FIELDS;
+        let knows_first = is_start && self.is(DICTIONARY) && !self.has_own_shape();
+        let start = if knows_first {
+            self.dictionary().first()
+        } else {
+            position.0.saturating_sub(Position::FIELDS) as usize
+        };
+        let found =
+            (start..count).find_map(|place| Some((place, at(place).filter(|(_, value)| !value.is_nil())?)));
+        if knows_first {
+            self.dictionary().set_first(found.map_or(count, |(place, _)| place));
+        }
+        found.map(|(place, (key, value))| (Position::after_field(place), vm.key_as_value(key), value))
+    }
+
+    /// Whether `position` is the one after the integer key that equals it.
+    #[inline(always)]
+    pub fn is_in_array_order(self, vm: &Vm, position: Position) -> bool {
+        (1..=self.size).contains(&position.0) && vm.shuffle_seed.is_none()
     }
 
     /// As `position_after`. If `hint` is right after the field of `key`, that spares looking the key up.
     #[inline(always)]
-    pub fn position_from_hint(self, vm: &Vm, hint: Position, key: Val) -> Option<Position> {
+    pub fn position_from_hint(self, vm: &mut Vm, hint: Position, key: Val) -> Option<Position> {
+        self.prepare_traversal(vm).ok()?;
         if key.is_nil() {
             return Some(Position::START);
         }
-        let index = hint.0.wrapping_sub(Position::FIELDS + 1) as usize;
-        let known = (index < self.field_count(&vm.shapes)).then(|| self.field_at(&vm.shapes, index).0);
-        if known.is_some_and(|known| known.bits == key.bits && known.tag == key.tag) {
+        let place = hint.0.wrapping_sub(Position::FIELDS + 1) as usize;
+        let holder = match self.placement(vm) {
+            Some(placement) => placement.holder_at(place),
+            None => (place < self.field_count(&vm.shapes)).then_some(Holder::Field(place as u32)),
+        };
+        let known = holder.map(|holder| vm.key_as_value(self.held_by(&vm.shapes, holder).0));
+        if known.is_some_and(|known| known.bits == key.bits && known.tag == key.tag)
+            && vm.shuffle_seed.is_none()
+        {
             return Some(hint);
         }
         self.position_after(vm, key)
     }
 
-    /// The position after `key`, or the start for nil. None if the table never had the key.
+    /// The position after `key`, or the start for nil. None if the table does not have the key, not even as a removed
+    /// one, or cannot be prepared.
     #[inline(never)]
-    pub fn position_after(self, vm: &Vm, key: Val) -> Option<Position> {
+    pub fn position_after(self, vm: &mut Vm, key: Val) -> Option<Position> {
+        self.prepare_traversal(vm).ok()?;
         if key.is_nil() {
             return Some(Position::START);
         }
@@ -83,15 +197,43 @@ impl Gc<Table> {
             return None;
         }
         let key = Key::new(key)?;
-        if let Some(key) = key.as_array_key().filter(|&key| key <= self.span()) {
-            return Some(Position(key));
+        let element = key.as_array_key().filter(|&key| key <= self.span());
+        let field = || self.removed_or_live_field(vm, key);
+        if let Some(seed) = vm.shuffle_seed {
+            let index =
+                element.map(|key| key as usize - 1).or_else(|| Some(self.span() as usize + field()?))?;
+            return Some(self.shuffled_position_after(vm, seed, index));
         }
-        let index = if self.is(DICTIONARY) {
-            let dictionary = self.dictionary();
-            self.offset_of(dictionary.find(key).or_else(|| dictionary.find_released(key))?) / ENTRY
-        } else {
-            vm.shapes[self.shape].find(key.as_short()?)?
+        let Some(placement) = self.placement(vm) else {
+            return element.map(Position).or_else(|| field().map(Position::after_field));
         };
-        Some(Position(Position::FIELDS + index as u32 + 1))
+        let holder = match element {
+            Some(key) if key <= self.size => return Some(Position(key)),
+            Some(key) => Some(Holder::Overflow(key - self.size - 1)),
+            None => field().map(|index| Holder::Field(index as u32)),
+        };
+        let node = holder.and_then(|holder| placement.node_of(holder)).or_else(|| {
+            // The table forgets a removed key that is at home.
+            let count = Some(placement.node_count()).filter(|&count| count > 0 && vm.is_repeatable(key))?;
+            Some(hash::home(key.value, count, vm.rules.runtime.number_hash))
+                .filter(|&node| placement.is_vacated(node))
+        });
+        node.map(Position::after_field)
+    }
+
+    fn removed_or_live_field(self, vm: &Vm, key: Key) -> Option<usize> {
+        if !self.is(DICTIONARY) {
+            return vm.shapes[self.shape].find(key.as_short()?);
+        }
+        let dictionary = self.dictionary();
+        dictionary.find(key).or_else(|| dictionary.find_released(key)).map(|entry| self.index_of(entry))
+    }
+}
+
+impl Vm {
+    /// A key as the version has it, which may have no integers.
+    #[inline(always)]
+    pub(super) fn key_as_value(&self, key: Val) -> Val {
+        if key.tag == Tag::Int { self.integer(key.bits as i64) } else { key }
     }
 }

@@ -41,6 +41,8 @@ pub struct RemovedTable {
     pub blueprint: Blueprint,
     pub metatable: Source,
     pub fields: Vec<Source>,
+    /// How many of the fields have been stored in, each once, where that matters to their order.
+    pub initialised: usize,
     /// None of them is nil.
     pub elements: Vec<Source>,
 }
@@ -141,6 +143,9 @@ impl Vm {
                 .iter()
                 .zip(0..)
                 .for_each(|(&field, index)| (table.fields + index).set(value(field)));
+            for index in (0..removed.initialised).filter(|&index| value(removed.fields[index]).is_nil()) {
+                table.try_note_born_nil(index);
+            }
             removed
                 .elements
                 .iter()

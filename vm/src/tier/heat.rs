@@ -8,6 +8,7 @@ use super::runtime::{LAST_OUTCOME, Outcome};
 use super::{ExitRecord, Finished, Site, Thresholds, Unit};
 use crate::code::{POLL_INTERVAL, Pc};
 use crate::exec::{Exit, stack_address};
+use crate::gc::Counting;
 use crate::heap::Gc;
 use crate::object::Proto;
 use crate::state::Vm;
@@ -59,8 +60,6 @@ pub struct Heat {
     pub sites: Vec<Site>,
     /// Its closures have turned out to differ in what they share with the main function.
     pub closures_vary: bool,
-    /// What the compiler has worked out from the bytecode.
-    pub analysis: Option<Rc<dyn std::any::Any>>,
     function: Door,
     loops: Vec<(usize, Door)>,
 }
@@ -101,6 +100,17 @@ impl Vm {
         self.tier.thresholds.map_or(POLL_INTERVAL as u32, |thresholds| thresholds.turns_per_look)
     }
 
+    pub(crate) fn countdown_after_first_call(&self) -> i32 {
+        self.tier.thresholds.map_or(POLL_INTERVAL, |thresholds| thresholds.warm_calls)
+    }
+
+    /// Lets `unit`, which is valid, run until a hook is next set.
+    fn permit(&mut self, unit: &Rc<Unit>) {
+        if !unit.may_run.replace(true) {
+            self.tier.running.push(Rc::downgrade(unit));
+        }
+    }
+
     /// Starts the pending frame of `proto`, whose countdown is spent, in native code if there is any.
     #[inline]
     pub(crate) fn enter_counted(
@@ -109,11 +119,16 @@ impl Vm {
         is_first_call: bool,
         may_be_native: bool,
     ) -> Exit {
+        if !std::mem::replace(&mut proto.is_counting, true) {
+            self.gc.counting.push(Counting(proto));
+        }
         let Some(thresholds) = self.tier.thresholds else {
             proto.countdown = POLL_INTERVAL;
             return Exit::Continue;
         };
-        if proto.native_entry == 0 {
+        // A unit that has only been suspended needs no other look.
+        let door = &proto.lowered().heat.function;
+        if door.unit.is_none() || door.is_stale && proto.native_entry == 0 {
             proto.countdown = thresholds.calls_per_look;
             if is_first_call && thresholds.warm_calls > 0 {
                 proto.countdown = thresholds.warm_calls;
@@ -122,6 +137,7 @@ impl Vm {
             }
         }
         let Some(unit) = &proto.lowered().heat.function.unit else { return Exit::Continue };
+        self.permit(unit);
         (proto.native_entry, proto.countdown) = (unit.entry(), 0);
         if may_be_native {
             return self.run_unit(unit);
@@ -146,6 +162,7 @@ impl Vm {
         }
         let Some(unit) = &proto.lowered().heat.door(start).unit else { return Exit::Continue };
         jump.y = 1;
+        self.permit(unit);
         self.run_unit(unit)
     }
 
@@ -174,10 +191,13 @@ impl Vm {
     }
 
     fn compile(&mut self, proto: Gc<Proto>, loop_start: Option<usize>) {
+        self.tier.spill_storage.resize(super::SPILL_WORDS, 0);
+        self.tier.spill = self.tier.spill_storage.as_mut_ptr();
         let door = proto.lowered().heat.door(loop_start);
         let (generation, (details, code)) = (door.generation, Default::default());
         let unit = Rc::new(Unit {
             is_valid: Cell::new(true),
+            may_run: Cell::new(false),
             proto,
             loop_start,
             generation,
@@ -214,7 +234,7 @@ impl Vm {
             if !self.tier.units.iter().rev().any(|listed| Rc::ptr_eq(listed, &unit)) {
                 continue;
             }
-            let (door, mut proto) = (unit.door(), unit.proto);
+            let door = unit.door();
             door.is_compiling = false;
             let code = match finished {
                 Finished::Code(code) => code,
@@ -229,9 +249,8 @@ impl Vm {
                 self.report_compilation(&unit, true);
                 self.tier.trampoline = Some(code.trampoline);
                 _ = unit.code.set(code);
-                if unit.loop_start.is_none() {
-                    (proto.native_entry, proto.countdown) = (unit.entry(), 0);
-                }
+                // The next call comes by the slow way, which knows of hooks.
+                unit.close_entry();
                 (door.unit, door.is_stale) = (Some(unit), false);
             }
         }

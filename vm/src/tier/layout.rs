@@ -39,7 +39,7 @@ offsets! {
     TABLE_SIZE = size_of::<Table>();
     TABLE_FIELD_CAPACITY = offset_of!(Table, field_capacity);
     TABLE_HASH_BITS = offset_of!(Table, hash_bits);
-    TABLE_GUESTS = offset_of!(Table, guests);
+    TABLE_OVERFLOW = offset_of!(Table, overflow);
     TABLE_SHAPE = offset_of!(Table, shape);
     TABLE_METATABLE = offset_of!(Table, metatable);
     TABLE_FIELDS = offset_of!(Table, fields);
@@ -65,5 +65,5 @@ offsets! {
     UPVALUE_SLOT = offset_of!(Upvalue, slot);
     PROTO_NATIVE_ENTRY = offset_of!(Proto, native_entry);
     THREAD_MAY_BE_BARRED = offset_of!(Thread, may_be_barred);
-    UNIT_IS_VALID = offset_of!(Unit, is_valid);
+    UNIT_MAY_RUN = offset_of!(Unit, may_run);
 }

@@ -38,7 +38,10 @@ pub use crate::ops::Event;
 pub use crate::state::POLL_INSTALL;
 use crate::state::Vm;
 pub use crate::table::dictionary::{KEY_MULTIPLIER, RUN_BITS};
-pub use crate::table::{Blueprint, DICTIONARY, FROZEN, HOLEY, INT_KEYS, MAX_FIELDS, ShapeId, Table};
+pub use crate::table::{
+    Blueprint, DICTIONARY, FROZEN, HOLEY, History, INT_KEYS, MAX_FIELDS, NOTED_FIELDS, PLACES_AT_ONCE,
+    ShapeId, Table,
+};
 pub use crate::value::{SLOT, SlotRef, TYPE_NAMES, Tag, Val, small_whole};
 
 /// Turns hot code into machine code.
@@ -99,8 +102,10 @@ pub struct Thresholds {
 
 /// The native code of a function, or of one of its loops.
 pub struct Unit {
-    /// Cleared when something it takes for granted stops being true. It checks after each call.
+    /// Cleared when something it takes for granted stops being true.
     pub is_valid: Cell<bool>,
+    /// It is valid, and has been entered since a hook was last set. It checks this after each call.
+    pub may_run: Cell<bool>,
     pub proto: Gc<Proto>,
     /// The number of the instruction that starts its loop.
     pub loop_start: Option<usize>,
@@ -154,7 +159,9 @@ pub(crate) struct Tier {
     /// How many entries to native code are on the native stack.
     nesting: u32,
     units: Vec<Rc<Unit>>,
-    /// How many of the first of those are known to be invalid.
+    /// Those that may run.
+    running: Vec<std::rc::Weak<Unit>>,
+    /// How many of the first units are known to be invalid.
     discarded: usize,
     lull: heat::Lull,
     /// How often a change to a table has made a unit invalid.
@@ -181,6 +188,7 @@ impl Tier {
             trampoline: None,
             nesting: 0,
             units: Vec::new(),
+            running: Vec::new(),
             discarded: 0,
             lull: Default::default(),
             invalidations: 0,
@@ -203,8 +211,6 @@ impl crate::Lua {
         for tag in (0..16).filter_map(Tag::from_repr) {
             vm.tier.type_names[tag as usize] = Some(vm.names.types[tag.basic_type()]);
         }
-        vm.tier.spill_storage = vec![0; SPILL_WORDS];
-        vm.tier.spill = vm.tier.spill_storage.as_mut_ptr();
         (vm.tier.compiler, vm.tier.thresholds) = (Some(compiler), Some(thresholds));
     }
 

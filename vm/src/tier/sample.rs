@@ -30,7 +30,7 @@ impl Gc<Proto> {
     pub(super) fn profile(self) {
         let code = self.lowered();
         if code.heat.sites.is_empty() {
-            self.chunk.add_code_bytes(self.profile_bytes());
+            self.add_code_bytes(self.profile_bytes());
         }
         code.heat
             .sites
@@ -259,7 +259,17 @@ impl Observer<'_> {
 
     fn set(&mut self, object: Val, key: Operand, value: Val) {
         self.cdata(object, self.vm.operand(key));
-        object.to::<Table>().map(|table| self.lookup(table, key, Event::NewIndex));
+        if let Some(table) = object.to::<Table>() {
+            let was_nil = self.lookup(table, key, Event::NewIndex).is_nil();
+            let name = self
+                .vm
+                .operand(key)
+                .to::<Str>()
+                .filter(|name| name.is_short() && !matches!(key, Operand::Register(_)));
+            if let Some(name) = name.filter(|_| was_nil && self.vm.orders_strings()) {
+                self.site.access.irregular |= table.store_changes_order(self.vm, name, value.is_nil());
+            }
+        }
         self.types([object, self.vm.operand(key), value]);
     }
 

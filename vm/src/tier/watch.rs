@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::rc::{Rc, Weak};
 
-use super::Unit;
+use super::{Details, Unit};
 use crate::exec::Frame;
 use crate::heap::{Gc, Heap};
-use crate::object::{Closure, Str, Upvalue};
+use crate::object::{Closure, Proto, Str, Upvalue};
 use crate::state::Vm;
 use crate::table::{ShapeId, Table};
 use crate::value::{SlotRef, Tag, Val};
@@ -49,6 +49,7 @@ impl Gc<Upvalue> {
 
 impl Unit {
     pub(super) fn invalidate(&self) {
+        self.may_run.set(false);
         if self.is_valid.replace(false) {
             self.retire();
         }
@@ -122,6 +123,12 @@ impl Vm {
         }
     }
 
+    /// Has native code return to the interpreter, and not be entered again until that chooses to.
+    pub(crate) fn suspend_native_code(&mut self) {
+        let running = self.tier.running.drain(..).filter_map(|unit| unit.upgrade());
+        running.filter(|unit| unit.may_run.replace(false)).for_each(|unit| unit.close_entry());
+    }
+
     fn tamper(&mut self, flags: &mut u8) {
         // Setting up a function that has never run is no sign that it will change later.
         if *flags & (RELIED_ON | TAMPERED) == RELIED_ON {
@@ -180,16 +187,21 @@ impl Vm {
                 .flat_map(|proto| &mut proto.lowered().heat.sites);
             sites.for_each(|site| site.forget(is_dead));
         }
+        let cycle = self.gc.cycle;
+        let is_lost = |proto: &Gc<Proto>| is_dead(proto.chunk.into()) || proto.reached_in != cycle;
         let tier = &mut self.tier;
         for unit in &tier.units {
-            let mut objects =
-                unit.details.get().into_iter().flat_map(|details| details.objects.iter().copied());
-            if is_dead(unit.proto.chunk.into()) || objects.any(is_dead) {
+            let has_lost_any = |details: &Details| {
+                details.objects.iter().copied().any(is_dead) || details.inlined.iter().any(is_lost)
+            };
+            // What an invalid unit names may be long gone.
+            if unit.is_valid.get() && (is_lost(&unit.proto) || unit.details.get().is_some_and(has_lost_any)) {
                 unit.invalidate();
             }
         }
         tier.discarded = 0;
-        tier.units.retain(|unit| !is_dead(unit.proto.chunk.into()));
+        tier.units.retain(|unit| !is_lost(&unit.proto));
+        tier.running.retain(|unit| unit.upgrade().is_some_and(|unit| unit.may_run.get()));
         if tier.nesting == 0 {
             // Its door and the compiler hold a unit that is still of use.
             tier.units.retain(|unit| Rc::strong_count(unit) > 1);

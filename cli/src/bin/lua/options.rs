@@ -55,6 +55,8 @@ pub struct CommandLine {
     pub jit: JitMode,
     pub logs_jit: bool,
     pub sandbox: bool,
+    /// `--shuffle-pairs`, with its seed if it has one.
+    pub shuffle: Option<Option<Word>>,
     pub limits: limits::Given,
     pub profile: profile::Given,
     /// The other options, each with the word that it was written as.
@@ -102,6 +104,7 @@ impl CommandLine {
             b"--no-jit" => return self.jit = JitMode::Off,
             b"--jit-log" => return self.logs_jit = true,
             b"--jit-eager" => return self.jit = JitMode::Eager,
+            _ if name == b"--shuffle-pairs" => return self.shuffle = Some(attached.strip_prefix(b"=")),
             _ if limit.is_some() || name == target::OPTION.as_bytes() || name == host::OPTION.as_bytes() => {
                 match (attached.strip_prefix(b"=").map_or_else(|| value(b""), Ok), limit) {
                     (Ok(value), Some(limit)) => return self.limits.0.push((limit, value)),

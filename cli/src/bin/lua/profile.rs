@@ -1,5 +1,7 @@
 //! The options that choose a profile, and the state that a command line asks for.
 
+use std::hash::{BuildHasher, RandomState};
+
 use moonphase_cli::C_ACCESS;
 use moonphase_cli::host::Host;
 use profiles::wow::Wow;
@@ -8,7 +10,7 @@ use setup::Setup;
 use vm::Lua;
 
 use crate::options::{CommandLine, Word};
-use crate::version;
+use crate::{console, version};
 
 /// Those options, as they were written.
 #[derive(Clone, Debug, Default)]
@@ -36,7 +38,18 @@ impl Given {
 pub fn setup(line: &CommandLine) -> Result<Setup, String> {
     let mut setup = language(line)?;
     setup.libraries.sandbox = line.sandbox;
+    setup.shuffle_seed = line.shuffle.map(|given| shuffle_seed(given, line.program())).transpose()?;
     Ok(Setup { jit: line.jit, logs_jit: line.logs_jit, c_access: Some(C_ACCESS), ..setup })
+}
+
+/// One that is picked at random is reported, so that the run can be repeated.
+fn shuffle_seed(given: Option<Word>, program: Word) -> Result<u64, String> {
+    let Some(given) = given.map(String::from_utf8_lossy) else {
+        let seed = RandomState::new().hash_one(0) % 1_000_000;
+        console::complain(Some(program), format!("--shuffle-pairs={seed}").as_bytes());
+        return Ok(seed);
+    };
+    given.parse().map_err(|_| format!("'--shuffle-pairs' takes a whole number, not '{given}'"))
 }
 
 /// The profile, or else the version.

@@ -20,6 +20,7 @@ Moonphase adds:
   --max-memory size     hold at most that much memory, such as 64M
   --max-instructions n  stop after that many instructions
   --timeout seconds     stop after that much time
+  --shuffle-pairs[=n]   go through tables in a random order, or in that of seed n
   --no-jit              never compile to native code
   --jit-eager           compile to native code early and synchronously
   --jit-log             report what is compiled, and why it is left

@@ -66,7 +66,7 @@ pub extern "C" fn leave(vm: &mut Vm, function: SlotRef, unit: &Unit, number: usi
 pub extern "C" fn poll(vm: &mut Vm, function: SlotRef, unit: &Unit, number: usize) -> usize {
     let exit = &unit.details.get().expect("the unit is compiled").exits[number];
     let position = vm.position_of(function);
-    if vm.restore(function, exit).is_ok() && vm.poll_quietly() && unit.is_valid.get() {
+    if vm.restore(function, exit).is_ok() && vm.poll_quietly() && unit.may_run.get() {
         return 0;
     }
     let polled = vm.poll();

@@ -4,11 +4,10 @@ use super::{DECLINED, Pair, value};
 use crate::code::Pc;
 use crate::exec::Result;
 use crate::heap::Gc;
-use crate::interp::loops::TRAVERSAL_HINT;
 use crate::object::Str;
 use crate::ops::Event;
 use crate::state::Vm;
-use crate::table::{KeyOrigin, Position, Table};
+use crate::table::{KeyOrigin, Table};
 use crate::value::{SlotRef, Tag, Val};
 
 /// `object[name]`, through tables only.
@@ -122,15 +121,5 @@ pub extern "C" fn set_list(vm: &mut Vm, list: SlotRef, offset: u64, count: usize
 /// Puts the key and value that follow a control value in `table` in two slots from `variables`. `hint` is the
 /// slot that keeps the position. Returns 1, or 0 at the end, or 2 if the table never had the key.
 pub extern "C" fn next(vm: &mut Vm, hint: SlotRef, variables: SlotRef, bits: u64, tag: u64) -> u64 {
-    let table = Gc::<Table>::at(hint.read(0));
-    let Some(position) =
-        table.position_from_hint(vm, hint.read::<Position>(TRAVERSAL_HINT), value(bits, tag))
-    else {
-        return 2;
-    };
-    let Some((position, key, found)) = table.next_from(vm, position) else { return 0 };
-    hint.write(TRAVERSAL_HINT, position);
-    variables.set(key);
-    (variables + 1).set(found);
-    1
+    vm.step_traversal(hint, value(bits, tag), variables).map_or(2, u64::from)
 }

@@ -1,0 +1,74 @@
+//! Sharing equal long strings, for the version whose reference interns strings of any length.
+//!
+//! Only memory can tell, so it need not be complete. Most long strings die young, and are never hashed. One that survives
+//! a collection joins a weak set, and from then on stands in for each new string that equals it.
+
+use hashbrown::HashTable;
+
+use super::{Interner, Str};
+use crate::heap::{Gc, Heap};
+
+/// How many lengths are told apart before a new string is hashed.
+const LENGTH_BITS: usize = 4096;
+
+#[derive(Default)]
+pub struct LongStrings {
+    survivors: HashTable<Gc<Str>>,
+    /// A bit for each length that a survivor may have.
+    lengths: Vec<u64>,
+    young: Vec<Gc<Str>>,
+}
+
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+fn length_bit(string: Gc<Str>) -> (usize, u64) {
+    (string.len % LENGTH_BITS / 64, 1 << (string.len % 64))
+}
+
+impl LongStrings {
+    pub fn bytes(&self) -> usize {
+        self.survivors.allocation_size() + self.young.capacity() * size_of::<Gc<Str>>()
+    }
+
+    /// A survivor that equals `new`, or else `new`.
+    #[inline]
+    pub fn share(&mut self, interner: &Interner, new: Gc<Str>) -> Gc<Str> {
+        let (word, bit) = length_bit(new);
+        if self.lengths.get(word).is_some_and(|word| word & bit != 0)
+            && let Some(&known) =
+                self.survivors.find(spread(new.hash_with(interner)), |known| known.equals(new))
+        {
+            return known;
+        }
+        if self.young.try_reserve(1).is_ok() {
+            self.young.push(new);
+        }
+        new
+    }
+
+    pub fn sweep(&mut self, interner: &Interner, major: bool) {
+        let is_live = |string: &Gc<Str>| Heap::is_marked(string.address());
+        let hash_of = |string: &Gc<Str>| spread(string.hash);
+        if major {
+            self.survivors.retain(|string| is_live(string));
+            self.survivors.shrink_to(2 * self.survivors.len(), hash_of);
+            self.lengths.clear();
+            self.survivors.iter().for_each(|&string| note_length(&mut self.lengths, string));
+        }
+        for string in self.young.drain(..).filter(is_live) {
+            if self.survivors.try_reserve(1, hash_of).is_ok() {
+                let hash = spread(string.hash_with(interner));
+                self.survivors.entry(hash, |known| known.equals(string), hash_of).or_insert(string);
+                note_length(&mut self.lengths, string);
+            }
+        }
+    }
+}
+
+fn note_length(lengths: &mut Vec<u64>, string: Gc<Str>) {
+    lengths.resize(LENGTH_BITS / 64, 0);
+    let (word, bit) = length_bit(string);
+    lengths[word] |= bit;
+}

@@ -1,0 +1,247 @@
+//! Which node of the reference's hash part each key is in.
+//!
+//! Every key has a *home* node, which its hash picks. A new key takes its home if no value is there. Otherwise one
+//! of the two keys goes to the highest node that has never been used: the new one if the other is at home too, and
+//! else the other. When no such node is left, the hash part is full.
+//!
+//! Nothing is looked up here, so there are no chains, and keys that collide cost no more than others.
+//!
+//! Invariant: `nodes` and the lists of places are each other's inverse, and every node from `unused` on has been used.
+
+/// What holds a key in the table itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Holder {
+    /// The field with this index.
+    Field(u32),
+    /// The element that is this far after the end of the reference's array part.
+    Overflow(u32),
+}
+
+/// What a placement asks about the keys of its table.
+pub trait Keys {
+    /// The home of a key among `node_count` nodes.
+    fn home(&self, holder: Holder, node_count: usize) -> usize;
+
+    /// Whether its value is nil.
+    fn is_removed(&self, holder: Holder) -> bool;
+}
+
+/// A holder and whether its key is at home, or one of two marks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Node(u32);
+
+impl Node {
+    const UNUSED: Node = Node(0);
+    /// It has a removed key that the table has forgotten.
+    const VACATED: Node = Node(1);
+
+    fn new(holder: Holder, is_home: bool) -> Node {
+        let code = match holder {
+            Holder::Field(index) => (index + 1) << 2,
+            Holder::Overflow(index) => (index + 1) << 2 | 2,
+        };
+        Node(code | u32::from(is_home))
+    }
+
+    #[inline(always)]
+    fn holder(self) -> Option<Holder> {
+        let index = (self.0 >> 2).checked_sub(1)?;
+        Some(if self.0 & 2 == 0 { Holder::Field(index) } else { Holder::Overflow(index) })
+    }
+
+    fn is_home(self) -> bool {
+        self.0 & 1 != 0
+    }
+}
+
+/// In a list of places: the key has no node.
+const NOWHERE: u32 = u32::MAX;
+
+#[derive(Clone, Default)]
+pub struct Placement {
+    nodes: Vec<Node>,
+    /// The node of each field, and of each overflowing element.
+    field_places: Vec<u32>,
+    overflow_places: Vec<u32>,
+    /// One more than the highest node that has never been used.
+    unused: usize,
+    /// Some field that it knows of has lost its node.
+    has_evicted: bool,
+}
+
+impl Placement {
+    /// The count is 0 or a power of two.
+    pub fn new(node_count: usize) -> Placement {
+        Placement { nodes: vec![Node::UNUSED; node_count], unused: node_count, ..Placement::default() }
+    }
+
+    /// The most memory that one with so many nodes and fields takes.
+    pub fn bytes_for(node_count: usize, field_count: usize) -> usize {
+        size_of::<Placement>() + (node_count + 2 * field_count) * size_of::<u32>()
+    }
+
+    pub fn bytes(&self) -> usize {
+        let places = self.field_places.capacity() + self.overflow_places.capacity();
+        Placement::bytes_for(self.nodes.len() + places, 0)
+    }
+
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// How many of the first fields have had their turn.
+    #[inline(always)]
+    pub fn known_fields(&self) -> usize {
+        self.field_places.len()
+    }
+
+    pub fn has_evicted(&self) -> bool {
+        self.has_evicted
+    }
+
+    #[inline(always)]
+    pub fn holder_at(&self, node: usize) -> Option<Holder> {
+        self.nodes.get(node)?.holder()
+    }
+
+    /// The holders from `first` on, with their nodes.
+    #[inline(always)]
+    pub fn holders(&self, first: usize) -> impl DoubleEndedIterator<Item = (usize, Holder)> {
+        (first..self.nodes.len()).filter_map(|node| Some((node, self.nodes[node].holder()?)))
+    }
+
+    #[inline]
+    pub fn node_of(&self, holder: Holder) -> Option<usize> {
+        let place = match holder {
+            Holder::Field(index) => self.field_places.get(index as usize),
+            Holder::Overflow(index) => self.overflow_places.get(index as usize),
+        };
+        place.filter(|&&node| node != NOWHERE).map(|&node| node as usize)
+    }
+
+    /// Whether the key has a node other than its home. A removed key that has not may be forgotten, since it would
+    /// come back to the same node anyway.
+    pub fn is_displaced(&self, holder: Holder) -> bool {
+        self.node_of(holder).is_some_and(|node| !self.nodes[node].is_home())
+    }
+
+    pub fn is_vacated(&self, node: usize) -> bool {
+        self.nodes.get(node) == Some(&Node::VACATED)
+    }
+
+    /// Whether a key fits without a rehash, given how to find its home among some nodes.
+    #[inline]
+    pub fn has_room(&self, home: impl FnOnce(usize) -> usize, keys: &impl Keys) -> bool {
+        self.unused > 0 || !self.nodes.is_empty() && self.living_at(home(self.nodes.len()), keys).is_none()
+    }
+
+    /// Gives a node to a key that has none, and returns the lowest node that has got a key. None if it is full.
+    #[inline]
+    pub fn try_insert(&mut self, new: Holder, keys: &impl Keys) -> Option<usize> {
+        let home = (!self.nodes.is_empty()).then(|| keys.home(new, self.nodes.len()))?;
+        let Some(other) = self.living_at(home, keys) else {
+            if let Some(removed) = self.nodes[home].holder() {
+                self.evict(removed);
+            }
+            self.put(home, new, true);
+            return Some(home);
+        };
+        let spare = self.unused.checked_sub(1)?;
+        if self.nodes[home].is_home() {
+            self.put(spare, new, false);
+        } else {
+            self.put(spare, other, false);
+            self.put(home, new, true);
+        }
+        Some(home.min(spare))
+    }
+
+    /// The keys that have values, in the order in which a rehash moves them.
+    pub fn survivors(&self, goes_backwards: bool, keys: &impl Keys) -> Vec<Holder> {
+        let holders = self.holders(0).map(|(_, holder)| holder);
+        let mut survivors: Vec<_> = holders.filter(|&holder| !keys.is_removed(holder)).collect();
+        if goes_backwards {
+            survivors.reverse();
+        }
+        survivors
+    }
+
+    /// Starts again with `node_count` nodes, and inserts `survivors`, which fit.
+    pub fn rehash(&mut self, node_count: usize, survivors: &[Holder], keys: &impl Keys) {
+        let had_evicted = self.has_evicted;
+        let mut field_count = 0;
+        for holder in std::mem::take(&mut self.nodes).into_iter().filter_map(Node::holder) {
+            field_count += usize::from(matches!(holder, Holder::Field(_)));
+            self.evict(holder);
+        }
+        self.nodes = vec![Node::UNUSED; node_count];
+        self.unused = node_count;
+        survivors.iter().for_each(|&holder| _ = self.try_insert(holder, keys).expect("they fit"));
+        let surviving_fields = survivors.iter().filter(|holder| matches!(holder, Holder::Field(_))).count();
+        self.has_evicted = had_evicted || surviving_fields < field_count;
+    }
+
+    /// Inserts `fields`, which fit, in a new placement. They may come in any order, and leave others out.
+    pub fn fill(&mut self, fields: impl Iterator<Item = Holder>, keys: &impl Keys) {
+        let count = fields.map(|field| self.try_insert(field, keys).expect("they fit")).count();
+        self.has_evicted = count < self.field_places.len();
+    }
+
+    /// Follows a table that drops the fields for which `keeps` is false, and closes the gaps.
+    pub fn compact(&mut self, mut keeps: impl FnMut(&Placement, u32) -> bool) {
+        let mut kept = Vec::new();
+        self.has_evicted = false;
+        for index in 0..self.field_places.len() as u32 {
+            let place = self.field_places[index as usize];
+            let is_kept = keeps(self, index);
+            if let Some(node) = self.nodes.get_mut(place as usize) {
+                let renumbered = Node::new(Holder::Field(kept.len() as u32), node.is_home());
+                *node = if is_kept { renumbered } else { Node::VACATED };
+            }
+            if is_kept {
+                self.has_evicted |= place == NOWHERE;
+                kept.push(place);
+            }
+        }
+        self.field_places = kept;
+    }
+
+    /// Counts the first `count` fields as known. Those that are new have no node.
+    pub fn know_fields(&mut self, count: usize) {
+        if count > self.field_places.len() {
+            self.field_places.resize(count, NOWHERE);
+            self.has_evicted = true;
+        }
+    }
+
+    #[inline(always)]
+    fn living_at(&self, node: usize, keys: &impl Keys) -> Option<Holder> {
+        self.nodes[node].holder().filter(|&holder| !keys.is_removed(holder))
+    }
+
+    #[inline(always)]
+    fn put(&mut self, node: usize, holder: Holder, is_home: bool) {
+        self.nodes[node] = Node::new(holder, is_home);
+        *self.place_mut(holder) = node as u32;
+        while self.unused > 0 && self.nodes[self.unused - 1] != Node::UNUSED {
+            self.unused -= 1;
+        }
+    }
+
+    fn evict(&mut self, holder: Holder) {
+        *self.place_mut(holder) = NOWHERE;
+        self.has_evicted |= matches!(holder, Holder::Field(_));
+    }
+
+    #[inline(always)]
+    fn place_mut(&mut self, holder: Holder) -> &mut u32 {
+        let (places, index) = match holder {
+            Holder::Field(index) => (&mut self.field_places, index as usize),
+            Holder::Overflow(index) => (&mut self.overflow_places, index as usize),
+        };
+        while places.len() <= index {
+            places.push(NOWHERE);
+        }
+        &mut places[index]
+    }
+}
