@@ -1,6 +1,6 @@
 //! C functions as Lua values: making them, calling them, and going on with them after a yield.
 
-use vm::foreign::{Native, Purpose, Sequel};
+use vm::foreign::{ForeignContinuation, Native, Purpose};
 use vm::{Continuation, Event, Lua, Results, Status};
 
 use crate::jump::{Landing, Leaving};
@@ -42,9 +42,9 @@ fn call(lua: &mut Lua) -> Result<usize> {
 #[inline(never)]
 fn go_on(vm: &mut Vm, mut leaving: Leaving) -> Result<usize> {
     loop {
-        let (Sequel { function, context, .. }, status) = match leaving {
+        let (ForeignContinuation { function, context, .. }, status) = match leaving {
             Leaving::Unwinding(unwind) => return Err(unwind),
-            Leaving::Continuing(sequel, status) => (sequel, status),
+            Leaving::Continuing(continuation, status) => (continuation, status),
         };
         // SAFETY: C code has given it as a continuation. One that takes only the state ignores the rest.
         let continuation = unsafe { std::mem::transmute::<usize, KFunction>(function) };
@@ -66,21 +66,21 @@ fn finish(vm: &mut Vm, results: usize) -> Result<usize> {
 #[cold]
 fn close_slots(vm: &mut Vm, results: usize) -> Result<usize> {
     let then: Continuation = |lua, _, _| {
-        let sequel = kept_sequel(vm_of(lua));
-        close_slots(vm_of(lua), count(sequel.height))
+        let continuation = kept_sequel(vm_of(lua));
+        close_slots(vm_of(lua), count(continuation.height))
     };
     while let Some(slot) = vm.take_to_be_closed(vm.position_of(vm.base())) {
         let (value, args) = (slot.get(), 1 + usize::from(vm.rules().runtime.close_passes_nil_error));
         let call = [vm.metamethod(value, Event::Close), value, Val::NIL];
         call[..=args].iter().for_each(|&value| vm.push(value));
-        let sequel = Sequel { function: 0, context: 0, height: results as c_int };
-        vm.with_sequel(sequel, |vm| vm.lua().call_yieldable(args, Results::Exactly(0), then, 0))?;
+        let continuation = ForeignContinuation { function: 0, context: 0, height: results as c_int };
+        vm.with_continuation(continuation, |vm| vm.lua().call_yieldable(args, Results::Exactly(0), then, 0))?;
     }
     Ok(results)
 }
 
-fn kept_sequel(vm: &mut Vm) -> Sequel {
-    vm.take_sequel().expect("the yield has kept a sequel")
+fn kept_sequel(vm: &mut Vm) -> ForeignContinuation {
+    vm.take_continuation().expect("the yield has kept a continuation")
 }
 
 /// Calls the function below the `args` on top, so that the running function goes on with the continuation at
@@ -95,32 +95,32 @@ pub fn call_continued(
         Results::Exactly(wanted) => (vm.height() - args - 1 + wanted) as c_int,
         Results::All => -1,
     };
-    let sequel = Sequel { function, context, height };
+    let continuation = ForeignContinuation { function, context, height };
     let header = |purpose| Vm::continuation_header(purpose, after_call, 0, Results::All);
-    let status = vm.with_sequel(sequel, |vm| match protection {
+    let status = vm.with_continuation(continuation, |vm| match protection {
         Some(handler) => vm.protect(args, results, handler, header(Purpose::Protected)),
         None => vm.call(args, results, header(Purpose::Continued)).map(|()| Status::Ok),
     })?;
-    Ok((status != Status::Ok).then(|| Leaving::Continuing(sequel, status_code(vm, status))))
+    Ok((status != Status::Ok).then(|| Leaving::Continuing(continuation, status_code(vm, status))))
 }
 
 fn after_call(lua: &mut Lua, status: Status, _: u16) -> Result<usize> {
-    let sequel = kept_sequel(vm_of(lua));
-    if let (Status::Ok, Ok(height)) = (status, sequel.height.try_into()) {
+    let continuation = kept_sequel(vm_of(lua));
+    if let (Status::Ok, Ok(height)) = (status, continuation.height.try_into()) {
         lua.set_top(height);
     }
     let vm = vm_of(lua);
     let status = if status == Status::Ok { YIELDED } else { status_code(vm, status) };
-    go_on(vm, Leaving::Continuing(sequel, status))
+    go_on(vm, Leaving::Continuing(continuation, status))
 }
 
 /// Yields the `values` on top. The running function goes on with the continuation at `function`, unless that is 0.
 pub fn yield_values(vm: &mut Vm, values: usize, (function, context): (usize, isize)) -> Unwind {
-    vm.yield_foreign(values, Sequel { function, context, height: -1 }, |lua, args| {
+    vm.yield_foreign(values, ForeignContinuation { function, context, height: -1 }, |lua, args| {
         let vm = vm_of(lua);
         match kept_sequel(vm) {
-            Sequel { function: 0, .. } => finish(vm, args),
-            sequel => go_on(vm, Leaving::Continuing(sequel, YIELDED)),
+            ForeignContinuation { function: 0, .. } => finish(vm, args),
+            continuation => go_on(vm, Leaving::Continuing(continuation, YIELDED)),
         }
     })
 }

@@ -7,7 +7,7 @@
 use std::cell::Cell;
 use std::ptr;
 
-use vm::foreign::Sequel;
+use vm::foreign::ForeignContinuation;
 
 use crate::api::states::panic;
 use crate::prelude::*;
@@ -23,7 +23,7 @@ pub enum Leaving {
     /// An error or a yield is under way.
     Unwinding(Unwind),
     /// Its function is to go on in a continuation, with this status.
-    Continuing(Sequel, c_int),
+    Continuing(ForeignContinuation, c_int),
 }
 
 /// Where C code ends up when it is left.

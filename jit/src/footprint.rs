@@ -62,7 +62,7 @@ pub fn of(graph: &Graph) -> usize {
                 lives.transfer(values);
                 loops.extend(starts.get(target.0 as usize).map(|&start| (start, lives.now)));
             }
-            End::Exit(exit) => lives.take_exit(*exit),
+            End::SideExit(exit) => lives.take_exit(*exit),
             _ => {}
         }
         lives.now += 1;

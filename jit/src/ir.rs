@@ -189,7 +189,7 @@ pub enum End {
     Return(V),
     /// Jumps to the native entry of a Lua function, with its base and count of arguments.
     TailCall([V; 3]),
-    Exit(ExitId),
+    SideExit(ExitId),
 }
 
 #[derive(Default)]
@@ -201,7 +201,7 @@ pub struct BlockData {
 }
 
 /// What an exit hands to the runtime.
-pub struct Exit {
+pub struct SideExit {
     /// The slot of the unit's function.
     pub function: V,
     pub spills: Vec<V>,
@@ -212,7 +212,7 @@ pub struct Exit {
 pub struct Graph {
     pub ops: Vec<Op>,
     pub blocks: Vec<BlockData>,
-    pub exits: Vec<Exit>,
+    pub exits: Vec<SideExit>,
     /// The addresses of the unit and of the state's spill area.
     pub unit: usize,
     pub spill_area: usize,
@@ -252,7 +252,7 @@ impl Graph {
                 }
                 End::Branch(value, ..) | End::Return(value) => pending.push(*value),
                 End::TailCall(values) => pending.extend(values),
-                End::Exit(exit) => pending.extend(of_exit(*exit)),
+                End::SideExit(exit) => pending.extend(of_exit(*exit)),
                 End::Open => {}
             }
         }

@@ -36,13 +36,13 @@ impl Job {
 }
 
 /// A job, where its result goes, and the flag that tells its state.
-type Order = (Job, Sender<Finished>, Arc<AtomicU8>);
+type Request = (Job, Sender<Finished>, Arc<AtomicU8>);
 
 /// The process that has started the thread, and the way to it.
-static WORKER: Mutex<Option<(u32, Sender<Order>)>> = Mutex::new(None);
+static WORKER: Mutex<Option<(u32, Sender<Request>)>> = Mutex::new(None);
 
-fn start_worker() -> std::io::Result<Sender<Order>> {
-    let (orders, inbox) = channel::<Order>();
+fn start_worker() -> std::io::Result<Sender<Request>> {
+    let (orders, inbox) = channel::<Request>();
     vm::service::spawn("lua-jit", move || {
         let mut backend = Backend::default();
         for (job, result, poll_flag) in inbox {
@@ -55,7 +55,7 @@ fn start_worker() -> std::io::Result<Sender<Order>> {
 }
 
 /// Hands `order` to the thread, or else says what has become of it.
-fn place(order: Order) -> Result<(), Finished> {
+fn place(order: Request) -> Result<(), Finished> {
     // Waiting could be for ever: the thread that holds the lock may be one of the parent's.
     let mut worker = match WORKER.try_lock() {
         Ok(worker) => worker,

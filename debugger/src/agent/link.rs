@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustix::process::{Signal, getpid, kill_process, kill_process_group};
 use semantics::Rules;
-use vm::{Bell, Interrupter, Lua, Results};
+use vm::{Interrupter, Lua, Notifier, Results};
 
 use super::breakpoints;
 use crate::wire::{self, Order, Query, Report, Request};
@@ -55,7 +55,7 @@ fn abandon() -> ! {
 }
 
 impl Link {
-    pub fn start(socket: UnixStream, rules: Rules, bell: Bell, interrupter: Interrupter) -> Link {
+    pub fn start(socket: UnixStream, rules: Rules, bell: Notifier, interrupter: Interrupter) -> Link {
         let Ok(requests) = socket.try_clone() else { abandon() };
         let shared = Arc::new(Mutex::new(Shared { socket, is_answering: false, has_interrupted: false }));
         let (sender, jobs) = mpsc::channel();
@@ -98,7 +98,7 @@ struct Reader {
     shared: Arc<Mutex<Shared>>,
     jobs: Sender<Job>,
     rules: Rules,
-    bell: Bell,
+    bell: Notifier,
     interrupter: Interrupter,
 }
 

@@ -5,7 +5,7 @@ use vm::tier::{Event, Gc, Str, Table, Tag, Types, layout};
 
 use super::memory::Memory;
 use super::value::Value;
-use super::{Builder, Flow};
+use super::{Builder, Built};
 use crate::ir::{V, Width};
 
 /// Stands in for an absent metatable: its shape, `ShapeId::NONE`, has no events.
@@ -23,7 +23,7 @@ impl Builder<'_> {
     }
 
     /// `object[key]`, which the current instruction puts in `dst`.
-    pub(super) fn index(&mut self, object: Value, key: Operand, dst: Register) -> Flow<Value> {
+    pub(super) fn index(&mut self, object: Value, key: Operand, dst: Register) -> Built<Value> {
         if self.site().is_hopeless() || !self.site().has_run {
             return self.compute_generally(dst);
         } else if self.likely(object, 0).only() == Some(Tag::CData) {
@@ -39,7 +39,7 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn method(&mut self, dst: Register, object: Register, key: Operand) -> Flow<Value> {
+    pub(super) fn method(&mut self, dst: Register, object: Register, key: Operand) -> Built<Value> {
         if key == Operand::Register(dst + 1) {
             return self.compute_generally(dst);
         }
@@ -49,7 +49,7 @@ impl Builder<'_> {
         self.index(receiver, key, dst)
     }
 
-    pub(super) fn assign(&mut self, object: Value, key: Operand, value: Operand) -> Flow {
+    pub(super) fn assign(&mut self, object: Value, key: Operand, value: Operand) -> Built {
         if self.likely(object, 0).only() == Some(Tag::CData) {
             return self.assign_cdata(object, key, value);
         } else if self.site().is_hopeless() || self.likely(object, 0).only() != Some(Tag::Table) {
@@ -98,7 +98,7 @@ impl Builder<'_> {
     }
 
     /// The condition that the shape of `metatable`, which is not null, rules out `events`.
-    pub(super) fn rules_out(&mut self, metatable: V, events: &[Event]) -> Flow<V> {
+    pub(super) fn rules_out(&mut self, metatable: V, events: &[Event]) -> Built<V> {
         if let Some(metatable) = self.known_object(metatable) {
             let mut is_lacking = true;
             for &event in events {
@@ -116,7 +116,7 @@ impl Builder<'_> {
     }
 
     /// A condition under which `table` has no handler for any of `events`.
-    pub(super) fn lacks(&mut self, table: Value, events: &[Event]) -> Flow<V> {
+    pub(super) fn lacks(&mut self, table: Value, events: &[Event]) -> Built<V> {
         let metatable = self.metatable_of(table);
         let has_none = self.equals_imm(metatable, 0);
         match self.outcome(has_none) {
@@ -129,13 +129,13 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn require_lacks(&mut self, table: Value, events: &[Event]) -> Flow {
+    pub(super) fn require_lacks(&mut self, table: Value, events: &[Event]) -> Built {
         let is_lacking = self.lacks(table, events)?;
         self.require(is_lacking)
     }
 
     /// `value`, guarded not to be nil. A guard on the one type in `likely` does that too.
-    pub(super) fn present(&mut self, value: Value, likely: Types) -> Flow<Value> {
+    pub(super) fn present(&mut self, value: Value, likely: Types) -> Built<Value> {
         let value = self.speculate(value, likely.without(Tag::Nil))?;
         let is_nil = self.has_tag(value, Tag::Nil);
         self.forbid(is_nil)?;

@@ -7,7 +7,7 @@ use super::facts::Key;
 use super::memory::{Memory, Place};
 use super::removal::Body;
 use super::value::Value;
-use super::{Builder, Flow, runtime};
+use super::{Builder, Built, runtime};
 use crate::ir::{IntCC, V, Width};
 
 /// None of its values is itself removed.
@@ -23,7 +23,7 @@ pub struct Removed {
 }
 
 impl Builder<'_> {
-    pub(super) fn new_table(&mut self, dst: Register) -> Flow<Value> {
+    pub(super) fn new_table(&mut self, dst: Register) -> Built<Value> {
         let pc = self.frame.function.proto.lowered().pc_of(self.frame.number);
         let blueprint = pc.blueprint();
         if self.site().is_unpredictable() {
@@ -95,7 +95,7 @@ impl Builder<'_> {
         })
     }
 
-    pub(super) fn set_list(&mut self, table: Register, count: Count, offset: u32) -> Flow {
+    pub(super) fn set_list(&mut self, table: Register, count: Count, offset: u32) -> Built {
         let list = self.frame.slot(table);
         if self.site().is_unpredictable() {
             self.generally()?;
@@ -115,7 +115,7 @@ impl Builder<'_> {
     }
 
     /// Adds the values after the slot `list` to the table there, if it can stay removed.
-    fn extend_removed(&mut self, list: usize, count: Count, offset: u32) -> Flow<bool> {
+    fn extend_removed(&mut self, list: usize, count: Count, offset: u32) -> Built<bool> {
         let (object, Some(count)) = (self.get(list), self.static_count(list + 1, count)) else {
             return Ok(false);
         };

@@ -7,7 +7,7 @@ use vm::tier::{Event, Tag, Types, Val};
 use super::numbers::{EXACT, NUMBERS};
 use super::value::Value;
 use super::wide::are_wide;
-use super::{Builder, Flow, runtime};
+use super::{Builder, Built, runtime};
 use crate::ir::{Binary, FloatCC, IntCC, Unary, V};
 
 impl Builder<'_> {
@@ -18,7 +18,7 @@ impl Builder<'_> {
         dst: Register,
         operands: [Operand; 2],
         adds_negation: bool,
-    ) -> Flow<Value> {
+    ) -> Built<Value> {
         let values = operands.map(|operand| self.operand(operand));
         let types = [self.likely(values[0], 0), self.likely(values[1], 1)];
         if self.site().is_unpredictable() {
@@ -35,7 +35,7 @@ impl Builder<'_> {
         self.on_numbers(if adds_zero { ArithOp::Add } else { op }, values, types)
     }
 
-    pub(super) fn on_numbers(&mut self, op: ArithOp, [a, b]: [Value; 2], types: [Types; 2]) -> Flow<Value> {
+    pub(super) fn on_numbers(&mut self, op: ArithOp, [a, b]: [Value; 2], types: [Types; 2]) -> Built<Value> {
         use ArithOp::*;
         let constant = |value: Value| value.constant()?.as_number();
         if let Some(Ok(result)) =
@@ -70,7 +70,7 @@ impl Builder<'_> {
     }
 
     /// A number that is guarded to be an integer, or a whole float below 2^51.
-    pub(super) fn bit_operand(&mut self, value: Value, types: Types) -> Flow<V> {
+    pub(super) fn bit_operand(&mut self, value: Value, types: Types) -> Built<V> {
         if let Some((n, ..51)) = self.as_whole(value) {
             return Ok(n);
         }
@@ -88,7 +88,7 @@ impl Builder<'_> {
         Ok(self.bits(as_integer))
     }
 
-    fn on_integers(&mut self, op: ArithOp, a: V, b: V) -> Flow<Value> {
+    fn on_integers(&mut self, op: ArithOp, a: V, b: V) -> Built<Value> {
         let result = match op {
             ArithOp::Add => self.add(a, b),
             ArithOp::Sub => self.sub(a, b),

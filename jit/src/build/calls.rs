@@ -2,12 +2,12 @@
 
 use frontends::{Count, Register};
 use vm::Intrinsic;
-use vm::tier::{Closure, Event, Gc, Link, LinkKind, Native, SLOT, Seen, Tag, Top, layout};
+use vm::tier::{Closure, Event, FrameLink, Gc, LinkKind, Native, SLOT, Seen, Tag, Top, layout};
 
 use super::memory::Memory;
 use super::slots::{Content, Slot};
 use super::value::Value;
-use super::{Builder, Flow, runtime};
+use super::{Builder, Built, runtime};
 use crate::ir::{End, IntCC, Op, V, Width};
 
 /// What is known of a callee.
@@ -38,8 +38,8 @@ impl Builder<'_> {
     pub(super) fn dispatch(
         &mut self,
         callee: Value,
-        mut call: impl FnMut(&mut Self, Target) -> Flow,
-    ) -> Flow {
+        mut call: impl FnMut(&mut Self, Target) -> Built,
+    ) -> Built {
         if let Some(constant) = callee.constant() {
             return call(self, self.target(constant));
         }
@@ -103,7 +103,7 @@ impl Builder<'_> {
         self.both(has_tag, is_same)
     }
 
-    pub(super) fn call(&mut self, func: Register, args: Count, results: Count) -> Flow {
+    pub(super) fn call(&mut self, func: Register, args: Count, results: Count) -> Built {
         let function = self.frame.slot(func);
         self.speculate_count(function + 1, args)?;
         // Where such calls are counted, the frame gets a note of that.
@@ -124,11 +124,11 @@ impl Builder<'_> {
 
     /// The link to the current instruction.
     pub(super) fn link(&self, kind: LinkKind, tag: Tag) -> u64 {
-        Link::new(kind, self.pc_address() as usize, tag).0
+        FrameLink::new(kind, self.pc_address() as usize, tag).0
     }
 
     /// Calls the function in the slot `function`. It needs no guard.
-    pub(super) fn invoke(&mut self, target: Target, function: usize, args: Count, results: Count) -> Flow {
+    pub(super) fn invoke(&mut self, target: Target, function: usize, args: Count, results: Count) -> Built {
         let count = self.static_count(function + 1, args);
         if let (Target::Inlined(sample), Some(count)) = (target, count)
             && self.has_room_to_inline(function + count)
@@ -193,7 +193,7 @@ impl Builder<'_> {
     }
 
     /// A function that is not written in Lua is called as usual, and the `Return` that follows passes its results on.
-    pub(super) fn tail_call(&mut self, func: Register, args: Count) -> Flow {
+    pub(super) fn tail_call(&mut self, func: Register, args: Count) -> Built {
         let function = self.frame.slot(func);
         self.speculate_count(function + 1, args)?;
         let may_leave = self.frame.function.to_close(self.frame.number).end() == 0;
@@ -219,7 +219,7 @@ impl Builder<'_> {
         })
     }
 
-    fn replace_frame(&mut self, target: Target, function: usize, args: Count) -> Flow {
+    fn replace_frame(&mut self, target: Target, function: usize, args: Count) -> Built {
         self.close(0)?;
         match self.frame.wanted {
             Some(_) => self.replace_inlined_frame(target, function, args),
@@ -228,7 +228,7 @@ impl Builder<'_> {
     }
 
     /// Puts its `__call` before the value in the slot `function`, if that has always been one kind of table.
-    fn resolve_callable(&mut self, function: usize, args: Count) -> Flow<Option<(Target, Count)>> {
+    fn resolve_callable(&mut self, function: usize, args: Count) -> Built<Option<(Target, Count)>> {
         let is_uniform = self.site().seen.len() == 1 && !self.site().is_unpredictable();
         let (&[metatable], Some(count), true) =
             (&self.seen_metatables()[..], self.static_count(function + 1, args), is_uniform)
@@ -249,7 +249,7 @@ impl Builder<'_> {
         Ok(Some((self.target(handler), Count::Fixed(count as u16 + 1))))
     }
 
-    fn replace_own_frame(&mut self, function: usize, args: Count) -> Flow {
+    fn replace_own_frame(&mut self, function: usize, args: Count) -> Built {
         self.entry_checks.makes_calls = true;
         let (home, entry, count) =
             (self.home_address(), self.entry_of(function), self.count_word(function + 1, args));

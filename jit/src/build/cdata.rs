@@ -13,7 +13,7 @@ use super::memory::Memory;
 use super::removal::Body;
 use super::value::Value;
 use super::wide::{are_wide, integer_nature};
-use super::{Builder, Flow, runtime};
+use super::{Builder, Built, runtime};
 use crate::ir::{IntCC, Unary, V, Width};
 
 impl Builder<'_> {
@@ -50,7 +50,7 @@ impl Builder<'_> {
         self.equals_imm(actual, id.into())
     }
 
-    fn require_type(&mut self, object: Value, shift: u32, id: u16) -> Flow {
+    fn require_type(&mut self, object: Value, shift: u32, id: u16) -> Built {
         let is_expected = self.has_type(object, shift, id);
         self.require(is_expected)
     }
@@ -74,13 +74,13 @@ impl Builder<'_> {
         object
     }
 
-    fn nature(&mut self, value: Value) -> Flow<V> {
+    fn nature(&mut self, value: Value) -> Built<V> {
         let object = self.expect(value, Tag::CData)?;
         Ok(self.class_part(object, Class::NATURE_SHIFT, u8::MAX.into()))
     }
 
     /// Guards that `value` is C data of one of these natures, and gives its payload.
-    pub(super) fn payload_of_nature(&mut self, value: Value, natures: RangeInclusive<u8>) -> Flow<V> {
+    pub(super) fn payload_of_nature(&mut self, value: Value, natures: RangeInclusive<u8>) -> Built<V> {
         let (object, nature) = (self.expect(value, Tag::CData)?, self.nature(value)?);
         let rank = self.add_imm(nature, -i64::from(*natures.start()));
         let is_expected = self.compare_imm(IntCC::UnsignedLessThan, rank, natures.len() as i64);
@@ -88,7 +88,7 @@ impl Builder<'_> {
         Ok(self.cdata_payload(object))
     }
 
-    pub(super) fn cast_cdata(&mut self, class: Class, value: Value, types: Types) -> Flow<Value> {
+    pub(super) fn cast_cdata(&mut self, class: Class, value: Value, types: Types) -> Built<Value> {
         let payload = match types.only() {
             Some(Tag::Float) => self.bit_operand(value, types)?,
             _ => self.payload_of_nature(value, Nature::WIDE)?,
@@ -102,7 +102,7 @@ impl Builder<'_> {
         op: ArithOp,
         [pointer, count]: [Value; 2],
         types: [Types; 2],
-    ) -> Flow<Option<Value>> {
+    ) -> Built<Option<Value>> {
         let is_step = matches!(op, ArithOp::Add | ArithOp::Sub) && types[0].only() == Some(Tag::CData);
         let element = self.site().ctype.filter(|_| is_step && !self.site().is_megamorphic);
         let Some((class, stride)) = element.and_then(|element| self.vm.layouts().step(element)) else {
@@ -118,7 +118,7 @@ impl Builder<'_> {
     }
 
     /// The condition that two addresses or two integers are equal, or that an address is nil.
-    pub(super) fn cdata_equality(&mut self, [a, b]: [Value; 2], types: [Types; 2]) -> Flow<Option<V>> {
+    pub(super) fn cdata_equality(&mut self, [a, b]: [Value; 2], types: [Types; 2]) -> Built<Option<V>> {
         if types[0].only() != Some(Tag::CData) {
             return Ok(None);
         } else if b == Value::NIL {
@@ -138,7 +138,7 @@ impl Builder<'_> {
     }
 
     /// `tonumber`, for an integer that is signed or below 2^63.
-    pub(super) fn cdata_to_number(&mut self, value: Value, types: Types) -> Flow<Value> {
+    pub(super) fn cdata_to_number(&mut self, value: Value, types: Types) -> Built<Value> {
         let payload = if integer_nature(types) == Some(Nature::Signed) {
             self.wide_operand(value, types)?
         } else {
@@ -162,7 +162,7 @@ impl Builder<'_> {
     }
 
     /// Guards that the object is of the type in the profile, and gives the address of its member.
-    fn member_address(&mut self, object: Value, key: Value, member: Member) -> Flow<V> {
+    fn member_address(&mut self, object: Value, key: Value, member: Member) -> Built<V> {
         let index = self.integer_operand(key, self.likely(key, 1))?;
         let shift = if index.is_some() { Class::ELEMENT_SHIFT } else { Class::RECORD_SHIFT };
         self.require_type(object, shift, self.site().ctype.unwrap_or(0))?;
@@ -173,7 +173,7 @@ impl Builder<'_> {
         Ok(self.add(base, offset))
     }
 
-    pub(super) fn index_cdata(&mut self, object: Value, key: Operand, dst: Register) -> Flow<Value> {
+    pub(super) fn index_cdata(&mut self, object: Value, key: Operand, dst: Register) -> Built<Value> {
         let key = self.operand(key);
         let entry = self.cdata_entry(key);
         if self.site().is_unpredictable() || entry.is_none() && !self.site().is_megamorphic {
@@ -224,7 +224,7 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn assign_cdata(&mut self, object: Value, key: Operand, value: Operand) -> Flow {
+    pub(super) fn assign_cdata(&mut self, object: Value, key: Operand, value: Operand) -> Built {
         let (key, value) = (self.operand(key), self.operand(value));
         let member = if let Some(Entry::Field(member)) = self.cdata_entry(key) { Some(member) } else { None };
         if self.site().is_unpredictable() || member.is_none() && !self.site().is_megamorphic {
@@ -249,7 +249,7 @@ impl Builder<'_> {
     }
 
     /// The bits to store for `value`, if its likely type makes that plain.
-    fn encode(&mut self, scalar: Scalar, value: Value) -> Flow<Option<V>> {
+    fn encode(&mut self, scalar: Scalar, value: Value) -> Built<Option<V>> {
         let types = self.likely(value, 2);
         Ok(Some(match (scalar, types.only()) {
             (Scalar::Float | Scalar::Double, Some(Tag::Float)) => self.unwrap(value, Tag::Float)?,

@@ -5,7 +5,7 @@ use vm::tier::Types;
 use super::merge::Kind;
 use super::slots::Slot;
 use super::value::Value;
-use super::{Builder, Flow};
+use super::{Builder, Built};
 use crate::ir::V;
 
 impl Builder<'_> {
@@ -14,11 +14,11 @@ impl Builder<'_> {
         &mut self,
         options: &[T],
         mut condition: impl FnMut(&mut Self, &T) -> V,
-        mut body: impl FnMut(&mut Self, &T) -> Flow<Value>,
-    ) -> Flow<Value> {
+        mut body: impl FnMut(&mut Self, &T) -> Built<Value>,
+    ) -> Built<Value> {
         let Some((last, others)) = options.split_last() else { return self.leave(None) };
         let last_resort =
-            |this: &mut Self, condition: V, body: &mut dyn FnMut(&mut Self, &T) -> Flow<Value>| {
+            |this: &mut Self, condition: V, body: &mut dyn FnMut(&mut Self, &T) -> Built<Value>| {
                 this.require(condition)?;
                 body(this, last)
             };
@@ -35,7 +35,7 @@ impl Builder<'_> {
             let holds = condition(self, last);
             let value = last_resort(self, holds, &mut body)?;
             ends.push((std::mem::take(&mut self.state), value));
-            Flow::Ok(())
+            Built::Ok(())
         })();
         self.merge_values(ends)
     }
@@ -44,9 +44,9 @@ impl Builder<'_> {
     pub(super) fn choose(
         &mut self,
         condition: V,
-        yes: impl FnOnce(&mut Self) -> Flow<Value>,
-        no: impl FnOnce(&mut Self) -> Flow<Value>,
-    ) -> Flow<Value> {
+        yes: impl FnOnce(&mut Self) -> Built<Value>,
+        no: impl FnOnce(&mut Self) -> Built<Value>,
+    ) -> Built<Value> {
         let mut ends = Vec::new();
         if let Ok(value) = self.branch_off(condition, &mut ends, yes).and_then(|()| no(self)) {
             ends.push((std::mem::take(&mut self.state), value));
@@ -59,8 +59,8 @@ impl Builder<'_> {
         &mut self,
         condition: V,
         yes: impl FnOnce(&mut Self),
-        no: impl FnOnce(&mut Self) -> Flow,
-    ) -> Flow {
+        no: impl FnOnce(&mut Self) -> Built,
+    ) -> Built {
         self.cases(|this, done| {
             this.when(condition, done, |this| {
                 yes(this);
@@ -75,8 +75,8 @@ impl Builder<'_> {
         &mut self,
         value: Value,
         types: Types,
-        mut body: impl FnMut(&mut Self, Value) -> Flow<Value>,
-    ) -> Flow<Value> {
+        mut body: impl FnMut(&mut Self, Value) -> Built<Value>,
+    ) -> Built<Value> {
         let tags: Vec<_> = types.tags().collect();
         self.switch(
             &tags,
@@ -92,8 +92,8 @@ impl Builder<'_> {
         &mut self,
         condition: V,
         ends: &mut Vec<(super::slots::State, Value)>,
-        body: impl FnOnce(&mut Self) -> Flow<Value>,
-    ) -> Flow {
+        body: impl FnOnce(&mut Self) -> Built<Value>,
+    ) -> Built {
         let (mut done, mut value) = (Vec::new(), Value::NIL);
         let flow = self.when(condition, &mut done, |this| body(this).map(|result| value = result));
         ends.extend(done.pop().map(|state| (state, value)));
@@ -101,7 +101,7 @@ impl Builder<'_> {
     }
 
     /// Goes on where the paths meet, with the value that each has brought.
-    fn merge_values(&mut self, mut ends: Vec<(super::slots::State, Value)>) -> Flow<Value> {
+    fn merge_values(&mut self, mut ends: Vec<(super::slots::State, Value)>) -> Built<Value> {
         if let [(_, value)] = ends[..] {
             self.state = ends.remove(0).0;
             return Ok(value);

@@ -6,7 +6,7 @@ use vm::tier::{Event, Str, Tag, Types};
 use super::numbers::NUMBERS;
 use super::value::Value;
 use super::wide::are_wide;
-use super::{Builder, Flow, runtime};
+use super::{Builder, Built, runtime};
 use crate::ir::{FloatCC, IntCC, V};
 
 pub fn int_condition(op: Comparison) -> IntCC {
@@ -15,7 +15,7 @@ pub fn int_condition(op: Comparison) -> IntCC {
 
 impl Builder<'_> {
     /// A test of `src`, which is copied to `dst` if the jump is taken.
-    pub(super) fn test(&mut self, src: Register, dst: Option<Register>, expect: bool) -> Flow {
+    pub(super) fn test(&mut self, src: Register, dst: Option<Register>, expect: bool) -> Built {
         let (value, types) = (self.read(src), self.site().types[0]);
         let mut jumps = self.is_truthy(value);
         if !expect {
@@ -37,7 +37,7 @@ impl Builder<'_> {
         })
     }
 
-    pub(super) fn comparison(&mut self, op: Comparison, operands: [Operand; 2], expect: bool) -> Flow {
+    pub(super) fn comparison(&mut self, op: Comparison, operands: [Operand; 2], expect: bool) -> Built {
         let (values, targets) = (operands.map(|operand| self.operand(operand)), self.test_targets(expect));
         let types = [self.likely(values[0], 0), self.likely(values[1], 1)];
         let generally = |this: &mut Self| this.generally().map(|outcome| this.boolean(outcome));
@@ -79,7 +79,7 @@ impl Builder<'_> {
     }
 
     /// Guards that neither value is C data, unless one has been.
-    fn rules_out_cdata(&mut self, values: [Value; 2], types: [Types; 2]) -> Flow<bool> {
+    fn rules_out_cdata(&mut self, values: [Value; 2], types: [Types; 2]) -> Built<bool> {
         if types.iter().any(|types| types.has(Tag::CData)) {
             return Ok(false);
         }
@@ -118,7 +118,7 @@ impl Builder<'_> {
         op: Comparison,
         [a, b]: [Value; 2],
         types: [Types; 2],
-    ) -> Flow<V> {
+    ) -> Built<V> {
         let (a, b) = (self.refined(a), self.refined(b));
         if let Some(((a, _), (b, _))) = self.as_whole(a).zip(self.as_whole(b)) {
             return Ok(self.compare(int_condition(op), a, b));
@@ -146,7 +146,7 @@ impl Builder<'_> {
         values: [Value; 2],
         types: [Types; 2],
         targets: [usize; 2],
-    ) -> Flow {
+    ) -> Built {
         let conclude = |this: &mut Self| {
             let holds = this.number_condition(op, values, types)?;
             this.branch(holds, targets, |_| Ok(()))
@@ -160,7 +160,7 @@ impl Builder<'_> {
     }
 
     /// `==` on values that have had no metamethod.
-    fn equality(&mut self, values: [Value; 2], types: [Types; 2], targets @ [_, no]: [usize; 2]) -> Flow {
+    fn equality(&mut self, values: [Value; 2], types: [Types; 2], targets @ [_, no]: [usize; 2]) -> Built {
         let [a, b] = values.map(|value| self.real(value));
         let mixes_numbers = (0..2).any(|side| types[side].has(Tag::Int) && types[1 - side].has(Tag::Float));
         if mixes_numbers || types.iter().all(|types| types.has_long_string()) {
@@ -195,7 +195,7 @@ impl Builder<'_> {
         values: [Value; 2],
         types: [Types; 2],
         targets @ [yes, _]: [usize; 2],
-    ) -> Flow {
+    ) -> Built {
         let tag = values[0].tag().expect("the tags have been tested");
         let is_same = match tag {
             Tag::Nil | Tag::False | Tag::True => self.truth(true),
@@ -216,7 +216,7 @@ impl Builder<'_> {
         self.branch(is_same, targets, |_| Ok(()))
     }
 
-    fn equality_by_runtime(&mut self, [a, b]: [Value; 2], targets: [usize; 2]) -> Flow {
+    fn equality_by_runtime(&mut self, [a, b]: [Value; 2], targets: [usize; 2]) -> Built {
         let args = [self.bits(a), self.tag_word(a), self.bits(b), self.tag_word(b)];
         let outcome = self.call_runtime(runtime!(equals), &args);
         let is_plain = self.compare_imm(IntCC::UnsignedLessThanOrEqual, outcome, 1);

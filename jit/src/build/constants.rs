@@ -4,7 +4,7 @@ use vm::tier::{Event, ExitKind, Gc, Parent, ShapeId, SlotRef, Str, Table, Tag, V
 
 use super::memory::{Memory, Place};
 use super::value::Value;
-use super::{Builder, Flow, WARY_OF_CONSTANTS};
+use super::{Builder, Built, WARY_OF_CONSTANTS};
 use crate::ir::Width;
 
 /// How long a chain of `__index` tables is followed.
@@ -33,7 +33,7 @@ impl Builder<'_> {
     }
 
     /// Has the unit discarded when `fact` about `table` changes.
-    pub(super) fn watch(&mut self, table: Gc<Table>, fact: Watched) -> Flow {
+    pub(super) fn watch(&mut self, table: Gc<Table>, fact: Watched) -> Built {
         if !self.vm.make_watchable(table) {
             return self.leave(Some(ExitKind::Pinned));
         }
@@ -46,7 +46,7 @@ impl Builder<'_> {
     }
 
     /// The entry of `name` in a constant table, if it has one. It stays where it is, or absent.
-    pub(super) fn constant_entry(&mut self, table: Gc<Table>, name: Gc<Str>) -> Flow<Option<SlotRef>> {
+    pub(super) fn constant_entry(&mut self, table: Gc<Table>, name: Gc<Str>) -> Built<Option<SlotRef>> {
         self.watch(table, Watched::Layout)?;
         let entry = table.field(self.vm.shapes(), name);
         if entry.is_none() {
@@ -62,7 +62,7 @@ impl Builder<'_> {
     }
 
     /// The raw field `name` of a constant table, and the value that it has now.
-    pub(super) fn constant_field(&mut self, table: Gc<Table>, name: Gc<Str>) -> Flow<(Value, Val)> {
+    pub(super) fn constant_field(&mut self, table: Gc<Table>, name: Gc<Str>) -> Built<(Value, Val)> {
         let Some(entry) = self.constant_entry(table, name)? else { return Ok((Value::NIL, Val::NIL)) };
         let now = entry.get();
         if entry.is_volatile() || !self.trusts(now) {
@@ -74,7 +74,7 @@ impl Builder<'_> {
     }
 
     /// Guards that `value` is still `now`.
-    fn pin(&mut self, value: Value, now: Val) -> Flow {
+    fn pin(&mut self, value: Value, now: Val) -> Built {
         let mut is_same = self.has_tag(value, now.tag());
         if now.tag() > Tag::True {
             let is_object = self.is_object(value, now);
@@ -84,19 +84,19 @@ impl Builder<'_> {
     }
 
     /// What a constant `metatable` has for `event`.
-    pub(super) fn handler(&mut self, metatable: Option<Gc<Table>>, event: Event) -> Flow<Val> {
+    pub(super) fn handler(&mut self, metatable: Option<Gc<Table>>, event: Event) -> Built<Val> {
         let Some(metatable) = metatable else { return Ok(Val::NIL) };
         let (value, now) = self.constant_field(metatable, self.vm.event_name(event))?;
         self.pin(value, now)?;
         Ok(now)
     }
 
-    pub(super) fn constant_metatable(&mut self, table: Gc<Table>) -> Flow<Option<Gc<Table>>> {
+    pub(super) fn constant_metatable(&mut self, table: Gc<Table>) -> Built<Option<Gc<Table>>> {
         self.watch(table, Watched::Metatable)?;
         Ok(table.metatable)
     }
 
-    pub(super) fn inherited(&mut self, mut parent: Parent, name: Gc<Str>) -> Flow<Inherited> {
+    pub(super) fn inherited(&mut self, mut parent: Parent, name: Gc<Str>) -> Built<Inherited> {
         for depth in 0..MAX_CHAIN {
             let handler = match parent {
                 Parent::Metatable(metatable) => self.handler(metatable, Event::Index)?,

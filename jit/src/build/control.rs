@@ -7,7 +7,7 @@ use vm::tier::ExitKind;
 
 use super::loops::LoopId;
 use super::slots::State;
-use super::{Builder, Ended, Flow, WARY_OF_COLD_CODE};
+use super::{Builder, Built, Ended, WARY_OF_COLD_CODE};
 use crate::analysis::Cfg;
 use crate::ir::V;
 
@@ -73,7 +73,7 @@ impl Builder<'_> {
         walk.outer_loop
     }
 
-    fn build_block(&mut self, cfg: &Cfg, block: usize) -> Flow {
+    fn build_block(&mut self, cfg: &Cfg, block: usize) -> Built {
         let (walk, numbers) = (self.walk_mut(), cfg.blocks[block].numbers.clone());
         walk.block = block;
         let arrivals = std::mem::take(&mut walk.arrivals[block]);
@@ -129,7 +129,7 @@ impl Builder<'_> {
     }
 
     /// Ends the path with a jump to instruction `target`.
-    pub(super) fn go_to<T>(&mut self, target: usize) -> Flow<T> {
+    pub(super) fn go_to<T>(&mut self, target: usize) -> Built<T> {
         let walk = self.walk_mut();
         let (from, to) = (walk.block, walk.cfg.block_at(target));
         match to {
@@ -160,8 +160,8 @@ impl Builder<'_> {
         &mut self,
         condition: V,
         [yes, no]: [usize; 2],
-        on_yes: impl FnOnce(&mut Self) -> Flow,
-    ) -> Flow<T> {
+        on_yes: impl FnOnce(&mut Self) -> Built,
+    ) -> Built<T> {
         let is_inside = |this: &mut Self, target| this.walk_mut().cfg.block_at(target).is_some();
         let cold = [yes, no].into_iter().find(|&target| self.is_cold(target) && is_inside(self, target));
         if let Some(cold) = cold.filter(|_| self.outcome(condition).is_none() && !self.state.must_recheck) {
@@ -177,8 +177,8 @@ impl Builder<'_> {
         &mut self,
         condition: V,
         [yes, no]: [usize; 2],
-        on_yes: impl FnOnce(&mut Self) -> Flow,
-    ) -> Flow<T> {
+        on_yes: impl FnOnce(&mut Self) -> Built,
+    ) -> Built<T> {
         self.when(condition, &mut Vec::new(), |this| {
             on_yes(this)?;
             this.go_to(yes)

@@ -7,7 +7,7 @@ use vm::tier::{Event, HOLEY, INT_KEYS, Tag, layout};
 use super::lookup::UniqueKey;
 use super::memory::{Memory, Place};
 use super::value::Value;
-use super::{Builder, Flow, runtime};
+use super::{Builder, Built, runtime};
 use crate::ir::{IntCC, Op, V, Width};
 
 impl Builder<'_> {
@@ -45,7 +45,7 @@ impl Builder<'_> {
     }
 
     /// Guards that `table` is a sequence with no other positive keys, and returns its length.
-    pub(super) fn require_sequence(&mut self, table: V) -> Flow<V> {
+    pub(super) fn require_sequence(&mut self, table: V) -> Built<V> {
         let is_regular = self.lacks_flags(table, HOLEY | INT_KEYS);
         self.require(is_regular)?;
         Ok(self.array_field(table, layout::TABLE_BOUND))
@@ -78,7 +78,7 @@ impl Builder<'_> {
     }
 
     /// `#table`, guarded to have one border. The reference's next search starts from it.
-    pub(super) fn sole_border(&mut self, table: V) -> Flow<V> {
+    pub(super) fn sole_border(&mut self, table: V) -> Built<V> {
         let border = self.require_sequence(table)?;
         match self.rules.runtime.border_search {
             BorderSearch::Bisect => {}
@@ -95,7 +95,7 @@ impl Builder<'_> {
         Ok(border)
     }
 
-    pub(super) fn length(&mut self, dst: Register, src: Register) -> Flow<Value> {
+    pub(super) fn length(&mut self, dst: Register, src: Register) -> Built<Value> {
         let (value, access) = (self.read(src), self.site().access);
         let asks_table = self.rules.runtime.table_len_metamethod;
         let types = self.likely(value, 0);
@@ -133,7 +133,7 @@ impl Builder<'_> {
         })
     }
 
-    pub(super) fn get_element(&mut self, object: Value, key: Value, dst: Register) -> Flow<Value> {
+    pub(super) fn get_element(&mut self, object: Value, key: Value, dst: Register) -> Built<Value> {
         let (access, likely) = (self.site().access, self.site().types[2]);
         if self.likely(object, 0).only() != Some(Tag::Table) {
             return self.compute_generally(dst);
@@ -163,7 +163,7 @@ impl Builder<'_> {
         Ok(own)
     }
 
-    pub(super) fn get_anywhere(&mut self, table: Value, key: Value, dst: Register) -> Flow<Value> {
+    pub(super) fn get_anywhere(&mut self, table: Value, key: Value, dst: Register) -> Built<Value> {
         if self.site().access.calls {
             return self.compute_generally(dst);
         }
@@ -177,7 +177,7 @@ impl Builder<'_> {
         Value::Dynamic { tag: self.append(Op::Second(bits)), bits }
     }
 
-    fn raw_get(&mut self, object: Value, key: Value) -> Flow<Value> {
+    fn raw_get(&mut self, object: Value, key: Value) -> Built<Value> {
         let (table, types, access) = (self.bits(object), self.likely(key, 1), self.site().access);
         let from_entry = |this: &mut Self, key: UniqueKey| {
             this.entry(table, key).map(|place| this.load_value(place, None))

@@ -7,7 +7,7 @@ use vm::tier::{ExitKind, SLOT, Tag, layout};
 use super::memory::{Memory, Place};
 use super::slots::Content;
 use super::value::Value;
-use super::{Builder, Flow, runtime};
+use super::{Builder, Built, runtime};
 use crate::ir::{Binary, Block, End, IntCC, Op, V, Width};
 
 /// The checks on entry that depend on what the unit turns out to do.
@@ -21,7 +21,7 @@ pub struct EntryChecks {
 }
 
 impl Builder<'_> {
-    pub(super) fn build_unit(&mut self) -> Flow {
+    pub(super) fn build_unit(&mut self) -> Built {
         let mut base = self.floating(Op::Param(1));
         if self.unit.loop_start.is_none() {
             base = self.prologue(base)?;
@@ -46,7 +46,7 @@ impl Builder<'_> {
     }
 
     /// Does what the interpreter does for a pending frame, and returns the base that it ends up with.
-    fn prologue(&mut self, base: V) -> Flow<V> {
+    fn prologue(&mut self, base: V) -> Built<V> {
         let (args, proto) = (self.floating(Op::Param(2)), self.unit.proto);
         let (params, varargs) = (i64::from(proto.compiled().params), proto.compiled().varargs);
         let arguments_end = if varargs == Varargs::None { base } else { self.slot_after(base, args) };
@@ -71,7 +71,7 @@ impl Builder<'_> {
     }
 
     /// Hands the frame back unless there is room on both stacks and no poll is due.
-    fn check_entry(&mut self, base: V, args: V, arguments_end: V) -> Flow {
+    fn check_entry(&mut self, base: V, args: V, arguments_end: V) -> Built {
         let hand_back = |this: &mut Self, condition: V, outcome: Outcome| {
             this.when(condition, &mut Vec::new(), |this| {
                 this.mark_cold();
@@ -146,7 +146,7 @@ impl Builder<'_> {
     }
 
     /// The only closure that has been made of a function is a constant, and so are its variables.
-    fn pin_closure(&mut self) -> Flow {
+    fn pin_closure(&mut self) -> Built {
         let has_context = self.unit.proto.upvalue_count > 0 || self.rules.runtime.environments;
         if self.unit.proto.closure_count == 1 && has_context {
             let closure = self.get(0);
@@ -180,7 +180,7 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn return_from_unit(&mut self, first: Register, count: Count) -> Flow {
+    pub(super) fn return_from_unit(&mut self, first: Register, count: Count) -> Built {
         let (first, home) = (self.frame.slot(first), self.home_address());
         if let Some(count) = self.static_count(first, count) {
             let values: Vec<_> = (first..first + count).map(|slot| self.get(slot)).collect();

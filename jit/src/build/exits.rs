@@ -3,22 +3,22 @@
 use std::cell::Cell;
 
 use vm::cdata::Class;
-use vm::tier::{ExitKind, ExitRecord, RemovedTable, SiteRef, Source, Top, layout};
+use vm::tier::{ExitKind, ExitRecord, RemovedTable, SiteRef, Top, ValueSource, layout};
 
 use super::slots::Content;
 use super::value::{Value, constant_of};
-use super::{Builder, Ended, Flow, Role};
-use crate::ir::{End, Exit, ExitId, IntCC, V, Width};
+use super::{Builder, Built, Ended, Role};
+use crate::ir::{End, ExitId, IntCC, SideExit, V, Width};
 
 /// The values that an exit passes on, and the removed objects among them.
 #[derive(Default)]
-struct Baggage {
+struct Snapshot {
     spills: Vec<V>,
     tables: Vec<(u32, RemovedTable)>,
     cdata: Vec<(u32, (Class, u16))>,
 }
 
-impl Baggage {
+impl Snapshot {
     fn spill(&mut self, value: V) -> u16 {
         let index = self.spills.iter().position(|&known| known == value).unwrap_or_else(|| {
             self.spills.push(value);
@@ -29,33 +29,33 @@ impl Baggage {
 }
 
 impl Builder<'_> {
-    fn source(&self, value: Value, baggage: &mut Baggage) -> Source {
+    fn source(&self, value: Value, snapshot: &mut Snapshot) -> ValueSource {
         match value {
-            Value::Const(tag, bits) => Source::Constant(constant_of(tag, bits)),
-            Value::Typed(tag, payload) => Source::Tagged(tag, baggage.spill(payload)),
-            Value::Whole(n, _) => Source::Whole(baggage.spill(n)),
+            Value::Const(tag, bits) => ValueSource::Constant(constant_of(tag, bits)),
+            Value::Typed(tag, payload) => ValueSource::Tagged(tag, snapshot.spill(payload)),
+            Value::Whole(n, _) => ValueSource::Whole(snapshot.spill(n)),
             Value::Dynamic { tag, bits } => {
-                Source::Dynamic { tag: baggage.spill(tag), bits: baggage.spill(bits) }
+                ValueSource::Dynamic { tag: snapshot.spill(tag), bits: snapshot.spill(bits) }
             }
             Value::Removed(tag, number) if let Some(object) = self.allocated(number) => {
-                Source::Tagged(tag, baggage.spill(object))
+                ValueSource::Tagged(tag, snapshot.spill(object))
             }
             Value::Removed(_, number) if let Some((class, payload)) = self.removed_cdata(value) => {
-                let index = baggage.cdata.iter().position(|known| known.0 == number).unwrap_or_else(|| {
-                    let payload = baggage.spill(payload);
-                    baggage.cdata.push((number, (class, payload)));
-                    baggage.cdata.len() - 1
+                let index = snapshot.cdata.iter().position(|known| known.0 == number).unwrap_or_else(|| {
+                    let payload = snapshot.spill(payload);
+                    snapshot.cdata.push((number, (class, payload)));
+                    snapshot.cdata.len() - 1
                 });
-                Source::CData(index as u16)
+                ValueSource::CData(index as u16)
             }
             Value::Removed(_, number) => {
-                let index = baggage.tables.iter().position(|known| known.0 == number).unwrap_or_else(|| {
+                let index = snapshot.tables.iter().position(|known| known.0 == number).unwrap_or_else(|| {
                     let table = self.removed(value).expect("it is not allocated");
                     let mut sources =
-                        |values: &[Value]| values.iter().map(|&value| self.source(value, baggage)).collect();
+                        |values: &[Value]| values.iter().map(|&value| self.source(value, snapshot)).collect();
                     let (fields, elements) = (sources(&table.fields), sources(&table.elements));
-                    let metatable = self.source(table.metatable, baggage);
-                    baggage.tables.push((
+                    let metatable = self.source(table.metatable, snapshot);
+                    snapshot.tables.push((
                         number,
                         RemovedTable {
                             blueprint: table.blueprint,
@@ -65,18 +65,18 @@ impl Builder<'_> {
                             elements,
                         },
                     ));
-                    baggage.tables.len() - 1
+                    snapshot.tables.len() - 1
                 });
-                Source::Table(index as u16)
+                ValueSource::Table(index as u16)
             }
         }
     }
 
     /// An exit to the start of the current instruction.
     pub(super) fn new_exit(&mut self, kind: ExitKind) -> ExitId {
-        let mut baggage = Baggage::default();
+        let mut snapshot = Snapshot::default();
         let dirty = self.state.slots.iter().zip(0..).filter_map(|(slot, index)| match slot.content {
-            Content::Dirty(value) => Some((index, self.source(value, &mut baggage), slot.link)),
+            Content::Dirty(value) => Some((index, self.source(value, &mut snapshot), slot.link)),
             _ => None,
         });
         let slots = dirty.collect();
@@ -92,8 +92,8 @@ impl Builder<'_> {
             if kind == ExitKind::Poll { frame.base + frame.function.live(number).end() } else { frame.end() };
         let record = ExitRecord {
             slots,
-            tables: baggage.tables.into_iter().map(|(_, table)| table).collect(),
-            cdata: baggage.cdata.into_iter().map(|(_, cdata)| cdata).collect(),
+            tables: snapshot.tables.into_iter().map(|(_, table)| table).collect(),
+            cdata: snapshot.cdata.into_iter().map(|(_, cdata)| cdata).collect(),
             pcalls,
             base: frame.base as u16,
             pc: frame.function.proto.lowered().pc_of(number),
@@ -105,7 +105,7 @@ impl Builder<'_> {
         };
         self.bytes_left -= record.bytes() as isize;
         self.details.exits.push(record);
-        self.graph.exits.push(Exit { function: self.state.origin, spills: baggage.spills });
+        self.graph.exits.push(SideExit { function: self.state.origin, spills: snapshot.spills });
         ExitId(self.graph.exits.len() as u32 - 1)
     }
 
@@ -134,18 +134,18 @@ impl Builder<'_> {
     }
 
     /// Ends the path with an exit.
-    pub(super) fn leave<T>(&mut self, own_exit: Option<ExitKind>) -> Flow<T> {
+    pub(super) fn leave<T>(&mut self, own_exit: Option<ExitKind>) -> Built<T> {
         let exit = self.exit_for_guard(own_exit);
-        self.end_block(End::Exit(exit))
+        self.end_block(End::SideExit(exit))
     }
 
-    pub(super) fn end_block<T>(&mut self, end: End) -> Flow<T> {
+    pub(super) fn end_block<T>(&mut self, end: End) -> Built<T> {
         self.graph.block(self.state.block).end = end;
         Err(Ended)
     }
 
     /// After other code has run, leaves if the unit has been discarded meanwhile.
-    pub(super) fn recheck(&mut self) -> Flow {
+    pub(super) fn recheck(&mut self) -> Built {
         if !std::mem::take(&mut self.state.must_recheck) {
             return Ok(());
         }

@@ -13,7 +13,7 @@ use vm::tier::{ExitKind, Tag};
 
 use super::loops::LoopId;
 use super::memory::Memory;
-use super::{Builder, Flow};
+use super::{Builder, Built};
 use crate::ir::{Binary, IntCC, Op, V};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -219,17 +219,17 @@ impl Builder<'_> {
     }
 
     /// Leaves for the interpreter unless `condition` holds.
-    pub(super) fn require(&mut self, condition: V) -> Flow {
+    pub(super) fn require(&mut self, condition: V) -> Built {
         self.guard(condition, true, None)
     }
 
-    pub(super) fn forbid(&mut self, condition: V) -> Flow {
+    pub(super) fn forbid(&mut self, condition: V) -> Built {
         self.guard(condition, false, None)
     }
 
     /// A guard with an exit of its own: one that may fail for a reason that no profile shows, so that the exit
     /// must tell which guard it was. The current instruction has changed nothing yet.
-    pub(super) fn require_alone(&mut self, condition: V) -> Flow {
+    pub(super) fn require_alone(&mut self, condition: V) -> Built {
         self.guard(condition, true, Some(ExitKind::Guard))
     }
 
@@ -241,7 +241,7 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn guard(&mut self, condition: V, expected: bool, own_exit: Option<ExitKind>) -> Flow {
+    pub(super) fn guard(&mut self, condition: V, expected: bool, own_exit: Option<ExitKind>) -> Built {
         match (self.outcome(condition), self.graph[condition]) {
             (Some(outcome), _) if outcome == expected => return Ok(()),
             (Some(_), _) => return self.leave(own_exit),

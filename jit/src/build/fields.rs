@@ -10,7 +10,7 @@ use super::constants::Inherited;
 use super::lookup::UniqueKey;
 use super::memory::{Memory, Place};
 use super::value::Value;
-use super::{Builder, Flow, runtime};
+use super::{Builder, Built, runtime};
 use crate::ir::{IntCC, V, Width};
 
 /// Receivers that the same code serves.
@@ -118,7 +118,7 @@ impl Builder<'_> {
         Place::slot(fields, index * SLOT, Memory::field(name))
     }
 
-    pub(super) fn get_field(&mut self, object: Value, name: Gc<Str>, dst: Register) -> Flow<Value> {
+    pub(super) fn get_field(&mut self, object: Value, name: Gc<Str>, dst: Register) -> Built<Value> {
         let object = self.speculate(object, self.likely(object, 0))?;
         if object.tag() == Some(Tag::Str) && !self.site().access.calls {
             let metatable = self.vm.type_metatable(Tag::Str);
@@ -173,7 +173,7 @@ impl Builder<'_> {
     }
 
     /// The methods of a userdata are constants, once its metatable is known.
-    fn get_userdata_field(&mut self, object: Value, name: Gc<Str>, dst: Register) -> Flow<Value> {
+    fn get_userdata_field(&mut self, object: Value, name: Gc<Str>, dst: Register) -> Built<Value> {
         let metatables: Vec<_> = self.seen_metatables().into_iter().flatten().collect();
         if metatables.is_empty() || self.site().access.calls {
             return self.get_field_anywhere(object, name, dst);
@@ -190,7 +190,7 @@ impl Builder<'_> {
         )
     }
 
-    pub(super) fn get_field_anywhere(&mut self, object: Value, name: Gc<Str>, dst: Register) -> Flow<Value> {
+    pub(super) fn get_field_anywhere(&mut self, object: Value, name: Gc<Str>, dst: Register) -> Built<Value> {
         if self.site().access.calls {
             return self.compute_generally(dst);
         }
@@ -198,7 +198,7 @@ impl Builder<'_> {
         self.ask_runtime(runtime!(get_field), &args)
     }
 
-    fn get_constant_field(&mut self, table: Gc<Table>, name: Gc<Str>, dst: Register) -> Flow<Value> {
+    fn get_constant_field(&mut self, table: Gc<Table>, name: Gc<Str>, dst: Register) -> Built<Value> {
         let (own, _) = self.constant_field(table, name)?;
         if own.tag().is_some_and(|tag| tag != Tag::Nil) {
             return Ok(own);
@@ -217,8 +217,8 @@ impl Builder<'_> {
     pub(super) fn unless_nil(
         &mut self,
         own: Value,
-        otherwise: impl FnOnce(&mut Self) -> Flow<Value>,
-    ) -> Flow<Value> {
+        otherwise: impl FnOnce(&mut Self) -> Built<Value>,
+    ) -> Built<Value> {
         let is_nil = self.has_tag(own, Tag::Nil);
         self.choose(is_nil, otherwise, |_| Ok(own))
     }
@@ -231,7 +231,7 @@ impl Builder<'_> {
         name: Gc<Str>,
         seen: &Outcomes,
         dst: Register,
-    ) -> Flow<Value> {
+    ) -> Built<Value> {
         let (known, likely) = (self.known_metatable(table), self.site().types[2]);
         if known == Some(None) || own.tag().is_some_and(|tag| tag != Tag::Nil) {
             return Ok(own);
@@ -297,7 +297,7 @@ impl Builder<'_> {
         self.all(&conditions)
     }
 
-    fn inherit(&mut self, table: Value, parent: Parent, name: Gc<Str>, dst: Register) -> Flow<Value> {
+    fn inherit(&mut self, table: Value, parent: Parent, name: Gc<Str>, dst: Register) -> Built<Value> {
         match self.inherited(parent, name)? {
             Inherited::Value(value) => Ok(value),
             Inherited::Handler(handler) => self.call_handler(handler, &[table, Val::from(name).into()]),
@@ -305,7 +305,7 @@ impl Builder<'_> {
         }
     }
 
-    pub(super) fn set_field(&mut self, table: Value, name: Gc<Str>, value: Value) -> Flow {
+    pub(super) fn set_field(&mut self, table: Value, name: Gc<Str>, value: Value) -> Built {
         if self.site().access.handler {
             return self.set_by_handler(table, Val::from(name).into(), value);
         }
@@ -348,12 +348,12 @@ impl Builder<'_> {
         .map(drop)
     }
 
-    pub(super) fn set_field_anywhere(&mut self, table: Value, name: Gc<Str>, value: Value) -> Flow {
+    pub(super) fn set_field_anywhere(&mut self, table: Value, name: Gc<Str>, value: Value) -> Built {
         let args = [self.bits(table), self.address(name.address()), self.bits(value), self.tag_word(value)];
         self.store_by_runtime(runtime!(set_field), &args, Stored::Reshaped)
     }
 
-    fn set_constant_field(&mut self, table: Gc<Table>, name: Gc<Str>, value: Value) -> Flow {
+    fn set_constant_field(&mut self, table: Gc<Table>, name: Gc<Str>, value: Value) -> Built {
         let object = self.constant(table);
         // Adding a field discards the code that takes it to be absent.
         let is_present = table.field(self.vm.shapes(), name).is_some() && !table.is_frozen();
@@ -372,7 +372,7 @@ impl Builder<'_> {
     }
 
     /// Guards that a store in the field at `place` passes `__newindex` by.
-    fn require_no_handler(&mut self, table: Value, place: Place, is_likely_present: bool) -> Flow {
+    fn require_no_handler(&mut self, table: Value, place: Place, is_likely_present: bool) -> Built {
         // Where the order of fields is followed, a field with a value needs no other guard either.
         if is_likely_present
             && (self.known_metatable(table) != Some(None) || self.rules.runtime.strings_have_fixed_hashes)
@@ -385,7 +385,7 @@ impl Builder<'_> {
         }
     }
 
-    fn add_field(&mut self, table: Value, shape: ShapeId, name: Gc<Str>, value: Value) -> Flow {
+    fn add_field(&mut self, table: Value, shape: ShapeId, name: Gc<Str>, value: Value) -> Built {
         let (address, index) = (self.bits(table), self.vm.shapes()[shape].keys.len());
         if index == MAX_FIELDS || self.site().access.irregular {
             return self.set_field_anywhere(table, name, value);

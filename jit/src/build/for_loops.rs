@@ -6,7 +6,7 @@ use semantics::rules::runtime::NumericLoop;
 use vm::tier::{ExitKind, Tag, Types, Val};
 
 use super::value::Value;
-use super::{Builder, Flow};
+use super::{Builder, Built};
 use crate::ir::{Binary, FloatCC, IntCC, Unary, V};
 
 impl Builder<'_> {
@@ -26,23 +26,23 @@ impl Builder<'_> {
     }
 
     /// A number of the loop's state with its likely type, and as an integer if that is the better way to hold it.
-    fn loop_number(&mut self, base: Register, register: Register) -> Flow<Value> {
+    fn loop_number(&mut self, base: Register, register: Register) -> Built<Value> {
         let value = self.read(register);
         let types = self.likely(value, (register - base).into());
         let value = self.speculate(value, types)?;
         let Value::Typed(Tag::Float, float) = value else { return Ok(value) };
-        if self.rules.number.integers || types.has_fraction() || self.site().strikes > 0 {
+        if self.rules.number.integers || types.has_fraction() || self.site().failed_guards > 0 {
             return Ok(value);
         }
         Ok(Value::Whole(self.small_whole(float, None)?, 31))
     }
 
-    fn apply(&mut self, op: ArithOp, values: [Value; 2]) -> Flow<Value> {
+    fn apply(&mut self, op: ArithOp, values: [Value; 2]) -> Built<Value> {
         let types = values.map(|value| Types::default().narrowed_to(value.tag().expect("it is a number")));
         self.on_numbers(op, values, types)
     }
 
-    pub(super) fn for_prepare(&mut self, base: Register, end: usize) -> Flow {
+    pub(super) fn for_prepare(&mut self, base: Register, end: usize) -> Built {
         let style = self.rules.runtime.numeric_loop;
         let (body, skipped) =
             (self.frame.number + 1, if style == NumericLoop::Compared { end } else { end + 1 });
@@ -93,7 +93,7 @@ impl Builder<'_> {
     }
 
     /// The start, limit and step as integers, if it is such a loop.
-    fn integer_loop(&mut self, start: Value, limit: Value, step: Value) -> Flow<Option<[V; 3]>> {
+    fn integer_loop(&mut self, start: Value, limit: Value, step: Value) -> Built<Option<[V; 3]>> {
         if [start.tag(), step.tag()] != [Some(Tag::Int); 2] {
             return Ok(None);
         }
@@ -119,7 +119,7 @@ impl Builder<'_> {
         base: Register,
         [start, limit, step]: [V; 3],
         targets: [usize; 2],
-    ) -> Flow {
+    ) -> Built {
         let (rises, descent) = (self.compare_imm(IntCC::SignedGreaterThan, step, 0), self.negate(step));
         let (low, high) = (self.select(rises, start, limit), self.select(rises, limit, start));
         let runs = self.compare(IntCC::SignedLessThanOrEqual, low, high);
@@ -134,7 +134,7 @@ impl Builder<'_> {
     }
 
     /// Guards that the loop at `base`, which is about to start, is soon over. False if that cannot be told.
-    pub(super) fn require_few_turns(&mut self, base: Register) -> Flow<bool> {
+    pub(super) fn require_few_turns(&mut self, base: Register) -> Built<bool> {
         const FEW: i64 = 1 << 21;
         let [index, bound, step] = self.loop_registers(base).map(|register| {
             let value = self.read(register);
@@ -172,13 +172,13 @@ impl Builder<'_> {
         function.proto.constant(value).filter(|_| dst == base + 2)
     }
 
-    pub(super) fn for_loop(&mut self, base: Register, body: usize) -> Flow {
+    pub(super) fn for_loop(&mut self, base: Register, body: usize) -> Built {
         let step_register = self.loop_registers(base)[2];
         let mut step = self.read(step_register);
         let types = self.likely(step, (step_register - base).into());
         if let Some(literal) = self
             .literal_step(base, body)
-            .filter(|literal| types.only() == Some(literal.tag()) && self.site().strikes == 0)
+            .filter(|literal| types.only() == Some(literal.tag()) && self.site().failed_guards == 0)
         {
             let (_, bits) = (self.expect(step, literal.tag())?, self.bits(step));
             let is_literal = self.equals_imm(bits, literal.bits() as i64);
@@ -196,7 +196,7 @@ impl Builder<'_> {
     }
 
     /// The condition that the loop goes on at `next`, given a way to compare.
-    fn is_within_limit(&mut self, [next, limit, step]: [Value; 3]) -> Flow<V> {
+    fn is_within_limit(&mut self, [next, limit, step]: [Value; 3]) -> Built<V> {
         let types = [Types::default(); 2];
         let zero = if step.tag() == Some(Tag::Int) { Val::int(0) } else { Val::float(0.0) };
         let rises = self.number_condition(Comparison::Lt, [zero.into(), step], types)?;
@@ -209,7 +209,7 @@ impl Builder<'_> {
         Ok(self.either(upwards, downwards))
     }
 
-    fn step_integers(&mut self, base: Register, step: Value, body: usize) -> Flow {
+    fn step_integers(&mut self, base: Register, step: Value, body: usize) -> Built {
         let [index, bound_register, _] = self.loop_registers(base);
         let (index, bound) = (self.read(index), self.read(bound_register));
         let (index, bound, step) =
@@ -232,7 +232,7 @@ impl Builder<'_> {
         })
     }
 
-    fn step_floats(&mut self, base: Register, step: Value, body: usize) -> Flow {
+    fn step_floats(&mut self, base: Register, step: Value, body: usize) -> Built {
         let [index, limit, step_register] = self.loop_registers(base);
         let step = if step.constant().is_some() { step } else { self.loop_number(base, step_register)? };
         let (index, limit) = (self.loop_number(base, index)?, self.loop_number(base, limit)?);

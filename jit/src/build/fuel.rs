@@ -4,12 +4,12 @@
 
 use vm::tier::{ExitKind, layout};
 
-use super::{Builder, Flow};
+use super::{Builder, Built};
 use crate::ir::{IntCC, Width};
 
 impl Builder<'_> {
     /// Pays for the instructions that start with the current one.
-    pub(super) fn pay(&mut self) -> Flow {
+    pub(super) fn pay(&mut self) -> Built {
         self.pay_amount(self.cost_at(self.frame.number))
     }
 
@@ -17,7 +17,7 @@ impl Builder<'_> {
         if self.vm.is_metered() { self.frame.function.cost(number) } else { 0 }
     }
 
-    pub(super) fn pay_amount(&mut self, cost: u32) -> Flow {
+    pub(super) fn pay_amount(&mut self, cost: u32) -> Built {
         if cost == 0 {
             return Ok(());
         }

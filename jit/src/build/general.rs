@@ -6,7 +6,7 @@ use vm::tier::{SLOT, Tag, Top, flow, layout};
 use super::memory::Memory;
 use super::slots::Slot;
 use super::value::Value;
-use super::{Builder, Flow, Role, runtime};
+use super::{Builder, Built, Role, runtime};
 use crate::ir::{IntCC, Op, V, Width};
 
 impl Builder<'_> {
@@ -31,7 +31,7 @@ impl Builder<'_> {
     }
 
     /// Has the runtime execute the current instruction, and returns the condition that its outcome is true.
-    pub(super) fn generally(&mut self) -> Flow<V> {
+    pub(super) fn generally(&mut self) -> Built<V> {
         self.flush_top(0);
         self.prepare_for_other_code();
         let (function, number) = (self.frame.function.clone(), self.frame.number);
@@ -55,25 +55,25 @@ impl Builder<'_> {
     }
 
     /// As `generally`, for an instruction whose result goes in `dst`.
-    pub(super) fn compute_generally(&mut self, dst: Register) -> Flow<Value> {
+    pub(super) fn compute_generally(&mut self, dst: Register) -> Built<Value> {
         self.generally()?;
         Ok(self.read(dst))
     }
 
-    pub(super) fn generally_with_results(&mut self, count: Count) -> Flow {
+    pub(super) fn generally_with_results(&mut self, count: Count) -> Built {
         self.generally()?;
         self.state.top = (count == Count::Open).then_some(Top::Kept);
         Ok(())
     }
 
     /// Leaves unless the runtime has made `object`.
-    pub(super) fn require_made(&mut self, object: V) -> Flow {
+    pub(super) fn require_made(&mut self, object: V) -> Built {
         let is_made = self.compare_imm(IntCC::NotEqual, object, 0);
         self.require_alone(is_made)
     }
 
     /// The value that a function of the runtime gives, unless it declines.
-    pub(super) fn ask_runtime(&mut self, function: usize, args: &[V]) -> Flow<Value> {
+    pub(super) fn ask_runtime(&mut self, function: usize, args: &[V]) -> Built<Value> {
         let bits = self.call_runtime(function, args);
         let tag = self.append(Op::Second(bits));
         let has_declined = self.equals_imm(tag, Tag::DeadKey as i64);

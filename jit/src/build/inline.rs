@@ -3,12 +3,12 @@
 
 use frontends::{Count, Instruction, Register, Varargs};
 use vm::host::JitMode;
-use vm::tier::{Closure, Gc, Link, LinkKind, SLOT, Tag};
+use vm::tier::{Closure, FrameLink, Gc, LinkKind, SLOT, Tag};
 
 use super::calls::Target;
 use super::slots::{Content, Slot};
 use super::value::Value;
-use super::{Builder, Ended, Flow, Frame, MAX_SLOTS, Role, runtime};
+use super::{Builder, Built, BuiltFrame, Ended, MAX_SLOTS, Role, runtime};
 use crate::analysis::Function;
 
 /// Sizes count the instructions that have run. A tiny function is no larger than its call.
@@ -22,7 +22,7 @@ fn warm_size(closure: Gc<Closure>) -> usize {
     closure.proto.code.as_ref().map_or(0, |code| code.heat.sites.iter().filter(|site| site.has_run).count())
 }
 
-impl Frame {
+impl BuiltFrame {
     /// Whether it is a metamethod or is calling an iterator, which on some versions no yield may cross.
     pub(super) fn bars_yields(&self) -> bool {
         self.role == Role::Metamethod
@@ -31,7 +31,7 @@ impl Frame {
 }
 
 impl Builder<'_> {
-    pub(super) fn frames(&self) -> impl Iterator<Item = &Frame> {
+    pub(super) fn frames(&self) -> impl Iterator<Item = &BuiltFrame> {
         self.callers.iter().chain([&self.frame])
     }
 
@@ -53,7 +53,7 @@ impl Builder<'_> {
     }
 
     /// Starts again without inlining the outermost of the frames that `is_unfit`, if there is one.
-    pub(super) fn refuse_frames(&mut self, is_unfit: impl Fn(&Frame) -> bool) {
+    pub(super) fn refuse_frames(&mut self, is_unfit: impl Fn(&BuiltFrame) -> bool) {
         let unfit = self.frames().find(|frame| is_unfit(frame)).map(|frame| frame.path);
         self.hints.refused.extend(unfit);
         self.must_retry |= unfit.is_some();
@@ -70,15 +70,20 @@ impl Builder<'_> {
         function: usize,
         count: usize,
         results: Count,
-    ) -> Flow {
+    ) -> Built {
         let link = self.link(LinkKind::Interpreted, Tag::Closure);
-        let frame =
-            Frame { home: function, link, wanted: Some(results), role: Role::Called, ..self.frame.clone() };
+        let frame = BuiltFrame {
+            home: function,
+            link,
+            wanted: Some(results),
+            role: Role::Called,
+            ..self.frame.clone()
+        };
         self.gather_returns(|this| this.enter_inlined(frame, sample, count))
     }
 
     /// Builds `enter`, and goes on where the frame that it starts has returned.
-    pub(super) fn gather_returns(&mut self, enter: impl FnOnce(&mut Self)) -> Flow {
+    pub(super) fn gather_returns(&mut self, enter: impl FnOnce(&mut Self)) -> Built {
         let outer = std::mem::take(&mut self.returned);
         enter(self);
         let returned = std::mem::replace(&mut self.returned, outer);
@@ -86,7 +91,7 @@ impl Builder<'_> {
     }
 
     /// Builds the function that has `count` arguments after the home of `frame`. All paths end.
-    pub(super) fn enter_inlined(&mut self, frame: Frame, sample: Gc<Closure>, count: usize) {
+    pub(super) fn enter_inlined(&mut self, frame: BuiltFrame, sample: Gc<Closure>, count: usize) {
         let (home, compiled) = (frame.home, sample.proto.compiled());
         let (closure, params) = (self.get(home), usize::from(compiled.params));
         self.state.slots.truncate(home + 1 + count);
@@ -100,7 +105,7 @@ impl Builder<'_> {
             self.set_linked(
                 moved,
                 closure,
-                Link::new(LinkKind::Vararg, (moved - home) * SLOT, Tag::Closure).0,
+                FrameLink::new(LinkKind::Vararg, (moved - home) * SLOT, Tag::Closure).0,
             );
             for index in 1..=params {
                 let value = self.get(home + index);
@@ -115,7 +120,8 @@ impl Builder<'_> {
             self.details.inlined.push(sample.proto);
         }
         let function = Function::of(sample.proto, &self.rules.runtime);
-        let entered = Frame { function, sample, base, varargs, path: self.path_here(), number: 0, ..frame };
+        let entered =
+            BuiltFrame { function, sample, base, varargs, path: self.path_here(), number: 0, ..frame };
         self.callers.push(std::mem::replace(&mut self.frame, entered));
         self.start_registers();
         self.walk(None);
@@ -127,7 +133,7 @@ impl Builder<'_> {
         *self.state.slot_mut(index) = Slot { content: Content::Dirty(value), link: Some(link) };
     }
 
-    pub(super) fn return_inlined(&mut self, first: Register, count: Count, wanted: Count) -> Flow {
+    pub(super) fn return_inlined(&mut self, first: Register, count: Count, wanted: Count) -> Built {
         let (first, home) = (self.frame.slot(first), self.frame.home);
         let values: Vec<_> = match (self.static_count(first, count), wanted) {
             (Some(given), _) => (first..first + given).map(|slot| self.get(slot)).collect(),
@@ -168,14 +174,14 @@ impl Builder<'_> {
         }
     }
 
-    fn finish_inlined(&mut self) -> Flow {
+    fn finish_inlined(&mut self) -> Built {
         self.returned.push(std::mem::take(&mut self.state));
         Err(Ended)
     }
 
     /// A tail call from an inlined frame.
-    pub(super) fn replace_inlined_frame(&mut self, target: Target, function: usize, args: Count) -> Flow {
-        let (home, link) = (self.frame.home, self.frame.link + Link::ONE_TAIL_CALL);
+    pub(super) fn replace_inlined_frame(&mut self, target: Target, function: usize, args: Count) -> Built {
+        let (home, link) = (self.frame.home, self.frame.link + FrameLink::ONE_TAIL_CALL);
         let (count, wanted) =
             (self.static_count(function + 1, args), self.frame.wanted.expect("it is inlined"));
         let count_word = self.count_word(function + 1, args);
@@ -191,7 +197,7 @@ impl Builder<'_> {
         if let (Target::Inlined(sample), Some(count)) = (target, count)
             && self.has_room_to_inline(home + count)
         {
-            self.enter_inlined(Frame { link, ..self.frame.clone() }, sample, count);
+            self.enter_inlined(BuiltFrame { link, ..self.frame.clone() }, sample, count);
             return Err(Ended);
         }
         if self.frame.role != Role::Called {
@@ -200,7 +206,7 @@ impl Builder<'_> {
             return self.end_block(crate::ir::End::Open);
         }
         let finished =
-            self.call_closure(home, count_word, link | Link::new(LinkKind::Compiled, 0, Tag::Nil).0);
+            self.call_closure(home, count_word, link | FrameLink::new(LinkKind::Compiled, 0, Tag::Nil).0);
         self.take_results(home, finished, wanted);
         self.finish_inlined()
     }

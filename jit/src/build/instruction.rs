@@ -5,20 +5,20 @@ use vm::tier::Tag;
 
 use super::memory::Memory;
 use super::value::Value;
-use super::{Builder, Flow, runtime};
+use super::{Builder, Built, runtime};
 use crate::ir::IntCC;
 
 impl Builder<'_> {
-    pub(super) fn instruction(&mut self, instruction: Instruction) -> Flow {
+    pub(super) fn instruction(&mut self, instruction: Instruction) -> Built {
         // The exit of a suspect is its own, so that a failure shows who is to blame.
-        let is_suspect = self.site().strikes > 0;
+        let is_suspect = self.site().failed_guards > 0;
         self.state.checkpoint.take_if(|_| is_suspect);
         self.specialise(instruction)?;
         self.state.checkpoint.take_if(|_| is_suspect);
         Ok(())
     }
 
-    fn specialise(&mut self, instruction: Instruction) -> Flow {
+    fn specialise(&mut self, instruction: Instruction) -> Built {
         use Instruction::*;
         let (dst, value) = match instruction {
             Load { dst, value } => (dst, self.operand(value)),
@@ -98,7 +98,7 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn leave_function(&mut self, first: Register, count: Count) -> Flow {
+    fn leave_function(&mut self, first: Register, count: Count) -> Built {
         self.speculate_count(self.frame.slot(first), count)?;
         self.close(0)?;
         match self.frame.wanted {
@@ -107,7 +107,7 @@ impl Builder<'_> {
         }
     }
 
-    fn concat(&mut self, dst: Register, first: Register, last: Register) -> Flow<Value> {
+    fn concat(&mut self, dst: Register, first: Register, last: Register) -> Built<Value> {
         if self.site().is_unpredictable()
             || !self.site().types[0].is_within(&[Tag::Str, Tag::Int, Tag::Float])
         {
@@ -121,7 +121,7 @@ impl Builder<'_> {
     }
 
     /// Closes what may be open from register `from` up.
-    pub(super) fn close(&mut self, from: Register) -> Flow {
+    pub(super) fn close(&mut self, from: Register) -> Built {
         let (function, number) = (self.frame.function.clone(), self.frame.number);
         // A false value is not marked, and most that might be are the fourth value of a generic loop.
         for register in function.to_close(number).iter().filter(|&register| register >= from) {

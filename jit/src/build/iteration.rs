@@ -7,7 +7,7 @@ use vm::tier::{Event, Tag, layout};
 
 use super::calls::Target;
 use super::value::Value;
-use super::{Builder, Flow, runtime};
+use super::{Builder, Built, runtime};
 use crate::ir::{IntCC, V};
 
 /// A generic loop, as its `IterCall` sees it.
@@ -20,7 +20,7 @@ struct Iteration {
 }
 
 impl Builder<'_> {
-    pub(super) fn iter_prepare(&mut self, base: Register, call: usize) -> Flow {
+    pub(super) fn iter_prepare(&mut self, base: Register, call: usize) -> Built {
         let closing = self.read(base + 3);
         let types = self.likely(closing, 0);
         if self.site().is_unpredictable() || types.only() != Some(Tag::Nil) {
@@ -36,7 +36,7 @@ impl Builder<'_> {
         self.go_to(call)
     }
 
-    pub(super) fn iter_loop(&mut self, base: Register, body: usize) -> Flow {
+    pub(super) fn iter_loop(&mut self, base: Register, body: usize) -> Built {
         let layout = self.rules.runtime.generic_loop;
         let first = self.read(base + layout.variables());
         let tag = self.tag_word(first);
@@ -47,7 +47,7 @@ impl Builder<'_> {
         })
     }
 
-    pub(super) fn iter_call(&mut self, base: Register, results: u16) -> Flow {
+    pub(super) fn iter_call(&mut self, base: Register, results: u16) -> Built {
         let (layout, number) = (self.rules.runtime.generic_loop, self.frame.number);
         let iteration = match self.frame.function.code[number + 1] {
             Instruction::IterLoop { body, .. } => {
@@ -77,7 +77,7 @@ impl Builder<'_> {
     }
 
     /// Starts a turn with `key` and `value`.
-    fn iterate(&mut self, iteration: Iteration, key: Value, value: Value) -> Flow {
+    fn iterate(&mut self, iteration: Iteration, key: Value, value: Value) -> Built {
         let layout = self.rules.runtime.generic_loop;
         self.write(iteration.base + layout.control(), key);
         let values = [key, value].into_iter().chain(std::iter::repeat(Value::NIL));
@@ -87,14 +87,14 @@ impl Builder<'_> {
         self.go_to(iteration.body)
     }
 
-    fn iterated_table(&mut self, iteration: Iteration) -> Flow<(Value, V)> {
+    fn iterated_table(&mut self, iteration: Iteration) -> Built<(Value, V)> {
         let argument = self.read(iteration.base + 1);
         let table = self.unwrap(argument, Tag::Table)?;
         Ok((self.typed(Tag::Table, table), table))
     }
 
     /// Ends the path, unless the control value has been of a kind that needs the call.
-    fn step_ipairs(&mut self, iteration: Iteration) -> Flow {
+    fn step_ipairs(&mut self, iteration: Iteration) -> Built {
         let control = self.read(iteration.base + self.rules.runtime.generic_loop.control());
         let Some(last) = self.integer_operand(control, self.likely(control, 1))? else { return Ok(()) };
         let ((object, table), key) = (self.iterated_table(iteration)?, self.add_imm(last, 1));
@@ -150,7 +150,7 @@ impl Builder<'_> {
         (self.select(is_start, zero, position), self.either(is_key, is_start))
     }
 
-    fn step_next(&mut self, iteration: Iteration) -> Flow {
+    fn step_next(&mut self, iteration: Iteration) -> Built {
         let control = self.read(iteration.base + self.rules.runtime.generic_loop.control());
         let ((_, table), control) = (self.iterated_table(iteration)?, self.real(control));
         if self.site().access.element {

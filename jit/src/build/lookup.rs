@@ -5,7 +5,7 @@ use vm::tier::{DICTIONARY, KEY_MULTIPLIER, MAX_SHORT, RUN_BITS, ShapeId, Str, Ta
 
 use super::memory::{Memory, Place};
 use super::value::Value;
-use super::{Builder, Flow};
+use super::{Builder, Built};
 use crate::ir::{Binary, IntCC, Op, V, Width};
 
 /// A key in the one form that it has in a table, and that is equal only to itself: an integer that is outside
@@ -15,7 +15,7 @@ pub struct UniqueKey(pub Tag, pub V);
 
 impl Builder<'_> {
     /// `key`, guarded to be a short string or another object, if its likely `types` say so.
-    pub(super) fn object_key(&mut self, key: Value, types: Types) -> Flow<Option<UniqueKey>> {
+    pub(super) fn object_key(&mut self, key: Value, types: Types) -> Built<Option<UniqueKey>> {
         let Some(tag) = types.only().filter(|&tag| tag >= Tag::Str && !types.has_long_string()) else {
             return Ok(None);
         };
@@ -26,7 +26,7 @@ impl Builder<'_> {
         Ok(Some(UniqueKey(tag, bits)))
     }
 
-    pub(super) fn require_short(&mut self, text: V) -> Flow {
+    pub(super) fn require_short(&mut self, text: V) -> Built {
         let length = self.byte_count(text);
         let is_short = self.compare_imm(IntCC::UnsignedLessThanOrEqual, length, MAX_SHORT as i64);
         self.require(is_short)
@@ -74,7 +74,7 @@ impl Builder<'_> {
     }
 
     /// As `dictionary_entry`, for any table.
-    pub(super) fn entry(&mut self, table: V, key: UniqueKey) -> Flow<Place> {
+    pub(super) fn entry(&mut self, table: V, key: UniqueKey) -> Built<Place> {
         let (access, is_dictionary) = (self.site().access, self.is_dictionary(table));
         if access.dictionary != access.shaped {
             self.guard(is_dictionary, access.dictionary, None)?;

@@ -7,7 +7,7 @@ use super::memory::Memory;
 use super::merge::Kind;
 use super::slots::Content;
 use super::value::Value;
-use super::{Builder, Flow, runtime};
+use super::{Builder, Built, runtime};
 use crate::analysis::NaturalLoop;
 use crate::ir::{Block, End, ExitId, IntCC, Op, Width};
 
@@ -72,7 +72,7 @@ impl Builder<'_> {
     }
 
     /// Ends the current block as the preheader of `natural`, and starts its header.
-    pub(super) fn open_loop(&mut self, natural: &NaturalLoop) -> Flow<LoopId> {
+    pub(super) fn open_loop(&mut self, natural: &NaturalLoop) -> Built<LoopId> {
         self.recheck()?;
         let (path, site, number) = (self.path_here(), self.site(), self.frame.number);
         let hints = self.hints.loops.entry(path).or_default();
@@ -145,7 +145,7 @@ impl Builder<'_> {
     }
 
     /// The value with which `slot` enters a loop, the kind that the loop holds it in, and whether that is open.
-    fn enter_variable(&mut self, path: u64, slot: usize) -> Flow<(Value, Kind, bool)> {
+    fn enter_variable(&mut self, path: u64, slot: usize) -> Built<(Value, Kind, bool)> {
         let (mut value, may_guard) = (self.get(slot), !self.site().forbids_entry_guards);
         let Some(&hint) = self.hints.loops[&path].kinds.get(&slot) else {
             return Ok((
@@ -202,7 +202,7 @@ impl Builder<'_> {
     }
 
     /// Ends the path with a jump back to the header, which is the current instruction.
-    pub(super) fn close_loop<T>(&mut self, id: LoopId) -> Flow<T> {
+    pub(super) fn close_loop<T>(&mut self, id: LoopId) -> Built<T> {
         self.recheck()?;
         let mut inputs = Vec::new();
         for index in 0..self.loops[id].carried.len() {

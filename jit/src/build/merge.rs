@@ -5,7 +5,7 @@ use vm::tier::{Tag, Top};
 use super::removal::Removal;
 use super::slots::{Content, Slot, State};
 use super::value::Value;
-use super::{Builder, Ended, Flow};
+use super::{Builder, Built, Ended};
 use crate::ir::{Block, BlockData, End, Op, V};
 
 /// How a slot is held where paths meet.
@@ -65,7 +65,7 @@ impl Builder<'_> {
     pub(super) fn within_state(
         &mut self,
         state: State,
-        body: impl FnOnce(&mut Self) -> Flow,
+        body: impl FnOnce(&mut Self) -> Built,
     ) -> Option<State> {
         let (outer, number) = (std::mem::replace(&mut self.state, state), self.frame.number);
         let flow = body(self);
@@ -80,8 +80,8 @@ impl Builder<'_> {
         &mut self,
         condition: V,
         done: &mut Vec<State>,
-        body: impl FnOnce(&mut Self) -> Flow,
-    ) -> Flow {
+        body: impl FnOnce(&mut Self) -> Built,
+    ) -> Built {
         match self.outcome(condition) {
             Some(false) => return Ok(()),
             Some(true) => {
@@ -115,7 +115,7 @@ impl Builder<'_> {
     }
 
     /// Builds `body`, which may fork with `when`, and goes on where all its paths meet.
-    pub(super) fn cases(&mut self, body: impl FnOnce(&mut Self, &mut Vec<State>) -> Flow) -> Flow {
+    pub(super) fn cases(&mut self, body: impl FnOnce(&mut Self, &mut Vec<State>) -> Built) -> Built {
         let mut done = Vec::new();
         if body(self, &mut done).is_ok() {
             done.push(std::mem::take(&mut self.state));
@@ -166,7 +166,7 @@ impl Builder<'_> {
     }
 
     /// Goes on where `states` meet.
-    pub(super) fn merge(&mut self, mut states: Vec<State>) -> Flow {
+    pub(super) fn merge(&mut self, mut states: Vec<State>) -> Built {
         if states.len() <= 1 {
             self.state = states.pop().ok_or(Ended)?;
             return Ok(());

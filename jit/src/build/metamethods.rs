@@ -1,18 +1,18 @@
 //! Calls of metamethods. The profile tells the metatable, whose handler is then a constant.
 
 use frontends::{Count, Register};
-use vm::tier::{Event, Gc, Header, Link, LinkKind, Parent, Purpose, Table, Tag, Val};
+use vm::tier::{Event, FrameLink, Gc, Header, LinkKind, Parent, Purpose, Table, Tag, Val};
 
 use super::numbers::NUMBERS;
 use super::value::Value;
-use super::{Builder, Flow, Frame, Role, runtime};
+use super::{Builder, Built, BuiltFrame, Role, runtime};
 use crate::ir::{IntCC, Op, V};
 
-pub const HOST_LINK: u64 = Link::new(LinkKind::Host, 0, Tag::Closure).0;
+pub const HOST_LINK: u64 = FrameLink::new(LinkKind::Host, 0, Tag::Closure).0;
 
 impl Builder<'_> {
     /// The result of the function `handler`, as the metamethod of the current instruction.
-    pub(super) fn call_handler(&mut self, handler: Val, args: &[Value]) -> Flow<Value> {
+    pub(super) fn call_handler(&mut self, handler: Val, args: &[Value]) -> Built<Value> {
         let (at, pc, function) = (self.frame.end(), self.pc_address(), self.constant(handler));
         [function].iter().chain(args).zip(at + 1..).for_each(|(&value, slot)| self.set(slot, value));
         match handler
@@ -23,7 +23,7 @@ impl Builder<'_> {
                 let [saved, rest] = Header::new(Purpose::Inlined, pc, 0, 0).words(at - self.frame.base);
                 self.set_linked(at, Value::Const(Tag::Nil, saved), rest);
                 let wanted = Some(Count::Fixed(1));
-                let frame = Frame {
+                let frame = BuiltFrame {
                     home: at + 1,
                     link: HOST_LINK,
                     wanted,
@@ -65,9 +65,9 @@ impl Builder<'_> {
         &mut self,
         table: Value,
         event: Event,
-        otherwise: impl Fn(&mut Self) -> Flow<Value>,
-        mut body: impl FnMut(&mut Self, Option<Gc<Table>>, Val) -> Flow<Value>,
-    ) -> Flow<Value> {
+        otherwise: impl Fn(&mut Self) -> Built<Value>,
+        mut body: impl FnMut(&mut Self, Option<Gc<Table>>, Val) -> Built<Value>,
+    ) -> Built<Value> {
         let metatables =
             self.known_metatable(table).map_or_else(|| self.seen_metatables(), |known| vec![known]);
         if metatables.is_empty() {
@@ -83,7 +83,7 @@ impl Builder<'_> {
     }
 
     /// `table[key]`, where the table has no value of its own.
-    pub(super) fn index_by_handler(&mut self, table: Value, key: Value, dst: Register) -> Flow<Value> {
+    pub(super) fn index_by_handler(&mut self, table: Value, key: Value, dst: Register) -> Built<Value> {
         let otherwise = |this: &mut Self| this.get_anywhere(table, key, dst);
         self.with_handler(table, Event::Index, otherwise, |this, _, handler| match handler.tag() {
             Tag::Nil => Ok(Value::NIL),
@@ -93,7 +93,7 @@ impl Builder<'_> {
     }
 
     /// A store for which the profile has seen `__newindex`.
-    pub(super) fn set_by_handler(&mut self, table: Value, key: Value, value: Value) -> Flow {
+    pub(super) fn set_by_handler(&mut self, table: Value, key: Value, value: Value) -> Built {
         let generally = |this: &mut Self| this.generally().map(|_| Value::NIL);
         let (table, key, value) = (self.real(table), self.real(key), self.real(value));
         let old = self.raw_get_by_runtime(table, key);
@@ -114,8 +114,8 @@ impl Builder<'_> {
         &mut self,
         event: Event,
         mut values: [Value; 2],
-        generally: impl Fn(&mut Self) -> Flow<Value>,
-    ) -> Flow<Value> {
+        generally: impl Fn(&mut Self) -> Built<Value>,
+    ) -> Built<Value> {
         let types = [self.likely(values[0], 0), self.likely(values[1], 1)];
         let is_comparison = matches!(event, Event::Eq | Event::Lt | Event::Le);
         let is_table = types.map(|types| types.only() == Some(Tag::Table));

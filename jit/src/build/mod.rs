@@ -75,7 +75,7 @@ pub struct Refusal(pub &'static str);
 
 /// The path that was being built has ended: in a jump, a return or an exit.
 struct Ended;
-type Flow<T = ()> = Result<T, Ended>;
+type Built<T = ()> = Result<T, Ended>;
 
 const MAX_PASSES: usize = 24;
 const MAX_OPS: usize = 40_000;
@@ -106,7 +106,7 @@ enum Role {
 
 /// The unit's own function, or one that is inlined. Slots count from that of the unit's function.
 #[derive(Clone)]
-struct Frame {
+struct BuiltFrame {
     function: Rc<Function>,
     /// A closure of the function that has been seen, and is likely to be like the one that runs.
     sample: Gc<Closure>,
@@ -126,7 +126,7 @@ struct Frame {
     number: usize,
 }
 
-impl Frame {
+impl BuiltFrame {
     fn slot(&self, register: Register) -> usize {
         self.base + register as usize
     }
@@ -151,9 +151,9 @@ struct Builder<'a> {
     details: Details,
     watches: Vec<(Gc<Table>, Watched)>,
     state: State,
-    frame: Frame,
+    frame: BuiltFrame,
     /// The frames that wait for `frame`, and the functions that have tail-called it.
-    callers: Vec<Frame>,
+    callers: Vec<BuiltFrame>,
     walks: Vec<Walk>,
     /// The states in which the innermost inlined call has returned.
     returned: Vec<State>,
@@ -195,7 +195,7 @@ impl<'a> Builder<'a> {
         hints: &'a mut Hints,
         memory: usize,
     ) -> Builder<'a> {
-        let frame = Frame {
+        let frame = BuiltFrame {
             function: Function::of(unit.proto, &vm.rules().runtime),
             sample: vm.running_closure(),
             base: 1,

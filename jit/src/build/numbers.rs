@@ -6,7 +6,7 @@ use semantics::number::ALIGNER;
 use vm::tier::{ExitKind, Tag, Types};
 
 use super::value::Value;
-use super::{Builder, Flow};
+use super::{Builder, Built};
 use crate::ir::{Binary, FloatCC, IntCC, Unary, V, Width};
 
 /// Integers up to two to the power of this are floats too.
@@ -31,14 +31,14 @@ impl Builder<'_> {
     }
 
     /// `float`, guarded to be an integer of 32 bits.
-    pub(super) fn small_whole(&mut self, float: V, own_exit: Option<ExitKind>) -> Flow<V> {
+    pub(super) fn small_whole(&mut self, float: V, own_exit: Option<ExitKind>) -> Built<V> {
         let (whole, is_exact) = self.nearest_small(float);
         self.guard(is_exact, true, own_exit)?;
         Ok(whole)
     }
 
     /// A `float` that has no fraction, guarded to be below 2^51, as an integer.
-    pub(super) fn rounded_to_int(&mut self, float: V) -> Flow<V> {
+    pub(super) fn rounded_to_int(&mut self, float: V) -> Built<V> {
         let (magnitude, limit) = (self.unary(Unary::FloatAbs, float), self.float((1u64 << 51) as f64));
         let is_small = self.float_compare(FloatCC::LessThan, magnitude, limit);
         self.require(is_small)?;
@@ -56,7 +56,7 @@ impl Builder<'_> {
     }
 
     /// The integer that `value` is guarded to be, if its likely `types` are integers or small whole floats.
-    pub(super) fn integer_operand(&mut self, value: Value, types: Types) -> Flow<Option<V>> {
+    pub(super) fn integer_operand(&mut self, value: Value, types: Types) -> Built<Option<V>> {
         if let Some((n, _)) = self.as_whole(value) {
             return Ok(Some(n));
         }
@@ -89,7 +89,7 @@ impl Builder<'_> {
     }
 
     /// `value`, guarded to be a number of its likely `types`, as a float.
-    pub(super) fn float_operand(&mut self, value: Value, types: Types) -> Flow<V> {
+    pub(super) fn float_operand(&mut self, value: Value, types: Types) -> Built<V> {
         if let Some(float) = self.float_view(value) {
             return Ok(float);
         }
@@ -112,7 +112,7 @@ impl Builder<'_> {
     }
 
     /// Guards that `value`, if it is an integer, is one that a float holds exactly.
-    pub(super) fn require_exact_float(&mut self, value: Value) -> Flow {
+    pub(super) fn require_exact_float(&mut self, value: Value) -> Built {
         if value.tag().is_some_and(|tag| tag != Tag::Int) {
             return Ok(());
         }

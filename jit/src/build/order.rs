@@ -4,7 +4,7 @@ use vm::tier::{History, NOTED_FIELDS, PLACES_AT_ONCE, Tag, layout};
 
 use super::memory::Place;
 use super::value::Value;
-use super::{Builder, Flow};
+use super::{Builder, Built};
 use crate::ir::{IntCC, V, Width};
 
 impl Builder<'_> {
@@ -50,7 +50,7 @@ impl Builder<'_> {
     }
 
     /// Guards that `value` can become the new field `index` of `table` with no more than a note.
-    pub(super) fn require_pending_field(&mut self, table: V, index: usize, value: Value) -> Flow {
+    pub(super) fn require_pending_field(&mut self, table: V, index: usize, value: Value) -> Built {
         let mut needs_runtime = self.places_at_once(table);
         if index >= NOTED_FIELDS {
             let is_nil = self.has_tag(value, Tag::Nil);
@@ -66,8 +66,8 @@ impl Builder<'_> {
         table: Value,
         (index, place): (usize, Place),
         value: Value,
-        by_runtime: impl FnOnce(&mut Self) -> Flow,
-    ) -> Flow {
+        by_runtime: impl FnOnce(&mut Self) -> Built,
+    ) -> Built {
         if !self.rules.runtime.strings_have_fixed_hashes {
             self.store_in(table, place, value);
             return Ok(());

@@ -6,7 +6,7 @@ use vm::tier::{Event, ExitKind, HOLEY, Tag, layout};
 use super::lookup::UniqueKey;
 use super::memory::{Memory, Place};
 use super::value::Value;
-use super::{Builder, Flow, runtime};
+use super::{Builder, Built, runtime};
 use crate::ir::{IntCC, V, Width};
 
 impl Builder<'_> {
@@ -18,7 +18,7 @@ impl Builder<'_> {
     }
 
     /// Has the runtime do a store, and leaves unless it goes at least as well as `expected`.
-    pub(super) fn store_by_runtime(&mut self, function: usize, args: &[V], expected: Stored) -> Flow {
+    pub(super) fn store_by_runtime(&mut self, function: usize, args: &[V], expected: Stored) -> Built {
         let outcome = self.call_runtime(function, args);
         self.clobber(if expected == Stored::InPlace {
             Memory::ARRAY | Memory::ELEMENTS
@@ -36,7 +36,7 @@ impl Builder<'_> {
 
     /// Adds `value`, which is not nil, to the sequence in `table` if `key` is the next, or else has the runtime
     /// store it.
-    pub(super) fn append_element(&mut self, table: Value, key: V, value: Value, expected: Stored) -> Flow {
+    pub(super) fn append_element(&mut self, table: Value, key: V, value: Value, expected: Stored) -> Built {
         let (address, value) = (self.bits(table), self.real(value));
         let (bound, size) = (
             self.array_field(address, layout::TABLE_BOUND),
@@ -77,7 +77,7 @@ impl Builder<'_> {
         self.store(Width::Half, (table, layout::TABLE_BOUND), shorter, Memory::ARRAY);
     }
 
-    fn set_int_anywhere(&mut self, table: V, key: V, value: Value, expected: Stored) -> Flow {
+    fn set_int_anywhere(&mut self, table: V, key: V, value: Value, expected: Stored) -> Built {
         let args = [table, key, self.bits(value), self.tag_word(value)];
         self.store_by_runtime(runtime!(set_int), &args, expected)
     }
@@ -89,8 +89,8 @@ impl Builder<'_> {
         key: UniqueKey,
         place: Place,
         value: Value,
-        otherwise: impl FnOnce(&mut Self) -> Flow,
-    ) -> Flow {
+        otherwise: impl FnOnce(&mut Self) -> Built,
+    ) -> Built {
         let address = self.bits(table);
         let can_overwrite = self.can_overwrite(address, key, place);
         let overwrite = |this: &mut Self| {
@@ -102,7 +102,7 @@ impl Builder<'_> {
         self.either_way(can_overwrite, overwrite, otherwise)
     }
 
-    pub(super) fn set_element(&mut self, object: Value, key: Value, value: Value) -> Flow {
+    pub(super) fn set_element(&mut self, object: Value, key: Value, value: Value) -> Built {
         if self.site().access.handler {
             return self.set_by_handler(object, key, value);
         }
@@ -117,18 +117,19 @@ impl Builder<'_> {
         self.overwrite_entry(object, key, place, value, by_runtime)
     }
 
-    pub(super) fn set_anywhere(&mut self, table: Value, key: Value, value: Value) -> Flow {
+    pub(super) fn set_anywhere(&mut self, table: Value, key: Value, value: Value) -> Built {
         let (key_tag, value_tag) = (self.tag_word(key), self.tag_word(value));
         let value_tag = self.shift_left(value_tag, 8);
         let args = [self.bits(table), self.bits(key), self.bits(value), self.or(key_tag, value_tag)];
         self.store_by_runtime(runtime!(set), &args, Stored::Reshaped)
     }
 
-    fn set_by_integer(&mut self, object: Value, index: V, value: Value) -> Flow {
+    fn set_by_integer(&mut self, object: Value, index: V, value: Value) -> Built {
         let (table, access) = (self.bits(object), self.site().access);
         self.require_lacks(object, &[Event::NewIndex])?;
         // Only keys that are out of order, or a suspect's, can be expected to move the fields.
-        let is_orderly = !access.elsewhere && access.beyond == access.append && self.site().strikes == 0;
+        let is_orderly =
+            !access.elsewhere && access.beyond == access.append && self.site().failed_guards == 0;
         let expected = if is_orderly { Stored::InPlace } else { Stored::Reshaped };
         let (is_inside, is_nil) = (self.is_within_bound(table, index), self.has_tag(value, Tag::Nil));
         if !self.likely(value, 2).has(Tag::Nil) {
@@ -154,7 +155,7 @@ impl Builder<'_> {
     }
 
     /// Stores under a `key` that is within the bound.
-    fn overwrite_element(&mut self, object: Value, key: V, value: Value, is_nil: V) -> Flow {
+    fn overwrite_element(&mut self, object: Value, key: V, value: Value, is_nil: V) -> Built {
         let table = self.bits(object);
         let is_dense = self.lacks_flags(table, HOLEY);
         let shortens_sequence = self.both(is_nil, is_dense);

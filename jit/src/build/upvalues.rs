@@ -5,7 +5,7 @@ use vm::tier::{Closure, ExitKind, Gc, Tag, Upvalue, flow, layout};
 
 use super::memory::{Memory, Place};
 use super::value::Value;
-use super::{Builder, Flow, runtime};
+use super::{Builder, Built, runtime};
 use crate::ir::{V, Width};
 
 impl Builder<'_> {
@@ -25,7 +25,7 @@ impl Builder<'_> {
     }
 
     /// The address of upvalue `index`, and the upvalue itself if it is always the same one.
-    fn cell(&mut self, index: u8) -> Flow<(V, Option<Gc<Upvalue>>)> {
+    fn cell(&mut self, index: u8) -> Built<(V, Option<Gc<Upvalue>>)> {
         let (closure, constant) = self.running_closure();
         if let Some(cell) =
             constant.map(|closure| closure.upvalue(index.into())).filter(|cell| cell.rely_on())
@@ -57,7 +57,7 @@ impl Builder<'_> {
         Place::slot(slot, 0, self.variable_memory(self.frame.function.upvalue(index)))
     }
 
-    pub(super) fn get_upvalue(&mut self, index: u8) -> Flow<Value> {
+    pub(super) fn get_upvalue(&mut self, index: u8) -> Built<Value> {
         let cell = self.cell(index)?;
         let is_constant = self.frame.function.upvalue(index).is_constant;
         if let Some(value) = cell.1.filter(|_| is_constant).map(|cell| cell.slot.get()) {
@@ -67,7 +67,7 @@ impl Builder<'_> {
         Ok(self.load_value(place, None))
     }
 
-    pub(super) fn set_upvalue(&mut self, index: u8, src: Register) -> Flow {
+    pub(super) fn set_upvalue(&mut self, index: u8, src: Register) -> Built {
         let (cell, value) = (self.cell(index)?, self.read(src));
         let (place, value) = (self.variable_place(index, cell), self.real(value));
         self.store_value(place, value);
@@ -75,7 +75,7 @@ impl Builder<'_> {
         Ok(())
     }
 
-    pub(super) fn closure(&mut self, dst: Register, child: u32) -> Flow {
+    pub(super) fn closure(&mut self, dst: Register, child: u32) -> Built {
         let proto = self.frame.function.proto.child(child);
         let captures = flow::captures(proto);
         let closure = if self.site().is_unpredictable() {

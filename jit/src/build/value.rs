@@ -2,7 +2,7 @@
 
 use vm::tier::{Gc, Table, Tag, Types, Val, small_whole};
 
-use super::{Builder, Flow};
+use super::{Builder, Built};
 use crate::ir::{IntCC, Op, Unary, V, Width};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -143,7 +143,7 @@ impl Builder<'_> {
     }
 
     /// The value, guarded to have `tag`.
-    pub(super) fn expect(&mut self, value: Value, tag: Tag) -> Flow<Value> {
+    pub(super) fn expect(&mut self, value: Value, tag: Tag) -> Built<Value> {
         let holds = self.has_tag(value, tag);
         self.require(holds)?;
         let refined = self.refined(value);
@@ -152,7 +152,7 @@ impl Builder<'_> {
     }
 
     /// The payload of a value that is guarded to have `tag`.
-    pub(super) fn unwrap(&mut self, value: Value, tag: Tag) -> Flow<V> {
+    pub(super) fn unwrap(&mut self, value: Value, tag: Tag) -> Built<V> {
         let value = self.expect(value, tag)?;
         Ok(self.payload(value).1)
     }
@@ -177,7 +177,7 @@ impl Builder<'_> {
     }
 
     /// The value, guarded to have the one type in `types` if there is but one.
-    pub(super) fn speculate(&mut self, value: Value, types: Types) -> Flow<Value> {
+    pub(super) fn speculate(&mut self, value: Value, types: Types) -> Built<Value> {
         match types.only() {
             Some(tag) if value.tag().is_none() => self.expect(value, tag),
             _ => Ok(value),

@@ -6,7 +6,7 @@ use vm::tier::{Native, SLOT, Str, Tag, Top, layout};
 
 use super::memory::{Memory, Place};
 use super::value::Value;
-use super::{Builder, Flow, runtime};
+use super::{Builder, Built, runtime};
 use crate::ir::{IntCC, V, Width};
 
 /// An open count that has always been the same is taken to stay so, up to this.
@@ -36,12 +36,12 @@ impl Builder<'_> {
     fn usual_count(&self, number: usize) -> Option<usize> {
         let site = self.site_at(number);
         site.counts
-            .filter(|&(least, most)| least == most && most <= MAX_SPECULATED && site.strikes == 0)
+            .filter(|&(least, most)| least == most && most <= MAX_SPECULATED && site.failed_guards == 0)
             .map(|(count, _)| count.into())
     }
 
     /// Makes the count of the values from slot `first` static, if it has always been the same.
-    pub(super) fn speculate_count(&mut self, first: usize, count: Count) -> Flow {
+    pub(super) fn speculate_count(&mut self, first: usize, count: Count) -> Built {
         let usual = self.usual_count(self.frame.number).filter(|_| self.static_count(first, count).is_none());
         let Some(end) = usual.map(|count| first + count) else { return Ok(()) };
         let (top, expected) =
@@ -103,7 +103,7 @@ impl Builder<'_> {
         self.or_nil(is_given, value)
     }
 
-    pub(super) fn vararg(&mut self, dst: Register, count: Count) -> Flow {
+    pub(super) fn vararg(&mut self, dst: Register, count: Count) -> Built {
         if count == Count::Open && self.select_in_place(dst)? {
             return Ok(());
         }
@@ -141,7 +141,7 @@ impl Builder<'_> {
     }
 
     /// How many extra arguments there are, if that is known or has always been the same.
-    fn open_vararg_count(&mut self, dst: Register) -> Flow<Option<usize>> {
+    fn open_vararg_count(&mut self, dst: Register) -> Built<Option<usize>> {
         if let Some((_, count)) = self.frame.varargs {
             return Ok(Some(count));
         }
@@ -168,7 +168,7 @@ impl Builder<'_> {
     }
 
     /// Spares `select(n, ...)` the copying, by making it the call `select(1, result)`.
-    fn select_in_place(&mut self, dst: Register) -> Flow<bool> {
+    fn select_in_place(&mut self, dst: Register) -> Built<bool> {
         let user = self.site_at(self.frame.number + 1);
         let Instruction::Call { func, results, .. } = self.frame.function.code[self.frame.number + 1] else {
             return Ok(false);
@@ -177,9 +177,9 @@ impl Builder<'_> {
             [only] => only.object.to::<Native>().filter(|native| native.intrinsic == Some(Intrinsic::Select)),
             _ => None,
         };
-        let Some(select) = select
-            .filter(|_| func.checked_add(2) == Some(dst) && self.site().strikes == 0 && user.strikes == 0)
-        else {
+        let Some(select) = select.filter(|_| {
+            func.checked_add(2) == Some(dst) && self.site().failed_guards == 0 && user.failed_guards == 0
+        }) else {
             return Ok(false);
         };
         let (callee, selector) = (self.read(func), self.read(func + 1));
@@ -207,7 +207,7 @@ impl Builder<'_> {
         Ok(true)
     }
 
-    pub(super) fn vararg_index(&mut self, dst: Register, key: Register) -> Flow<Value> {
+    pub(super) fn vararg_index(&mut self, dst: Register, key: Register) -> Built<Value> {
         let key = self.read(key);
         if key.constant().and_then(|text| text.to::<Str>()).is_some_and(|text| text.bytes() == b"n") {
             let (_, count) = self.varargs();

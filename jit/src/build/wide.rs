@@ -7,7 +7,7 @@ use vm::cdata::{Class, Nature};
 use vm::tier::{Tag, Types};
 
 use super::value::Value;
-use super::{Builder, Flow};
+use super::{Builder, Built};
 use crate::ir::{Binary, IntCC, Unary, V};
 
 /// The nature of C data that is likely to be one kind of integer.
@@ -27,14 +27,14 @@ fn is_unsigned(types: &[Types]) -> bool {
 
 impl Builder<'_> {
     /// The bits of a value that is guarded to be as its likely `types` say. A number must be whole.
-    pub(super) fn wide_operand(&mut self, value: Value, types: Types) -> Flow<V> {
+    pub(super) fn wide_operand(&mut self, value: Value, types: Types) -> Built<V> {
         match integer_nature(types) {
             Some(nature) => self.payload_of_nature(value, nature as u8..=nature as u8),
             None => self.bit_operand(value, types),
         }
     }
 
-    fn wide_operands(&mut self, values: [Value; 2], types: [Types; 2]) -> Flow<(V, V)> {
+    fn wide_operands(&mut self, values: [Value; 2], types: [Types; 2]) -> Built<(V, V)> {
         Ok((self.wide_operand(values[0], types[0])?, self.wide_operand(values[1], types[1])?))
     }
 
@@ -43,7 +43,7 @@ impl Builder<'_> {
     }
 
     /// Any operator but `^`.
-    pub(super) fn wide_arith(&mut self, op: ArithOp, values: [Value; 2], types: [Types; 2]) -> Flow<Value> {
+    pub(super) fn wide_arith(&mut self, op: ArithOp, values: [Value; 2], types: [Types; 2]) -> Built<Value> {
         let (a, b) = self.wide_operands(values, types)?;
         let bits = match op {
             ArithOp::Add => self.add(a, b),
@@ -60,7 +60,7 @@ impl Builder<'_> {
     }
 
     /// `a / b` as in C, for a `b` that is guarded to be above zero.
-    fn truncated_quotient(&mut self, a: V, b: V, is_unsigned: bool) -> Flow<V> {
+    fn truncated_quotient(&mut self, a: V, b: V, is_unsigned: bool) -> Built<V> {
         let is_positive =
             self.compare_imm(if is_unsigned { IntCC::NotEqual } else { IntCC::SignedGreaterThan }, b, 0);
         self.require(is_positive)?;
@@ -79,7 +79,7 @@ impl Builder<'_> {
         op: Comparison,
         values: [Value; 2],
         types: [Types; 2],
-    ) -> Flow<V> {
+    ) -> Built<V> {
         let (a, b) = self.wide_operands(values, types)?;
         let condition = super::compare::int_condition(op);
         Ok(self.compare(if is_unsigned(&types) { condition.unsigned() } else { condition }, a, b))
@@ -91,7 +91,7 @@ impl Builder<'_> {
         function: Intrinsic,
         args: &[Value],
         types: &[Types],
-    ) -> Flow<Option<Value>> {
+    ) -> Built<Option<Value>> {
         use Intrinsic::*;
         let first = self.wide_operand(args[0], types[0])?;
         let (bits, deciding) = match (function, args.len()) {

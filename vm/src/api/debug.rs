@@ -176,9 +176,9 @@ impl<'a> Thread<'a> {
 
 /// A level of a thread's stack: an active function, or on some versions a lost tail call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Frame<'a>(Option<exec::Frame>, PhantomData<&'a Lua>);
+pub struct Frame<'a>(Option<exec::CallFrame>, PhantomData<&'a Lua>);
 
-fn is_finalizer(frame: exec::Frame) -> bool {
+fn is_finalizer(frame: exec::CallFrame) -> bool {
     frame.header().is_some_and(|at| Header::read(at).purpose == Purpose::Finalizer)
 }
 
@@ -236,12 +236,12 @@ impl<'a> Frame<'a> {
 
     /// In a call or return hook: the first argument or result as a local's number, and how many there are.
     pub fn transfer(self) -> (usize, usize) {
-        self.0.map_or((0, 0), exec::Frame::transfer)
+        self.0.map_or((0, 0), exec::CallFrame::transfer)
     }
 
     /// How many arguments `__call` metamethods added, on versions that count them.
     pub fn extra_arguments(self) -> usize {
-        self.0.map_or(0, exec::Frame::note)
+        self.0.map_or(0, exec::CallFrame::note)
     }
 
     #[inline(always)]

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 
 use super::{Lua, Thread};
-use crate::exec::Frame;
+use crate::exec::CallFrame;
 use crate::state::POLL_INSTALL;
 
 /// The functions that debug a state. They keep what they need in an extension.
@@ -17,7 +17,7 @@ pub struct Debugger {
     /// The program has come to a stop. This runs without a frame of its own, as a hook does, and may make protected
     /// calls. Those reach no stop, and the thread's hook does not hear of them.
     pub stop: fn(&mut Lua, Stop),
-    /// The [`Bell`] may have been rung. It cannot push.
+    /// The [`Notifier`] may have been rung. It cannot push.
     pub poll: fn(&Lua),
 }
 
@@ -47,9 +47,9 @@ pub struct Reach<'a> {
 
 /// Has a state call [`Debugger::poll`] soon. Any thread may use it.
 #[derive(Clone)]
-pub struct Bell(Arc<AtomicU8>);
+pub struct Notifier(Arc<AtomicU8>);
 
-impl Bell {
+impl Notifier {
     /// Asks for the call.
     pub fn ring(&self) {
         self.0.fetch_or(POLL_INSTALL, SeqCst);
@@ -58,9 +58,9 @@ impl Bell {
 
 impl Lua {
     /// Sets the debugger. Coroutines that exist already may be missing from `threads`.
-    pub fn set_debugger(&self, debugger: Debugger) -> Bell {
+    pub fn set_debugger(&self, debugger: Debugger) -> Notifier {
         self.vm().debugging.debugger = Some(debugger);
-        Bell(self.vm().heap.poll.clone())
+        Notifier(self.vm().heap.poll.clone())
     }
 
     /// Replaces the reach, and places all stops anew.
@@ -72,7 +72,7 @@ impl Lua {
         vm.debugging.step_start = innermost.map(|frame| (frame.thread, frame.base() - frame.thread.stack));
         vm.lowered_protos().for_each(|proto| proto.lowered().stops.is_stepped = false);
         for thread in std::iter::successors(reach.callers.map(|thread| thread.0), |thread| thread.resumer) {
-            let protos = vm.frames_of(thread).filter_map(Frame::proto);
+            let protos = vm.frames_of(thread).filter_map(CallFrame::proto);
             protos.for_each(|proto| proto.lowered().stops.is_stepped = true);
         }
         self.place_stops();

@@ -12,13 +12,13 @@ use crate::heap::Reservation;
 pub type ReadPiece<'a> = &'a mut dyn FnMut(&mut Lua, &mut Vec<u8>) -> Result<bool>;
 
 /// Feeds the compiler, and holds it to the state's limits.
-struct Source<'a> {
+struct PieceReader<'a> {
     lua: &'a mut Lua,
     read: ReadPiece<'a>,
     memory: Reservation,
 }
 
-impl Reader for Source<'_> {
+impl Reader for PieceReader<'_> {
     fn read(&mut self, into: &mut Vec<u8>) -> std::result::Result<bool, ReadFailed> {
         let more = (self.read)(self.lua, into).map_err(|_| ReadFailed)?;
         self.lua.spend_on_bytes(into.len()).map_err(|_| ReadFailed)?;
@@ -80,7 +80,7 @@ impl Lua {
         }
         let rules = *self.rules();
         let options = LoadOptions { mode, depth: self.vm().depth, ..LoadOptions::new(&rules, chunk_name) };
-        let mut source = Source { lua: self, read, memory: Reservation::default() };
+        let mut source = PieceReader { lua: self, read, memory: Reservation::default() };
         // The chunk keeps a copy of its name.
         source.lua.reserve_memory(&mut source.memory, chunk_name.len())?;
         let outcome = frontends::load(&mut source, &options);

@@ -32,7 +32,7 @@ use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 pub(crate) use access::Access;
 pub use bytecode::Bytecode;
 pub use debug::{Frame, FunctionInfo, FunctionKind};
-pub use debugger::{Bell, Debugger, Reach, Stop};
+pub use debugger::{Debugger, Notifier, Reach, Stop};
 pub(crate) use extensions::Extensions;
 pub use handles::{CData, Elements, Function, Str, Table, Thread, Userdata};
 pub use observer::{Flow, Observer, Probe, Trigger, Verdict};

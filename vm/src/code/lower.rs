@@ -12,7 +12,9 @@ use super::{Code, Handler, Instr, Note, OPEN, costs};
 use crate::Probe;
 use crate::exec::{Result, Unwind};
 use crate::heap::Gc;
-use crate::interp::{Kind, Source, arith, calls, compare, fields, general, index, loops, moves, objects};
+use crate::interp::{
+    Kind, TableSource, arith, calls, compare, fields, general, index, loops, moves, objects,
+};
 use crate::object::{Proto, Str};
 use crate::state::Vm;
 use crate::value::{SLOT, Tag, Val};
@@ -211,18 +213,27 @@ impl Lowering<'_> {
             }
             GetUpvalue { dst, upvalue } => Instr { b: upvalue.into(), ..Instr::new(moves::get_upvalue, dst) },
             SetUpvalue { upvalue, src } => Instr { b: upvalue.into(), ..Instr::new(moves::set_upvalue, src) },
-            GetGlobal { dst, name } => return self.get(dst, Source::Environment, 0, Operand::Constant(name)),
-            GetUpvalueIndex { dst, upvalue, key } => {
-                return self.get(dst, Source::Upvalue, upvalue.into(), key);
+            GetGlobal { dst, name } => {
+                return self.get(dst, TableSource::Environment, 0, Operand::Constant(name));
             }
-            GetIndex { dst, table, key } => return self.get(dst, Source::Register, offset(table), key),
+            GetUpvalueIndex { dst, upvalue, key } => {
+                return self.get(dst, TableSource::Upvalue, upvalue.into(), key);
+            }
+            GetIndex { dst, table, key } => return self.get(dst, TableSource::Register, offset(table), key),
             SetGlobal { name, src } => {
-                return self.set(Source::Environment, 0, Operand::Constant(name), Operand::Register(src));
+                return self.set(
+                    TableSource::Environment,
+                    0,
+                    Operand::Constant(name),
+                    Operand::Register(src),
+                );
             }
             SetUpvalueIndex { upvalue, key, value } => {
-                return self.set(Source::Upvalue, upvalue.into(), key, value);
+                return self.set(TableSource::Upvalue, upvalue.into(), key, value);
             }
-            SetIndex { table, key, value } => return self.set(Source::Register, offset(table), key, value),
+            SetIndex { table, key, value } => {
+                return self.set(TableSource::Register, offset(table), key, value);
+            }
             NewTable { dst, .. } => {
                 let blueprint = self.vm.blueprint(self.proto, self.source, self.number, self.runs_once);
                 return self
@@ -342,7 +353,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn get(&mut self, dst: Register, source: Source, b: u16, key: Operand) {
+    fn get(&mut self, dst: Register, source: TableSource, b: u16, key: Operand) {
         if let Some(name) = self.field_name(key) {
             return self.emit_cached(Instr { b, ..Instr::new(fields::get_handler(source), dst).with(name) });
         }
@@ -351,7 +362,7 @@ impl Lowering<'_> {
     }
 
     /// A constant value goes in the next instruction, which the store skips.
-    fn set(&mut self, source: Source, b: u16, key: Operand, value: Operand) {
+    fn set(&mut self, source: TableSource, b: u16, key: Operand, value: Operand) {
         let (_, a, value) = self.operand(value);
         if let Some(name) = self.field_name(key) {
             self.emit_cached(Instr {

@@ -3,6 +3,9 @@
 //! An instruction holds the address of its handler, so there is no opcode. Lowering picks the handler that
 //! fits the version's rules and the kinds of the operands, and puts constants and caches in the instruction.
 //! Registers stay as they are, and each instruction knows which of the release's it stands for.
+//!
+//! Invariant: lowered code comes only from verified bytecode, so its registers are within the frame and its jumps
+//! within the function. It stays where it is while any frame runs it.
 
 mod blueprint;
 mod cost;
@@ -27,7 +30,7 @@ pub const OPEN: u16 = u16::MAX;
 /// How many calls of a function, or turns of a loop, pass between two polls.
 pub const POLL_INTERVAL: i32 = 1000;
 
-/// Each handler says what the fields mean to it. Registers are offsets in bytes from the frame's base.
+/// `docs/instructions.md` says what the fields mean to each handler. Registers are offsets in bytes from the frame's base.
 #[derive(Clone, Copy)]
 #[repr(C, align(16))]
 pub struct Instr {

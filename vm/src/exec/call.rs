@@ -4,7 +4,7 @@
 //! when its results lie from its function's slot up to `top`, with nil there if there are none, `base` is just
 //! above that slot, and the link is still in place.
 
-use super::{Header, HookEvent, Link, LinkKind, Purpose, Result, Unwind};
+use super::{FrameLink, Header, HookEvent, LinkKind, Purpose, Result, Unwind};
 use crate::code::OPEN;
 use crate::gc::Counting;
 use crate::heap::Gc;
@@ -79,20 +79,20 @@ impl Vm {
 
     /// Calls the value in `function` with the arguments up to the top. `link` lacks only a tag.
     #[inline(always)]
-    pub fn start_call(&mut self, function: SlotRef, link: Link) -> Exit {
+    pub fn start_call(&mut self, function: SlotRef, link: FrameLink) -> Exit {
         let tag = function.tag();
         if !matches!(tag, Tag::Closure | Tag::Native) {
             return self.start_call_by_metamethod(function, link);
         }
-        function.set_link(Link(link.0 | tag as u64));
+        function.set_link(FrameLink(link.0 | tag as u64));
         self.base = function + 1;
         self.enter_function()
     }
 
     #[inline(never)]
-    fn start_call_by_metamethod(&mut self, function: SlotRef, link: Link) -> Exit {
+    fn start_call_by_metamethod(&mut self, function: SlotRef, link: FrameLink) -> Exit {
         let Ok((function, added)) = self.resolve_callable(function) else { return Exit::Unwind };
-        function.set_link(Link(link.0 | function.tag() as u64));
+        function.set_link(FrameLink(link.0 | function.tag() as u64));
         if self.rules.runtime.call_chain_limit.is_some() {
             self.thread.add_to_note(function, added);
         }
@@ -258,7 +258,7 @@ impl Vm {
         if link.tail_calls() == u8::MAX {
             self.carry_tail_calls(slot);
         } else {
-            slot.set_link(Link(link.0 + Link::ONE_TAIL_CALL));
+            slot.set_link(FrameLink(link.0 + FrameLink::ONE_TAIL_CALL));
         }
     }
 
@@ -268,7 +268,7 @@ impl Vm {
         if self.rules.runtime.lost_tail_calls {
             self.thread.add_to_note(slot, u8::MAX.into());
         }
-        slot.set_link(Link(slot.link().0 - Link::ONE_TAIL_CALL * u64::from(u8::MAX - 1)));
+        slot.set_link(FrameLink(slot.link().0 - FrameLink::ONE_TAIL_CALL * u64::from(u8::MAX - 1)));
     }
 
     pub(super) fn call_event(&mut self) -> HookEvent {

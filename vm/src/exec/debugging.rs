@@ -5,7 +5,7 @@
 use frontends::Instruction;
 
 use super::trace::takes_open_count;
-use super::{Exit, Frame, Header, Purpose};
+use super::{CallFrame, Exit, Header, Purpose};
 use crate::code::stops::{Role, roles};
 use crate::code::{Handler, Pc};
 use crate::heap::Gc;
@@ -69,9 +69,9 @@ impl Vm {
         chunks.into_iter().flat_map(Gc::protos).filter(|proto| proto.code.is_some())
     }
 
-    pub(crate) fn frames_of(&mut self, thread: Gc<Thread>) -> impl Iterator<Item = Frame> + use<> {
+    pub(crate) fn frames_of(&mut self, thread: Gc<Thread>) -> impl Iterator<Item = CallFrame> + use<> {
         self.save_registers();
-        Frame::innermost(thread).and_callers()
+        CallFrame::innermost(thread).and_callers()
     }
 
     /// The breakpoints that lie between the first and last lines of `proto`.

@@ -2,7 +2,7 @@
 
 use frontends::Instruction;
 
-use crate::exec::Frame;
+use crate::exec::CallFrame;
 use crate::heap::Gc;
 use crate::object::Thread;
 use crate::state::Vm;
@@ -54,7 +54,7 @@ pub enum Unwinding {
     Park,
 }
 
-fn is_in_tail_call(frame: Frame) -> bool {
+fn is_in_tail_call(frame: CallFrame) -> bool {
     frame
         .proto()
         .is_some_and(|proto| matches!(proto.decode(proto.origin(frame.pc)), Instruction::TailCall { .. }))
@@ -122,25 +122,25 @@ impl Vm {
         line.map(|(frame, line)| self.position_text(frame, &line.to_string())).unwrap_or_default()
     }
 
-    fn position_text(&self, frame: Frame, line: &str) -> Vec<u8> {
+    fn position_text(&self, frame: CallFrame, line: &str) -> Vec<u8> {
         let source = frame.proto().map(|proto| frontends::short_source(proto.source(), &self.rules));
         [&source.unwrap_or_default()[..], b":", line.as_bytes(), b": "].concat()
     }
 
     /// What each level of a thread's stack shows, innermost first: a frame, or a lost tail call.
     #[inline]
-    pub fn levels(&mut self, thread: Gc<Thread>) -> impl Iterator<Item = Option<Frame>> + Clone + use<> {
+    pub fn levels(&mut self, thread: Gc<Thread>) -> impl Iterator<Item = Option<CallFrame>> + Clone + use<> {
         self.save_registers();
-        Frame::innermost_shown(thread).and_callers().flat_map(|frame| {
+        CallFrame::innermost_shown(thread).and_callers().flat_map(|frame| {
             std::iter::once(Some(frame)).chain(std::iter::repeat_n(None, frame.lost_levels()))
         })
     }
 
     /// As `levels(thread).nth(level)`.
     #[inline(always)]
-    pub fn level(&mut self, thread: Gc<Thread>, mut level: usize) -> Option<Option<Frame>> {
+    pub fn level(&mut self, thread: Gc<Thread>, mut level: usize) -> Option<Option<CallFrame>> {
         self.save_registers();
-        let mut frame = Frame::innermost_shown(thread);
+        let mut frame = CallFrame::innermost_shown(thread);
         while frame.is_function() {
             let Some(beyond) = level.checked_sub(1 + frame.lost_levels()) else {
                 return Some((level == 0).then_some(frame));

@@ -16,7 +16,7 @@ use crate::value::{SlotRef, Tag};
 /// The second word of a function's slot: its tag, a count of tail calls, then 48 bits that find the caller.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct Link(pub u64);
+pub struct FrameLink(pub u64);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum LinkKind {
@@ -30,7 +30,7 @@ pub enum LinkKind {
     Vararg,
 }
 
-impl Link {
+impl FrameLink {
     pub const ONE_TAIL_CALL: u64 = 1 << 8;
     const KIND: u64 = 3 << 16;
     /// The thread has a note on this frame: its tail calls beyond the count here, or its `__call` arguments.
@@ -38,13 +38,13 @@ impl Link {
 
     /// `address` is a multiple of 8.
     #[inline(always)]
-    pub const fn new(kind: LinkKind, address: usize, function: Tag) -> Link {
-        Link((address as u64 | kind as u64) << 16 | function as u64)
+    pub const fn new(kind: LinkKind, address: usize, function: Tag) -> FrameLink {
+        FrameLink((address as u64 | kind as u64) << 16 | function as u64)
     }
 
     #[inline(always)]
     pub fn kind(self) -> LinkKind {
-        match (self.0 & Link::KIND) >> 16 {
+        match (self.0 & FrameLink::KIND) >> 16 {
             0 => LinkKind::Interpreted,
             1 => LinkKind::Compiled,
             2 => LinkKind::Host,
@@ -70,19 +70,19 @@ impl Link {
 
 impl SlotRef {
     #[inline(always)]
-    pub fn link(self) -> Link {
-        Link(u64::from_le(self.read(8)))
+    pub fn link(self) -> FrameLink {
+        FrameLink(u64::from_le(self.read(8)))
     }
 
     /// The part of the link that finds the caller, for a finished frame. Its first result has just replaced the
     /// tag, and a load of the whole word would stall on that narrower store.
     #[inline(always)]
-    pub fn return_link(self) -> Link {
-        Link(u64::from(u16::from_le(self.read(10))) << 16 | u64::from(u32::from_le(self.read(12))) << 32)
+    pub fn return_link(self) -> FrameLink {
+        FrameLink(u64::from(u16::from_le(self.read(10))) << 16 | u64::from(u32::from_le(self.read(12))) << 32)
     }
 
     #[inline(always)]
-    pub fn set_link(self, link: Link) {
+    pub fn set_link(self, link: FrameLink) {
         self.write(8, link.0.to_le());
     }
 
@@ -181,7 +181,7 @@ impl Header {
 
 /// An active function. It holds positions, so it stays good when the stack moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Frame {
+pub struct CallFrame {
     pub thread: Gc<Thread>,
     base: usize,
     top: usize,
@@ -189,23 +189,23 @@ pub struct Frame {
     pub pc: Pc,
 }
 
-impl Frame {
+impl CallFrame {
     /// The innermost frame of a thread whose registers are saved. It may be the host's.
-    pub fn innermost(thread: Gc<Thread>) -> Frame {
-        Frame { thread, base: thread.base - thread.stack, top: thread.top - thread.stack, pc: thread.pc }
+    pub fn innermost(thread: Gc<Thread>) -> CallFrame {
+        CallFrame { thread, base: thread.base - thread.stack, top: thread.top - thread.stack, pc: thread.pc }
     }
 
     /// As `innermost`, without the frame that stands for a hook's yield.
     #[inline(always)]
-    pub fn innermost_shown(thread: Gc<Thread>) -> Frame {
-        let frame = Frame::innermost(thread);
+    pub fn innermost_shown(thread: Gc<Thread>) -> CallFrame {
+        let frame = CallFrame::innermost(thread);
         let is_pause = |at| Header::read(at).purpose == Purpose::Paused;
         let may_be_pause = thread.extras.is_some() && frame.is_function();
         if may_be_pause && frame.header().is_some_and(is_pause) { frame.caller() } else { frame }
     }
 
     /// This frame and its callers, without the host's frame at the bottom.
-    pub fn and_callers(self) -> impl Iterator<Item = Frame> + Clone {
+    pub fn and_callers(self) -> impl Iterator<Item = CallFrame> + Clone {
         // Most walks stop after a frame or two, so a caller is found only when it is asked for.
         let (mut frame, mut is_first) = (self, true);
         std::iter::from_fn(move || {
@@ -234,7 +234,7 @@ impl Frame {
     }
 
     #[inline]
-    pub fn link(self) -> Link {
+    pub fn link(self) -> FrameLink {
         self.base().callee_slot().link()
     }
 
@@ -255,7 +255,7 @@ impl Frame {
     }
 
     #[inline(always)]
-    pub fn caller(self) -> Frame {
+    pub fn caller(self) -> CallFrame {
         let (base, top, pc) = match self.header() {
             Some(at) => (Header::caller_base(at), at, Pc::at(Header::read(at).saved as usize)),
             None => {
@@ -263,13 +263,13 @@ impl Frame {
                 (slot.minus_bytes(call.a), slot, call)
             }
         };
-        Frame { thread: self.thread, base: base - self.thread.stack, top: top - self.thread.stack, pc }
+        CallFrame { thread: self.thread, base: base - self.thread.stack, top: top - self.thread.stack, pc }
     }
 
     /// Whether the frame has called one for which `test` holds.
-    pub fn has_callee(self, test: impl Fn(Frame) -> bool) -> bool {
+    pub fn has_callee(self, test: impl Fn(CallFrame) -> bool) -> bool {
         // Only Rust code's calls are asked about, and those have their function after a header at the top.
-        let callee = Frame { base: self.top + 2, ..self };
+        let callee = CallFrame { base: self.top + 2, ..self };
         self.top() + 2 <= self.thread.base && self.top().tag() == Tag::Nil && test(callee)
     }
 
@@ -285,7 +285,7 @@ impl Frame {
     pub fn note(self) -> usize {
         let position = self.base().callee_slot() - self.thread.stack;
         let notes = self.thread.extras.iter().flat_map(|extras| extras.notes.iter().rev());
-        let mut notes = notes.take_while(|_| self.link().0 & Link::NOTED != 0);
+        let mut notes = notes.take_while(|_| self.link().0 & FrameLink::NOTED != 0);
         notes.find(|note| note.0 == position).map_or(0, |note| note.1)
     }
 }
@@ -295,12 +295,12 @@ impl Gc<Thread> {
     #[cold]
     pub fn add_to_note(self, slot: SlotRef, amount: usize) {
         let (position, notes) = (slot - self.stack, &mut self.extras().notes);
-        let is_noted = slot.link().0 & Link::NOTED != 0;
+        let is_noted = slot.link().0 & FrameLink::NOTED != 0;
         notes.truncate(notes.partition_point(|note| note.0 < position + usize::from(is_noted)));
         match notes.last_mut() {
             Some(note) if note.0 == position => note.1 += amount,
             _ => notes.push((position, amount)),
         }
-        slot.set_link(Link(slot.link().0 | Link::NOTED));
+        slot.set_link(FrameLink(slot.link().0 | FrameLink::NOTED));
     }
 }

@@ -3,7 +3,7 @@
 use frontends::Name;
 
 use super::pause::Pause;
-use super::{Frame, Link, Result};
+use super::{CallFrame, FrameLink, Result};
 use crate::Lua;
 use crate::code::Pc;
 use crate::heap::Gc;
@@ -66,7 +66,7 @@ impl Thread {
     }
 }
 
-impl Frame {
+impl CallFrame {
     /// Whether the hook is running for this frame.
     pub fn is_hooked(self) -> bool {
         let position = self.base() - self.thread.stack;
@@ -97,7 +97,7 @@ impl Vm {
         state.foreign_address = 0;
         self.hooked = self.thread.hook().is_some();
         if hook.is_some() {
-            let protos = self.levels(thread).flatten().filter_map(Frame::proto);
+            let protos = self.levels(thread).flatten().filter_map(CallFrame::proto);
             protos.for_each(Gc::set_traps);
         }
     }
@@ -177,6 +177,6 @@ impl Vm {
     fn forget_tail_calls_beyond(&mut self, kept: usize) {
         let slot = self.base.callee_slot();
         let forgotten = usize::from(slot.link().tail_calls()).saturating_sub(kept);
-        slot.set_link(Link(slot.link().0 - forgotten as u64 * Link::ONE_TAIL_CALL));
+        slot.set_link(FrameLink(slot.link().0 - forgotten as u64 * FrameLink::ONE_TAIL_CALL));
     }
 }

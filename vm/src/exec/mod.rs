@@ -4,6 +4,9 @@
 //! nested interpreter loop, and leaves a header on the Lua stack that says how to go on without it. An error or
 //! a yield returns through the Rust frames as an `Unwind` and pops no Lua frame, so a message handler still
 //! sees them all, and a resume carries on from the headers.
+//!
+//! Invariant: from the running frame, links lead back through every active frame to the start of the stack, and each
+//! function's slot holds that function. `base`, `top` and `pc` are stored before anything that may look at them.
 
 mod call;
 mod close;
@@ -24,7 +27,7 @@ pub use call::Exit;
 pub use coroutine::{BODY, Resumed, Start};
 pub use debugging::Debugging;
 pub use error::{Result, Status, Unwind, Unwinding};
-pub use frame::{Frame, Header, Link, LinkKind, Purpose};
+pub use frame::{CallFrame, FrameLink, Header, LinkKind, Purpose};
 pub use hook::{Hook, HookEvent, HookState};
 pub use nested::{Continuation, Results};
 pub use stack::{SLACK, stack_address};

@@ -1,6 +1,6 @@
 //! Calls that Rust code makes. Each runs an interpreter loop of its own, above a header.
 
-use super::{Header, Link, LinkKind, Purpose, Result, Status};
+use super::{FrameLink, Header, LinkKind, Purpose, Result, Status};
 use crate::Lua;
 use crate::state::Vm;
 use crate::value::{SlotRef, Tag, Val};
@@ -36,7 +36,7 @@ impl Vm {
         if self.depth >= DEEP {
             self.check_depth()?;
         }
-        let exit = self.start_call(at + 1, Link::new(LinkKind::Host, 0, Tag::Nil));
+        let exit = self.start_call(at + 1, FrameLink::new(LinkKind::Host, 0, Tag::Nil));
         self.run(exit, 0)?;
         self.depth -= 1;
         let at = self.base - 2;

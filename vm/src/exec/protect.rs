@@ -1,6 +1,6 @@
 //! Catching errors.
 
-use super::{Exit, Frame, Header, Purpose, Result, Results, Status, Unwind, Unwinding};
+use super::{CallFrame, Exit, Header, Purpose, Result, Results, Status, Unwind, Unwinding};
 use crate::state::Vm;
 use crate::value::Val;
 
@@ -149,7 +149,7 @@ impl Vm {
 
     /// The position of the message handler of the innermost protected call below position `base`.
     fn handler_in_force(&mut self, base: usize) -> Option<usize> {
-        let headers = self.frame().and_callers().filter_map(Frame::header);
+        let headers = self.frame().and_callers().filter_map(CallFrame::header);
         let (at, slot) = headers.filter(|&at| self.position_of(at) < base).find_map(|at| {
             let header = Header::read(at);
             match header.purpose {

@@ -1,6 +1,6 @@
 //! The stack of the running thread: its growth, its limit and its moves.
 
-use super::{Frame, Result, Status, Unwind};
+use super::{CallFrame, Result, Status, Unwind};
 use crate::heap::{BLACK, Gc, Heap};
 use crate::object::Thread;
 use crate::state::Vm;
@@ -30,9 +30,9 @@ impl Vm {
     }
 
     /// The innermost frame of the running thread.
-    pub fn frame(&mut self) -> Frame {
+    pub fn frame(&mut self) -> CallFrame {
         self.save_registers();
-        Frame::innermost(self.thread)
+        CallFrame::innermost(self.thread)
     }
 
     /// Where `slot` is in the running stack, in a form that outlasts moves.

@@ -2,7 +2,7 @@
 
 use frontends::Varargs;
 
-use super::{Link, LinkKind, Result};
+use super::{FrameLink, LinkKind, Result};
 use crate::heap::Gc;
 use crate::object::Str;
 use crate::state::Vm;
@@ -25,7 +25,7 @@ impl Vm {
         let params_end = base.plus_bytes(base.closure().proto.param_bytes);
         let function = end.max(params_end);
         function.write(0, base.closure());
-        function.set_link(Link::new(LinkKind::Vararg, (function - (base - 1)) * SLOT, Tag::Closure));
+        function.set_link(FrameLink::new(LinkKind::Vararg, (function - (base - 1)) * SLOT, Tag::Closure));
         (function + 1).copy_down(base, params_end - base);
         base.clear_until(params_end);
         function + 1

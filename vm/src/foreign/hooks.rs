@@ -31,7 +31,7 @@ impl HookRequest {
 }
 
 #[derive(Default)]
-struct Place {
+struct RingSlot {
     /// The request has been written, and not yet served.
     is_ready: AtomicBool,
     request: Cell<Option<HookRequest>>,
@@ -39,7 +39,7 @@ struct Place {
 
 #[derive(Default)]
 pub struct HookRequests {
-    ring: [Place; PLACES],
+    ring: [RingSlot; PLACES],
     made: AtomicUsize,
     served: AtomicUsize,
 }

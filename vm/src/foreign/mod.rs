@@ -18,7 +18,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 pub use hooks::HookRequest;
 pub use state::call_from_c;
-pub use suspension::Sequel;
+pub use suspension::ForeignContinuation;
 pub(crate) use suspension::Suspension;
 
 pub use crate::exec::Purpose;

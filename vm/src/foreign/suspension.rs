@@ -1,6 +1,6 @@
 //! What the C functions of a suspended thread have left to do.
 //!
-//! Invariant: a thread's sequels are in the order of their frames, and its hidden values are roots.
+//! Invariant: a thread's continuations are in the order of their frames, and its hidden values are roots.
 
 use std::ffi::c_int;
 
@@ -11,7 +11,7 @@ use crate::value::Val;
 
 /// How a C function goes on after a yield has taken its frame off the native stack.
 #[derive(Clone, Copy)]
-pub struct Sequel {
+pub struct ForeignContinuation {
     /// The address of its continuation, or 0.
     pub function: usize,
     pub context: isize,
@@ -25,37 +25,42 @@ type Resumption = fn(&mut Lua, usize) -> Result<usize>;
 #[derive(Default)]
 pub struct Suspension {
     /// By the position of the function's frame, lowest first. Frames that an error has dropped may leave theirs.
-    sequels: Vec<(usize, Sequel)>,
+    continuations: Vec<(usize, ForeignContinuation)>,
     resumption: Option<Resumption>,
     /// The values of the function that has yielded, on versions where its frame shows only those that it yields.
     pub(crate) hidden: Vec<Val>,
 }
 
 impl Vm {
-    /// Makes a `call`, and keeps `sequel` for the running function if a yield leaves that.
+    /// Makes a `call`, and keeps `continuation` for the running function if a yield leaves that.
     #[inline]
-    pub fn with_sequel<T>(&mut self, sequel: Sequel, call: impl FnOnce(&mut Vm) -> Result<T>) -> Result<T> {
+    pub fn with_continuation<T>(
+        &mut self,
+        continuation: ForeignContinuation,
+        call: impl FnOnce(&mut Vm) -> Result<T>,
+    ) -> Result<T> {
         let position = self.position_of(self.base);
         let outcome = call(self);
         if outcome.is_err() && self.is_suspending() {
-            self.keep_sequel(position, sequel);
+            self.keep_continuation(position, continuation);
         }
         outcome
     }
 
-    fn keep_sequel(&mut self, position: usize, sequel: Sequel) {
-        let sequels = &mut self.thread.extras().suspension.sequels;
-        match sequels.binary_search_by_key(&position, |kept| kept.0) {
-            Ok(index) => sequels[index].1 = sequel,
-            Err(index) => sequels.insert(index, (position, sequel)),
+    fn keep_continuation(&mut self, position: usize, continuation: ForeignContinuation) {
+        let continuations = &mut self.thread.extras().suspension.continuations;
+        match continuations.binary_search_by_key(&position, |kept| kept.0) {
+            Ok(index) => continuations[index].1 = continuation,
+            Err(index) => continuations.insert(index, (position, continuation)),
         }
     }
 
     /// What the running function has had kept.
-    pub fn take_sequel(&mut self) -> Option<Sequel> {
-        let (position, sequels) = (self.position_of(self.base), &mut self.thread.extras().suspension.sequels);
-        sequels.truncate(sequels.partition_point(|kept| kept.0 <= position));
-        sequels.pop_if(|kept| kept.0 == position).map(|kept| kept.1)
+    pub fn take_continuation(&mut self) -> Option<ForeignContinuation> {
+        let (position, continuations) =
+            (self.position_of(self.base), &mut self.thread.extras().suspension.continuations);
+        continuations.truncate(continuations.partition_point(|kept| kept.0 <= position));
+        continuations.pop_if(|kept| kept.0 == position).map(|kept| kept.1)
     }
 
     /// Whether the running thread is being suspended, rather than failing.
@@ -63,11 +68,16 @@ impl Vm {
         matches!(self.unwinding, Some(Unwinding::Yield(_) | Unwinding::Park))
     }
 
-    /// Yields the `count` values on top. `resumption` finishes the running function, and can take `sequel`.
-    pub fn yield_foreign(&mut self, count: usize, sequel: Sequel, resumption: Resumption) -> Unwind {
+    /// Yields the `count` values on top. `resumption` finishes the running function, and can take `continuation`.
+    pub fn yield_foreign(
+        &mut self,
+        count: usize,
+        continuation: ForeignContinuation,
+        resumption: Resumption,
+    ) -> Unwind {
         let unwind = self.yield_values(count);
         let Some(Unwinding::Yield(count)) = self.unwinding else { return unwind };
-        self.keep_sequel(self.position_of(self.base), sequel);
+        self.keep_continuation(self.position_of(self.base), continuation);
         let suspension = &mut self.thread.extras().suspension;
         suspension.resumption = Some(resumption);
         if self.rules.abi.yield_hides_frame {

@@ -3,7 +3,7 @@
 //! The VM's registers are those of one thread. So C code *visits* another: that runs for the length of one
 //! operation, but cannot yield. A thread without frames is *idle*, and counts as suspended if it has a value to call.
 
-use crate::exec::{BODY, Frame, Result, Resumed, Start, Status};
+use crate::exec::{BODY, CallFrame, Result, Resumed, Start, Status};
 use crate::heap::Gc;
 use crate::object::{Thread, ThreadStatus};
 use crate::state::Vm;
@@ -69,7 +69,7 @@ impl Vm {
         let (mut catch, pc) = (self.catch_here(), self.pc);
         let outcome = work(self).map_err(|_| {
             self.take_over_unwind();
-            let headers = self.frame().and_callers().filter_map(Frame::header).chain([self.top]);
+            let headers = self.frame().and_callers().filter_map(CallFrame::header).chain([self.top]);
             let calls = headers.map(|at| self.position_of(at)).filter(|&at| at >= catch.base);
             catch.header = calls.fold(catch.header, usize::min);
             let status = self.catch(catch).expect("no yield crosses it");

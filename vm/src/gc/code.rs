@@ -4,6 +4,9 @@
 //! can never run again, and is reduced to an outline. That is what becomes of the main function of most chunks, with the
 //! data that it has built. A live function that has been called only once gives up its lowered code, and is lowered
 //! again if it is ever called again.
+//!
+//! Invariant: a function with a closure that can be reached, and every function within it, has its bytecode. One that
+//! is on a stack, or has a profile, also keeps its lowered code.
 
 use std::sync::Arc;
 

@@ -1,4 +1,7 @@
 //! Finalizers: `__gc` runs once for each marking, newest first.
+//!
+//! Invariant: an object with `FINALIZABLE` is in just one of the list of those that have finalizers and the queue of
+//! those that are due.
 
 use std::io::Write;
 

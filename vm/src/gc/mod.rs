@@ -4,6 +4,9 @@
 //! the roots and from the marked objects that were written since, and frees only young objects. A *major* one
 //! clears the marks and then marks in steps between allocations. One barrier serves both: a scanned object is
 //! `BLACK`, and storing a pointer in it has it scanned again when the collection ends.
+//!
+//! Invariant: between collections, and between the steps of one, no `BLACK` object points to an unmarked one. Stacks
+//! have no barrier, so a thread that has run is scanned again.
 
 mod code;
 mod cycle;

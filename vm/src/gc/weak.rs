@@ -1,4 +1,6 @@
 //! Weak tables. Strings count as values here, and are never cleared.
+//!
+//! Invariant: when a collection ends, no weak table has an unmarked object as a key or a value.
 
 use foldhash::HashMap;
 

@@ -3,6 +3,8 @@
 //! Every object is a cell in a page of one size class. What an object owns and may outgrow (an array, a
 //! stack, long text) is a *block*: a cell too when small, else an allocation of its own. Marks lie beside the
 //! cells, so sweeping is arithmetic on bitmaps, and allocating is bumping a cursor through a run of free cells.
+//!
+//! Invariant: a cell is handed out again only after a sweep has found it unmarked, and allocating never collects.
 
 mod addresses;
 mod first_page;

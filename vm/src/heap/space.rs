@@ -1,4 +1,6 @@
 //! Size classes, and which page each allocates from next.
+//!
+//! Invariant: a page that has cells in use is in one list only: `young`, `full`, or its class's `with_room`.
 
 use std::alloc::{Layout, alloc, dealloc};
 use std::cell::Cell;

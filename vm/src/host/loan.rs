@@ -15,12 +15,12 @@ struct Holder<T> {
     /// How many shared borrows there are, or `EXCLUSIVE`.
     borrows: Cell<usize>,
     /// It is replaced only while there is no borrow.
-    place: UnsafeCell<Place<T>>,
+    place: UnsafeCell<Lodging<T>>,
 }
 
 const EXCLUSIVE: usize = usize::MAX;
 
-enum Place<T> {
+enum Lodging<T> {
     Owned(T),
     /// Borrowed until a scope ends.
     Lent {
@@ -59,10 +59,10 @@ impl<T> Clone for Held<T> {
 impl<T> Held<T> {
     /// Holds `data` itself.
     pub fn new(data: T) -> Held<T> {
-        Held::at(Place::Owned(data))
+        Held::at(Lodging::Owned(data))
     }
 
-    fn at(place: Place<T>) -> Held<T> {
+    fn at(place: Lodging<T>) -> Held<T> {
         Held(Rc::new(Holder { borrows: Cell::new(0), place: UnsafeCell::new(place) }))
     }
 
@@ -73,10 +73,10 @@ impl<T> Held<T> {
         }
         // SAFETY: there is no exclusive borrow.
         let data = match unsafe { &*self.0.place.get() } {
-            Place::Owned(data) => NonNull::from(data),
-            Place::Lent { data, .. } if may_be_lent => *data,
-            Place::Lent { .. } => return Err(Refusal::Scoped),
-            Place::Gone => return Err(Refusal::Gone),
+            Lodging::Owned(data) => NonNull::from(data),
+            Lodging::Lent { data, .. } if may_be_lent => *data,
+            Lodging::Lent { .. } => return Err(Refusal::Scoped),
+            Lodging::Gone => return Err(Refusal::Gone),
         };
         self.0.borrows.set(self.0.borrows.get() + 1);
         Ok(Ref(self, data))
@@ -89,11 +89,11 @@ impl<T> Held<T> {
         }
         // SAFETY: there is no borrow.
         let data = match unsafe { &mut *self.0.place.get() } {
-            Place::Owned(data) => NonNull::from(data),
-            Place::Lent { is_mutable: false, .. } => return Err(Refusal::ReadOnly),
-            Place::Lent { data, .. } if may_be_lent => *data,
-            Place::Lent { .. } => return Err(Refusal::Scoped),
-            Place::Gone => return Err(Refusal::Gone),
+            Lodging::Owned(data) => NonNull::from(data),
+            Lodging::Lent { is_mutable: false, .. } => return Err(Refusal::ReadOnly),
+            Lodging::Lent { data, .. } if may_be_lent => *data,
+            Lodging::Lent { .. } => return Err(Refusal::Scoped),
+            Lodging::Gone => return Err(Refusal::Gone),
         };
         self.0.borrows.set(EXCLUSIVE);
         Ok(RefMut(self, data, PhantomData))
@@ -125,15 +125,15 @@ impl<T> Held<T> {
     pub fn take(self) -> std::result::Result<T, Refusal> {
         drop(self.clone().borrow_mut()?);
         match self.vacate() {
-            Place::Owned(data) => Ok(data),
+            Lodging::Owned(data) => Ok(data),
             _ => Err(Refusal::Gone),
         }
     }
 
-    fn vacate(&self) -> Place<T> {
+    fn vacate(&self) -> Lodging<T> {
         assert!(self.0.borrows.get() == 0, "data is taken away only between borrows");
         // SAFETY: there is no borrow.
-        unsafe { self.0.place.get().replace(Place::Gone) }
+        unsafe { self.0.place.get().replace(Lodging::Gone) }
     }
 }
 
@@ -215,7 +215,7 @@ impl<'env> Loans<'env> {
     }
 
     fn lend_at<T: 'static>(&self, data: NonNull<T>, is_mutable: bool) -> Held<T> {
-        let held = Held::at(Place::Lent { data, is_mutable });
+        let held = Held::at(Lodging::Lent { data, is_mutable });
         let recalled = held.clone();
         self.recalls.borrow_mut().push(Box::new(move || {
             recalled.vacate();
@@ -231,7 +231,7 @@ impl<'env> Loans<'env> {
         // beyond a call, and it is dropped before `'env` ends.
         let function = unsafe { std::mem::transmute::<Body<'env>, Body<'static>>(Box::new(function)) };
         let data = NonNull::from(Box::leak(Box::new(ScopedFn(function))));
-        let held = Held::at(Place::Lent { data, is_mutable: false });
+        let held = Held::at(Lodging::Lent { data, is_mutable: false });
         let recalled = held.clone();
         self.recalls.borrow_mut().push(Box::new(move || {
             recalled.vacate();

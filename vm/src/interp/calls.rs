@@ -4,7 +4,7 @@ use frontends::Count;
 
 use super::{dispatch, general, produce, slowly};
 use crate::code::{Handler, OPEN, Pc};
-use crate::exec::{Exit, Link, LinkKind};
+use crate::exec::{Exit, FrameLink, LinkKind};
 use crate::heap::Gc;
 use crate::object::{Closure, Native};
 use crate::state::Vm;
@@ -25,7 +25,7 @@ pub fn call_handler(is_open: bool) -> Handler {
 pub fn invoke(vm: &mut Vm, pc: Pc, base: SlotRef, function: SlotRef, end: SlotRef) -> Exit {
     vm.top = end;
     let Some(closure) = function.to::<Closure>() else { return call_other(vm, pc, base, function, end) };
-    function.set_link(Link::new(LinkKind::Interpreted, pc.address(), Tag::Closure));
+    function.set_link(FrameLink::new(LinkKind::Interpreted, pc.address(), Tag::Closure));
     enter(vm, closure, function + 1, end)
 }
 
@@ -53,7 +53,7 @@ fn call_other(vm: &mut Vm, pc: Pc, base: SlotRef, function: SlotRef, end: SlotRe
     if let Some(count) = vm.try_fast_path(native, function, end - (function + 1)) {
         return deliver(vm, pc, function, count);
     }
-    function.set_link(Link::new(LinkKind::Interpreted, pc.address(), Tag::Native));
+    function.set_link(FrameLink::new(LinkKind::Interpreted, pc.address(), Tag::Native));
     vm.base = function + 1;
     if vm.run_native(native).is_err() {
         return Exit::Unwind;
@@ -65,7 +65,7 @@ fn call_other(vm: &mut Vm, pc: Pc, base: SlotRef, function: SlotRef, end: SlotRe
 #[inline(never)]
 fn call_by_metamethod(vm: &mut Vm, pc: Pc, base: SlotRef, function: SlotRef) -> Exit {
     (vm.pc, vm.base) = (pc, base);
-    vm.start_call(function, Link::new(LinkKind::Interpreted, pc.address(), Tag::Nil))
+    vm.start_call(function, FrameLink::new(LinkKind::Interpreted, pc.address(), Tag::Nil))
 }
 
 /// Goes on after `call`, whose `count` results start at `function`.
@@ -104,7 +104,7 @@ fn tail_call_slow(vm: &mut Vm, pc: Pc, base: SlotRef, function: SlotRef) -> Exit
     let Ok((function, _)) = vm.resolve_callable(function) else { return Exit::Unwind };
     // Only damaged code has a variable to close here.
     if function.tag() == Tag::Native || vm.thread.last_to_close >= vm.base {
-        return vm.start_call(function, Link::new(LinkKind::Interpreted, pc.address(), Tag::Nil));
+        return vm.start_call(function, FrameLink::new(LinkKind::Interpreted, pc.address(), Tag::Nil));
     }
     vm.close_upvalues(vm.base);
     let (target, args) = (vm.base.callee_slot(), vm.top - (function + 1));

@@ -1,7 +1,7 @@
 //! Accesses whose key is a constant short string, in `k`. Each caches the field's offset in `c`, and in `x` the
 //! shape for which that holds.
 
-use super::{IN_ENVIRONMENT, IN_REGISTER, IN_UPVALUE, Source};
+use super::{IN_ENVIRONMENT, IN_REGISTER, IN_UPVALUE, TableSource};
 use super::{compute_slowly, indexed, indexed_table, produce, slowly, stored, stored_value};
 use crate::code::{Handler, Pc};
 use crate::exec::Exit;
@@ -231,12 +231,12 @@ impl Vm {
     }
 }
 
-pub fn get_handler(source: Source) -> Handler {
+pub fn get_handler(source: TableSource) -> Handler {
     [get::<IN_REGISTER>, get::<IN_UPVALUE>, get::<IN_ENVIRONMENT>][source as usize]
 }
 
-pub fn set_handler(source: Source, is_constant: bool, is_in_order: bool) -> Handler {
-    fn by_source<const C: bool, const O: bool>(source: Source) -> Handler {
+pub fn set_handler(source: TableSource, is_constant: bool, is_in_order: bool) -> Handler {
+    fn by_source<const C: bool, const O: bool>(source: TableSource) -> Handler {
         [set::<IN_REGISTER, C, O>, set::<IN_UPVALUE, C, O>, set::<IN_ENVIRONMENT, C, O>][source as usize]
     }
     match (is_constant, is_in_order) {

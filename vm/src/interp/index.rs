@@ -1,7 +1,8 @@
 //! Accesses whose key is in register `c`, or is a constant other than a short string.
 
 use super::{
-    CONSTANT, FLOAT_REGISTER, IN_ENVIRONMENT, IN_REGISTER, IN_UPVALUE, INT, Kind, Operand, REGISTER, Source,
+    CONSTANT, FLOAT_REGISTER, IN_ENVIRONMENT, IN_REGISTER, IN_UPVALUE, INT, Kind, Operand, REGISTER,
+    TableSource,
 };
 use super::{compute_slowly, indexed, indexed_table, produce, slowly, stored, stored_value};
 use crate::code::{Handler, Pc};
@@ -96,11 +97,11 @@ macro_rules! by_source_and_key {
     };
 }
 
-pub fn get_handler(source: Source, key: Kind) -> Handler {
+pub fn get_handler(source: TableSource, key: Kind) -> Handler {
     by_source_and_key!(get, source, key)
 }
 
-pub fn set_handler(source: Source, key: Kind, is_constant: bool) -> Handler {
+pub fn set_handler(source: TableSource, key: Kind, is_constant: bool) -> Handler {
     if is_constant {
         by_source_and_key!(set, source, key, true)
     } else {

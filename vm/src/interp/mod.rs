@@ -4,6 +4,9 @@
 //! elsewhere it returns to the loop in `Vm::run`. Rust does not promise that jump, and a local whose address is
 //! taken loses it. So a handler does only its common case, and jumps for the rest to a function that ends in
 //! `slowly`, which returns to the loop. So does every poll, which bounds the depth should a jump be lost.
+//!
+//! Invariant: when a handler starts, `pc` is one of the lowered instructions of the function below `base`, and all of
+//! that function's registers are within the stack.
 
 pub mod arith;
 pub mod calls;
@@ -173,16 +176,16 @@ impl<const KIND: u8> Operand<KIND> {
 /// Where the table of an access is, given the instruction's `b`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[repr(u8)]
-pub enum Source {
+pub enum TableSource {
     Register,
     Upvalue,
     /// The running function's environment.
     Environment,
 }
 
-const IN_REGISTER: u8 = Source::Register as u8;
-const IN_UPVALUE: u8 = Source::Upvalue as u8;
-const IN_ENVIRONMENT: u8 = Source::Environment as u8;
+const IN_REGISTER: u8 = TableSource::Register as u8;
+const IN_UPVALUE: u8 = TableSource::Upvalue as u8;
+const IN_ENVIRONMENT: u8 = TableSource::Environment as u8;
 
 /// The value that an instruction indexes.
 #[inline(always)]

@@ -2,6 +2,8 @@
 //!
 //! Running out of memory or of stack is an error that a script may catch. Running out of instructions or of time
 //! *halts* the run: from then on every poll fails, and there is a poll wherever an error can be caught.
+//!
+//! Invariant: between two polls a script does a bounded amount of work, or work that is paid for and can be cut short.
 
 mod alarm;
 mod depth;

@@ -3,6 +3,8 @@
 //! Nearly every operation on text ends here, and most of the strings that it makes are dead by the next
 //! collection. So strings are hashed, compared and copied as whole words, and the table is probed linearly, which
 //! lets a minor collection take the young strings out by their places, without reading those that died.
+//!
+//! Invariant: no two live short strings have the same bytes, and some place is always empty.
 
 use std::hash::BuildHasher;
 use std::{array, mem};

@@ -1,4 +1,6 @@
 //! The heap objects other than tables.
+//!
+//! Invariant: an object starts with a byte of flags, and every pointer in it is valid before the next poll.
 
 mod chunk;
 mod function;

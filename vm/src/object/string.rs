@@ -1,4 +1,6 @@
 //! Strings. Short ones are interned, so two of them are equal exactly when they are the same object.
+//!
+//! Invariant: the bytes of a string never change once it has been made.
 
 use crate::exec::{Result, Unwind};
 use crate::heap::{Gc, Heap, MAX_CELL, Object};

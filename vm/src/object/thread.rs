@@ -66,7 +66,7 @@ const _: () = assert!(size_of::<Thread>() <= 96);
 pub struct Extras {
     /// The positions of the slots that are to be closed, lowest first.
     pub to_close: Vec<usize>,
-    /// What does not fit in a frame's link, by the position of the link (see `Link::NOTED`).
+    /// What does not fit in a frame's link, by the position of the link (see `FrameLink::NOTED`).
     pub notes: Vec<(usize, usize)>,
     pub hook: HookState,
     /// Under a limit on calls: the positions of the Lua frames, and of some that have returned since the last call.

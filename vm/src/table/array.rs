@@ -1,4 +1,7 @@
 //! The array part: payloads and tags apart, 9 bytes an element.
+//!
+//! Invariant: `bound` ≤ `span` ≤ `capacity`. The first `extent` elements are initialised, and unless the table is
+//! `HOLEY` none of those is nil.
 
 use super::{ARRAY_APART, HOLEY, Table};
 use crate::exec::Result;

@@ -6,6 +6,8 @@
 //! ```
 //!
 //! An entry starts like a slot. A removed one keeps its key and place, with a nil value, until a rebuild.
+//!
+//! Invariant: a key that is not dead has at most one entry, which is in the chain of its bucket.
 
 use super::order::hash;
 use super::order::placement::{Holder, Placement};
@@ -35,7 +37,7 @@ pub struct Head {
     pub mask: u32,
     pub used: u32,
     pub seed: u64,
-    order: Order,
+    order: KeyOrder,
     /// A traversal finds nothing before this entry, or before this node if there is a placement.
     first: u32,
     /// Its table has lost a shape of its own, since its keys come and go.
@@ -44,21 +46,21 @@ pub struct Head {
 
 /// The order in which a dictionary is traversed.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Order(u32);
+pub struct KeyOrder(u32);
 
-impl Order {
-    pub const INSERTION: Order = Order(u32::MAX);
+impl KeyOrder {
+    pub const INSERTION: KeyOrder = KeyOrder(u32::MAX);
     /// The reference's, which has not been worked out yet.
-    pub const PENDING: Order = Order(u32::MAX - 1);
+    pub const PENDING: KeyOrder = KeyOrder(u32::MAX - 1);
 
     /// That of the owned placement `id`.
-    pub fn placed(id: usize) -> Order {
-        Order(id as u32)
+    pub fn placed(id: usize) -> KeyOrder {
+        KeyOrder(id as u32)
     }
 
     #[inline(always)]
     pub fn placement(self) -> Option<usize> {
-        (self.0 < Order::PENDING.0).then_some(self.0 as usize)
+        (self.0 < KeyOrder::PENDING.0).then_some(self.0 as usize)
     }
 }
 
@@ -163,7 +165,7 @@ impl Dictionary {
         capacity * 4 + size_of::<Head>()
     }
 
-    pub(super) fn new(vm: &mut Vm, capacity: usize, order: Order) -> Result<Dictionary> {
+    pub(super) fn new(vm: &mut Vm, capacity: usize, order: KeyOrder) -> Result<Dictionary> {
         let capacity = capacity.max(4).next_power_of_two();
         if capacity > MAX_CAPACITY {
             return Err(Unwind::OUT_OF_MEMORY);
@@ -201,12 +203,12 @@ impl Dictionary {
     }
 
     #[inline(always)]
-    pub(super) fn order(self) -> Order {
+    pub(super) fn order(self) -> KeyOrder {
         self.head().order
     }
 
     #[inline(always)]
-    pub(super) fn set_order(self, order: Order) {
+    pub(super) fn set_order(self, order: KeyOrder) {
         self.head().order = order;
     }
 
@@ -316,7 +318,7 @@ impl Gc<Table> {
         if !self.is(DICTIONARY) || self.dictionary().used() == self.dictionary().capacity() as usize {
             self.make_room(vm, 1)?;
             if self.is_repeatable(vm) && !vm.is_repeatable(key) {
-                self.reset_order(vm, Order::INSERTION);
+                self.reset_order(vm, KeyOrder::INSERTION);
             }
         }
         if key.value.tag == Tag::Int && key.value.bits as i64 > 0 {
@@ -374,16 +376,16 @@ impl Gc<Table> {
         Ok(())
     }
 
-    fn order_as_dictionary(self, vm: &Vm, keeps_nil: bool) -> Order {
+    fn order_as_dictionary(self, vm: &Vm, keeps_nil: bool) -> KeyOrder {
         if self.is(DICTIONARY) {
             return self.dictionary().order();
         }
         // Where storing nil adds no key, the reference may never have seen the keys of a record that holds only nil.
         let is_blank = || !keeps_nil && self.overflow == 0 && self.live_field_count(&vm.shapes) == 0;
         if self.is_repeatable(vm) || vm.is_repeatable(Key::int(0)) && is_blank() {
-            Order::PENDING
+            KeyOrder::PENDING
         } else {
-            Order::INSERTION
+            KeyOrder::INSERTION
         }
     }
 

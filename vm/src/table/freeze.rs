@@ -3,7 +3,7 @@
 //! A frozen table has no array part, a shape of its own and no volatile entry. So no cache or inline store applies
 //! to it, and only the general paths need to refuse.
 
-use super::dictionary::{Dictionary, Order};
+use super::dictionary::{Dictionary, KeyOrder};
 use super::{DICTIONARY, HOLEY, Key, Table};
 use crate::exec::{Result, Unwind};
 use crate::heap::Gc;
@@ -31,12 +31,12 @@ impl Gc<Table> {
         }
         // Its entries take the order that it has now.
         self.prepare_traversal(vm)?;
-        let dictionary = Dictionary::new(vm, self.entries(vm).count(), Order::INSERTION)?;
+        let dictionary = Dictionary::new(vm, self.entries(vm).count(), KeyOrder::INSERTION)?;
         for (key, value) in self.entries(vm) {
             dictionary.push(Key::new(key).expect("it is a key"), value);
         }
         if self.is(DICTIONARY) {
-            self.reset_order(vm, Order::INSERTION);
+            self.reset_order(vm, KeyOrder::INSERTION);
         }
         self.replace_fields(vm, dictionary, false);
         (self.size, self.overflow, self.bound, self.hint) = (0, 0, 0, 0);

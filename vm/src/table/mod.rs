@@ -179,7 +179,7 @@ impl Gc<Table> {
 
     /// Whether a shape of its own would be likely to last.
     pub fn is_settled(self) -> bool {
-        !self.is(INT_KEYS) && !(self.is(DICTIONARY) && self.dictionary().has_lost_shape())
+        !(self.is(INT_KEYS) || self.is(DICTIONARY) && self.dictionary().has_lost_shape())
     }
 
     /// The slot of a short string key, which may hold nil.

@@ -6,7 +6,7 @@
 use semantics::Rules;
 
 use super::array::MAX_SIZE;
-use super::dictionary::Order;
+use super::dictionary::KeyOrder;
 use super::{DICTIONARY, HOLEY, INT_KEYS, Key, ShapeId, Table};
 use crate::exec::Result;
 use crate::heap::Gc;
@@ -227,7 +227,7 @@ impl Gc<Table> {
             self.make_room(vm, count)?;
         }
         if self.is(DICTIONARY) && self.is_repeatable(vm) {
-            self.reset_order(vm, Order::PENDING);
+            self.reset_order(vm, KeyOrder::PENDING);
         }
         for index in leaving {
             self.add_entry(vm, Key::int(i64::from(index) + 1), self.element(index as usize))?;

@@ -3,6 +3,9 @@
 //! A *shared* shape is an exact list of keys, and tables move from one to the next as keys are added. A
 //! dictionary that is worth caching (the globals, a class) gets a shape of its *own*, which promises only that
 //! its entries keep their offsets. Other dictionaries share one id that no cache ever holds.
+//!
+//! Invariant: a record has a slot for each key of its shape, and the id of a shape is used again only when no table,
+//! cache or unit has it.
 
 use std::collections::HashMap;
 

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::{Site, Unit};
 use crate::cdata::Class;
 use crate::code::Pc;
-use crate::exec::{Link, Result};
+use crate::exec::{FrameLink, Result};
 use crate::heap::Gc;
 use crate::object::Proto;
 use crate::state::Vm;
@@ -20,7 +20,7 @@ const PROFILED_EXITS: u32 = 24;
 
 /// Where an exit finds a value. The numbers index the spilled words, except those of removed objects.
 #[derive(Clone, Copy, Debug)]
-pub enum Source {
+pub enum ValueSource {
     Constant(Val),
     Tagged(Tag, u16),
     /// A float that is held as an integer.
@@ -39,12 +39,12 @@ pub enum Source {
 #[derive(Clone, Debug)]
 pub struct RemovedTable {
     pub blueprint: Blueprint,
-    pub metatable: Source,
-    pub fields: Vec<Source>,
+    pub metatable: ValueSource,
+    pub fields: Vec<ValueSource>,
     /// How many of the fields have been stored in, each once, where that matters to their order.
     pub initialised: usize,
     /// None of them is nil.
-    pub elements: Vec<Source>,
+    pub elements: Vec<ValueSource>,
 }
 
 /// Where the top is after an exit. Slots count from that of the unit's function.
@@ -82,7 +82,7 @@ pub type SiteRef = (Gc<Proto>, usize);
 #[derive(Debug)]
 pub struct ExitRecord {
     /// The slots that differ from memory. One with a second word gets that in place of a tag: a link or a header.
-    pub slots: Vec<(u16, Source, Option<u64>)>,
+    pub slots: Vec<(u16, ValueSource, Option<u64>)>,
     pub tables: Vec<RemovedTable>,
     /// C data that native code has not needed to allocate, each with the spilled word that is its payload.
     pub cdata: Vec<(Class, u16)>,
@@ -104,7 +104,7 @@ impl ExitRecord {
     pub fn bytes(&self) -> usize {
         const CODE: usize = 320;
         let contents = |table: &RemovedTable| {
-            size_of::<RemovedTable>() + (table.fields.len() + table.elements.len()) * size_of::<Source>()
+            size_of::<RemovedTable>() + (table.fields.len() + table.elements.len()) * size_of::<ValueSource>()
         };
         CODE + size_of_val(&self.slots[..]) + self.tables.iter().map(contents).sum::<usize>()
     }
@@ -126,15 +126,15 @@ impl Vm {
         let made_cdata: Result<Vec<_>> = exit.cdata.iter().map(&mut make).collect();
         let cdata = made_cdata.as_deref().unwrap_or_default();
         let word = |index: u16| self.tier.spill_storage[index as usize];
-        let value = |source: Source| match source {
-            Source::Constant(value) => value,
-            Source::Tagged(tag, bits) => Val { tag, bits: word(bits) },
-            Source::Whole(index) => Val::float(word(index) as i64 as f64),
-            Source::Dynamic { tag, bits } => {
+        let value = |source: ValueSource| match source {
+            ValueSource::Constant(value) => value,
+            ValueSource::Tagged(tag, bits) => Val { tag, bits: word(bits) },
+            ValueSource::Whole(index) => Val::float(word(index) as i64 as f64),
+            ValueSource::Dynamic { tag, bits } => {
                 Val { tag: Tag::from_repr(word(tag) as u8).expect("a tag"), bits: word(bits) }
             }
-            Source::Table(index) => tables.get(index as usize).map_or(Val::NIL, |&table| table.into()),
-            Source::CData(index) => cdata.get(index as usize).map_or(Val::NIL, |&cdata| cdata.into()),
+            ValueSource::Table(index) => tables.get(index as usize).map_or(Val::NIL, |&table| table.into()),
+            ValueSource::CData(index) => cdata.get(index as usize).map_or(Val::NIL, |&cdata| cdata.into()),
         };
         for (&(mut table), removed) in tables.iter().zip(&exit.tables) {
             table.metatable = value(removed.metatable).to::<Table>();
@@ -154,7 +154,7 @@ impl Vm {
         }
         for &(slot, source, second_word) in &exit.slots {
             (function + slot.into()).set(value(source));
-            second_word.inspect(|&word| (function + slot.into()).set_link(Link(word)));
+            second_word.inspect(|&word| (function + slot.into()).set_link(FrameLink(word)));
         }
         (self.base, self.pc) = (function + exit.base.into(), exit.pc);
         self.thread.may_be_barred |= exit.base > 1;
@@ -186,11 +186,11 @@ impl Vm {
             self.draw_lesson(unit, exit);
         }
         // The unit stays in use until there is a better one, and the compiler may be too busy for that now.
-        let door = unit.door();
+        let entry_point = unit.entry_point();
         if count.is_multiple_of(patience + 1)
-            && door.unit.as_deref().is_some_and(|installed| std::ptr::eq(installed, unit))
+            && entry_point.unit.as_deref().is_some_and(|installed| std::ptr::eq(installed, unit))
         {
-            door.is_stale = true;
+            entry_point.is_stale = true;
             unit.close_entry();
         }
     }
@@ -213,9 +213,9 @@ impl Vm {
                 ExitKind::Closure => heat.closures_vary = true,
                 ExitKind::Guard if has_learned => {}
                 ExitKind::Guard if exit.sites.len() == 1 => {
-                    site.strikes = site.strikes.saturating_add(1).max(Site::UNPREDICTABLE)
+                    site.failed_guards = site.failed_guards.saturating_add(1).max(Site::UNPREDICTABLE)
                 }
-                _ => site.strikes = site.strikes.saturating_add(1),
+                _ => site.failed_guards = site.failed_guards.saturating_add(1),
             }
         }
         if let Some(mut compiler) = self.tier.compiler.take() {

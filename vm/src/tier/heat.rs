@@ -26,22 +26,22 @@ const UNIT_BYTES: usize = 4096;
 
 /// A place where native code can be entered.
 #[derive(Default)]
-pub(super) struct Door {
+pub(super) struct EntryPoint {
     pub unit: Option<Rc<Unit>>,
     /// The unit's exits call for a better one.
     pub is_stale: bool,
     is_compiling: bool,
     generation: u8,
-    looks: u8,
-    /// How many looks to let pass, since the last unit was discarded soon after it was made.
+    checks: u8,
+    /// How many checks to let pass, since the last unit was discarded soon after it was made.
     pause: u32,
 }
 
 /// A time without compiling, after all code has been discarded. It doubles while that keeps happening.
 #[derive(Default)]
-pub(super) struct Lull(Option<(Instant, Duration)>);
+pub(super) struct Backoff(Option<(Instant, Duration)>);
 
-impl Lull {
+impl Backoff {
     pub(super) fn extend(&mut self) {
         let recent = self.0.filter(|(start, length)| start.elapsed() < *length + LONG_LIFE);
         let length = recent.map_or(Duration::from_millis(1), |(_, length)| LONG_LIFE.min(length * 2));
@@ -60,15 +60,15 @@ pub struct Heat {
     pub sites: Vec<Site>,
     /// Its closures have turned out to differ in what they share with the main function.
     pub closures_vary: bool,
-    function: Door,
-    loops: Vec<(usize, Door)>,
+    function: EntryPoint,
+    loops: Vec<(usize, EntryPoint)>,
 }
 
 impl Heat {
-    pub(super) fn door(&mut self, loop_start: Option<usize>) -> &mut Door {
+    pub(super) fn entry_point(&mut self, loop_start: Option<usize>) -> &mut EntryPoint {
         let Some(start) = loop_start else { return &mut self.function };
         let index = self.loops.iter().position(|known| known.0 == start).unwrap_or_else(|| {
-            self.loops.push((start, Door::default()));
+            self.loops.push((start, EntryPoint::default()));
             self.loops.len() - 1
         });
         &mut self.loops[index].1
@@ -78,26 +78,27 @@ impl Heat {
 impl Unit {
     /// Code that keeps being discarded young waits ever longer for its next unit. One that has lasted starts afresh.
     pub(super) fn retire(&self) {
-        let (door, thresholds) = (self.door(), self.proto.chunk.vm().tier.thresholds);
+        let (entry_point, thresholds) = (self.entry_point(), self.proto.chunk.vm().tier.thresholds);
         if self.born.elapsed() > LONG_LIFE {
-            door.generation = 0;
+            entry_point.generation = 0;
         } else {
-            door.pause = thresholds.map_or(0, |thresholds| thresholds.pause << (2 * self.generation.min(7)));
+            entry_point.pause =
+                thresholds.map_or(0, |thresholds| thresholds.pause << (2 * self.generation.min(7)));
         }
-        if door.unit.take_if(|unit| std::ptr::eq(&**unit, self)).is_some() {
+        if entry_point.unit.take_if(|unit| std::ptr::eq(&**unit, self)).is_some() {
             self.close_entry();
         }
     }
 
-    pub(super) fn door<'a>(&self) -> &'a mut Door {
-        self.proto.lowered().heat.door(self.loop_start)
+    pub(super) fn entry_point<'a>(&self) -> &'a mut EntryPoint {
+        self.proto.lowered().heat.entry_point(self.loop_start)
     }
 }
 
 impl Vm {
-    /// How many turns a new loop makes before it is first looked at.
+    /// How many turns a new loop makes before it is first checked.
     pub fn first_loop_countdown(&self) -> u32 {
-        self.tier.thresholds.map_or(POLL_INTERVAL as u32, |thresholds| thresholds.turns_per_look)
+        self.tier.thresholds.map_or(POLL_INTERVAL as u32, |thresholds| thresholds.turns_per_check)
     }
 
     pub(crate) fn countdown_after_first_call(&self) -> i32 {
@@ -126,14 +127,14 @@ impl Vm {
             proto.countdown = POLL_INTERVAL;
             return Exit::Continue;
         };
-        // A unit that has only been suspended needs no other look.
-        let door = &proto.lowered().heat.function;
-        if door.unit.is_none() || door.is_stale && proto.native_entry == 0 {
-            proto.countdown = thresholds.calls_per_look;
+        // A unit that has only been suspended needs no other check.
+        let entry_point = &proto.lowered().heat.function;
+        if entry_point.unit.is_none() || entry_point.is_stale && proto.native_entry == 0 {
+            proto.countdown = thresholds.calls_per_check;
             if is_first_call && thresholds.warm_calls > 0 {
                 proto.countdown = thresholds.warm_calls;
             } else {
-                self.look(proto, None, thresholds);
+                self.check_tier_up(proto, None, thresholds);
             }
         }
         let Some(unit) = &proto.lowered().heat.function.unit else { return Exit::Continue };
@@ -156,11 +157,11 @@ impl Vm {
         };
         let proto = self.base.closure().proto;
         let start = Some(proto.origin(self.pc));
-        let door = proto.lowered().heat.door(start);
-        if std::mem::take(&mut door.is_stale) || door.unit.is_none() {
-            self.look(proto, start, thresholds);
+        let entry_point = proto.lowered().heat.entry_point(start);
+        if std::mem::take(&mut entry_point.is_stale) || entry_point.unit.is_none() {
+            self.check_tier_up(proto, start, thresholds);
         }
-        let Some(unit) = &proto.lowered().heat.door(start).unit else { return Exit::Continue };
+        let Some(unit) = &proto.lowered().heat.entry_point(start).unit else { return Exit::Continue };
         jump.y = 1;
         self.permit(unit);
         self.run_unit(unit)
@@ -168,20 +169,24 @@ impl Vm {
 
     /// Profiles or compiles code that the interpreter has run for a while.
     #[cold]
-    fn look(&mut self, proto: Gc<Proto>, loop_start: Option<usize>, thresholds: Thresholds) {
-        let door = proto.lowered().heat.door(loop_start);
+    fn check_tier_up(&mut self, proto: Gc<Proto>, loop_start: Option<usize>, thresholds: Thresholds) {
+        let entry_point = proto.lowered().heat.entry_point(loop_start);
         // Compiling is a luxury, and leaves a script most of the memory that it has left.
         if self.tier.is_paused || !self.heap.has_room_for(4 * (UNIT_BYTES + proto.profile_bytes())) {
             return;
         }
-        if door.pause > 0 || proto.lowered().is_trapped() || proto.lowered().has_stops() {
+        if entry_point.pause > 0 || proto.lowered().is_trapped() || proto.lowered().has_stops() {
             // Trapped code cannot be profiled, and native code has no stops.
-            door.pause = door.pause.saturating_sub(1);
-        } else if door.looks < thresholds.profiled_looks {
-            door.looks += 1;
+            entry_point.pause = entry_point.pause.saturating_sub(1);
+        } else if entry_point.checks < thresholds.profiled_checks {
+            entry_point.checks += 1;
             proto.profile();
-        } else if door.generation < MAX_GENERATIONS && (thresholds.pause == 0 || self.tier.lull.is_over()) {
-            if !door.is_compiling && self.tier.compiler.as_ref().is_some_and(|compiler| compiler.is_ready()) {
+        } else if entry_point.generation < MAX_GENERATIONS
+            && (thresholds.pause == 0 || self.tier.backoff.is_over())
+        {
+            if !entry_point.is_compiling
+                && self.tier.compiler.as_ref().is_some_and(|compiler| compiler.is_ready())
+            {
                 self.compile(proto, loop_start);
             } else {
                 // No poll announces the units that a `fork` has left behind.
@@ -193,8 +198,8 @@ impl Vm {
     fn compile(&mut self, proto: Gc<Proto>, loop_start: Option<usize>) {
         self.tier.spill_storage.resize(super::SPILL_WORDS, 0);
         self.tier.spill = self.tier.spill_storage.as_mut_ptr();
-        let door = proto.lowered().heat.door(loop_start);
-        let (generation, (details, code)) = (door.generation, Default::default());
+        let entry_point = proto.lowered().heat.entry_point(loop_start);
+        let (generation, (details, code)) = (entry_point.generation, Default::default());
         let unit = Rc::new(Unit {
             is_valid: Cell::new(true),
             may_run: Cell::new(false),
@@ -211,9 +216,10 @@ impl Vm {
         if !is_compiling {
             self.report_compilation(&unit, false);
         }
-        let door = unit.door();
-        door.is_compiling = is_compiling;
-        door.generation = if is_compiling || self.is_halting() { generation + 1 } else { MAX_GENERATIONS };
+        let entry_point = unit.entry_point();
+        entry_point.is_compiling = is_compiling;
+        entry_point.generation =
+            if is_compiling || self.is_halting() { generation + 1 } else { MAX_GENERATIONS };
         // They are checked only in major collections, so they must outlast the minor ones.
         unit.details
             .get()
@@ -234,13 +240,13 @@ impl Vm {
             if !self.tier.units.iter().rev().any(|listed| Rc::ptr_eq(listed, &unit)) {
                 continue;
             }
-            let door = unit.door();
-            door.is_compiling = false;
+            let entry_point = unit.entry_point();
+            entry_point.is_compiling = false;
             let code = match finished {
                 Finished::Code(code) => code,
                 Finished::Lost => continue,
                 Finished::Failed => {
-                    door.generation = MAX_GENERATIONS;
+                    entry_point.generation = MAX_GENERATIONS;
                     self.report_compilation(&unit, false);
                     continue;
                 }
@@ -251,7 +257,7 @@ impl Vm {
                 _ = unit.code.set(code);
                 // The next call comes by the slow way, which knows of hooks.
                 unit.close_entry();
-                (door.unit, door.is_stale) = (Some(unit), false);
+                (entry_point.unit, entry_point.is_stale) = (Some(unit), false);
             }
         }
     }

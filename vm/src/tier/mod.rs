@@ -8,6 +8,9 @@
 //!
 //! This is the unchecked interface for the `jit` crate. Its pointers are reached only through a `View`, and so only by
 //! who has made the promises of `Compiler`.
+//!
+//! Invariant: a unit may run only while all that it takes for granted holds, and wherever it can be left it has a
+//! record from which the interpreter's frames can be made.
 
 mod exit;
 mod heat;
@@ -22,7 +25,7 @@ mod watch;
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
-pub use exit::{ExitKind, ExitRecord, RemovedTable, SPILL_WORDS, SiteRef, Source, Top};
+pub use exit::{ExitKind, ExitRecord, RemovedTable, SPILL_WORDS, SiteRef, Top, ValueSource};
 pub(crate) use heat::Heat;
 pub use profile::{Parent, Seen, Site, Types};
 pub use report::Compilation;
@@ -31,7 +34,7 @@ pub use watch::Watched;
 
 pub use crate::code::costs;
 pub use crate::code::flow::{self, Registers};
-pub use crate::exec::{Header, Link, LinkKind, Purpose};
+pub use crate::exec::{FrameLink, Header, LinkKind, Purpose};
 pub use crate::heap::{BLACK, Gc, Object, class_of};
 pub use crate::object::{Closure, MAX_SHORT, Native, Proto, Str, Upvalue};
 pub use crate::ops::Event;
@@ -88,15 +91,15 @@ pub struct MachineCode {
 /// When code counts as warm, and as hot.
 #[derive(Clone, Copy)]
 pub struct Thresholds {
-    /// Calls before a function is first looked at, and calls between the later looks.
+    /// Calls before a function is first checked, and calls between the later checks.
     pub warm_calls: i32,
-    pub calls_per_look: i32,
-    pub turns_per_look: u32,
-    /// How many looks at a function, or at a loop, add to its profile before it is compiled.
-    pub profiled_looks: u8,
+    pub calls_per_check: i32,
+    pub turns_per_check: u32,
+    /// How many checks of a function, or of a loop, add to its profile before it is compiled.
+    pub profiled_checks: u8,
     /// How often an exit is taken before its code is compiled anew.
     pub exits: u32,
-    /// How many looks pass after the first unit of some code has been discarded. 0 for no pauses at all.
+    /// How many checks pass after the first unit of some code has been discarded. 0 for no pauses at all.
     pub pause: u32,
 }
 
@@ -163,7 +166,7 @@ pub(crate) struct Tier {
     running: Vec<std::rc::Weak<Unit>>,
     /// How many of the first units are known to be invalid.
     discarded: usize,
-    lull: heat::Lull,
+    backoff: heat::Backoff,
     /// How often a change to a table has made a unit invalid.
     invalidations: u64,
     watchers: watch::Watchers,
@@ -190,7 +193,7 @@ impl Tier {
             units: Vec::new(),
             running: Vec::new(),
             discarded: 0,
-            lull: Default::default(),
+            backoff: Default::default(),
             invalidations: 0,
             watchers: Default::default(),
         }

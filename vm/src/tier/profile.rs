@@ -189,7 +189,7 @@ pub struct Site {
     /// For an instruction that takes values up to the top: the fewest and the most.
     pub counts: Option<(u16, u16)>,
     /// How often it has been suspected of failing a guard for a reason that a profile does not show.
-    pub strikes: u8,
+    pub failed_guards: u8,
     /// These four are for the loop that starts here: see `ExitKind`.
     pub forbids_hoisting: bool,
     pub forbids_entry_guards: bool,
@@ -202,12 +202,12 @@ impl Site {
 
     /// Whether inline code is of no use here.
     pub fn is_unpredictable(&self) -> bool {
-        self.strikes >= Site::UNPREDICTABLE
+        self.failed_guards >= Site::UNPREDICTABLE
     }
 
     /// Whether the runtime's fast paths keep declining too.
     pub fn is_hopeless(&self) -> bool {
-        self.strikes > Site::UNPREDICTABLE
+        self.failed_guards > Site::UNPREDICTABLE
     }
 
     /// Whether it has run more than a few times.

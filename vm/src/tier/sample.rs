@@ -61,7 +61,7 @@ fn take_sample(vm: &mut Vm) -> Handler {
     let summary = |site: &Site| (site.has_run, site.types, site.access, site.is_megamorphic, site.counts);
     let before = summary(site);
     (site.has_run, site.samples) = (true, site.samples.saturating_add(1));
-    Observer { vm, site }.observe(proto.decode(number));
+    Sampler { vm, site }.observe(proto.decode(number));
     site.revision += u32::from(before != summary(site));
     site.samples_left = site.samples_left.saturating_sub(1);
     if site.samples_left == 0 {
@@ -70,12 +70,12 @@ fn take_sample(vm: &mut Vm) -> Handler {
     handler
 }
 
-struct Observer<'a> {
+struct Sampler<'a> {
     vm: &'a mut Vm,
     site: &'a mut Site,
 }
 
-impl Observer<'_> {
+impl Sampler<'_> {
     fn register(&self, register: u8) -> Val {
         (self.vm.base + register.into()).get()
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::{Rc, Weak};
 
 use super::{Details, Unit};
-use crate::exec::Frame;
+use crate::exec::CallFrame;
 use crate::heap::{Gc, Heap};
 use crate::object::{Closure, Proto, Str, Upvalue};
 use crate::state::Vm;
@@ -119,7 +119,7 @@ impl Vm {
         let has_lost_code = first < units.len();
         self.tier.discarded = units.len();
         if has_lost_code {
-            self.tier.lull.extend();
+            self.tier.backoff.extend();
         }
     }
 
@@ -161,7 +161,7 @@ impl Vm {
     }
 
     /// The debug library has changed a slot of `frame`.
-    pub(crate) fn local_changed(&mut self, frame: Frame, slot: SlotRef) {
+    pub(crate) fn local_changed(&mut self, frame: CallFrame, slot: SlotRef) {
         frame
             .thread
             .open_upvalues()
@@ -203,7 +203,7 @@ impl Vm {
         tier.units.retain(|unit| !is_lost(&unit.proto));
         tier.running.retain(|unit| unit.upgrade().is_some_and(|unit| unit.may_run.get()));
         if tier.nesting == 0 {
-            // Its door and the compiler hold a unit that is still of use.
+            // Its entry point and the compiler hold a unit that is still of use.
             tier.units.retain(|unit| Rc::strong_count(unit) > 1);
         }
         tier.bytes = tier.units.iter().map(|unit| unit.bytes()).sum();

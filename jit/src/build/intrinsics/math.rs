@@ -5,12 +5,12 @@ use vm::Intrinsic;
 use vm::tier::{Tag, Types};
 
 use crate::build::value::Value;
-use crate::build::{Builder, Flow};
+use crate::build::{Builder, Built};
 use crate::ir::{Binary, IntCC, Unary, V};
 
 impl Builder<'_> {
     /// A function of one number whose tag is known.
-    pub(super) fn math_function(&mut self, intrinsic: Intrinsic, value: Value) -> Flow<Value> {
+    pub(super) fn math_function(&mut self, intrinsic: Intrinsic, value: Value) -> Built<Value> {
         let whole = if value.tag() == Some(Tag::Int) {
             Some(self.bits(value))
         } else {
@@ -42,7 +42,7 @@ impl Builder<'_> {
         Ok(Value::Typed(Tag::Float, result))
     }
 
-    pub(super) fn extreme(&mut self, is_least: bool, args: &[Value], types: &[Types]) -> Flow<Value> {
+    pub(super) fn extreme(&mut self, is_least: bool, args: &[Value], types: &[Types]) -> Built<Value> {
         let (mut best, mut best_types) = (self.speculate(args[0], types[0])?, types[0]);
         for (&other, &types) in args.iter().zip(types).skip(1) {
             let other = self.speculate(other, types)?;
@@ -62,7 +62,7 @@ impl Builder<'_> {
         intrinsic: Intrinsic,
         args: &[Value],
         types: &[Types],
-    ) -> Flow<Value> {
+    ) -> Built<Value> {
         let mut bits = self.bit_operand(args[0], types[0])?;
         for (&value, &types) in args.iter().zip(types).skip(1) {
             let other = self.bit_operand(value, types)?;
@@ -82,7 +82,7 @@ impl Builder<'_> {
         intrinsic: Intrinsic,
         args: [Value; 2],
         types: &[Types],
-    ) -> Flow<Value> {
+    ) -> Built<Value> {
         let (bits, count) = (self.bit_operand(args[0], types[0])?, self.bit_operand(args[1], types[1])?);
         let is_in_range = self.compare_imm(IntCC::UnsignedLessThan, count, 32);
         self.require(is_in_range)?;

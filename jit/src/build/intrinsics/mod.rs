@@ -14,11 +14,11 @@ use super::memory::Memory;
 use super::numbers::NUMBERS;
 use super::value::Value;
 use super::wide::are_wide;
-use super::{Builder, Flow, runtime};
+use super::{Builder, Built, runtime};
 use crate::ir::{IntCC, V, Width};
 
 /// The results of a call; none if it is not a case for inline code.
-type Results = Flow<Option<Vec<Value>>>;
+type Results = Built<Option<Vec<Value>>>;
 
 fn one(value: Value) -> Results {
     Ok(Some(vec![value]))
@@ -32,7 +32,7 @@ impl Builder<'_> {
         function: usize,
         args: Count,
         wanted: Count,
-    ) -> Flow<bool> {
+    ) -> Built<bool> {
         let Target::Intrinsic(native, intrinsic) = target else { return Ok(false) };
         if intrinsic == Intrinsic::ProtectedCall {
             return self.inline_pcall(function, args, wanted);
@@ -58,7 +58,7 @@ impl Builder<'_> {
         Ok(true)
     }
 
-    fn call_fast_path(&mut self, function: usize, args: Count, wanted: Count, effects: Memory) -> Flow {
+    fn call_fast_path(&mut self, function: usize, args: Count, wanted: Count, effects: Memory) -> Built {
         self.flush_from(function);
         let (address, count) = (self.slot_address(function), self.count_word(function + 1, args));
         let given = self.call_runtime(runtime!(fast_path), &[address, count]);

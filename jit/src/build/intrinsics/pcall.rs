@@ -6,11 +6,11 @@ use vm::tier::{Closure, LinkKind, Tag, View};
 
 use crate::build::metamethods::HOST_LINK;
 use crate::build::value::Value;
-use crate::build::{Builder, Flow, Frame, Role, runtime};
+use crate::build::{Builder, Built, BuiltFrame, Role, runtime};
 
 impl Builder<'_> {
     /// False if it has to be a call after all.
-    pub(super) fn inline_pcall(&mut self, function: usize, args: Count, wanted: Count) -> Flow<bool> {
+    pub(super) fn inline_pcall(&mut self, function: usize, args: Count, wanted: Count) -> Built<bool> {
         let mut callees = self.site().seen.iter().filter(|seen| seen.is_protected);
         let (Some(seen), None, Some(count @ 1..)) =
             (callees.next(), callees.next(), self.static_count(function + 1, args))
@@ -39,8 +39,13 @@ impl Builder<'_> {
         self.set_linked(header, Value::Const(Tag::Nil, saved), rest);
         let inner =
             if let Count::Fixed(count) = wanted { Count::Fixed(count.saturating_sub(1)) } else { wanted };
-        let frame =
-            Frame { home, link: HOST_LINK, wanted: Some(inner), role: Role::Protected, ..self.frame.clone() };
+        let frame = BuiltFrame {
+            home,
+            link: HOST_LINK,
+            wanted: Some(inner),
+            role: Role::Protected,
+            ..self.frame.clone()
+        };
         self.gather_returns(|this| this.enter_inlined(frame, sample, count - 1))?;
 
         if let Some(count) = self.static_count(home, inner) {

@@ -7,7 +7,7 @@ use vm::tier::{Str, Tag, Types, layout};
 use super::{Results, one};
 use crate::build::memory::Memory;
 use crate::build::value::Value;
-use crate::build::{Builder, Flow, runtime};
+use crate::build::{Builder, Built, runtime};
 use crate::ir::{IntCC, V, Width};
 
 impl Builder<'_> {
@@ -25,7 +25,7 @@ impl Builder<'_> {
     }
 
     /// The string of the one byte `code`.
-    pub(super) fn character(&mut self, code: V) -> Flow<Value> {
+    pub(super) fn character(&mut self, code: V) -> Built<Value> {
         let offset = self.shift_left(code, 3);
         let address = self.add(self.vm_pointer, offset);
         let known = self.load_afresh(Width::Word, address, layout::VM_CHARACTERS);
@@ -67,7 +67,7 @@ impl Builder<'_> {
             this.load(Width::Byte, address, 0, Memory::NONE)
         };
         if is_byte {
-            if self.site().strikes == 0 || wanted == Count::Open {
+            if self.site().failed_guards == 0 || wanted == Count::Open {
                 self.require(is_inside)?;
             }
             let inside = |this: &mut Self| {

@@ -8,7 +8,7 @@ use vm::tier::{DICTIONARY, Event, Gc, Native, Tag, layout};
 use super::{Results, one};
 use crate::build::memory::Memory;
 use crate::build::value::Value;
-use crate::build::{Builder, Flow};
+use crate::build::{Builder, Built};
 use crate::ir::{IntCC, V, Width};
 
 impl Builder<'_> {
@@ -61,7 +61,7 @@ impl Builder<'_> {
     }
 
     /// A table without holes that has no handler for `events`, and its length.
-    fn plain_sequence(&mut self, table: Value, events: &[Event]) -> Flow<(Value, V)> {
+    fn plain_sequence(&mut self, table: Value, events: &[Event]) -> Built<(Value, V)> {
         let table = self.expect(table, Tag::Table)?;
         let (address, table) = (self.bits(table), self.real(table));
         self.require_lacks(table, events)?;

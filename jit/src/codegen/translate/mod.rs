@@ -233,7 +233,7 @@ impl Translator<'_> {
                     (values.map(|value| self.get(value)), self.signature((LUA_CALLS, 3, 1)));
                 self.cursor.ins().return_call_indirect(signature, entry, &[self.params[0], base, args]);
             }
-            End::Exit(exit) => {
+            End::SideExit(exit) => {
                 let exit = self.exit_block(exit);
                 self.cursor.ins().jump(exit, &[]);
             }

@@ -23,7 +23,7 @@ pub use registry::Placements;
 use registry::Transition;
 use semantics::rules::runtime::NumberHash;
 
-use super::dictionary::Order;
+use super::dictionary::KeyOrder;
 use super::{DICTIONARY, Key, PLACES_AT_ONCE, ShapeId, Shapes, Table, rehash};
 use crate::exec::Result;
 use crate::heap::Gc;
@@ -126,7 +126,7 @@ impl Gc<Table> {
     #[inline(always)]
     pub fn is_repeatable(self, vm: &Vm) -> bool {
         if self.is(DICTIONARY) {
-            return self.dictionary().order() != Order::INSERTION;
+            return self.dictionary().order() != KeyOrder::INSERTION;
         }
         vm.orders_strings() || self.shape == ShapeId::EMPTY && vm.is_repeatable(Key::int(0))
     }
@@ -234,7 +234,7 @@ impl Gc<Table> {
         let id = known.unwrap_or_else(|| {
             vm.placements.own(&mut vm.heap, self, Placement::new(rehash::node_count(self.hash_bits)))
         });
-        self.dictionary().set_order(Order::placed(id));
+        self.dictionary().set_order(KeyOrder::placed(id));
         let keys = TableKeys { table: self, shapes: &vm.shapes, rules: &vm.rules, born_nil: None };
         let placement = &mut vm.placements.owned[id].placement;
         self.dictionary().lower_first(change(keys, placement, known.is_none()));
@@ -283,7 +283,7 @@ impl Gc<Table> {
     pub(super) fn take_own_placement(mut self, vm: &mut Vm, shared: Option<usize>) {
         if let Some(shared) = shared {
             let placement = vm.placements.shared[shared].placement.clone();
-            self.dictionary().set_order(Order::placed(vm.placements.own(&mut vm.heap, self, placement)));
+            self.dictionary().set_order(KeyOrder::placed(vm.placements.own(&mut vm.heap, self, placement)));
             // It has no pending keys, so the rest of the table need only come into line.
             self.change_own_placement(vm, |_, _, _| 0);
         } else if vm.orders_strings() && self.hint != 0 {
@@ -301,7 +301,7 @@ impl Gc<Table> {
         vm.heap.admit(Placement::bytes_for(room.max(2 * count), count))?;
         let named = names.iter().filter_map(|&name| Some(self.index_of(self.field(&vm.shapes, name)?)));
         let fields: Vec<_> = named.chain(0..count).map(|index| Holder::Field(index as u32)).collect();
-        self.reset_order(vm, Order::PENDING);
+        self.reset_order(vm, KeyOrder::PENDING);
         self.hash_bits = rehash::bits_for(room);
         self.change_own_placement(vm, |keys, placement, _| {
             for &field in &fields {
@@ -321,13 +321,13 @@ impl Gc<Table> {
             self.make_room(vm, 1)?;
         }
         if self.is(DICTIONARY) {
-            self.reset_order(vm, Order::INSERTION);
+            self.reset_order(vm, KeyOrder::INSERTION);
         }
         Ok(())
     }
 
     /// Drops any placement of a dictionary, which from now on has `order`.
-    pub(super) fn reset_order(mut self, vm: &mut Vm, order: Order) {
+    pub(super) fn reset_order(mut self, vm: &mut Vm, order: KeyOrder) {
         if let Some(id) = self.dictionary().order().placement() {
             vm.placements.release(&mut vm.heap, id);
         }

@@ -5,7 +5,7 @@ use super::{Change, TableKeys};
 use crate::exec::Result;
 use crate::heap::Gc;
 use crate::state::Vm;
-use crate::table::dictionary::Order;
+use crate::table::dictionary::KeyOrder;
 use crate::table::{DICTIONARY, ENTRY, Key, PLACES_AT_ONCE, Table, rehash};
 use crate::value::Val;
 
@@ -46,7 +46,7 @@ impl Gc<Table> {
         // Keys move between the parts, which renumbers the fields.
         let moving = self.keys_for_hash_part(vm, size);
         self.resize(vm, size)?;
-        self.reset_order(vm, Order::PENDING);
+        self.reset_order(vm, KeyOrder::PENDING);
         self.hash_bits = hash_bits;
         self.change_own_placement(vm, |keys, placement, _| {
             let index = |key| Some(self.offset_of(self.entry(Key::new(key)?)?) / ENTRY);

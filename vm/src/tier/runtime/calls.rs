@@ -2,7 +2,7 @@
 
 use super::{Outcome, Pair};
 use crate::code::Pc;
-use crate::exec::{Exit, Link, LinkKind, Result};
+use crate::exec::{Exit, FrameLink, LinkKind, Result};
 use crate::heap::Gc;
 use crate::object::Native;
 use crate::state::Vm;
@@ -55,7 +55,7 @@ pub extern "C" fn prepare_varargs(vm: &mut Vm, base: SlotRef, args: usize) -> us
 }
 
 /// Calls any value. `link` lacks only a tag.
-pub extern "C" fn call(vm: &mut Vm, function: SlotRef, args: usize, link: Link) -> usize {
+pub extern "C" fn call(vm: &mut Vm, function: SlotRef, args: usize, link: FrameLink) -> usize {
     vm.top = function + 1 + args;
     if let Some(native) = function.to::<Native>() {
         if let Some(count) = vm.try_fast_path(native, function, args) {
@@ -71,8 +71,8 @@ pub extern "C" fn call(vm: &mut Vm, function: SlotRef, args: usize, link: Link) 
 }
 
 /// Calls a native function.
-pub extern "C" fn call_native(vm: &mut Vm, function: SlotRef, args: usize, link: Link) -> usize {
-    function.set_link(Link(link.0 | Tag::Native as u64));
+pub extern "C" fn call_native(vm: &mut Vm, function: SlotRef, args: usize, link: FrameLink) -> usize {
+    function.set_link(FrameLink(link.0 | Tag::Native as u64));
     (vm.base, vm.top) = (function + 1, function + 1 + args);
     if vm.run_native(Gc::at(function.read(0))).is_ok() {
         (vm.base - 1).0 as usize
@@ -148,5 +148,5 @@ pub extern "C" fn copy_varargs(vm: &mut Vm, base: SlotRef, target: SlotRef) -> u
 /// Makes room in the link in `slot` to count one more tail call.
 pub extern "C" fn carry_tail_calls(vm: &mut Vm, slot: SlotRef) {
     vm.count_tail_call(slot);
-    slot.set_link(Link(slot.link().0 - Link::ONE_TAIL_CALL));
+    slot.set_link(FrameLink(slot.link().0 - FrameLink::ONE_TAIL_CALL));
 }
