@@ -50,11 +50,13 @@ impl Builder<'_> {
         let effects = match intrinsic {
             Intrinsic::SetMetatable => return Ok(false),
             Intrinsic::TableInsert | Intrinsic::TableRemove | Intrinsic::RawSet => Memory::TABLES,
+            // Working out an order may move the fields, and passing many holes may lower the bound.
+            Intrinsic::Next => Memory::SHAPE | Memory::ARRAY,
             _ => Memory::NONE,
         };
         self.call_fast_path(function, args, wanted, effects)?;
         // A store may have native code discarded.
-        self.state.must_recheck |= effects != Memory::NONE;
+        self.state.must_recheck |= effects == Memory::TABLES;
         Ok(true)
     }
 

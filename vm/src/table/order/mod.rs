@@ -189,7 +189,7 @@ impl Gc<Table> {
         if self.has_pending_keys(vm) {
             let node_count = rehash::node_count(self.hash_bits).max(2 * count);
             if self.is(DICTIONARY) {
-                vm.heap.admit(Placement::bytes_for(node_count, count))?;
+                vm.heap.admit(Placement::working_bytes(node_count, count))?;
             }
             self.change_placement(vm, Change::CatchUp(count as u32));
         }
@@ -298,7 +298,7 @@ impl Gc<Table> {
             return Ok(());
         }
         let count = self.dictionary().used();
-        vm.heap.admit(Placement::bytes_for(room.max(2 * count), count))?;
+        vm.heap.admit(Placement::working_bytes(room.max(2 * count), count))?;
         let named = names.iter().filter_map(|&name| Some(self.index_of(self.field(&vm.shapes, name)?)));
         let fields: Vec<_> = named.chain(0..count).map(|index| Holder::Field(index as u32)).collect();
         self.reset_order(vm, KeyOrder::PENDING);

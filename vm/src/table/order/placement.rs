@@ -75,14 +75,14 @@ impl Placement {
         Placement { nodes: vec![Node::UNUSED; node_count], unused: node_count, ..Placement::default() }
     }
 
-    /// The most memory that one with so many nodes and fields takes.
-    pub fn bytes_for(node_count: usize, field_count: usize) -> usize {
-        size_of::<Placement>() + (node_count + 2 * field_count) * size_of::<u32>()
+    /// The most memory that it takes to fill so many nodes with so many keys, with the lists that a rehash makes.
+    pub fn working_bytes(node_count: usize, key_count: usize) -> usize {
+        node_count * size_of::<Node>() + key_count * 32
     }
 
     pub fn bytes(&self) -> usize {
         let places = self.field_places.capacity() + self.overflow_places.capacity();
-        Placement::bytes_for(self.nodes.len() + places, 0)
+        size_of::<Placement>() + (self.nodes.len() + places) * size_of::<u32>()
     }
 
     pub fn node_count(&self) -> usize {

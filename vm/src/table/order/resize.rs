@@ -34,7 +34,7 @@ impl Gc<Table> {
             self.change_placement(vm, Change::Rehash(hash_bits));
             return Ok(());
         }
-        vm.heap.admit(Placement::bytes_for(rehash::node_count(hash_bits), 2 * remaining))?;
+        vm.heap.admit(Placement::working_bytes(rehash::node_count(hash_bits), remaining))?;
         if self.is(DICTIONARY) && size == self.size && self.overflow == 0 {
             self.resize(vm, size)?;
             self.change_placement(vm, Change::Rehash(hash_bits));

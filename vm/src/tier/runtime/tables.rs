@@ -119,7 +119,11 @@ pub extern "C" fn set_list(vm: &mut Vm, list: SlotRef, offset: u64, count: usize
 }
 
 /// Puts the key and value that follow a control value in `table` in two slots from `variables`. `hint` is the
-/// slot that keeps the position. Returns 1, or 0 at the end, or 2 if the table never had the key.
+/// slot that keeps the position. Returns 1, or 0 at the end, or 2 if the table never had the key, or has been
+/// rearranged behind what native code has loaded of it. Doing the step again is harmless.
 pub extern "C" fn next(vm: &mut Vm, hint: SlotRef, variables: SlotRef, bits: u64, tag: u64) -> u64 {
-    vm.step_traversal(hint, value(bits, tag), variables).map_or(2, u64::from)
+    let table = Gc::<Table>::at(hint.read(0));
+    let before = (table.fields, table.bound);
+    let outcome = vm.step_traversal(hint, value(bits, tag), variables);
+    outcome.filter(|_| before == (table.fields, table.bound)).map_or(2, u64::from)
 }
