@@ -10,6 +10,8 @@ use crate::heap::{Gc, Heap};
 
 /// How many lengths are told apart before a new string is hashed.
 const LENGTH_BITS: usize = 4096;
+/// After so many searches in a row have failed, only one new string in so many is looked for.
+const PATIENCE: u32 = 64;
 
 #[derive(Default)]
 pub struct LongStrings {
@@ -17,6 +19,8 @@ pub struct LongStrings {
     /// A bit for each length that a survivor may have.
     lengths: Vec<u64>,
     young: Vec<Gc<Str>>,
+    /// How many new strings of those lengths there have been since one was found.
+    misses: u32,
 }
 
 fn spread(hash: u32) -> u64 {
@@ -36,11 +40,15 @@ impl LongStrings {
     #[inline]
     pub fn share(&mut self, interner: &Interner, new: Gc<Str>) -> Gc<Str> {
         let (word, bit) = length_bit(new);
-        if self.lengths.get(word).is_some_and(|word| word & bit != 0)
-            && let Some(&known) =
-                self.survivors.find(spread(new.hash_with(interner)), |known| known.equals(new))
-        {
-            return known;
+        if self.lengths.get(word).is_some_and(|word| word & bit != 0) {
+            self.misses = self.misses.wrapping_add(1);
+            if (self.misses < PATIENCE || self.misses.is_multiple_of(PATIENCE))
+                && let Some(&known) =
+                    self.survivors.find(spread(new.hash_with(interner)), |known| known.equals(new))
+            {
+                self.misses = 0;
+                return known;
+            }
         }
         if self.young.try_reserve(1).is_ok() {
             self.young.push(new);

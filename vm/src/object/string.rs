@@ -17,6 +17,8 @@ const HASHED: u8 = 8;
 const JOINED: u8 = 16;
 /// A longer string has taken the place of the zero, so C code has been given a copy, to which the tail points.
 const COPIED: u8 = 32;
+/// `order_hash` is known.
+const ORDER_HASHED: u8 = 64;
 
 /// The tail of a `BUFFERED` string. Its cell has room for that anyway.
 const COPY_POINTER: usize = size_of::<Gc<Str>>();
@@ -24,6 +26,8 @@ const COPY_POINTER: usize = size_of::<Gc<Str>>();
 #[repr(C)]
 pub struct Str {
     flags: u8,
+    /// The low bits of the hash that the reference has for it, once that has been needed.
+    order_hash: [u8; 3],
     pub hash: u32,
     pub len: usize,
     /// A zero follows the bytes, unless a longer string has since grown in the same buffer.
@@ -88,6 +92,18 @@ impl Gc<Str> {
         self.hash
     }
 
+    /// The low `ORDER_HASH_BITS` of what `hash` gives for its bytes.
+    #[inline(always)]
+    pub fn order_hash(mut self, hash: fn(&[u8]) -> u32) -> u32 {
+        if self.flags & ORDER_HASHED == 0 {
+            let [low @ .., _] = hash(self.bytes()).to_le_bytes();
+            self.order_hash = low;
+            self.flags |= ORDER_HASHED;
+        }
+        let [first, second, third] = self.order_hash;
+        u32::from_le_bytes([first, second, third, 0])
+    }
+
     fn buffer(self) -> Option<Gc<Buffer>> {
         (self.flags & BUFFERED != 0).then(|| Gc::at(self.data as u64 - size_of::<Buffer>() as u64))
     }
@@ -148,6 +164,8 @@ impl Gc<Str> {
 }
 
 impl Str {
+    pub const ORDER_HASH_BITS: u32 = 24;
+
     /// A new string for the interner. `words` hold its `len` bytes, then from one to eight zeros.
     #[inline(always)]
     pub(super) fn short<const N: usize>(
@@ -156,8 +174,10 @@ impl Str {
         len: usize,
         hash: u32,
     ) -> Result<Gc<Str>> {
-        let mut string =
-            heap.allocate(Str { flags: HASHED, hash, len, data: std::ptr::null_mut() }, N * 8)?;
+        let mut string = heap.allocate(
+            Str { flags: HASHED, order_hash: [0; 3], hash, len, data: std::ptr::null_mut() },
+            N * 8,
+        )?;
         string.data = string.tail();
         // SAFETY: the cell has room for the words after the object, whose size is a multiple of theirs.
         unsafe { string.data.cast::<[u64; N]>().write(words) };
@@ -181,7 +201,10 @@ impl Vm {
     /// A zero follows them, and they last as long as the string.
     pub unsafe fn borrow_long_string(&mut self, bytes: &[u8]) -> Result<Gc<Str>> {
         assert!(bytes.len() > MAX_SHORT, "a short string is interned");
-        self.heap.allocate(Str { flags: 0, hash: 0, len: bytes.len(), data: bytes.as_ptr().cast_mut() }, 0)
+        self.heap.allocate(
+            Str { flags: 0, order_hash: [0; 3], hash: 0, len: bytes.len(), data: bytes.as_ptr().cast_mut() },
+            0,
+        )
     }
 
     #[inline(never)]
@@ -239,7 +262,10 @@ impl Vm {
         *buffer = Buffer { size, used: len };
         Ok(self
             .heap
-            .allocate(Str { flags: BUFFERED, hash: 0, len, data: buffer.tail() }, COPY_POINTER)?
+            .allocate(
+                Str { flags: BUFFERED, order_hash: [0; 3], hash: 0, len, data: buffer.tail() },
+                COPY_POINTER,
+            )?
             .terminated())
     }
 
@@ -253,9 +279,10 @@ impl Vm {
         let is_latest = buffer.is_none_or(|buffer| buffer.used == left.len);
         let mut string = match buffer {
             Some(mut buffer) if is_latest && size_of::<Buffer>() + len < buffer.size => {
-                let string = self
-                    .heap
-                    .allocate(Str { flags: BUFFERED, hash: 0, len, data: left.data }, COPY_POINTER)?;
+                let string = self.heap.allocate(
+                    Str { flags: BUFFERED, order_hash: [0; 3], hash: 0, len, data: left.data },
+                    COPY_POINTER,
+                )?;
                 buffer.used = len;
                 string.terminated()
             }
@@ -278,7 +305,8 @@ impl Vm {
 /// An unfilled string with its bytes in its own cell.
 #[inline(always)]
 fn inline_string(heap: &mut Heap, len: usize) -> Result<Gc<Str>> {
-    let mut string = heap.allocate(Str { flags: 0, hash: 0, len, data: std::ptr::null_mut() }, len + 1)?;
+    let mut string = heap
+        .allocate(Str { flags: 0, order_hash: [0; 3], hash: 0, len, data: std::ptr::null_mut() }, len + 1)?;
     string.data = string.tail();
     Ok(string.terminated())
 }

@@ -27,6 +27,13 @@ pub fn bits_after_rehash(rules: &Rules, keys: usize, has_removed: bool) -> u8 {
     bits_for(if has_removed && rules.runtime.rehash_leaves_room { keys + keys / 4 } else { keys })
 }
 
+/// The key of an entry with a value, if an array could hold it.
+#[inline(always)]
+fn array_key_of(entry: SlotRef) -> Option<u32> {
+    let has_integer = entry.tag() != Tag::Nil && entry.key().tag == Tag::Int;
+    Key::int(entry.key().bits as i64).as_array_key().filter(|_| has_integer)
+}
+
 /// How many integer keys there are in each range from above one power of two up to the next.
 #[derive(Default)]
 struct Census {
@@ -150,8 +157,7 @@ impl Gc<Table> {
 
     /// The entries that an array could hold, with their keys.
     fn array_entries(self) -> impl Iterator<Item = (u32, SlotRef)> {
-        let entries = self.integer_entries();
-        entries.filter_map(|entry| Some((Key::int(entry.key().bits as i64).as_array_key()?, entry)))
+        self.integer_entries().filter_map(|entry| Some((array_key_of(entry)?, entry)))
     }
 
     /// Whether `new` or another key could be in the reference's array part, which may be twice as long as ours.
@@ -162,8 +168,13 @@ impl Gc<Table> {
 
     fn census_outside_array(self, new_key: Option<u32>) -> Census {
         let mut census = Census::default();
-        let keys = self.array_entries().map(|(key, _)| key).chain(self.overflowing_keys()).chain(new_key);
-        keys.for_each(|key| census.add(key, 1));
+        for index in 0..if self.is(INT_KEYS) { self.entry_count() } else { 0 } {
+            let entry = self.dictionary().entry(index);
+            if let Some(key) = array_key_of(entry) {
+                census.add(key, 1);
+            }
+        }
+        self.overflowing_keys().chain(new_key).for_each(|key| census.add(key, 1));
         census
     }
 

@@ -78,7 +78,11 @@ impl Gc<Table> {
         if self.is_frozen() {
             return Err(vm.frozen_error());
         }
-        let Some(slot) = self.slot_for_store(vm, self.entry(key), value)? else {
+        let found = self.entry(key);
+        if found.is_none() && !value.is_nil() {
+            return self.insert_absent(vm, key, value, KeyOrigin::Computed);
+        }
+        let Some(slot) = self.slot_for_store(vm, found, value)? else {
             return self.insert(vm, key, value, KeyOrigin::Computed);
         };
         slot.set(value);
@@ -91,7 +95,11 @@ impl Gc<Table> {
         if self.is_frozen() {
             return Err(vm.frozen_error());
         }
-        let Some(slot) = self.slot_for_store(vm, self.field(&vm.shapes, key), value)? else {
+        let found = self.field(&vm.shapes, key);
+        if found.is_none() && !value.is_nil() {
+            return self.insert_absent(vm, Key::short(key), value, origin);
+        }
+        let Some(slot) = self.slot_for_store(vm, found, value)? else {
             return self.insert(vm, Key::short(key), value, origin);
         };
         self.overwrite(vm, key, slot, value);
@@ -144,6 +152,23 @@ impl Gc<Table> {
         }
         self.note_value_at(place);
         Ok(Some(self.field_at(&vm.shapes, index).1))
+    }
+
+    /// As `insert`, for a value that is not nil and a key that has no slot. It does the two commonest cases itself.
+    #[inline(never)]
+    fn insert_absent(self, vm: &mut Vm, key: Key, value: Val, origin: KeyOrigin) -> Result<()> {
+        let is_pending = !vm.orders_strings() || !self.is(PLACES_AT_ONCE) && self.hint == 0;
+        let is_plain = is_pending
+            && !self.has_integer_keys()
+            && (vm.orders_strings() || !self.is(DICTIONARY) || !self.is_repeatable(vm));
+        match key.as_short() {
+            Some(name) if is_plain => self.add_field(vm, name, value, origin)?,
+            _ if !self.can_overflow(key.as_array_key()) && self.try_add_placed_entry(vm, key, value)? => {}
+            _ => return self.insert(vm, key, value, origin),
+        }
+        vm.barrier(self, key.value);
+        vm.barrier(self, value);
+        Ok(())
     }
 
     /// Stores under a key that the reference does not have. The table may still have a slot for it.

@@ -83,19 +83,21 @@ impl Gc<Table> {
             return self.next_shuffled(vm, seed, position);
         }
         let Some(placement) = self.placement(vm) else { return self.next_as_inserted(vm, position) };
-        self.next_element(vm, position, self.extent().min(self.size as usize)).or_else(|| {
-            self.next_field(vm, position, placement.node_count(), |node| {
-                Some(self.held_by(&vm.shapes, placement.holder_at(node)?))
-            })
+        if let Some(found) = self.next_element(vm, position, self.extent().min(self.size as usize)) {
+            return Some(found);
+        }
+        self.next_field(vm, position, placement.node_count(), |node| {
+            Some(self.held_by(&vm.shapes, placement.holder_at(node)?))
         })
     }
 
     #[inline(always)]
     fn next_as_inserted(self, vm: &Vm, position: Position) -> Option<(Position, Val, Val)> {
-        self.next_element(vm, position, self.extent()).or_else(|| {
-            self.next_field(vm, position, self.field_count(&vm.shapes), |index| {
-                Some(self.held_by(&vm.shapes, Holder::Field(index as u32)))
-            })
+        if let Some(found) = self.next_element(vm, position, self.extent()) {
+            return Some(found);
+        }
+        self.next_field(vm, position, self.field_count(&vm.shapes), |index| {
+            Some(self.held_by(&vm.shapes, Holder::Field(index as u32)))
         })
     }
 

@@ -2,12 +2,13 @@
 
 use semantics::rules::runtime::NumberHash;
 
+use crate::heap::Gc;
 use crate::object::Str;
 use crate::value::{Tag, Val};
 
 /// The home of `key` among `node_count` nodes, which is a power of two. The key is in the form of a `Key`, or is
 /// dead and has its hash as its payload.
-#[inline]
+#[inline(always)]
 pub fn home(key: Val, node_count: usize, numbers: NumberHash) -> usize {
     let low_bits = |hash: u64| hash as usize & (node_count - 1);
     let odd = (node_count as u32 - 1) | 1;
@@ -17,6 +18,9 @@ pub fn home(key: Val, node_count: usize, numbers: NumberHash) -> usize {
         (Tag::Int, _) => key.bits as i64 as f64,
         (Tag::Float, _) => f64::from_bits(key.bits),
         (Tag::True, _) => return low_bits(1),
+        (Tag::Str, _) if node_count <= 1 << Str::ORDER_HASH_BITS => {
+            return low_bits(Gc::<Str>::at(key.bits).order_hash(of_string).into());
+        }
         _ => return low_bits(key.to::<Str>().map_or(key.bits, |text| of_string(text.bytes()).into())),
     };
     let hash = match numbers {
@@ -30,6 +34,7 @@ pub fn home(key: Val, node_count: usize, numbers: NumberHash) -> usize {
 }
 
 /// It looks at no more than 32 bytes, which are evenly spaced back from the last.
+#[inline(never)]
 pub fn of_string(bytes: &[u8]) -> u32 {
     let samples = bytes.rchunks_exact(bytes.len() / 32 + 1).map(|stretch| stretch[stretch.len() - 1]);
     samples.fold(bytes.len() as u32, |hash, byte| {
@@ -42,6 +47,7 @@ fn sum_of_halves(float: f64) -> u32 {
     (bits as u32).wrapping_add((bits >> 32) as u32)
 }
 
+#[inline(never)]
 fn of_digits_and_exponent(float: f64) -> u32 {
     if float.is_infinite() {
         return 0;

@@ -54,12 +54,12 @@ struct TableKeys<'a> {
 }
 
 impl Keys for TableKeys<'_> {
-    #[inline]
+    #[inline(always)]
     fn home(&self, holder: Holder, node_count: usize) -> usize {
         hash::home(self.table.held_by(self.shapes, holder).0, node_count, self.rules.runtime.number_hash)
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_removed(&self, holder: Holder) -> bool {
         match (self.born_nil, holder) {
             (None, _) => self.table.held_by(self.shapes, holder).1.is_nil(),
@@ -92,11 +92,13 @@ impl TableKeys<'_> {
     }
 
     /// A rehash that this takes leaves the array part as it is: the table has seen to any other.
-    #[inline]
+    #[inline(always)]
     fn insert(&self, holder: Holder, placement: &mut Placement) -> usize {
-        if let Some(node) = placement.try_insert(holder, self) {
-            return node;
-        }
+        placement.try_insert(holder, self).unwrap_or_else(|| self.rehash_and_insert(holder, placement))
+    }
+
+    #[inline(never)]
+    fn rehash_and_insert(&self, holder: Holder, placement: &mut Placement) -> usize {
         let survivors = placement.survivors(self.rules.runtime.rehash_goes_backwards, self);
         let has_removed = survivors.len() < placement.node_count();
         let hash_bits = rehash::bits_after_rehash(self.rules, survivors.len() + 1, has_removed);
@@ -205,10 +207,31 @@ impl Gc<Table> {
     }
 
     /// Whether `key` fits the placement, which has no pending keys, without a rehash.
+    #[inline(always)]
     pub(super) fn has_node_for(self, vm: &Vm, key: Key) -> bool {
         let keys = TableKeys { table: self, shapes: &vm.shapes, rules: &vm.rules, born_nil: None };
         let home = |node_count| hash::home(key.value, node_count, vm.rules.runtime.number_hash);
         self.placement(vm).is_some_and(|placement| placement.has_room(home, &keys))
+    }
+
+    /// Adds an entry for `key`, which has none, if the table is a dictionary that places its keys at once and has both
+    /// an entry and a node to spare. That is the usual insertion where keys come and go. The caller applies the barrier.
+    #[inline(always)]
+    pub(super) fn try_add_placed_entry(self, vm: &mut Vm, key: Key, value: Val) -> Result<bool> {
+        let is_ready = self.is(PLACES_AT_ONCE)
+            && self.shape == ShapeId::DICTIONARY
+            && self.dictionary().used() < self.dictionary().capacity() as usize
+            && self
+                .placement(vm)
+                .is_some_and(|placement| placement.known_fields() == self.dictionary().used())
+            && vm.is_repeatable(key)
+            && self.has_node_for(vm, key);
+        if is_ready {
+            let holder = Holder::Field(self.dictionary().used() as u32);
+            self.add_entry(vm, key, value)?;
+            self.change_own_placement(vm, |keys, placement, _| keys.insert(holder, placement));
+        }
+        Ok(is_ready)
     }
 
     /// It follows `catch_up`, unless it is that.

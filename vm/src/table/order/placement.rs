@@ -104,12 +104,6 @@ impl Placement {
         self.nodes.get(node)?.holder()
     }
 
-    /// The holders from `first` on, with their nodes.
-    #[inline(always)]
-    pub fn holders(&self, first: usize) -> impl DoubleEndedIterator<Item = (usize, Holder)> {
-        (first..self.nodes.len()).filter_map(|node| Some((node, self.nodes[node].holder()?)))
-    }
-
     #[inline]
     pub fn node_of(&self, holder: Holder) -> Option<usize> {
         let place = match holder {
@@ -130,16 +124,22 @@ impl Placement {
     }
 
     /// Whether a key fits without a rehash, given how to find its home among some nodes.
-    #[inline]
+    #[inline(always)]
     pub fn has_room(&self, home: impl FnOnce(usize) -> usize, keys: &impl Keys) -> bool {
         self.unused > 0 || !self.nodes.is_empty() && self.living_at(home(self.nodes.len()), keys).is_none()
     }
 
     /// Gives a node to a key that has none, and returns the lowest node that has got a key. None if it is full.
-    #[inline]
+    #[inline(always)]
     pub fn try_insert(&mut self, new: Holder, keys: &impl Keys) -> Option<usize> {
         let home = (!self.nodes.is_empty()).then(|| keys.home(new, self.nodes.len()))?;
-        let Some(other) = self.living_at(home, keys) else {
+        self.try_insert_at(home, new, self.living_at(home, keys))
+    }
+
+    /// As `try_insert`, given the key's home and the key with a value that is there.
+    #[inline(always)]
+    fn try_insert_at(&mut self, home: usize, new: Holder, other: Option<Holder>) -> Option<usize> {
+        let Some(other) = other else {
             if let Some(removed) = self.nodes[home].holder() {
                 self.evict(removed);
             }
@@ -158,8 +158,12 @@ impl Placement {
 
     /// The keys that have values, in the order in which a rehash moves them.
     pub fn survivors(&self, goes_backwards: bool, keys: &impl Keys) -> Vec<Holder> {
-        let holders = self.holders(0).map(|(_, holder)| holder);
-        let mut survivors: Vec<_> = holders.filter(|&holder| !keys.is_removed(holder)).collect();
+        let mut survivors = Vec::with_capacity(self.nodes.len());
+        for holder in self.nodes.iter().filter_map(|node| node.holder()) {
+            if !keys.is_removed(holder) {
+                survivors.push(holder);
+            }
+        }
         if goes_backwards {
             survivors.reverse();
         }
@@ -176,7 +180,11 @@ impl Placement {
         }
         self.nodes = vec![Node::UNUSED; node_count];
         self.unused = node_count;
-        survivors.iter().for_each(|&holder| _ = self.try_insert(holder, keys).expect("they fit"));
+        // Reading the keys first lets their cache misses overlap.
+        let homes: Vec<_> = survivors.iter().map(|&holder| keys.home(holder, node_count) as u32).collect();
+        for (&holder, home) in survivors.iter().zip(homes) {
+            self.try_insert_at(home as usize, holder, self.nodes[home as usize].holder()).expect("they fit");
+        }
         let surviving_fields = survivors.iter().filter(|holder| matches!(holder, Holder::Field(_))).count();
         self.has_evicted = had_evicted || surviving_fields < field_count;
     }
@@ -239,9 +247,14 @@ impl Placement {
             Holder::Field(index) => (&mut self.field_places, index as usize),
             Holder::Overflow(index) => (&mut self.overflow_places, index as usize),
         };
-        while places.len() <= index {
-            places.push(NOWHERE);
+        if places.len() <= index {
+            lengthen(places, index + 1);
         }
         &mut places[index]
     }
+}
+
+#[inline(never)]
+fn lengthen(places: &mut Vec<u32>, len: usize) {
+    places.resize(len, NOWHERE);
 }
