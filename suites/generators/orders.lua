@@ -39,6 +39,11 @@ function environment.use_as_class(class)
   for _ = 1, 30 do local _ = object.name end
 end
 
+-- `next` does not convert a whole float, though 5.3 may find it by chance.
+function environment.as_stored(key)
+  return math.type and math.type(key) and math.tointeger(key) or key -- luacheck: ignore 143
+end
+
 function environment.pass(...)
   return ...
 end

@@ -11,6 +11,13 @@ spells[116], spells[true], spells[0.5] = nil, 1, 1
 show(spells)
 show { [1] = 1, [2] = 1, [3] = 1 }
 
+-- 5.5 leaves spare nodes when an array moves to a hash part that had none.
+local window = {}
+for i = 1, 30 do window[i] = i end
+for i = 1, 27 do window[i] = nil end
+window[122] = true
+show(window)
+
 -- These all have one home in the reference.
 local colliding = {}
 for i = 1, 6 do colliding[i * 7 * 8] = true end
@@ -32,6 +39,7 @@ end
 133 122 2136 116 5143
 133 122 2136 true 0.5 5143
 1 2 3
+30 28 29 122
 168 112 280 336 56 224
 nil
 name gold zone level guild class
@@ -51,6 +59,7 @@ nups what func lastlinedefined source currentline namewhat linedefined short_src
 133 2136 122 5143 116
 true 133 5143 2136 122 0.5
 2 1 3
+29 30 28 122
 56 168 336 280 224 112
 nil
 ]]
@@ -59,14 +68,25 @@ nil
 2136 122 116 133 5143
 2136 0.5 122 133 true 5143
 1 2 3
+28 29 30 122
 56 336 280 112 224 168
 nil
 ]]
 
---[[ output 5.4-5.5
+--[[ output 5.4
 133 2136 122 116 5143
 133 2136 122 5143 true 0.5
 3 1 2
+30 28 29 122
+168 336 280 224 56 112
+nil
+]]
+
+--[[ output 5.5
+133 2136 122 116 5143
+133 2136 122 5143 true 0.5
+3 1 2
+28 29 30 122
 168 336 280 224 56 112
 nil
 ]]

@@ -412,13 +412,15 @@ impl Gc<Table> {
     }
 
     /// Lets the key of a removed entry be collected, unless something still needs it, and says whether it does.
-    /// A short string that may come back to its node `stays_for_order`, so that the order does not depend on the
+    /// A string of modest length that may come back to its node `stays_for_order`, so that the order does not depend on the
     /// collector.
     #[inline]
     pub fn release_key(self, vm: &Vm, entry: SlotRef, stays_for_order: bool) -> bool {
         if let Some(text) = entry.key().to::<Str>() {
+            const MAX_KEPT: usize = 1024;
             // A cache may hold the entry's offset.
-            if text.is_short() && (self.has_own_shape() || stays_for_order && self.is_repeatable(vm)) {
+            let is_cached = text.is_short() && self.has_own_shape();
+            if is_cached || stays_for_order && text.len <= MAX_KEPT && self.is_repeatable(vm) {
                 return false;
             }
             let known = self.placement(vm).map_or(0, Placement::known_fields);

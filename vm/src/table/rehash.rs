@@ -100,7 +100,8 @@ impl Gc<Table> {
             return self.resize(vm, size);
         }
         let node_count = self.placement(vm).map_or(0, |placement| placement.node_count());
-        let has_removed = live + self.overflowing_keys().count() < node_count;
+        // A hash part with no nodes counts as one with a removed key.
+        let has_removed = live + self.overflowing_keys().count() < node_count.max(1);
         let remaining = outside - usize::from(key.as_array_key().is_none_or(|key| key > size));
         self.resize_in_order(vm, size, bits_after_rehash(&vm.rules, outside, has_removed), remaining)?;
         if has_removed_entries && live < used / 2 {
