@@ -84,7 +84,7 @@ impl Lua {
         self.spend_on_bytes(len)?;
         let mut short = [0; MAX_SHORT];
         // `write` may use the state, so it runs while the `Vm` is not borrowed.
-        let long = (len > MAX_SHORT).then(|| self.vm().new_string_with(len, |_| ())).transpose()?;
+        let long = (len > MAX_SHORT).then(|| self.vm().unfilled_string(len)).transpose()?;
         let text = match long {
             // SAFETY: the string has that many bytes, nothing else refers to it yet, and nothing collects meanwhile.
             Some(string) => unsafe { std::slice::from_raw_parts_mut(string.data, len) },
@@ -93,6 +93,9 @@ impl Lua {
         let mut writer = Writer { text, written: 0 };
         write(&mut writer)?;
         assert!(writer.remaining() == 0, "a string has been left unfinished");
-        long.map_or_else(|| self.string(&short[..len]), |string| Ok(Str::new(string)))
+        long.map_or_else(
+            || self.string(&short[..len]),
+            |string| Ok(Str::new(self.vm().share_long_string(string))),
+        )
     }
 }

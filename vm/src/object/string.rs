@@ -241,7 +241,7 @@ impl Vm {
     }
 
     #[inline(always)]
-    fn share_long_string(&mut self, new: Gc<Str>) -> Gc<Str> {
+    pub(crate) fn share_long_string(&mut self, new: Gc<Str>) -> Gc<Str> {
         if self.rules.runtime.long_strings_are_shared {
             self.long_strings.share(&self.strings, new)
         } else {
@@ -249,8 +249,9 @@ impl Vm {
         }
     }
 
+    /// A long string whose bytes are still to be written. It goes to `share_long_string` only after that.
     #[inline]
-    fn unfilled_string(&mut self, len: usize) -> Result<Gc<Str>> {
+    pub(crate) fn unfilled_string(&mut self, len: usize) -> Result<Gc<Str>> {
         let fits_cell = len < MAX_CELL - size_of::<Str>();
         if fits_cell { inline_string(&mut self.heap, len) } else { self.buffered_string(len, 0) }
     }
