@@ -9,7 +9,9 @@ max_comment_line_length = false
 -- The scripts of a family are joined into one, and test for what their version has.
 files["suites/generators"] = {
   std = "max",
-  read_globals = { "programs", "emit", "compile", "run_in", "for_each_program", "new_environment", "run_program" },
+  read_globals = {
+    "programs", "emit", "show", "compile", "run_in", "for_each_program", "new_environment", "run_program",
+  },
   ignore = { "211/run_in", "211/for_each_program", "211/new_environment", "211/run_program" },
 }
 

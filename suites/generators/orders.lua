@@ -18,7 +18,7 @@ end
 function environment.look(subject)
   local keys = {}
   for key in pairs(subject) do keys[#keys + 1] = show(key == 0 and 0 or key) end
-  emit(concat(keys, " "), environment.has_known_border(subject) and #subject)
+  emit(table.concat(keys, " "), environment.has_known_border(subject) and #subject)
 end
 
 -- The manual leaves this undefined, but old scripts do it. The reference may repeat keys, skip them, or fail.
@@ -30,7 +30,7 @@ function environment.change_while_traversing(subject, turn, new_key, value)
       if #keys == turn then subject[key], subject[new_key] = nil, value end
     end
   end)
-  emit(has_ended, concat(keys, " "))
+  emit(has_ended, table.concat(keys, " "))
 end
 
 -- Native code watches such a table.
