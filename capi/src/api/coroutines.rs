@@ -65,7 +65,7 @@ extern "C" fn lua_yield(state: State, values: c_int) -> c_int {
 #[unsafe(no_mangle)]
 extern "C" fn lua_status(state: State) -> c_int {
     let thread = state.thread();
-    if thread.has_yielded() { YIELDED } else { status_code(state.vm(), thread.failure) }
+    if thread.has_yielded(state.vm()) { YIELDED } else { status_code(state.vm(), thread.failure) }
 }
 
 #[unsafe(no_mangle)]

@@ -72,8 +72,7 @@ fn call_hook(lua: &mut Lua, event: HookEvent) -> Result<()> {
     record.set(Field::CurrentLine, line.map_or(-1, i64::from));
     record.set_frame(vm.thread(), frame.and_then(Frame::position));
     // SAFETY: `lua_sethook` has set the address, together with this function.
-    let hook =
-        unsafe { std::mem::transmute::<usize, Option<CHook>>(vm.thread().extras().hook.foreign_address) };
+    let hook = unsafe { std::mem::transmute::<usize, Option<CHook>>(vm.extras().hook.foreign_address) };
     call_behind_barrier(vm, move || {
         hook.inspect(|hook| hook(state, record));
         0

@@ -121,7 +121,7 @@ impl List {
             && source == target
             && let (Ok(from @ 1..), Ok(to @ 1..), Ok(count)) =
                 (from.try_into(), to.try_into(), count.try_into())
-            && source.move_dense(from, to, count)
+            && source.move_dense(lua, from, to, count)
         {
             return lua.spend_on_bytes(count * size_of::<i64>());
         }

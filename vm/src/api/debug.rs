@@ -39,7 +39,7 @@ pub struct FunctionInfo<'a> {
 
 fn shows_upvalues(native: Gc<Native>) -> bool {
     !matches!(native.intrinsic, Some(Intrinsic::Pairs | Intrinsic::IPairs))
-        || native.vm().rules.runtime.iterators_are_upvalues
+        || native.rules().runtime.iterators_are_upvalues
 }
 
 impl<'a> Function<'a> {
@@ -207,7 +207,7 @@ impl<'a> Frame<'a> {
     /// How its caller named it.
     pub fn name(self) -> Option<Name> {
         let frame = self.0?;
-        let (rules, caller) = (&frame.thread.vm().rules, frame.caller());
+        let (rules, caller) = (frame.thread.rules(), frame.caller());
         let named = |kind, name: &[u8]| Some(Name { kind, name: name.to_vec() });
         let is_gc = match rules.runtime.finalizer_name {
             FinalizerName::Unnamed => false,
@@ -247,7 +247,7 @@ impl<'a> Frame<'a> {
     #[inline(always)]
     fn variable(self, n: i64) -> Option<(&'a [u8], SlotRef)> {
         let frame = self.0?;
-        let is_starred = frame.thread.vm().rules.runtime.starred_temporaries;
+        let is_starred = frame.thread.rules().runtime.starred_temporaries;
         let index = (n.unsigned_abs() as usize).checked_sub(1)?;
         if n < 0 {
             frame.proto().filter(|proto| proto.compiled().varargs == frontends::Varargs::Plain)?;
@@ -286,9 +286,10 @@ impl<'a> Frame<'a> {
     #[inline(always)]
     pub fn set_local(self, n: i64, value: Value<'a>) -> Option<&'a [u8]> {
         let ((name, slot), thread) = (self.variable(n)?, self.0?.thread);
-        slot.set(thread.vm().accept(value));
-        thread.vm().touch(thread);
-        thread.vm().local_changed(self.0?, slot);
+        let vm = super::ownership::state_of(thread);
+        slot.set(vm.accept(value));
+        vm.touch(thread);
+        vm.local_changed(self.0?, slot);
         Some(name)
     }
 }

@@ -82,7 +82,7 @@ impl<'a> Table<'a> {
     #[inline]
     pub fn get(self, key: impl Into<Value<'a>>) -> Value<'a> {
         let key = key.into();
-        let vm = self.0.vm();
+        let vm = super::ownership::state_of(self.0);
         Value::new(self.0.get(&vm.shapes, vm.accept(key)))
     }
 
@@ -201,8 +201,8 @@ impl<'a> Table<'a> {
 
     /// Moves `count` values from key `from` on to key `to` on, if all are within `dense_len`.
     #[inline]
-    pub fn move_dense(self, from: usize, to: usize, count: usize) -> bool {
-        self.0.move_dense(from.wrapping_sub(1), to.wrapping_sub(1), count)
+    pub fn move_dense(self, lua: &Lua, from: usize, to: usize, count: usize) -> bool {
+        self.0.move_dense(lua.vm_of(self.0), from.wrapping_sub(1), to.wrapping_sub(1), count)
     }
 }
 

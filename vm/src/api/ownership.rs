@@ -35,6 +35,13 @@ impl Vm {
     }
 }
 
+/// The state of `object`, for a method of a handle that is not given the `Lua`.
+#[inline(always)]
+pub(super) fn state_of<'a, T>(object: Gc<T>) -> &'a mut Vm {
+    // SAFETY: the handle borrows its state. As in `Lua::vm`, each public method holds this only while it runs.
+    unsafe { &mut *object.owner() }
+}
+
 impl Lua {
     /// The state, which must own `object`.
     #[inline(always)]

@@ -115,7 +115,7 @@ impl Vm {
         let bytes = Code::bytes_for(code.instrs.len());
         proto.start = code.pc(0);
         proto.code = Some(Box::new(code));
-        proto.add_code_bytes(bytes);
+        proto.add_code_bytes(self, bytes);
         if self.debugging.debugger.is_some() {
             self.place_stops(proto);
         }
@@ -143,7 +143,7 @@ impl Lowering<'_> {
         }
         starts.resize(self.source.len() + 2, self.code.instrs.len() as u32);
         for &(index, target) in &self.jumps {
-            self.code.instrs[index].x =
+            self.code.instrs[index].get_mut().x =
                 starts[target].wrapping_sub(index as u32).wrapping_mul(size_of::<Instr>() as u32);
         }
         self.code
@@ -179,7 +179,7 @@ impl Lowering<'_> {
     fn emit(&mut self, instr: Instr) {
         let is_auxiliary = std::mem::replace(&mut self.has_emitted, true);
         self.code.notes.push(Note::new(self.number, is_auxiliary));
-        self.code.instrs.push(instr);
+        self.code.instrs.push(instr.into());
     }
 
     #[inline(always)]

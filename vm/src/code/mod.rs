@@ -13,6 +13,8 @@ pub mod flow;
 mod lower;
 pub mod stops;
 
+use std::cell::UnsafeCell;
+
 pub use cost::costs;
 use frontends::Instruction;
 
@@ -140,8 +142,8 @@ impl Note {
 /// The lowered code of a function.
 #[derive(Default)]
 pub struct Code {
-    /// Reached only through `Pc`s.
-    instrs: Vec<Instr>,
+    /// Reached only through `Pc`s, which write to them.
+    instrs: Vec<UnsafeCell<Instr>>,
     notes: Vec<Note>,
     /// For each instruction, the handler that executes it and no more. Empty until any has been diverted.
     plain: Box<[Handler]>,
@@ -158,7 +160,7 @@ pub struct Code {
 
 impl Code {
     fn pc(&self, index: usize) -> Pc {
-        Pc(self.instrs.as_ptr().cast_mut()) + index
+        Pc(UnsafeCell::raw_get(self.instrs.as_ptr())) + index
     }
 
     fn index(&self, pc: Pc) -> usize {

@@ -94,7 +94,7 @@ impl Vm {
         let Ok((function, added)) = self.resolve_callable(function) else { return Exit::Unwind };
         function.set_link(FrameLink(link.0 | function.tag() as u64));
         if self.rules.runtime.call_chain_limit.is_some() {
-            self.thread.add_to_note(function, added);
+            self.add_to_note(function, added);
         }
         self.base = function + 1;
         self.enter_function()
@@ -266,7 +266,7 @@ impl Vm {
     #[inline(never)]
     fn carry_tail_calls(&mut self, slot: SlotRef) {
         if self.rules.runtime.lost_tail_calls {
-            self.thread.add_to_note(slot, u8::MAX.into());
+            self.add_to_note(slot, u8::MAX.into());
         }
         slot.set_link(FrameLink(slot.link().0 - FrameLink::ONE_TAIL_CALL * u64::from(u8::MAX - 1)));
     }

@@ -55,7 +55,7 @@ impl Vm {
         if self.metamethod(slot.get(), Event::Close).is_nil() || slot <= self.thread.last_to_close {
             return Err(self.non_closable_error(slot));
         }
-        self.thread.extras().to_close.push(self.position_of(slot));
+        self.extras().to_close.push(self.position_of(slot));
         self.thread.last_to_close = slot;
         Ok(())
     }
@@ -72,7 +72,7 @@ impl Vm {
     pub fn take_to_be_closed(&mut self, level: usize) -> Option<SlotRef> {
         let slot = self.thread.last_to_close;
         (slot >= self.slot_at(level)).then(|| {
-            let to_close = &mut self.thread.extras().to_close;
+            let to_close = &mut self.extras().to_close;
             to_close.pop();
             self.thread.last_to_close = to_close.last().map_or(SlotRef::NULL, |&next| self.slot_at(next));
             slot

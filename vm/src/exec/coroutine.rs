@@ -56,7 +56,7 @@ impl Vm {
         }
         if self.hooked {
             self.set_hook(thread, self.thread.hook().copied());
-            thread.extras().hook.foreign_address = self.thread.extras().hook.foreign_address;
+            thread.extras(self).hook.foreign_address = self.extras().hook.foreign_address;
         }
         Ok(thread)
     }

@@ -47,7 +47,7 @@ fn handler_after_stop(vm: &mut Vm) -> Option<Handler> {
     if vm.debugging.is_stopped || role == Role::Inside && vm.debugging.step_start.is_some_and(is_deeper) {
         return Some(own);
     }
-    let (instruction, line) = *proto.recall(proto.origin(pc));
+    let (instruction, line) = *proto.recall(vm, proto.origin(pc));
     let frame_end = vm.base.plus_bytes(proto.frame_bytes);
     let top = if takes_open_count(instruction) { vm.top } else { frame_end };
     let is_same_line = std::mem::replace(&mut vm.debugging.is_entering_loop, role == Role::EntersLoop);
@@ -99,7 +99,7 @@ impl Vm {
         let source: Vec<_> = (0..proto.compiled().code.len()).map(|number| proto.decode(number)).collect();
         let can_stop = |number: usize| {
             !matches!(source[number], Instruction::VarargPrepare | Instruction::Extra)
-                && proto.is_step(number)
+                && proto.is_step(number, |number| proto.decode(number))
         };
         let lines = proto.compiled().lines().chain(std::iter::repeat(0)).take(source.len());
         let lines: Vec<_> =
@@ -127,14 +127,14 @@ impl Vm {
         let Some(debugger) = self.debugging.debugger else { return };
         let (top, pc, base) = (self.position_of(self.top), self.pc, self.position_of(self.base));
         let hook = self.hooked.then(|| {
-            let state = &mut self.thread.extras().hook;
+            let state = &mut self.extras().hook;
             (state.running_for.replace(base), state.countdown)
         });
         self.debugging.is_stopped = true;
         self.call_out_infallibly(|lua| (debugger.stop)(lua, stop));
         self.debugging.is_stopped = false;
         if let Some(before) = hook {
-            let state = &mut self.thread.extras().hook;
+            let state = &mut self.extras().hook;
             (state.running_for, state.countdown) = before;
         }
         (self.top, self.pc) = (self.slot_at(top), pc);

@@ -11,6 +11,7 @@
 use crate::code::Pc;
 use crate::heap::Gc;
 use crate::object::{Closure, Proto, Thread};
+use crate::state::Vm;
 use crate::value::{SlotRef, Tag};
 
 /// The second word of a function's slot: its tag, a count of tail calls, then 48 bits that find the caller.
@@ -247,7 +248,7 @@ impl CallFrame {
     /// How many of the tail calls that led here show as levels of their own.
     #[inline(always)]
     pub fn lost_levels(self) -> usize {
-        if self.thread.vm().rules.runtime.lost_tail_calls {
+        if self.thread.rules().runtime.lost_tail_calls {
             self.link().tail_calls() as usize + self.note()
         } else {
             0
@@ -290,11 +291,11 @@ impl CallFrame {
     }
 }
 
-impl Gc<Thread> {
+impl Vm {
     /// Adds to the note on the innermost frame, whose link is in `slot`.
     #[cold]
-    pub fn add_to_note(self, slot: SlotRef, amount: usize) {
-        let (position, notes) = (slot - self.stack, &mut self.extras().notes);
+    pub fn add_to_note(&mut self, slot: SlotRef, amount: usize) {
+        let (position, notes) = (slot - self.thread.stack, &mut self.extras().notes);
         let is_noted = slot.link().0 & FrameLink::NOTED != 0;
         notes.truncate(notes.partition_point(|note| note.0 < position + usize::from(is_noted)));
         match notes.last_mut() {

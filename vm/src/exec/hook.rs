@@ -75,11 +75,11 @@ impl CallFrame {
 
     /// The name in the tail call that made this frame, while the call hook runs for it.
     pub fn tail_callee_name(self) -> Option<Name> {
-        self.is_hooked().then(|| self.thread.extras().hook.tail_callee.clone()).flatten()
+        self.thread.extras.as_ref().filter(|_| self.is_hooked())?.hook.tail_callee.clone()
     }
 
     pub fn transfer(self) -> (usize, usize) {
-        if self.is_hooked() { self.thread.extras().hook.transfer } else { (0, 0) }
+        self.thread.extras.as_ref().filter(|_| self.is_hooked()).map_or((0, 0), |extras| extras.hook.transfer)
     }
 }
 
@@ -92,7 +92,7 @@ impl Vm {
         }
         self.hooked_threads += usize::from(hook.is_some());
         self.hooked_threads -= usize::from(thread.hook().is_some());
-        let state = &mut thread.extras().hook;
+        let state = &mut thread.extras(self).hook;
         (state.hook, state.countdown) = (hook, hook.map_or(0, |hook| hook.count.max(0) as u32));
         state.foreign_address = 0;
         self.hooked = self.thread.hook().is_some();
@@ -120,12 +120,12 @@ impl Vm {
         if let Some(proto) = self.frame().proto() {
             self.top = self.top.max(self.base.plus_bytes(proto.frame_bytes));
         }
-        let state = &mut self.thread.extras().hook;
+        let state = &mut self.extras().hook;
         (state.running_for, state.transfer) = (Some(self.position_of(self.base)), transfer);
         self.thread.barriers += 1;
         self.call_out_in_frame(|lua| (hook.function)(lua, event))?;
         self.thread.barriers -= 1;
-        self.thread.extras().hook.running_for = None;
+        self.extras().hook.running_for = None;
         (self.top, self.pc) = (self.slot_at(top), pc);
         Ok(())
     }
@@ -150,7 +150,7 @@ impl Vm {
             let event = self.call_event();
             self.run_hook(hook, event, (1, args))?;
         }
-        let state = &mut self.thread.extras().hook;
+        let state = &mut self.extras().hook;
         (state.last, state.tail_callee) = (None, None);
         Ok(())
     }
@@ -170,7 +170,7 @@ impl Vm {
             }
         }
         let caller = self.frame().caller();
-        self.thread.extras().hook.last = caller.proto().map(|proto| (caller.pc, proto.line(caller.pc)));
+        self.extras().hook.last = caller.proto().map(|proto| (caller.pc, proto.line(caller.pc)));
         Ok(())
     }
 

@@ -27,7 +27,7 @@ impl Vm {
         if let Some(refusal) = refusal {
             return Err(self.runtime_error(refusal));
         }
-        self.thread.extras().hook.pause = Pause::Wanted;
+        self.extras().hook.pause = Pause::Wanted;
         Ok(())
     }
 
@@ -45,7 +45,7 @@ impl Vm {
         let yields = |lua: &mut crate::Lua| Err(lua.vm().unwind(Unwinding::Yield(0)));
         let function = self.new_native(yields, None, std::iter::empty())?;
         // No hook is to hear of that call.
-        self.thread.extras().hook.running_for = Some(self.position_of(self.base));
+        self.extras().hook.running_for = Some(self.position_of(self.base));
         let at = self.place_call(function.into(), []);
         self.call_with_header(at, self.plain_header(Purpose::Paused)).map(drop)
     }
@@ -54,7 +54,7 @@ impl Vm {
     #[cold]
     pub(super) fn end_pause(&mut self, at: SlotRef) {
         (self.top, self.pc) = (at, Pc::at(Header::read(at).saved as usize));
-        let state = &mut self.thread.extras().hook;
+        let state = &mut self.extras().hook;
         (state.running_for, state.pause) = (None, if self.hooked { Pause::Over } else { Pause::No });
     }
 }

@@ -22,19 +22,19 @@ impl Gc<Proto> {
             | Instruction::IterPrepare { .. }
             | Instruction::IterCall { .. } => trap_slowly::<false>,
             instruction if takes_open_count(instruction) => trap_slowly::<false>,
-            _ if self.is_step(number) => trap::<true>,
+            _ if self.is_step(number, |number| self.decode(number)) => trap::<true>,
             _ => trap::<false>,
         });
     }
 
-    pub(super) fn is_step(self, number: usize) -> bool {
+    pub(super) fn is_step(self, number: usize, mut decode: impl FnMut(usize) -> Instruction) -> bool {
         use Instruction::*;
-        match (number.checked_sub(1).map(|previous| self.recall(previous).0), self.recall(number).0) {
+        match (number.checked_sub(1).map(&mut decode), decode(number)) {
             (_, IterLoop { .. }) | (Some(Compare { .. } | Test { .. } | TestSet { .. }), Jump { .. }) => {
                 false
             }
             (Some(TailCall { .. }), Return { .. }) => {
-                !self.chunk.vm().rules.runtime.native_tail_call_is_one_step
+                !self.chunk.rules().runtime.native_tail_call_is_one_step
             }
             _ => true,
         }
@@ -95,21 +95,21 @@ impl Vm {
     /// Runs the hooks that are due before the current instruction.
     fn trace(&mut self, proto: Gc<Proto>) -> Result<()> {
         let number = proto.origin(self.pc);
-        let instruction = proto.recall(number).0;
+        let instruction = proto.recall(self, number).0;
         if !takes_open_count(instruction) {
             self.top = self.base.plus_bytes(proto.frame_bytes);
         }
-        let was_prepared = std::mem::take(&mut self.thread.extras().hook.has_prepared_loop);
-        if !was_prepared && proto.is_step(number) {
+        let was_prepared = std::mem::take(&mut self.extras().hook.has_prepared_loop);
+        if !was_prepared && proto.is_step(number, |number| proto.recall(self, number).0) {
             self.trace_step(proto)?;
         }
         match instruction {
-            Instruction::IterPrepare { .. } => self.thread.extras().hook.has_prepared_loop = true,
+            Instruction::IterPrepare { .. } => self.extras().hook.has_prepared_loop = true,
             Instruction::TailCall { .. }
                 if self.rules.runtime.lost_tail_calls && self.ready_hook().is_some() =>
             {
                 let name = proto.chunk.compiled.callee_name(proto.compiled(), number, &self.rules);
-                self.thread.extras().hook.tail_callee = name;
+                self.extras().hook.tail_callee = name;
             }
             Instruction::Return { first, count } => {
                 self.close_scope(self.base)?;
@@ -145,7 +145,7 @@ impl Vm {
     /// Says whether the hook ran. The steps of a hook or a finalizer count too, though no event comes of them.
     fn count_step(&mut self) -> Result<bool> {
         let Some(&hook) = self.thread.hook().filter(|hook| hook.count > 0) else { return Ok(false) };
-        let state = &mut self.thread.extras().hook;
+        let state = &mut self.extras().hook;
         state.countdown -= 1;
         if state.countdown > 0 {
             return Ok(false);
@@ -162,8 +162,8 @@ impl Vm {
 
     fn note_line(&mut self, proto: Gc<Proto>) -> Result<()> {
         let Some(hook) = self.ready_hook().filter(|hook| hook.lines) else { return Ok(()) };
-        let (pc, line) = (self.pc, proto.recall(proto.origin(self.pc)).1);
-        let last = self.thread.extras().hook.last.replace((pc, line));
+        let (pc, line) = (self.pc, proto.recall(self, proto.origin(self.pc)).1);
+        let last = self.extras().hook.last.replace((pc, line));
         if last.is_none_or(|(last, last_line)| {
             !proto.lowered().contains(last) || pc <= last || last_line != line
         }) {

@@ -112,6 +112,6 @@ impl Vm {
 
     fn serve(&mut self, HookRequest { thread, hook, address }: HookRequest) {
         self.set_hook(thread, hook);
-        thread.extras().hook.foreign_address = address;
+        thread.extras(self).hook.foreign_address = address;
     }
 }

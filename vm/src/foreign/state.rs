@@ -42,7 +42,7 @@ impl Gc<Thread> {
 /// That is the running thread, and its state waits for the C code.
 pub unsafe fn call_from_c<T>(address: usize, work: impl FnOnce(&Lua) -> Result<T>) -> Option<T> {
     // SAFETY: the caller's promise.
-    let vm = unsafe { Gc::of_state(address) }.vm();
+    let vm = unsafe { Vm::of_thread(Gc::of_state(address)) };
     work(vm.lua()).inspect_err(|_| vm.unwinding = None).ok()
 }
 
@@ -63,7 +63,8 @@ impl Vm {
     /// The caller keeps to the contract of this module, and the state lives for `'a`.
     #[inline(always)]
     pub unsafe fn of_thread<'a>(thread: Gc<Thread>) -> &'a mut Vm {
-        thread.vm()
+        // SAFETY: the caller's promise.
+        unsafe { &mut *thread.owner() }
     }
 
     /// The state as libraries see it. Their errors go on only after `take_over_unwind`.

@@ -48,7 +48,7 @@ impl Vm {
     }
 
     fn keep_continuation(&mut self, position: usize, continuation: ForeignContinuation) {
-        let continuations = &mut self.thread.extras().suspension.continuations;
+        let continuations = &mut self.extras().suspension.continuations;
         match continuations.binary_search_by_key(&position, |kept| kept.0) {
             Ok(index) => continuations[index].1 = continuation,
             Err(index) => continuations.insert(index, (position, continuation)),
@@ -58,7 +58,7 @@ impl Vm {
     /// What the running function has had kept.
     pub fn take_continuation(&mut self) -> Option<ForeignContinuation> {
         let (position, continuations) =
-            (self.position_of(self.base), &mut self.thread.extras().suspension.continuations);
+            (self.position_of(self.base), &mut self.extras().suspension.continuations);
         continuations.truncate(continuations.partition_point(|kept| kept.0 <= position));
         continuations.pop_if(|kept| kept.0 == position).map(|kept| kept.1)
     }
@@ -78,7 +78,7 @@ impl Vm {
         let unwind = self.yield_values(count);
         let Some(Unwinding::Yield(count)) = self.unwinding else { return unwind };
         self.keep_continuation(self.position_of(self.base), continuation);
-        let suspension = &mut self.thread.extras().suspension;
+        let suspension = &mut self.extras().suspension;
         suspension.resumption = Some(resumption);
         if self.rules.abi.yield_hides_frame {
             let first = self.top - count;
@@ -92,7 +92,7 @@ impl Vm {
     /// How many results the function that has yielded has, given the `args` of the resume.
     #[inline(never)]
     pub(crate) fn resume_foreign(&mut self, args: usize) -> Result<usize> {
-        let suspension = &mut self.thread.extras().suspension;
+        let suspension = &mut self.extras().suspension;
         let Some(resumption) = suspension.resumption.take() else { return Ok(args) };
         let (hidden, shown) = (suspension.hidden.len(), self.top - self.base);
         self.ensure(hidden).inspect_err(|_| suspension.hidden.clear())?;

@@ -21,8 +21,8 @@ impl Gc<Thread> {
     }
 
     /// Whether it has yielded, and waits to go on.
-    pub fn has_yielded(self) -> bool {
-        self.vm().save_registers();
+    pub fn has_yielded(self, vm: &mut Vm) -> bool {
+        vm.save_registers();
         self.status == ThreadStatus::Suspended && !self.is_idle()
     }
 }
@@ -132,7 +132,7 @@ impl Vm {
     /// As `close_thread`, leaving any error on the thread's own stack.
     pub fn close_in_place(&mut self, mut thread: Gc<Thread>) -> Result<Status> {
         self.save_registers();
-        let runs_nothing = thread.is_idle() || thread.has_yielded() || thread.failure != Status::Ok;
+        let runs_nothing = thread.is_idle() || thread.has_yielded(self) || thread.failure != Status::Ok;
         if thread == self.thread && runs_nothing {
             let failure = std::mem::replace(&mut thread.failure, Status::Ok);
             let error = if failure == Status::Ok { super::Val::NIL } else { (self.top - 1).get() };

@@ -114,7 +114,7 @@ impl Vm {
         if major {
             self.gc.shared_names.sweep(&mut self.heap);
         }
-        self.long_strings.sweep(&self.strings, major);
+        self.long_strings.sweep(major);
         self.placements.sweep_owned(&mut self.heap, major);
         self.strings.sweep(major);
         self.heap.sweep(major);

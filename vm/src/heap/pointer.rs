@@ -6,7 +6,10 @@
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 
+use semantics::Rules;
+
 use super::page::Page;
+use crate::object::LongHasher;
 use crate::state::Vm;
 use crate::value::Tag;
 
@@ -60,11 +63,19 @@ impl<T> Gc<T> {
         Page::of(self.address() as usize).owner()
     }
 
-    /// That state.
+    /// That state's rules.
     #[inline(always)]
-    pub(crate) fn vm<'a>(self) -> &'a mut Vm {
-        // SAFETY: a state outlives its pages, and is used by one thread.
-        unsafe { &mut *self.owner() }
+    pub(crate) fn rules<'a>(self) -> &'a Rules {
+        // SAFETY: a state outlives its pages. The reference covers only a field that is never written, so it does not
+        // disturb a `&mut Vm` that is live.
+        unsafe { &(*self.owner()).rules }
+    }
+
+    /// How that state hashes long strings.
+    #[inline(always)]
+    pub(crate) fn long_hasher<'a>(self) -> &'a LongHasher {
+        // SAFETY: as in `rules`.
+        unsafe { &(*self.owner()).strings.long_hasher }
     }
 
     /// The object, for as long as the caller knows that it lives.

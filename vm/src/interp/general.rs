@@ -35,9 +35,9 @@ pub fn vararg_prepare(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
 impl Vm {
     /// The release's instruction that the running Lua function is executing.
     #[inline(always)]
-    pub fn instruction(&self) -> Instruction {
+    pub fn instruction(&mut self) -> Instruction {
         let proto = self.base.closure().proto;
-        proto.recall(proto.origin(self.pc)).0
+        proto.recall(self, proto.origin(self.pc)).0
     }
 
     pub fn operand(&self, operand: Operand) -> Val {

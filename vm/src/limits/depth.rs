@@ -15,7 +15,7 @@ impl Vm {
     pub fn count_call(&mut self, limit: usize) -> Result<()> {
         let caller = self.frame().and_callers().skip(1).find(|frame| frame.proto().is_some());
         let caller = caller.map_or(0, |frame| self.position_of(frame.base()));
-        let bases = &mut self.thread.extras().frame_bases;
+        let bases = &mut self.extras().frame_bases;
         while bases.pop_if(|base| *base as usize > caller).is_some() {}
         bases.push(self.position_of(self.base) as u32);
         match bases.len().saturating_sub(limit) {

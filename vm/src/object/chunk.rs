@@ -85,10 +85,10 @@ impl Gc<Chunk> {
     }
 
     /// Counts memory that only a limit holds, and brings the chunk's collection nearer.
-    fn add_code_bytes(mut self, bytes: usize) {
+    fn add_code_bytes(mut self, vm: &mut Vm, bytes: usize) {
         self.code_bytes += bytes;
-        self.vm().heap.code_bytes += bytes;
-        self.vm().add_pressure(bytes);
+        vm.heap.code_bytes += bytes;
+        vm.add_pressure(bytes);
     }
 
     #[cold]
@@ -110,9 +110,9 @@ impl Gc<Proto> {
     }
 
     /// Counts memory that goes with its lowered code.
-    pub fn add_code_bytes(self, bytes: usize) {
+    pub fn add_code_bytes(self, vm: &mut Vm, bytes: usize) {
         self.lowered().bytes += bytes;
-        self.chunk.add_code_bytes(bytes);
+        self.chunk.add_code_bytes(vm, bytes);
     }
 
     /// The lowered code of a function that has been called.
@@ -129,18 +129,18 @@ impl Gc<Proto> {
     /// Instruction `number` and its line. A function of ordinary length keeps them all for the next time; a longer one
     /// keeps only the last.
     #[inline(always)]
-    pub fn recall<'a>(self, number: usize) -> &'a (Instruction, Option<u32>) {
+    pub fn recall<'a>(self, vm: &mut Vm, number: usize) -> &'a (Instruction, Option<u32>) {
         let decoded = &self.lowered().decoded;
-        if decoded.len() > 1 { &decoded[number] } else { self.decode_for_later(number) }
+        if decoded.len() > 1 { &decoded[number] } else { self.decode_for_later(vm, number) }
     }
 
     #[cold]
-    fn decode_for_later<'a>(self, number: usize) -> &'a (Instruction, Option<u32>) {
+    fn decode_for_later<'a>(self, vm: &mut Vm, number: usize) -> &'a (Instruction, Option<u32>) {
         const MAX_KEPT: usize = 5000;
         let (length, decoded) = (self.compiled().code.len(), &mut self.lowered().decoded);
         let numbers = if length > MAX_KEPT { number..number + 1 } else { 0..length };
         if decoded.is_empty() {
-            self.add_code_bytes(numbers.len() * size_of::<(Instruction, Option<u32>)>());
+            self.add_code_bytes(vm, numbers.len() * size_of::<(Instruction, Option<u32>)>());
         }
         decoded.clear();
         decoded.extend(numbers.clone().map(|number| (self.decode(number), self.compiled().line(number))));
@@ -243,7 +243,7 @@ impl Vm {
         let mut chunk = self.heap.allocate(chunk, 0)?;
         drop(reservation);
         self.heap.charge(bytes);
-        chunk.add_code_bytes(spare + size_of_val(&chunk.strings[..]));
+        chunk.add_code_bytes(self, spare + size_of_val(&chunk.strings[..]));
         self.gc.chunks.push(chunk);
         let never = (self.gc.cycle.wrapping_sub(1), (self.gc.epoch as u32).wrapping_sub(1));
         let protos = chunk.compiled.protos.iter().zip(0..).map(|(compiled, index)| Proto {

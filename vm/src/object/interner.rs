@@ -29,7 +29,16 @@ pub struct Interner {
     young: Vec<u32>,
     count: usize,
     seed: u64,
-    long_hasher: foldhash::fast::RandomState,
+    pub(crate) long_hasher: LongHasher,
+}
+
+/// Hashes text that is not interned. It is seeded once, and never changes.
+pub struct LongHasher(foldhash::fast::RandomState);
+
+impl LongHasher {
+    pub fn hash(&self, bytes: &[u8]) -> u32 {
+        self.0.hash_one(bytes) as u32
+    }
 }
 
 /// Calls a method whose parameter is the number of words that hold `$bytes` and the zero after them.
@@ -110,7 +119,7 @@ impl Default for Interner {
             young: Vec::new(),
             count: 0,
             seed: long_hasher.hash_one(0),
-            long_hasher,
+            long_hasher: LongHasher(long_hasher),
         }
     }
 }
@@ -118,11 +127,6 @@ impl Default for Interner {
 impl Interner {
     pub fn bytes(&self) -> usize {
         self.marks.len() * PLACE + size_of_val(&self.young[..])
-    }
-
-    /// A hash for text that is not interned.
-    pub fn hash(&self, bytes: &[u8]) -> u32 {
-        self.long_hasher.hash_one(bytes) as u32
     }
 
     /// The string with these bytes, which are few enough for a short one, if it exists.

@@ -5,7 +5,7 @@
 
 use hashbrown::HashTable;
 
-use super::{Interner, Str};
+use super::Str;
 use crate::heap::{Gc, Heap};
 
 /// How many lengths are told apart before a new string is hashed.
@@ -38,13 +38,12 @@ impl LongStrings {
 
     /// A survivor that equals `new`, or else `new`.
     #[inline]
-    pub fn share(&mut self, interner: &Interner, new: Gc<Str>) -> Gc<Str> {
+    pub fn share(&mut self, new: Gc<Str>) -> Gc<Str> {
         let (word, bit) = length_bit(new);
         if self.lengths.get(word).is_some_and(|word| word & bit != 0) {
             self.misses = self.misses.wrapping_add(1);
             if (self.misses < PATIENCE || self.misses.is_multiple_of(PATIENCE))
-                && let Some(&known) =
-                    self.survivors.find(spread(new.hash_with(interner)), |known| known.equals(new))
+                && let Some(&known) = self.survivors.find(spread(new.key_hash()), |known| known.equals(new))
             {
                 self.misses = 0;
                 return known;
@@ -56,7 +55,7 @@ impl LongStrings {
         new
     }
 
-    pub fn sweep(&mut self, interner: &Interner, major: bool) {
+    pub fn sweep(&mut self, major: bool) {
         let is_live = |string: &Gc<Str>| Heap::is_marked(string.address());
         let hash_of = |string: &Gc<Str>| spread(string.hash);
         if major {
@@ -67,7 +66,7 @@ impl LongStrings {
         }
         for string in self.young.drain(..).filter(is_live) {
             if self.survivors.try_reserve(1, hash_of).is_ok() {
-                let hash = spread(string.hash_with(interner));
+                let hash = spread(string.key_hash());
                 self.survivors.entry(hash, |known| known.equals(string), hash_of).or_insert(string);
                 note_length(&mut self.lengths, string);
             }

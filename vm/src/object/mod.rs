@@ -12,7 +12,7 @@ mod userdata;
 
 pub use chunk::{Chunk, Proto};
 pub use function::{Closure, Native, NativeFn, Upvalue};
-pub use interner::Interner;
+pub use interner::{Interner, LongHasher};
 pub use long_strings::LongStrings;
 pub use string::{MAX_SHORT, Str};
 pub use thread::{Extras, Thread, ThreadStatus};

@@ -79,14 +79,9 @@ impl Gc<Str> {
     }
 
     #[inline]
-    pub fn key_hash(self) -> u32 {
-        self.hash_with(&self.vm().strings)
-    }
-
-    #[inline]
-    pub(super) fn hash_with(mut self, interner: &super::Interner) -> u32 {
+    pub fn key_hash(mut self) -> u32 {
         if self.flags & HASHED == 0 {
-            self.hash = interner.hash(self.bytes());
+            self.hash = self.long_hasher().hash(self.bytes());
             self.flags |= HASHED;
         }
         self.hash
@@ -242,11 +237,7 @@ impl Vm {
 
     #[inline(always)]
     pub(crate) fn share_long_string(&mut self, new: Gc<Str>) -> Gc<Str> {
-        if self.rules.runtime.long_strings_are_shared {
-            self.long_strings.share(&self.strings, new)
-        } else {
-            new
-        }
+        if self.rules.runtime.long_strings_are_shared { self.long_strings.share(new) } else { new }
     }
 
     /// A long string whose bytes are still to be written. It goes to `share_long_string` only after that.

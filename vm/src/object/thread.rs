@@ -115,8 +115,8 @@ impl Thread {
 }
 
 impl Gc<Thread> {
-    pub fn extras<'a>(self) -> &'a mut Extras {
-        self.track(self.vm());
+    pub fn extras<'a>(self, vm: &mut Vm) -> &'a mut Extras {
+        self.track(vm);
         self.borrow_mut().extras.get_or_insert_default()
     }
 
@@ -141,5 +141,12 @@ impl Gc<Thread> {
             self.flags |= TRACKED;
             vm.gc.threads.push(self);
         }
+    }
+}
+
+impl Vm {
+    /// Those of the running thread.
+    pub fn extras<'a>(&mut self) -> &'a mut Extras {
+        self.thread.extras(self)
     }
 }

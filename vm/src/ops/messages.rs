@@ -30,7 +30,8 @@ impl Vm {
     /// The running function and its instruction, if it is Lua code at work rather than a hook.
     fn lua_context(&mut self) -> Option<(Gc<Proto>, usize, Instruction)> {
         let proto = (self.base - 1).to::<Closure>().filter(|_| !self.frame().is_hooked())?.proto;
-        Some((proto, proto.origin(self.pc), self.instruction()))
+        let number = proto.origin(self.pc);
+        Some((proto, number, proto.decode(number)))
     }
 
     fn operand_name(&mut self, operand: Operand) -> Option<Name> {

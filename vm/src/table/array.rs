@@ -3,6 +3,7 @@
 //! Invariant: `bound` ≤ `span` ≤ `capacity`. The first `extent` elements are initialised, and unless the table is
 //! `HOLEY` none of those is nil.
 
+use super::border::has_moving_limit;
 use super::{ARRAY_APART, HOLEY, Table};
 use crate::exec::Result;
 use crate::heap::{Gc, Heap, MAX_CELL};
@@ -75,7 +76,7 @@ impl Gc<Table> {
         if index < self.size.into() {
             if self.is(HOLEY) && !self.skips_start() {
                 self.bound = self.bound.max(key as u32);
-            } else if self.hint < key as u32 && self.vm().has_moving_limit() {
+            } else if self.hint < key as u32 && has_moving_limit(self.rules()) {
                 self.hint = key as u32;
             }
         }
@@ -101,7 +102,7 @@ impl Gc<Table> {
             let bound = self.bound as usize;
             if value.is_nil() {
                 if index + 1 == bound {
-                    if vm.has_moving_limit() {
+                    if has_moving_limit(&vm.rules) {
                         self.hint = self.hint.max(self.bound.min(self.size));
                     }
                     self.bound -= 1;
@@ -140,7 +141,7 @@ impl Gc<Table> {
 
     /// Notes that a holey array starts with `count` nils, which are at least one.
     pub(super) fn skip(mut self, count: usize) {
-        if !self.skips_start() && self.vm().has_moving_limit() {
+        if !self.skips_start() && has_moving_limit(self.rules()) {
             self.hint = self.bound;
         }
         self.bound = 0;
@@ -149,7 +150,7 @@ impl Gc<Table> {
 
     pub(super) fn stop_skipping(mut self) {
         if self.skips_start() {
-            self.bound = if self.vm().has_moving_limit() { self.hint } else { self.size };
+            self.bound = if has_moving_limit(self.rules()) { self.hint } else { self.size };
         }
     }
 
@@ -164,8 +165,11 @@ impl Gc<Table> {
     pub(super) fn make_holey(mut self, vm: &Vm) {
         if !self.is(HOLEY) {
             self.clear_elements(self.bound, self.span());
-            self.bound =
-                if vm.has_moving_limit() { self.hint.max(self.bound).min(self.size) } else { self.size };
+            self.bound = if has_moving_limit(&vm.rules) {
+                self.hint.max(self.bound).min(self.size)
+            } else {
+                self.size
+            };
             self.flags |= HOLEY;
         }
     }
@@ -238,10 +242,10 @@ impl Gc<Table> {
 
     /// Moves `count` elements between two indices, if both ranges are within `dense_len`.
     #[inline]
-    pub fn move_dense(self, from: usize, to: usize, count: usize) -> bool {
+    pub fn move_dense(self, vm: &mut Vm, from: usize, to: usize, count: usize) -> bool {
         let inside = from.max(to).checked_add(count).is_some_and(|end| end <= self.dense_len());
         if inside {
-            self.vm().contents_moved(self);
+            vm.contents_moved(self);
             // SAFETY: both ranges are initialised elements.
             unsafe {
                 self.array.add(to).copy_from(self.array.add(from), count);

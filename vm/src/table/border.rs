@@ -1,5 +1,6 @@
 //! `#`: of the borders that a table has, the one that the version's reference finds.
 
+use semantics::Rules;
 use semantics::rules::runtime::BorderSearch;
 
 use super::{HOLEY, INT_KEYS, Key, Table};
@@ -26,11 +27,9 @@ fn bisect(mut present: u64, mut absent: u64, is_nil: impl Fn(u64) -> bool) -> u6
     present
 }
 
-impl Vm {
-    #[inline(always)]
-    pub(super) fn has_moving_limit(&self) -> bool {
-        self.rules.runtime.border_search == BorderSearch::MovingLimit
-    }
+#[inline(always)]
+pub(super) fn has_moving_limit(rules: &Rules) -> bool {
+    rules.runtime.border_search == BorderSearch::MovingLimit
 }
 
 impl Gc<Table> {
@@ -149,11 +148,11 @@ impl Gc<Table> {
             return size as i64;
         }
         let starts_after_array = search == BorderSearch::Bisect;
-        let is_random = self.vm().rules.runtime.border_probes_at_random;
+        let is_random = self.rules().runtime.border_probes_at_random;
         // The state's hashes are seeded, so any one of them serves as random bits.
-        let mut jitter = if is_random { self.vm().strings.hash(b"#") } else { 0 };
+        let mut jitter = if is_random { self.long_hasher().hash(b"#") } else { 0 };
         let mut present = if starts_after_array || is_random { size + 1 } else { size.max(1) };
-        let largest = if self.vm().rules.number.integers { i64::MAX as u64 } else { i32::MAX as u64 };
+        let largest = if self.rules().number.integers { i64::MAX as u64 } else { i32::MAX as u64 };
         loop {
             if present > largest / 2 && starts_after_array {
                 return (1..).find(|&key| is_nil(key)).map_or(0, |key| key as i64 - 1);

@@ -30,6 +30,7 @@ pub const KEY_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 /// Integers that differ only in so many low bits get neighbouring buckets, so a run of keys stays in the cache.
 pub const RUN_BITS: u32 = 6;
 const MAX_CAPACITY: usize = 1 << 29;
+const MAX_CHURN: u8 = 24;
 
 #[repr(C)]
 pub struct Head {
@@ -42,6 +43,8 @@ pub struct Head {
     first: u32,
     /// Its table has lost a shape of its own, since its keys come and go.
     has_lost_shape: bool,
+    /// How often it has been rebuilt without its removed entries, up to `MAX_CHURN`.
+    churn: u8,
 }
 
 /// The order in which a dictionary is traversed.
@@ -182,6 +185,7 @@ impl Dictionary {
             order,
             first: 0,
             has_lost_shape: false,
+            churn: 0,
         };
         Ok(dictionary)
     }
@@ -200,6 +204,11 @@ impl Dictionary {
     #[inline(always)]
     pub fn used(self) -> usize {
         self.head().used as usize
+    }
+
+    #[inline(always)]
+    pub(super) fn is_full(self) -> bool {
+        self.head().used == self.capacity()
     }
 
     #[inline(always)]
@@ -314,17 +323,23 @@ impl Gc<Table> {
 
     /// Adds an entry for a key that has no field. The caller applies the barrier.
     #[inline(always)]
-    pub(super) fn add_entry(mut self, vm: &mut Vm, key: Key, value: Val) -> Result<SlotRef> {
-        if !self.is(DICTIONARY) || self.dictionary().used() == self.dictionary().capacity() as usize {
+    pub(super) fn add_entry(self, vm: &mut Vm, key: Key, value: Val) -> Result<SlotRef> {
+        if !self.is(DICTIONARY) || self.dictionary().is_full() {
             self.make_room(vm, 1)?;
             if self.is_repeatable(vm) && !vm.is_repeatable(key) {
                 self.reset_order(vm, KeyOrder::INSERTION);
             }
         }
+        Ok(self.push_entry(key, value))
+    }
+
+    /// As `add_entry`, in a dictionary that has room.
+    #[inline(always)]
+    pub(super) fn push_entry(mut self, key: Key, value: Val) -> SlotRef {
         if key.value.tag == Tag::Int && key.value.bits as i64 > 0 {
             self.flags |= INT_KEYS;
         }
-        Ok(self.dictionary().push(key, value))
+        self.dictionary().push(key, value)
     }
 
     /// Rebuilds the fields as a dictionary without the entries that it can forget, with room for `extra` more.
@@ -336,9 +351,14 @@ impl Gc<Table> {
         }
         let placement = self.placement(vm);
         let needed = (0..used).filter(|&index| self.needs_field(&vm.shapes, placement, index)).count();
-        // Slack keeps a table whose keys come and go from being rebuilt at every insertion.
-        let slack = if needed < used { needed / 4 } else { 0 };
-        self.rebuild_dictionary(vm, needed + slack + extra, false)
+        if needed == used {
+            return self.rebuild_dictionary(vm, needed + extra, false);
+        }
+        // Slack keeps a table whose keys come and go from being rebuilt at every insertion. A small one must earn it.
+        let churn = if self.is(DICTIONARY) { self.dictionary().head().churn } else { 0 };
+        self.rebuild_dictionary(vm, needed + (needed / 4).max(churn.into()) + extra, false)?;
+        self.dictionary().head().churn = (churn + 1).min(MAX_CHURN);
+        Ok(())
     }
 
     /// Whether a field has a value, or a node that its key would not get again if it came back.

@@ -27,6 +27,11 @@ pub fn bits_after_rehash(rules: &Rules, keys: usize, has_removed: bool) -> u8 {
     bits_for(if has_removed && rules.runtime.rehash_leaves_room { keys + keys / 4 } else { keys })
 }
 
+/// Whether a dictionary with at most `live` values in `used` entries had better drop the removed ones.
+pub fn is_mostly_removed(used: usize, live: usize) -> bool {
+    used > 2 * live + 64
+}
+
 /// The key of an entry with a value, if an array could hold it.
 #[inline(always)]
 fn array_key_of(entry: SlotRef) -> Option<u32> {
@@ -104,7 +109,7 @@ impl Gc<Table> {
         let has_removed = live + self.overflowing_keys().count() < node_count.max(1);
         let remaining = outside - usize::from(key.as_array_key().is_none_or(|key| key > size));
         self.resize_in_order(vm, size, bits_after_rehash(&vm.rules, outside, has_removed), remaining)?;
-        if has_removed_entries && live < used / 2 {
+        if has_removed_entries && is_mostly_removed(used, live) {
             // That keeps the next census short. It is only a saving, so it may fail.
             _ = self.make_room(vm, 1);
         }

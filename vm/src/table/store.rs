@@ -82,7 +82,7 @@ impl Gc<Table> {
         if found.is_none() && !value.is_nil() {
             return self.insert_absent(vm, key, value, KeyOrigin::Computed);
         }
-        let Some(slot) = self.slot_for_store(vm, found, value)? else {
+        let Some(slot) = self.slot_for_store(vm, key, found, value)? else {
             return self.insert(vm, key, value, KeyOrigin::Computed);
         };
         slot.set(value);
@@ -99,7 +99,7 @@ impl Gc<Table> {
         if found.is_none() && !value.is_nil() {
             return self.insert_absent(vm, Key::short(key), value, origin);
         }
-        let Some(slot) = self.slot_for_store(vm, found, value)? else {
+        let Some(slot) = self.slot_for_store(vm, Key::short(key), found, value)? else {
             return self.insert(vm, Key::short(key), value, origin);
         };
         self.overwrite(vm, key, slot, value);
@@ -117,12 +117,18 @@ impl Gc<Table> {
         vm.barrier(self, value);
     }
 
-    /// The slot of the field that was `found` for a key, unless storing `value` there is an insertion to the reference.
+    /// The slot of the field that was `found` for `key`. None if storing `value` there takes an `insert`.
     #[inline(always)]
-    fn slot_for_store(mut self, vm: &mut Vm, found: Option<SlotRef>, value: Val) -> Result<Option<SlotRef>> {
+    fn slot_for_store(
+        mut self,
+        vm: &mut Vm,
+        key: Key,
+        found: Option<SlotRef>,
+        value: Val,
+    ) -> Result<Option<SlotRef>> {
         let Some(slot) = found else { return Ok(None) };
         if slot.get().is_nil() {
-            return self.slot_for_revival(vm, self.index_of(slot), value);
+            return self.slot_for_revival(vm, key, self.index_of(slot), value);
         }
         if value.is_nil() {
             self.flags |= PLACES_AT_ONCE;
@@ -132,7 +138,13 @@ impl Gc<Table> {
 
     /// As `slot_for_store`, for a field that holds nil. The fields may move, but keep their indices.
     #[inline(never)]
-    fn slot_for_revival(mut self, vm: &mut Vm, index: usize, value: Val) -> Result<Option<SlotRef>> {
+    fn slot_for_revival(
+        mut self,
+        vm: &mut Vm,
+        key: Key,
+        index: usize,
+        value: Val,
+    ) -> Result<Option<SlotRef>> {
         let is_record = !self.is(DICTIONARY);
         let is_noted =
             is_record && (!vm.orders_strings() || self.try_note_store(index, true, value.is_nil()));
@@ -147,7 +159,8 @@ impl Gc<Table> {
             self.flags |= PLACES_AT_ONCE;
             match self.placement(vm).and_then(|placement| placement.node_of(Holder::Field(index as u32))) {
                 Some(node) => place = node,
-                None => return Ok(None),
+                None if value.is_nil() => return Ok(None),
+                None => return self.try_place_entry(vm, key, Some(index)),
             }
         }
         self.note_value_at(place);
@@ -163,8 +176,10 @@ impl Gc<Table> {
             && (vm.orders_strings() || !self.is(DICTIONARY) || !self.is_repeatable(vm));
         match key.as_short() {
             Some(name) if is_plain => self.add_field(vm, name, value, origin)?,
-            _ if !self.can_overflow(key.as_array_key()) && self.try_add_placed_entry(vm, key, value)? => {}
-            _ => return self.insert(vm, key, value, origin),
+            _ => match self.try_place_entry(vm, key, None)? {
+                Some(entry) => entry.set(value),
+                None => return self.insert(vm, key, value, origin),
+            },
         }
         vm.barrier(self, key.value);
         vm.barrier(self, value);
@@ -238,7 +253,7 @@ impl Gc<Table> {
 
     /// Whether the key extends a sequence that fills the reference's array part.
     #[inline(always)]
-    fn can_overflow(self, array_key: Option<u32>) -> bool {
+    pub(super) fn can_overflow(self, array_key: Option<u32>) -> bool {
         array_key == Some(self.span() + 1)
             && self.overflow < u8::MAX
             && !self.is(HOLEY)

@@ -178,7 +178,7 @@ impl Vm {
             // What is new here is likely to be new to the code that follows.
             if count.is_multiple_of(PROFILED_EXITS / 3) {
                 let inlined = unit.details.get().into_iter().flat_map(|details| &details.inlined);
-                inlined.chain([&unit.proto]).for_each(|proto| proto.profile());
+                inlined.chain([&unit.proto]).for_each(|proto| proto.profile(self));
             }
         }
         let patience = if exit.kind == ExitKind::Long { 0 } else { patience };

@@ -77,8 +77,8 @@ impl Heat {
 
 impl Unit {
     /// Code that keeps being discarded young waits ever longer for its next unit. One that has lasted starts afresh.
-    pub(super) fn retire(&self) {
-        let (entry_point, thresholds) = (self.entry_point(), self.proto.chunk.vm().tier.thresholds);
+    pub(super) fn retire(&self, thresholds: Option<Thresholds>) {
+        let entry_point = self.entry_point();
         if self.born.elapsed() > LONG_LIFE {
             entry_point.generation = 0;
         } else {
@@ -180,7 +180,7 @@ impl Vm {
             entry_point.pause = entry_point.pause.saturating_sub(1);
         } else if entry_point.checks < thresholds.profiled_checks {
             entry_point.checks += 1;
-            proto.profile();
+            proto.profile(self);
         } else if entry_point.generation < MAX_GENERATIONS
             && (thresholds.pause == 0 || self.tier.backoff.is_over())
         {

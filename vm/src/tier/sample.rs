@@ -27,10 +27,10 @@ impl Gc<Proto> {
     }
 
     /// Starts the profile, or adds to it.
-    pub(super) fn profile(self) {
+    pub(super) fn profile(self, vm: &mut Vm) {
         let code = self.lowered();
         if code.heat.sites.is_empty() {
-            self.add_code_bytes(self.profile_bytes());
+            self.add_code_bytes(vm, self.profile_bytes());
         }
         code.heat
             .sites

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::rc::{Rc, Weak};
 
-use super::{Details, Unit};
+use super::{Details, Thresholds, Unit};
 use crate::exec::CallFrame;
 use crate::heap::{Gc, Heap};
 use crate::object::{Closure, Proto, Str, Upvalue};
@@ -48,10 +48,10 @@ impl Gc<Upvalue> {
 }
 
 impl Unit {
-    pub(super) fn invalidate(&self) {
+    pub(super) fn invalidate(&self, thresholds: Option<Thresholds>) {
         self.may_run.set(false);
         if self.is_valid.replace(false) {
-            self.retire();
+            self.retire(thresholds);
         }
     }
 
@@ -91,7 +91,7 @@ impl Vm {
         let changed = watchers.extract_if(.., |&mut (fact, _)| has_changed(fact));
         for unit in changed.filter_map(|(_, unit)| unit.upgrade()) {
             self.tier.invalidations += u64::from(unit.is_valid.get());
-            unit.invalidate();
+            unit.invalidate(self.tier.thresholds);
         }
         if watchers.is_empty() {
             self.tier.watchers.remove(&shape);
@@ -115,7 +115,7 @@ impl Vm {
     /// Something has changed that any native code may take for granted.
     pub(crate) fn discard_native_code(&mut self) {
         let (units, first) = (&self.tier.units, self.tier.discarded);
-        units[first..].iter().for_each(|unit| unit.invalidate());
+        units[first..].iter().for_each(|unit| unit.invalidate(self.tier.thresholds));
         let has_lost_code = first < units.len();
         self.tier.discarded = units.len();
         if has_lost_code {
@@ -196,7 +196,7 @@ impl Vm {
             };
             // What an invalid unit names may be long gone.
             if unit.is_valid.get() && (is_lost(&unit.proto) || unit.details.get().is_some_and(has_lost_any)) {
-                unit.invalidate();
+                unit.invalidate(tier.thresholds);
             }
         }
         tier.discarded = 0;

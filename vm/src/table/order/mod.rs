@@ -11,6 +11,7 @@
 //! Invariant: in a repeatable table, each key with a value has a node or is pending. Pending are the fields that the
 //! placement does not know yet, and then, if there is no placement at all, the overflowing elements.
 
+mod churn;
 pub(super) mod hash;
 mod history;
 pub(super) mod placement;
@@ -84,8 +85,8 @@ impl TableKeys<'_> {
             }
             Change::Rehash(hash_bits) => {
                 let mut survivors = placement.survivors(self.rules.runtime.rehash_goes_backwards, &self);
-                survivors.retain(|holder| matches!(holder, Holder::Field(_)));
-                placement.rehash(rehash::node_count(hash_bits), &survivors, &self);
+                survivors.keep_only_fields();
+                placement.rehash(rehash::node_count(hash_bits), survivors, &self);
             }
         }
         0
@@ -94,18 +95,21 @@ impl TableKeys<'_> {
     /// A rehash that this takes leaves the array part as it is: the table has seen to any other.
     #[inline(always)]
     fn insert(&self, holder: Holder, placement: &mut Placement) -> usize {
-        placement.try_insert(holder, self).unwrap_or_else(|| self.rehash_and_insert(holder, placement))
+        placement.try_insert(holder, self).unwrap_or_else(|| {
+            make_node(placement, self.rules, self);
+            placement.try_insert(holder, self).expect("the rehash has made room");
+            0
+        })
     }
+}
 
-    #[inline(never)]
-    fn rehash_and_insert(&self, holder: Holder, placement: &mut Placement) -> usize {
-        let survivors = placement.survivors(self.rules.runtime.rehash_goes_backwards, self);
-        let has_removed = survivors.len() < placement.node_count();
-        let hash_bits = rehash::bits_after_rehash(self.rules, survivors.len() + 1, has_removed);
-        placement.rehash(rehash::node_count(hash_bits), &survivors, self);
-        placement.try_insert(holder, self).expect("the rehash has made room");
-        0
-    }
+/// Rehashes a full hash part for one more key, where no key moves to or from the array part.
+#[inline(never)]
+fn make_node(placement: &mut Placement, rules: &semantics::Rules, keys: &impl Keys) {
+    let survivors = placement.survivors(rules.runtime.rehash_goes_backwards, keys);
+    let has_removed = survivors.count() < placement.node_count();
+    let hash_bits = rehash::bits_after_rehash(rules, survivors.count() + 1, has_removed);
+    placement.rehash(rehash::node_count(hash_bits), survivors, keys);
 }
 
 impl Vm {
@@ -214,26 +218,6 @@ impl Gc<Table> {
         self.placement(vm).is_some_and(|placement| placement.has_room(home, &keys))
     }
 
-    /// Adds an entry for `key`, which has none, if the table is a dictionary that places its keys at once and has both
-    /// an entry and a node to spare. That is the usual insertion where keys come and go. The caller applies the barrier.
-    #[inline(always)]
-    pub(super) fn try_add_placed_entry(self, vm: &mut Vm, key: Key, value: Val) -> Result<bool> {
-        let is_ready = self.is(PLACES_AT_ONCE)
-            && self.shape == ShapeId::DICTIONARY
-            && self.dictionary().used() < self.dictionary().capacity() as usize
-            && self
-                .placement(vm)
-                .is_some_and(|placement| placement.known_fields() == self.dictionary().used())
-            && vm.is_repeatable(key)
-            && self.has_node_for(vm, key);
-        if is_ready {
-            let holder = Holder::Field(self.dictionary().used() as u32);
-            self.add_entry(vm, key, value)?;
-            self.change_own_placement(vm, |keys, placement, _| keys.insert(holder, placement));
-        }
-        Ok(is_ready)
-    }
-
     /// It follows `catch_up`, unless it is that.
     #[inline]
     pub(super) fn change_placement(self, vm: &mut Vm, change: Change) {
@@ -263,7 +247,13 @@ impl Gc<Table> {
         self.dictionary().lower_first(change(keys, placement, known.is_none()));
         placement.know_fields(self.dictionary().used());
         self.hash_bits = rehash::bits_for(placement.node_count());
-        let has_evicted = placement.has_evicted();
+        self.note_evictions(vm, id);
+    }
+
+    /// Follows a change of the owned placement `id`.
+    #[inline(always)]
+    fn note_evictions(mut self, vm: &mut Vm, id: usize) {
+        let has_evicted = vm.placements.owned[id].placement.has_evicted();
         if has_evicted {
             self.flags |= PLACES_AT_ONCE;
         }

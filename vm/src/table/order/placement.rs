@@ -6,7 +6,7 @@
 //!
 //! Nothing is looked up here, so there are no chains, and keys that collide cost no more than others.
 //!
-//! Invariant: `nodes` and the lists of places are each other's inverse, and every node from `unused` on has been used.
+//! Invariant: `nodes` and the lists of places are each other's inverse.
 
 /// What holds a key in the table itself.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -52,6 +52,27 @@ impl Node {
     fn is_home(self) -> bool {
         self.0 & 1 != 0
     }
+
+    fn at_home(self) -> Node {
+        Node(self.0 | 1)
+    }
+}
+
+/// The keys that a rehash moves, each with room for its new home.
+pub struct Survivors(Vec<(Node, u32)>);
+
+impl Survivors {
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn holders(&self) -> impl Iterator<Item = Holder> {
+        self.0.iter().filter_map(|(node, _)| node.holder())
+    }
+
+    pub fn keep_only_fields(&mut self) {
+        self.0.retain(|(node, _)| matches!(node.holder(), Some(Holder::Field(_))));
+    }
 }
 
 /// In a list of places: the key has no node.
@@ -63,7 +84,7 @@ pub struct Placement {
     /// The node of each field, and of each overflowing element.
     field_places: Vec<u32>,
     overflow_places: Vec<u32>,
-    /// One more than the highest node that has never been used.
+    /// No node from here on is unused.
     unused: usize,
     /// Some field that it knows of has lost its node.
     has_evicted: bool,
@@ -126,67 +147,104 @@ impl Placement {
     /// Whether a key fits without a rehash, given how to find its home among some nodes.
     #[inline(always)]
     pub fn has_room(&self, home: impl FnOnce(usize) -> usize, keys: &impl Keys) -> bool {
-        self.unused > 0 || !self.nodes.is_empty() && self.living_at(home(self.nodes.len()), keys).is_none()
+        self.spare().is_some()
+            || !self.nodes.is_empty() && self.living_at(home(self.nodes.len()), keys).is_none()
     }
 
     /// Gives a node to a key that has none, and returns the lowest node that has got a key. None if it is full.
     #[inline(always)]
     pub fn try_insert(&mut self, new: Holder, keys: &impl Keys) -> Option<usize> {
-        let home = (!self.nodes.is_empty()).then(|| keys.home(new, self.nodes.len()))?;
-        self.try_insert_at(home, new, self.living_at(home, keys))
+        self.try_insert_by(new, |node_count| keys.home(new, node_count), keys)
     }
 
-    /// As `try_insert`, given the key's home and the key with a value that is there.
+    /// As `try_insert`, given how to find the key's home. The table need not have the key yet.
     #[inline(always)]
-    fn try_insert_at(&mut self, home: usize, new: Holder, other: Option<Holder>) -> Option<usize> {
-        let Some(other) = other else {
-            if let Some(removed) = self.nodes[home].holder() {
-                self.evict(removed);
-            }
-            self.put(home, new, true);
-            return Some(home);
-        };
-        let spare = self.unused.checked_sub(1)?;
-        if self.nodes[home].is_home() {
-            self.put(spare, new, false);
-        } else {
-            self.put(spare, other, false);
-            self.put(home, new, true);
+    pub fn try_insert_by(
+        &mut self,
+        new: Holder,
+        home: impl FnOnce(usize) -> usize,
+        keys: &impl Keys,
+    ) -> Option<usize> {
+        let home = (!self.nodes.is_empty()).then(|| home(self.nodes.len()))?;
+        if self.living_at(home, keys).is_some() {
+            let spare = self.collide(home, Node::new(new, false))?;
+            self.note_place(home);
+            self.note_place(spare);
+            return Some(home.min(spare));
         }
-        Some(home.min(spare))
+        if let Some(removed) = self.nodes[home].holder() {
+            *self.place_mut(removed) = NOWHERE;
+            self.has_evicted |= matches!(removed, Holder::Field(_));
+        }
+        self.nodes[home] = Node::new(new, true);
+        *self.place_mut(new) = home as u32;
+        Some(home)
+    }
+
+    /// The highest node that has never been used.
+    #[inline(always)]
+    fn spare(&self) -> Option<usize> {
+        self.nodes[..self.unused].iter().rposition(|&node| node == Node::UNUSED)
+    }
+
+    /// Makes room for `new`, whose home has a key with a value, and returns the spare node that one of the two gets.
+    #[inline(always)]
+    fn collide(&mut self, home: usize, new: Node) -> Option<usize> {
+        let spare = self.spare();
+        self.unused = spare.unwrap_or(0);
+        let other = self.nodes[home];
+        (self.nodes[spare?], self.nodes[home]) =
+            if other.is_home() { (new, other) } else { (other, new.at_home()) };
+        spare
     }
 
     /// The keys that have values, in the order in which a rehash moves them.
-    pub fn survivors(&self, goes_backwards: bool, keys: &impl Keys) -> Vec<Holder> {
+    #[inline(always)]
+    pub fn survivors(&self, goes_backwards: bool, keys: &impl Keys) -> Survivors {
         let mut survivors = Vec::with_capacity(self.nodes.len());
         for holder in self.nodes.iter().filter_map(|node| node.holder()) {
             if !keys.is_removed(holder) {
-                survivors.push(holder);
+                survivors.push((Node::new(holder, false), 0));
             }
         }
         if goes_backwards {
             survivors.reverse();
         }
-        survivors
+        Survivors(survivors)
     }
 
     /// Starts again with `node_count` nodes, and inserts `survivors`, which fit.
-    pub fn rehash(&mut self, node_count: usize, survivors: &[Holder], keys: &impl Keys) {
-        let had_evicted = self.has_evicted;
-        let mut field_count = 0;
-        for holder in std::mem::take(&mut self.nodes).into_iter().filter_map(Node::holder) {
-            field_count += usize::from(matches!(holder, Holder::Field(_)));
-            self.evict(holder);
-        }
-        self.nodes = vec![Node::UNUSED; node_count];
-        self.unused = node_count;
+    #[inline(always)]
+    pub fn rehash(&mut self, node_count: usize, mut survivors: Survivors, keys: &impl Keys) {
         // Reading the keys first lets their cache misses overlap.
-        let homes: Vec<_> = survivors.iter().map(|&holder| keys.home(holder, node_count) as u32).collect();
-        for (&holder, home) in survivors.iter().zip(homes) {
-            self.try_insert_at(home as usize, holder, self.nodes[home as usize].holder()).expect("they fit");
+        for (node, home) in &mut survivors.0 {
+            *home = node.holder().map_or(0, |holder| keys.home(holder, node_count) as u32);
         }
-        let surviving_fields = survivors.iter().filter(|holder| matches!(holder, Holder::Field(_))).count();
-        self.has_evicted = had_evicted || surviving_fields < field_count;
+        self.refill(node_count, &survivors);
+    }
+
+    fn refill(&mut self, node_count: usize, survivors: &Survivors) {
+        if node_count == self.nodes.len() {
+            self.nodes.fill(Node::UNUSED);
+        } else {
+            self.nodes = vec![Node::UNUSED; node_count];
+        }
+        let was_placed = (!self.has_evicted).then(|| self.placed_fields());
+        self.unused = node_count;
+        for &(node, home) in &survivors.0 {
+            match &mut self.nodes[home as usize] {
+                free @ &mut Node::UNUSED => *free = node.at_home(),
+                _ => _ = self.collide(home as usize, node).expect("they fit"),
+            }
+        }
+        self.field_places.fill(NOWHERE);
+        self.overflow_places.fill(NOWHERE);
+        (0..node_count).for_each(|node| self.note_place(node));
+        self.has_evicted = was_placed.is_none_or(|count| self.placed_fields() < count);
+    }
+
+    fn placed_fields(&self) -> usize {
+        self.field_places.iter().filter(|&&place| place != NOWHERE).count()
     }
 
     /// Inserts `fields`, which fit, in a new placement. They may come in any order, and leave others out.
@@ -197,21 +255,22 @@ impl Placement {
 
     /// Follows a table that drops the fields for which `keeps` is false, and closes the gaps.
     pub fn compact(&mut self, mut keeps: impl FnMut(&Placement, u32) -> bool) {
-        let mut kept = Vec::new();
+        let mut kept = 0;
         self.has_evicted = false;
-        for index in 0..self.field_places.len() as u32 {
-            let place = self.field_places[index as usize];
-            let is_kept = keeps(self, index);
+        for index in 0..self.field_places.len() {
+            let place = self.field_places[index];
+            let is_kept = keeps(self, index as u32);
             if let Some(node) = self.nodes.get_mut(place as usize) {
-                let renumbered = Node::new(Holder::Field(kept.len() as u32), node.is_home());
-                *node = if is_kept { renumbered } else { Node::VACATED };
+                *node = if is_kept { Node::new(Holder::Field(kept), node.is_home()) } else { Node::VACATED };
             }
             if is_kept {
                 self.has_evicted |= place == NOWHERE;
-                kept.push(place);
+                self.field_places[kept as usize] = place;
+                kept += 1;
             }
         }
-        self.field_places = kept;
+        self.field_places.truncate(kept as usize);
+        self.field_places.shrink_to(4 * kept as usize + 64);
     }
 
     /// Counts the first `count` fields as known. Those that are new have no node.
@@ -228,17 +287,10 @@ impl Placement {
     }
 
     #[inline(always)]
-    fn put(&mut self, node: usize, holder: Holder, is_home: bool) {
-        self.nodes[node] = Node::new(holder, is_home);
-        *self.place_mut(holder) = node as u32;
-        while self.unused > 0 && self.nodes[self.unused - 1] != Node::UNUSED {
-            self.unused -= 1;
+    fn note_place(&mut self, node: usize) {
+        if let Some(holder) = self.nodes[node].holder() {
+            *self.place_mut(holder) = node as u32;
         }
-    }
-
-    fn evict(&mut self, holder: Holder) {
-        *self.place_mut(holder) = NOWHERE;
-        self.has_evicted |= matches!(holder, Holder::Field(_));
     }
 
     #[inline(always)]
@@ -247,7 +299,9 @@ impl Placement {
             Holder::Field(index) => (&mut self.field_places, index as usize),
             Holder::Overflow(index) => (&mut self.overflow_places, index as usize),
         };
-        if places.len() <= index {
+        if places.len() == index {
+            places.push(NOWHERE);
+        } else if places.len() < index {
             lengthen(places, index + 1);
         }
         &mut places[index]

@@ -62,7 +62,7 @@ impl Gc<Table> {
         let keys = TableKeys { table: self, shapes: &vm.shapes, rules: &vm.rules, born_nil: None };
         let placement = self.placement(vm).expect("it has caught up");
         let survivors = placement.survivors(vm.rules.runtime.rehash_goes_backwards, &keys);
-        let from_hash = survivors.into_iter().map(|holder| self.held_by(&vm.shapes, holder).0);
+        let from_hash = survivors.holders().map(|holder| self.held_by(&vm.shapes, holder).0);
         let fits = |key: Val| Key::new(key).and_then(Key::as_array_key).is_some_and(|key| key <= size);
         let cut_off = (size..self.size).filter(|&index| !self.element_or_nil(index as usize).is_nil());
         cut_off
