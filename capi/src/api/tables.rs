@@ -142,9 +142,9 @@ extern "C" fn lua_next(state: State, index: c_int) -> c_int {
         move |vm| {
             let table = vm.table(index)?;
             table.prepare_traversal(vm)?;
-            let position = position_after(vm, table, (vm.top() - 1).get());
-            let position = position.ok_or_else(|| vm.runtime_error("invalid key to 'next'"))?;
-            let Some((after, key, value)) = table.next_from(vm, position) else {
+            let found = next_after(vm, table, (vm.top() - 1).get());
+            let Some((after, key, value)) = found.ok_or_else(|| vm.runtime_error("invalid key to 'next'"))?
+            else {
                 vm.pop();
                 return Ok(0);
             };
@@ -156,13 +156,13 @@ extern "C" fn lua_next(state: State, index: c_int) -> c_int {
     )
 }
 
-/// Most often it is where the latest step ended.
+/// Most often `key` is where the latest step ended.
 #[inline(always)]
-fn position_after(vm: &mut Vm, table: Gc<Table>, key: Val) -> Option<Position> {
+fn next_after(vm: &mut Vm, table: Gc<Table>, key: Val) -> Option<Option<(Position, Val, Val)>> {
     let hint = vm.traversal();
     let element = vm.integer(hint.0.into());
     if table.is_in_array_order(vm, hint) && (key.tag(), key.bits()) == (element.tag(), element.bits()) {
-        return Some(hint);
+        return Some(table.next_from(vm, hint));
     }
-    table.position_from_hint(vm, hint, key)
+    table.next_after(vm, hint, key)
 }

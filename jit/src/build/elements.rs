@@ -189,11 +189,15 @@ impl Builder<'_> {
             };
         };
         let is_inside = self.is_within_bound(table, index);
-        if !access.beyond && !access.elsewhere {
+        if !access.beyond && !access.elsewhere && !access.zero {
             self.require(is_inside)?;
         }
         let outside = |this: &mut Self| {
-            if access.elsewhere {
+            if access.zero && !access.beyond && !access.elsewhere {
+                let zero = this.require_zero(index)?;
+                return from_entry(this, zero);
+            }
+            if access.elsewhere || access.zero {
                 let is_spanned = this.is_within_span(table, index);
                 let by_runtime = |this: &mut Self| {
                     this.mark_cold();
@@ -209,6 +213,13 @@ impl Builder<'_> {
             Ok(Value::NIL)
         };
         self.choose(is_inside, |this| Ok(this.element(table, index)), outside)
+    }
+
+    /// Guards that `index` is 0. Its entry is then the same in each turn of a loop.
+    pub(super) fn require_zero(&mut self, index: V) -> Built<UniqueKey> {
+        let is_zero = self.equals_imm(index, 0);
+        self.require(is_zero)?;
+        Ok(UniqueKey(Tag::Int, self.int(0)))
     }
 
     /// The condition that `key` belongs in the array part.

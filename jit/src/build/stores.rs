@@ -135,7 +135,7 @@ impl Builder<'_> {
         if !self.likely(value, 2).has(Tag::Nil) {
             self.forbid(is_nil)?;
         }
-        if !access.beyond && !access.elsewhere {
+        if !access.beyond && !access.elsewhere && !access.zero {
             self.require(is_inside)?;
         }
         let by_runtime = |this: &mut Self| this.set_int_anywhere(table, index, value, expected);
@@ -143,6 +143,14 @@ impl Builder<'_> {
             this.when(is_inside, done, |this| this.overwrite_element(object, index, value, is_nil))?;
             if access.append && this.outcome(is_nil) == Some(false) {
                 return this.append_element(object, index, value, expected);
+            }
+            if access.zero && !access.beyond && !access.elsewhere {
+                let zero = this.require_zero(index)?;
+                let place = this.entry(table, zero)?;
+                return this.overwrite_entry(object, zero, place, value, |this| {
+                    let never = this.truth(false);
+                    this.require(never)
+                });
             }
             if !access.elsewhere {
                 return by_runtime(this);

@@ -103,6 +103,12 @@ impl Heap {
         self.bytes - self.runs.iter().map(|run| run.limit - run.cursor).sum::<usize>()
     }
 
+    /// As comparing with `bytes_in_use`, but quick and rough.
+    #[inline(always)]
+    pub fn has_at_least(&self, bytes: usize) -> bool {
+        self.bytes >= bytes
+    }
+
     /// Asks for a poll once `bytes` more are allocated.
     pub fn poll_after(&mut self, bytes: usize) {
         self.threshold = self.bytes.saturating_add(bytes);

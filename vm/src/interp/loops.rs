@@ -217,8 +217,8 @@ impl Vm {
         results: SlotRef,
     ) -> Option<bool> {
         let table = crate::heap::Gc::<Table>::at(argument.read(0));
-        let position = table.position_from_hint(self, argument.read(TRAVERSAL_HINT), control)?;
-        let Some((position, key, value)) = table.next_from(self, position) else { return Some(false) };
+        let found = table.next_after(self, argument.read(TRAVERSAL_HINT), control)?;
+        let Some((position, key, value)) = found else { return Some(false) };
         argument.write(TRAVERSAL_HINT, position);
         results.set(key);
         (results + 1).set(value);

@@ -2,6 +2,7 @@
 //!
 //! Invariant: the bytes of a string never change once it has been made.
 
+use super::LongStrings;
 use crate::exec::{Result, Unwind};
 use crate::heap::{Gc, Heap, MAX_CELL, Object};
 use crate::state::Vm;
@@ -237,7 +238,11 @@ impl Vm {
 
     #[inline(always)]
     pub(crate) fn share_long_string(&mut self, new: Gc<Str>) -> Gc<Str> {
-        if self.rules.runtime.long_strings_are_shared { self.long_strings.share(new) } else { new }
+        if self.rules.runtime.long_strings_are_shared && self.heap.has_at_least(LongStrings::MIN_HEAP) {
+            self.long_strings.share(new)
+        } else {
+            new
+        }
     }
 
     /// A long string whose bytes are still to be written. It goes to `share_long_string` only after that.

@@ -30,6 +30,7 @@ pub const KEY_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 /// Integers that differ only in so many low bits get neighbouring buckets, so a run of keys stays in the cache.
 pub const RUN_BITS: u32 = 6;
 const MAX_CAPACITY: usize = 1 << 29;
+const NO_INDEX: u32 = u32::MAX;
 const MAX_CHURN: u8 = 24;
 
 #[repr(C)]
@@ -41,6 +42,8 @@ pub struct Head {
     order: KeyOrder,
     /// A traversal finds nothing before this entry, or before this node if there is a placement.
     first: u32,
+    /// No entry has a lower positive integer as its key. It is `NO_INDEX` only if none has any.
+    lowest_index: u32,
     /// Its table has lost a shape of its own, since its keys come and go.
     has_lost_shape: bool,
     /// How often it has been rebuilt without its removed entries, up to `MAX_CHURN`.
@@ -125,6 +128,12 @@ impl Key {
     }
 }
 
+/// Whether `key` is an integer from 1 to `reach`.
+#[inline(always)]
+pub(super) fn is_index_up_to(key: Val, reach: u64) -> bool {
+    key.tag == Tag::Int && key.bits.wrapping_sub(1) < reach
+}
+
 #[inline(always)]
 fn scatter(bits: u64, seed: u64) -> u32 {
     let product = u128::from(bits ^ seed) * u128::from(KEY_MULTIPLIER);
@@ -184,6 +193,7 @@ impl Dictionary {
             seed: vm.seed,
             order,
             first: 0,
+            lowest_index: NO_INDEX,
             has_lost_shape: false,
             churn: 0,
         };
@@ -234,6 +244,18 @@ impl Dictionary {
     #[inline(always)]
     pub(super) fn lower_first(self, first: usize) {
         self.set_first(self.first().min(first));
+    }
+
+    /// Whether a key from 1 to `reach` has a value.
+    #[inline(always)]
+    pub(super) fn has_index_up_to(self, reach: u64) -> bool {
+        let is_near = |entry: SlotRef| entry.tag() != Tag::Nil && is_index_up_to(entry.key(), reach);
+        u64::from(self.head().lowest_index) <= reach && self.entries().any(is_near)
+    }
+
+    #[inline(always)]
+    fn int_keys_flag(self) -> u8 {
+        if self.head().lowest_index == NO_INDEX { 0 } else { INT_KEYS }
     }
 
     pub(super) fn has_lost_shape(self) -> bool {
@@ -299,6 +321,10 @@ impl Dictionary {
     pub(super) fn push(self, key: Key, value: Val) -> SlotRef {
         let (entry, bucket) = (self.entry(self.used()), self.bucket(key));
         self.head().used += 1;
+        if is_index_up_to(key.value, i64::MAX as u64) {
+            let index = key.value.bits.min(u64::from(NO_INDEX) - 1) as u32;
+            self.head().lowest_index = self.head().lowest_index.min(index);
+        }
         entry.write(0, value.bits);
         let chain = u64::from(bucket.read::<u32>(0));
         entry.write(8, (value.tag as u64 | (key.value.tag as u64) << 8 | chain << 32).to_le());
@@ -336,10 +362,9 @@ impl Gc<Table> {
     /// As `add_entry`, in a dictionary that has room.
     #[inline(always)]
     pub(super) fn push_entry(mut self, key: Key, value: Val) -> SlotRef {
-        if key.value.tag == Tag::Int && key.value.bits as i64 > 0 {
-            self.flags |= INT_KEYS;
-        }
-        self.dictionary().push(key, value)
+        let entry = self.dictionary().push(key, value);
+        self.flags |= self.dictionary().int_keys_flag();
+        entry
     }
 
     /// Rebuilds the fields as a dictionary without the entries that it can forget, with room for `extra` more.
@@ -423,9 +448,7 @@ impl Gc<Table> {
             }
             self.shape = ShapeId::DICTIONARY;
         }
-        let is_positive = |entry: SlotRef| entry.key().tag == Tag::Int && entry.key().bits as i64 > 0;
-        let int_keys = if new.entries().any(is_positive) { INT_KEYS } else { 0 };
-        self.flags = self.flags & !(FIELDS_APART | INT_KEYS) | DICTIONARY | int_keys;
+        self.flags = self.flags & !(FIELDS_APART | INT_KEYS) | DICTIONARY | new.int_keys_flag();
         (self.fields, self.field_capacity) = (new.0, 0);
         self.keep_blocks();
         vm.contents_moved(self);

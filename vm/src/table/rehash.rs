@@ -7,7 +7,7 @@ use semantics::Rules;
 
 use super::array::MAX_SIZE;
 use super::dictionary::KeyOrder;
-use super::{DICTIONARY, HOLEY, INT_KEYS, Key, ShapeId, Table};
+use super::{DICTIONARY, HOLEY, INT_KEYS, Key, PLACES_AT_ONCE, ShapeId, Table};
 use crate::exec::Result;
 use crate::heap::Gc;
 use crate::state::Vm;
@@ -138,18 +138,32 @@ impl Gc<Table> {
         }
     }
 
-    /// Doubles the array part of a table that has nothing else, if it is full and `key` is the next.
+    /// Doubles a full array part if `key` is the next, and the table has nothing else or one field, such as index 0.
     #[inline(always)]
-    pub(super) fn grow_list(self, vm: &mut Vm, key: i64) -> Result<bool> {
-        let is_bare = self.shape == ShapeId::EMPTY && self.hash_bits | self.overflow == 0 && !self.is(HOLEY);
-        let grows =
-            is_bare && self.bound == self.size && key == i64::from(self.size) + 1 && self.size < MAX_SIZE;
-        if grows {
-            let size = (key as u32).next_power_of_two();
-            self.reserve(&mut vm.heap, size)?;
-            self.set_size(vm, size);
+    pub(super) fn grow_list(mut self, vm: &mut Vm, key: i64) -> Result<bool> {
+        let is_next = key == i64::from(self.size) + 1 && self.bound == self.size && self.size < MAX_SIZE;
+        if !is_next || self.overflow != 0 || self.is(HOLEY) {
+            return Ok(false);
         }
-        Ok(grows)
+        let is_bare = self.shape == ShapeId::EMPTY && self.hash_bits == 0;
+        if !is_bare && !self.has_lone_field(vm) {
+            return Ok(false);
+        }
+        let size = (key as u32).next_power_of_two();
+        self.reserve(&mut vm.heap, size)?;
+        self.set_size(vm, size);
+        self.hash_bits = u8::from(!is_bare);
+        Ok(true)
+    }
+
+    /// Whether one field fills the hash part, and would do so in the same way after a rehash.
+    #[inline(always)]
+    fn has_lone_field(self, vm: &Vm) -> bool {
+        self.hash_bits <= 1
+            && !self.is(INT_KEYS | PLACES_AT_ONCE)
+            && !self.is_frozen()
+            && self.field_count(&vm.shapes) == 1
+            && self.fields.tag() != Tag::Nil
     }
 
     pub(super) fn overflowing_keys(self) -> impl Iterator<Item = u32> {

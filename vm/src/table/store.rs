@@ -167,23 +167,55 @@ impl Gc<Table> {
         Ok(Some(self.field_at(&vm.shapes, index).1))
     }
 
-    /// As `insert`, for a value that is not nil and a key that has no slot. It does the two commonest cases itself.
+    /// As `insert`, for a value that is not nil and a key that has no slot. It does the commonest cases itself.
     #[inline(never)]
     fn insert_absent(self, vm: &mut Vm, key: Key, value: Val, origin: KeyOrigin) -> Result<()> {
-        let is_pending = !vm.orders_strings() || !self.is(PLACES_AT_ONCE) && self.hint == 0;
-        let is_plain = is_pending
-            && !self.has_integer_keys()
-            && (vm.orders_strings() || !self.is(DICTIONARY) || !self.is_repeatable(vm));
-        match key.as_short() {
-            Some(name) if is_plain => self.add_field(vm, name, value, origin)?,
-            _ => match self.try_place_entry(vm, key, None)? {
-                Some(entry) => entry.set(value),
-                None => return self.insert(vm, key, value, origin),
-            },
+        if self.can_leave_pending(vm, key) && self.keeps_sizes(vm, key.as_array_key()) {
+            match key.as_short() {
+                Some(name) => self.add_field(vm, name, value, origin)?,
+                None => _ = self.add_entry(vm, key, value)?,
+            }
+        } else if let Some(name) = key.as_short().filter(|&name| self.stays_placed_record(vm, name)) {
+            let holder = Holder::Field(self.field_count(&vm.shapes) as u32);
+            self.add_field(vm, name, value, origin)?;
+            self.change_placement(vm, Change::Insert(holder));
+        } else if let Some(entry) = self.try_place_entry(vm, key, None)? {
+            entry.set(value);
+        } else {
+            return self.insert(vm, key, value, origin);
         }
         vm.barrier(self, key.value);
         vm.barrier(self, value);
         Ok(())
+    }
+
+    /// Whether the order of keys needs no work for a new `key` that does not overflow.
+    #[inline(always)]
+    fn can_leave_pending(self, vm: &Vm, key: Key) -> bool {
+        if !vm.is_repeatable(key) {
+            // Where strings have no order, a record has none to lose.
+            return if self.is(DICTIONARY) { !self.is_repeatable(vm) } else { !vm.orders_strings() };
+        }
+        let has_history =
+            self.is(PLACES_AT_ONCE) || self.overflow != 0 || vm.orders_strings() && self.hint != 0;
+        !has_history || !self.is_repeatable(vm)
+    }
+
+    /// Whether a new key goes to the fields, and leaves the array part as it is.
+    #[inline(always)]
+    fn keeps_sizes(self, vm: &Vm, array_key: Option<u32>) -> bool {
+        array_key.is_none() && !self.has_integer_keys()
+            || !self.can_overflow(array_key) && !self.is_hash_full(vm)
+    }
+
+    /// Whether it is a record with a placement and no integer keys, and would still be with `name`.
+    #[inline(always)]
+    fn stays_placed_record(self, vm: &mut Vm, name: Gc<Str>) -> bool {
+        !self.is(DICTIONARY)
+            && !self.has_integer_keys()
+            && self.shared_placement(vm).is_some()
+            && vm.placements.can_share()
+            && vm.shapes.child(self.shape, name).is_some()
     }
 
     /// Stores under a key that the reference does not have. The table may still have a slot for it.

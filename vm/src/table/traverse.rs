@@ -1,5 +1,7 @@
 //! `next`: the array part in ascending order, and then the other keys, by their nodes (`order`) or as inserted.
 
+use std::ops::Range;
+
 use super::order::hash;
 use super::order::placement::Holder;
 use super::{DICTIONARY, ENTRY, Key, Shapes, Table};
@@ -151,12 +153,12 @@ impl Gc<Table> {
         } else {
             position.0.saturating_sub(Position::FIELDS) as usize
         };
-        let found =
-            (start..count).find_map(|place| Some((place, at(place).filter(|(_, value)| !value.is_nil())?)));
+        let found = vm.first_living(start..count, at);
         if knows_first {
-            self.dictionary().set_first(found.map_or(count, |(place, _)| place));
+            self.dictionary()
+                .set_first(found.map_or(count, |(after, ..)| (after.0 - Position::FIELDS - 1) as usize));
         }
-        found.map(|(place, (key, value))| (Position::after_field(place), vm.key_as_value(key), value))
+        found
     }
 
     /// Whether `position` is the one after the integer key that equals it.
@@ -165,25 +167,61 @@ impl Gc<Table> {
         (1..=self.size).contains(&position.0) && vm.shuffle_seed.is_none()
     }
 
-    /// As `position_after`. If `hint` is right after the field of `key`, that spares looking the key up.
+    /// What follows `key`, as `next_from` has it. None where `position_after` is. If `hint` is the position after the
+    /// field of `key`, that spares looking the key up.
     #[inline(always)]
-    pub fn position_from_hint(self, vm: &mut Vm, hint: Position, key: Val) -> Option<Position> {
-        self.prepare_traversal(vm).ok()?;
-        if key.is_nil() {
-            return Some(Position::START);
+    pub fn next_after(self, vm: &mut Vm, hint: Position, key: Val) -> Option<Option<(Position, Val, Val)>> {
+        match self.next_by_hint(vm, hint, key) {
+            None => self.next_after_key(vm, key),
+            found => found,
         }
-        let place = hint.0.wrapping_sub(Position::FIELDS + 1) as usize;
-        let holder = match self.placement(vm) {
-            Some(placement) => placement.holder_at(place),
-            None => (place < self.field_count(&vm.shapes)).then_some(Holder::Field(place as u32)),
+    }
+
+    #[inline(never)]
+    fn next_after_key(self, vm: &mut Vm, key: Val) -> Option<Option<(Position, Val, Val)>> {
+        let position = if key.is_nil() {
+            self.prepare_traversal(vm).ok().map(|()| Position::START)
+        } else {
+            self.position_after(vm, key)
         };
-        let known = holder.map(|holder| vm.key_as_value(self.held_by(&vm.shapes, holder).0));
-        if known.is_some_and(|known| known.bits == key.bits && known.tag == key.tag)
-            && vm.shuffle_seed.is_none()
-        {
-            return Some(hint);
+        Some(self.next_from(vm, position?))
+    }
+
+    /// Declines unless the hint is right, and the keys are fields whose order is known. Each kind of table has a loop
+    /// of its own.
+    #[inline(always)]
+    fn next_by_hint(self, vm: &Vm, hint: Position, key: Val) -> Option<Option<(Position, Val, Val)>> {
+        let place = hint.0.checked_sub(Position::FIELDS + 1).filter(|_| vm.shuffle_seed.is_none())? as usize;
+        if self.is(DICTIONARY) {
+            let dictionary = self.dictionary();
+            let field = |index| (dictionary.entry(index).key(), dictionary.entry(index).get());
+            self.walk_fields(vm, (place, key), dictionary.used(), field)
+        } else {
+            let keys = &vm.shapes[self.shape].keys[..];
+            let field = |index: usize| (keys[index].into(), (self.fields + index).get());
+            self.walk_fields(vm, (place, key), keys.len(), field)
         }
-        self.position_after(vm, key)
+    }
+
+    #[inline(always)]
+    fn walk_fields(
+        self,
+        vm: &Vm,
+        last: (usize, Val),
+        count: usize,
+        field: impl Fn(usize) -> (Val, Val),
+    ) -> Option<Option<(Position, Val, Val)>> {
+        let Some(placement) = self.placement(vm) else {
+            let is_known = count == 1 && self.overflow == 0 || !self.is_repeatable(vm);
+            return if is_known { vm.walk(last, count, |index| Some(field(index))) } else { None };
+        };
+        if self.overflow != 0 || self.is(DICTIONARY) && placement.known_fields() < count {
+            return None;
+        }
+        vm.walk(last, placement.node_count(), |node| match placement.holder_at(node)? {
+            Holder::Field(index) => Some(field(index as usize)),
+            Holder::Overflow(_) => None,
+        })
     }
 
     /// The position after `key`, or the start for nil. None if the table does not have the key, not even as a removed
@@ -233,6 +271,41 @@ impl Gc<Table> {
 }
 
 impl Vm {
+    /// The first of `places` that has a value.
+    #[inline(always)]
+    fn first_living(
+        &self,
+        places: Range<usize>,
+        at: impl Fn(usize) -> Option<(Val, Val)>,
+    ) -> Option<(Position, Val, Val)> {
+        for place in places {
+            if let Some((key, value)) = at(place)
+                && !value.is_nil()
+            {
+                return Some((Position::after_field(place), self.key_as_value(key), value));
+            }
+        }
+        None
+    }
+
+    /// Goes on from `place`, which is one of `count`. None if `key` is not there.
+    #[inline(always)]
+    fn walk(
+        &self,
+        (place, key): (usize, Val),
+        count: usize,
+        at: impl Fn(usize) -> Option<(Val, Val)>,
+    ) -> Option<Option<(Position, Val, Val)>> {
+        if place >= count {
+            return None;
+        }
+        let known = self.key_as_value(at(place)?.0);
+        if known.bits != key.bits || known.tag != key.tag {
+            return None;
+        }
+        Some(self.first_living(place + 1..count, at))
+    }
+
     /// A key as the version has it, which may have no integers.
     #[inline(always)]
     pub(super) fn key_as_value(&self, key: Val) -> Val {

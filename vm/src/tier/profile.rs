@@ -103,6 +103,8 @@ pub struct Access {
     pub append: bool,
     /// To a positive key beyond a sequence, in a table with no other such keys.
     pub beyond: bool,
+    /// To index 0 where that has a value, or to an element of such a table.
+    pub zero: bool,
     /// To any other key that is not a constant string.
     pub elsewhere: bool,
     /// Those have been in a dictionary, or in a table with a shared shape.

@@ -220,8 +220,13 @@ impl Sampler<'_> {
             self.receiver(table, value.is_nil(), event);
             return value;
         }
-        if direct.is_some() {
-            access.element = true;
+        // The samples of a loop over an array that starts at 0 are likely to miss its first turn.
+        let is_zero = index == Some(0) || direct.is_some() && matches!(operand, Operand::Register(_));
+        let has_zero = is_zero && !table.get_int(0).is_nil();
+        access.zero |= has_zero;
+        access.dictionary |= has_zero;
+        if direct.is_some() || has_zero {
+            access.element |= direct.is_some();
         } else if is_beyond {
             access.beyond = true;
             access.append |= index == Some(i64::from(table.bound) + 1);

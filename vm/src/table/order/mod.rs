@@ -36,7 +36,7 @@ use crate::value::{Tag, Val};
 const MAX_SHARED_HASH_BITS: u8 = 8;
 
 /// Something that happens to a placement.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy)]
 pub enum Change {
     /// The pending keys get their nodes, as far as this many fields.
     CatchUp(u32),
@@ -270,14 +270,7 @@ impl Gc<Table> {
             Change::CatchUp(_) => 0,
             _ => (0..field_count).fold(0, |bits, index| bits | u64::from(is_nil(index)) << index),
         };
-        let transition = Transition {
-            removed,
-            shape: self.shape,
-            history: self.hint,
-            overflow: if self.overflow == 0 { (0, 0) } else { (self.size, self.overflow) },
-            hash_bits: self.hash_bits,
-            change,
-        };
+        let transition = Transition::new(self, removed, change);
         self.hint = vm.placements.known_outcome(&transition).unwrap_or_else(|| {
             let before = self.placement(vm).cloned();
             let is_first = before.is_none();

@@ -9,7 +9,7 @@
 //! Invariant: `nodes` and the lists of places are each other's inverse.
 
 /// What holds a key in the table itself.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Holder {
     /// The field with this index.
     Field(u32),
@@ -165,7 +165,10 @@ impl Placement {
         home: impl FnOnce(usize) -> usize,
         keys: &impl Keys,
     ) -> Option<usize> {
-        let home = (!self.nodes.is_empty()).then(|| home(self.nodes.len()))?;
+        if self.nodes.is_empty() {
+            return None;
+        }
+        let home = home(self.nodes.len());
         if self.living_at(home, keys).is_some() {
             let spare = self.collide(home, Node::new(new, false))?;
             self.note_place(home);
@@ -238,7 +241,7 @@ impl Placement {
             }
         }
         self.field_places.fill(NOWHERE);
-        self.overflow_places.fill(NOWHERE);
+        self.overflow_places.clear();
         (0..node_count).for_each(|node| self.note_place(node));
         self.has_evicted = was_placed.is_none_or(|count| self.placed_fields() < count);
     }

@@ -9,25 +9,34 @@ use foldhash::HashMap;
 use slab::Slab;
 
 use super::Change;
-use super::placement::Placement;
+use super::placement::{Holder, Placement};
 use crate::heap::{Gc, Heap};
-use crate::table::{ShapeId, Table};
+use crate::table::{MAX_FIELDS, Table};
 
 /// How many shared placements the bits of a `History` can tell apart.
 const MAX_SHARED: usize = (1 << 20) - 1;
 const MIN_SWEEP: usize = 1024;
 
-/// All that decides what a change makes of a record's placement.
+/// All that decides what a change makes of a record's placement. It is packed, to be quick to hash and compare.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Transition {
-    /// A bit for each field that is nil.
-    pub removed: u64,
-    pub shape: ShapeId,
-    pub history: u32,
-    /// The size of the array part, if any elements overflow it, and how many do.
-    pub overflow: (u32, u8),
-    pub hash_bits: u8,
-    pub change: Change,
+pub struct Transition(u64, u128);
+
+impl Transition {
+    /// `removed` has a bit for each field that is nil.
+    #[inline(always)]
+    pub fn new(record: Gc<Table>, removed: u64, change: Change) -> Transition {
+        const _: () = assert!(MAX_FIELDS <= u8::MAX as usize);
+        let (kind, operand) = match change {
+            Change::CatchUp(count) => (0, count as u8),
+            Change::Insert(Holder::Field(index)) => (1, index as u8),
+            Change::Insert(Holder::Overflow(offset)) => (2, offset as u8),
+            Change::Rehash(hash_bits) => (3, hash_bits),
+        };
+        let overflowed_size = if record.overflow == 0 { 0 } else { record.size };
+        let bytes = u32::from_le_bytes([kind, operand, record.overflow, record.hash_bits]);
+        let words = [record.shape.0, record.hint, overflowed_size, bytes];
+        Transition(removed, words.into_iter().fold(0, |packed, word| packed << 32 | u128::from(word)))
+    }
 }
 
 pub struct Shared {
