@@ -1,4 +1,4 @@
-//! The cost of crossing between Rust and Lua 5.4, beside mlua's, and whether states leak.
+//! The cost of crossing between Rust and Lua 5.4, beside mlua's, the size of a state, and whether states leak.
 
 use std::hint::black_box;
 use std::time::Instant;
@@ -83,11 +83,29 @@ fn median(mut times: Vec<f64>) -> f64 {
     times[times.len() / 2]
 }
 
-/// The process's resident memory and its threads, as Linux reports them.
-fn footprint() -> String {
+/// A number that Linux reports about the process.
+fn status(name: &str) -> f64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap();
-    let lines = status.lines().filter(|line| line.starts_with("VmRSS") || line.starts_with("Threads"));
-    lines.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+    let line = status.lines().find(|line| line.starts_with(name)).unwrap();
+    line.split_whitespace().nth(1).unwrap().parse().unwrap()
+}
+
+fn footprint() -> String {
+    format!("{} KiB resident, {} threads", status("VmRSS"), status("Threads"))
+}
+
+/// The resident KiB of each of many fresh states, and the states, whose memory must not be used again too soon.
+fn size_of_state<T>(new: impl Fn() -> T) -> (f64, Vec<T>) {
+    const STATES: usize = 2000;
+    let before = status("RssAnon");
+    let states = (0..STATES).map(|_| new()).collect();
+    ((status("RssAnon") - before) / STATES as f64, states)
+}
+
+fn compare_sizes() {
+    let (ours, _states) = size_of_state(|| moonphase::Lua::new(moonphase::LuaVersion::V54));
+    let (theirs, _states) = size_of_state(mlua::Lua::new);
+    println!("a fresh state takes {ours:.1} KiB, and {theirs:.1} KiB in mlua");
 }
 
 /// Each state has a deadline and a callback, and every hundredth runs long enough to be compiled.
@@ -104,6 +122,7 @@ fn churn(states: usize) {
 }
 
 fn main() {
+    compare_sizes();
     println!("{:26} {:>12} {:>12} {:>7}", "median ns", "Moonphase", "mlua", "ratio");
     for ((name, mut ours), (_, mut theirs)) in ours().into_iter().zip(theirs()) {
         let rounds = (0..ROUNDS).map(|_| (nanoseconds_each(&mut ours), nanoseconds_each(&mut theirs)));

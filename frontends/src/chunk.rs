@@ -166,16 +166,20 @@ impl Proto {
 
     /// Gives back spare capacity, where there is enough to be worth the call.
     pub(crate) fn shrink(&mut self) {
-        fn trim<T>(list: &mut Vec<T>) {
-            if (list.capacity() - list.len()) * size_of::<T>() > 128 {
+        self.shrink_beyond(128);
+    }
+
+    fn shrink_beyond(&mut self, spare_bytes: usize) {
+        fn trim<T>(list: &mut Vec<T>, spare_bytes: usize) {
+            if (list.capacity() - list.len()) * size_of::<T>() > spare_bytes {
                 list.shrink_to_fit();
             }
         }
-        trim(&mut self.code);
-        trim(&mut self.constants);
-        trim(&mut self.locals);
-        trim(&mut self.lines.deltas);
-        trim(&mut self.lines.anchors);
+        trim(&mut self.code, spare_bytes);
+        trim(&mut self.constants, spare_bytes);
+        trim(&mut self.locals, spare_bytes);
+        trim(&mut self.lines.deltas, spare_bytes);
+        trim(&mut self.lines.anchors, spare_bytes);
     }
 
     /// Roughly how many bytes it holds.
@@ -231,6 +235,7 @@ impl Chunk {
         kept.iter().zip(0..).for_each(|(old, new)| new_ids[old.0 as usize] = StringId(new));
         self.protos.iter_mut().flat_map(Proto::string_ids).for_each(|id| *id = new_ids[id.0 as usize]);
         self.protos.shrink_to_fit();
+        self.protos.iter_mut().for_each(|proto| proto.shrink_beyond(16));
         kept
     }
 

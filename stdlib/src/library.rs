@@ -144,6 +144,8 @@ pub(crate) struct Library {
     pub functions: &'static [Declaration],
     /// Functions that belong in the availability listing, but that `finish` registers somewhere else.
     pub methods: &'static [Declaration],
+    /// How many more keys `finish` adds to its table, at most.
+    pub extra_keys: usize,
     /// Adds whatever else the library has, given its table with the functions in it.
     pub finish: for<'a> fn(&'a Lua, Table<'a>) -> Result<()>,
 }
@@ -151,12 +153,20 @@ pub(crate) struct Library {
 impl Library {
     /// A library that every version has, with nothing in it but `functions`.
     pub const fn new(name: &'static str, functions: &'static [Declaration]) -> Self {
-        Self { name, availability: Availability::ALWAYS, functions, methods: &[], finish: |_, _| Ok(()) }
+        Self {
+            name,
+            availability: Availability::ALWAYS,
+            functions,
+            methods: &[],
+            extra_keys: 0,
+            finish: |_, _| Ok(()),
+        }
     }
 
     /// Makes its table. If it is `published`, that goes in the globals and in `package.loaded`.
     pub fn open<'a>(&self, lua: &'a Lua, options: &Options, published: bool) -> Result<Table<'a>> {
-        let table = if self.name == GLOBALS { lua.globals() } else { lua.module(self.functions.len())? };
+        let table =
+            if self.name == GLOBALS { lua.globals() } else { lua.module(self.count_in(lua.rules()))? };
         if published || self.name == GLOBALS {
             lua.globals().set_field(lua, self.name, table)?;
         }
@@ -171,6 +181,12 @@ impl Library {
         Ok(table)
     }
 
+    /// How many keys its table gets.
+    fn count_in(&self, rules: &Rules) -> usize {
+        let names = self.functions.iter().flat_map(|declaration| declaration.names_in(rules));
+        names.filter(|name| !name.is_global()).count() + self.extra_keys
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &'static Name> {
         self.functions.iter().chain(self.methods).flat_map(|declaration| declaration.names)
     }
@@ -181,7 +197,7 @@ pub fn registry_table<'a>(lua: &'a Lua, key: &str) -> Result<Table<'a>> {
     if let Value::Table(table) = lua.registry().get_field(lua, key) {
         return Ok(table);
     }
-    let table = lua.table(0, 0)?;
+    let table = lua.module(0)?;
     lua.registry().set_field(lua, key, table)?;
     Ok(table)
 }

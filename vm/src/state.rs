@@ -43,6 +43,9 @@ pub const POLL_DEADLINE: u8 = 64;
 /// In the poll flag: the run has been halted. No poll clears it.
 pub const POLL_HALTED: u8 = 128;
 
+/// By their byte.
+pub type Characters = [Option<Gc<Str>>; 256];
+
 pub type WarningHandler = Box<dyn FnMut(&[u8], bool)>;
 
 /// The interpreter keeps `base` and `pc` in machine registers, and stores them before anything that may look.
@@ -89,8 +92,8 @@ pub struct Vm {
     /// By `Tag::basic_type`, for the types whose values share a metatable.
     pub(crate) type_metatables: [Option<Gc<Table>>; TYPE_NAMES.len()],
     pub(crate) names: Names,
-    /// The strings of one byte that have been needed.
-    pub(crate) characters: [Option<Gc<Str>>; 256],
+    /// The strings of one byte that have been needed. Once it is made it stays where it is, for native code.
+    pub(crate) characters: Option<Box<Characters>>,
     /// For hashing keys other than strings.
     pub(crate) seed: u64,
     /// Working space for `..`.
@@ -119,7 +122,7 @@ impl Names {
 impl Vm {
     /// None if there is no memory even for an empty state.
     pub(crate) fn new(rules: Rules) -> Option<Box<Vm>> {
-        const MAIN_STACK: usize = 128;
+        const MAIN_STACK: usize = 48;
         // Pages record their owner, so the state needs its address before it has contents.
         let mut place = Box::new(MaybeUninit::<Vm>::uninit());
         let mut heap = Heap::new();
@@ -163,7 +166,7 @@ impl Vm {
             layouts: Default::default(),
             type_metatables: Default::default(),
             names: Names { events: events.try_into().ok()?, types: types.try_into().ok()?, out_of_memory },
-            characters: [None; 256],
+            characters: None,
             seed: foldhash::fast::RandomState::default().hash_one(0),
             scratch: Vec::new(),
             warning_handler: None,
@@ -175,7 +178,7 @@ impl Vm {
         };
         let mut vm = Box::write(place, vm);
         // There is room for the standard libraries, so that opening them leaves no garbage.
-        globals.rebuild_dictionary(&mut vm, 64, true).ok()?;
+        globals.start_dictionary(&mut vm, 44).ok()?;
         globals.take_own_shape(&mut vm).ok()?;
         vm.fill_registry().ok()?;
         vm.schedule_collection();

@@ -26,6 +26,15 @@ fn they_outlast_collections_and_no_more() {
     });
 }
 
+/// Beyond the first page, each size of object takes a page of its own.
+#[test]
+fn the_libraries_of_a_fresh_state_fit_its_first_page() {
+    for version in [LuaVersion::V51, LuaVersion::V52, LuaVersion::V53, LuaVersion::V54, LuaVersion::V55] {
+        let used = Lua::new(version).used_memory();
+        assert!(used < 40_000, "{version} takes {used} bytes");
+    }
+}
+
 #[test]
 fn a_host_that_only_allocates_is_collected() {
     let lua = Lua::new(LuaVersion::V54);

@@ -19,7 +19,7 @@ const BUFFER_SIZE: i64 = 8192;
 pub(super) fn register(lua: &Lua) -> Result<()> {
     let rules = &lua.rules().system;
     let metatable = library::registry_table(lua, TYPE_NAME)?;
-    let methods = if rules.methods_in_metatable { metatable } else { lua.table(0, METHODS.len())? };
+    let methods = if rules.methods_in_metatable { metatable } else { lua.module(METHODS.len())? };
     library::register(lua, methods, METHODS)?;
 
     let release = RELEASE.closure(lua, &[])?;

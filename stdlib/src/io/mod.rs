@@ -16,6 +16,7 @@ pub(crate) use handle::close_by;
 use handle::{DefaultFile, Handle};
 
 pub(crate) const LIBRARY: Library = Library {
+    extra_keys: 3,
     methods: methods::METHODS,
     finish,
     ..Library::new(

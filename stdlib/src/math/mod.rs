@@ -12,7 +12,7 @@ use crate::argument::to_integer;
 use crate::library::Declaration;
 use crate::prelude::*;
 
-pub(crate) const LIBRARY: Library = Library { finish, ..Library::new("math", FUNCTIONS) };
+pub(crate) const LIBRARY: Library = Library { extra_keys: 4, finish, ..Library::new("math", FUNCTIONS) };
 
 #[rustfmt::skip]
 const FUNCTIONS: &[Declaration] = &[

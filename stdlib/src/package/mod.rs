@@ -21,6 +21,7 @@ pub(crate) const IGNORE_ENVIRONMENT: &str = "LUA_NOENV";
 const PRELOAD: &str = "_PRELOAD";
 
 pub(crate) const LIBRARY: Library = Library {
+    extra_keys: 6,
     finish,
     ..Library::new(
         "package",

@@ -53,6 +53,7 @@ pub struct Contest<'a> {
     pub modes: &'a [Mode],
     pub runs: usize,
     pub clock: Clock,
+    pub nets_memory: bool,
 }
 
 impl Contest<'_> {
@@ -76,6 +77,15 @@ impl Contest<'_> {
 
         let mut costs = self.race(program, &contestants)?;
         let luajit = luajit.and_then(|_| costs.pop());
+        if self.nets_memory {
+            let per_version = 1 + self.modes.len();
+            for (costs, contestants) in costs.chunks_mut(per_version).zip(contestants.chunks(per_version)) {
+                let baseline = self.idle_bytes(program, &contestants[0])?;
+                for (cost, contestant) in costs.iter_mut().zip(contestants).skip(1) {
+                    cost.peak_bytes -= self.idle_bytes(program, contestant)? - baseline;
+                }
+            }
+        }
         let rows = references.iter().zip(costs.chunks(1 + self.modes.len()));
         Ok(rows
             .map(|(&&(version, _), costs)| Row {
@@ -117,6 +127,13 @@ impl Contest<'_> {
             peak_bytes: median(samples.iter().map(|cost| cost.peak_bytes)),
         });
         Ok(medians.collect())
+    }
+
+    /// The median peak of an empty script.
+    fn idle_bytes(&self, program: &Program, interpreter: &Interpreter) -> Result<f64> {
+        let arguments = ["-e".into(), "return".into()];
+        let peaks = (0..9).map(|_| Ok(self.run(program, &arguments, interpreter)?.0.peak_bytes));
+        Ok(median(peaks.collect::<Result<Vec<_>>>()?.into_iter()))
     }
 
     /// The arguments that have `reference` repeat `operation` for about `OPERATION_SECONDS`.

@@ -46,6 +46,9 @@ pub struct Options {
     /// What to time.
     #[arg(long, value_enum, default_value_t = Clock::Wall)]
     clock: Clock,
+    /// Take off Moonphase's memory what it needs beyond PUC-Lua for an empty script: the pages of its executable.
+    #[arg(long)]
+    net_memory: bool,
     /// Leave LuaJIT out.
     #[arg(long)]
     no_luajit: bool,
@@ -84,6 +87,7 @@ pub fn run(options: &Options) -> Result<()> {
         modes: &options.modes,
         runs: options.runs.into(),
         clock: options.clock,
+        nets_memory: options.net_memory,
     };
 
     let mut report = Report::start(&options.modes, contest.luajit.is_some());

@@ -31,7 +31,7 @@ impl Lua {
 
     /// A table for a module's functions. Code caches where its fields are, however many there are.
     pub fn module(&self, fields: usize) -> Result<Table<'_>> {
-        let table = self.vm().new_table(0, fields)?;
+        let table = self.vm().new_dictionary(0, fields)?;
         table.take_own_shape(self.vm())?;
         Ok(Table::new(table))
     }

@@ -6,7 +6,7 @@ use super::flow::{branch, effects};
 use crate::heap::Gc;
 use crate::object::{Proto, Str};
 use crate::state::Vm;
-use crate::table::{Blueprint, MAX_FIELDS};
+use crate::table::{Blueprint, MAX_COMPUTED_FIELDS, MAX_FIELDS};
 
 /// How many instructions ahead are examined.
 const HORIZON: usize = 300;
@@ -14,6 +14,14 @@ const HORIZON: usize = 300;
 const MAX_BETWEEN: usize = 2;
 /// How many fields that are stored only on some paths get room.
 const MAX_OPTIONAL: usize = 4;
+
+struct ComingKeys {
+    keys: Vec<Gc<Str>>,
+    /// How many of the first are stored on every path before anything else can see the table.
+    certain: usize,
+    /// The constructor has more keys, which its instructions do not name.
+    has_unnamed: bool,
+}
 
 impl Vm {
     /// The blueprint for the `NewTable` that is instruction `number`. Fields that are sure to be stored next
@@ -32,33 +40,31 @@ impl Vm {
         // Only a damaged chunk asks for more than its instructions could fill.
         let most = code.len() as u32 * 2;
         let mut blueprint = Blueprint::new(array.min(most), hash.min(most));
-        let (keys, certain) = self.coming_keys(
-            proto,
-            code,
-            number,
-            dst,
-            if runs_once { MAX_FIELDS.min(hash as usize) } else { MAX_FIELDS },
-        );
+        let ComingKeys { keys, certain, has_unnamed } =
+            self.coming_keys(proto, code, number, dst, runs_once.then_some(hash as usize));
         // With an array part, a field beyond the constructor's own would have resized it.
         let certain = if array > 0 { certain.min(hash as usize) } else { certain };
         for &key in &keys[..certain] {
             blueprint.shape = self.shape_with(blueprint.shape, key);
         }
         blueprint.field_count = certain as u8;
-        blueprint.field_capacity = keys.len() as u8;
+        let unnamed = if has_unnamed { MAX_COMPUTED_FIELDS.min(hash as usize) } else { 0 };
+        blueprint.field_capacity = keys.len().max(unnamed) as u8;
         blueprint
     }
 
-    /// At `most` so many constant keys stored in the table in `register` after instruction `number`, and how many of the
-    /// first are stored on every path before anything else can see the table.
+    /// The constant keys stored in the table in `register` after instruction `number`. In data it looks for only
+    /// `data_fields` of them.
     fn coming_keys(
         &self,
         proto: Gc<Proto>,
         code: &[Instruction],
         number: usize,
         mut register: Register,
-        most: usize,
-    ) -> (Vec<Gc<Str>>, usize) {
+        data_fields: Option<usize>,
+    ) -> ComingKeys {
+        let is_data = data_fields.is_some();
+        let most = data_fields.map_or(MAX_FIELDS, |count| count.min(MAX_FIELDS));
         let (mut keys, mut certain, mut is_private, mut joins_at) = (Vec::with_capacity(most), 0, true, 0);
         let mut tables_between = 0;
         let mut optional = 0;
@@ -67,6 +73,12 @@ impl Vm {
                 break;
             }
             match instruction {
+                // With very many constants, the keys are in registers. There is then nothing to find.
+                Instruction::SetIndex { table, key: Operand::Register(_), .. }
+                    if table == register && is_data =>
+                {
+                    return ComingKeys { keys, certain, has_unnamed: true };
+                }
                 Instruction::SetIndex { table, key, value } if table == register => {
                     let key =
                         proto.constant(key).and_then(|key| key.to::<Str>()).filter(|key| key.is_short());
@@ -106,6 +118,6 @@ impl Vm {
             is_private &= target.is_none_or(|target| target > number || keys.is_empty());
             joins_at = joins_at.max(target.unwrap_or(0));
         }
-        (keys, certain)
+        ComingKeys { keys, certain, has_unnamed: false }
     }
 }

@@ -27,8 +27,11 @@ impl Vm {
         self.gc.mark(self.registry.into());
         self.type_metatables.iter().flatten().for_each(|&table| self.gc.mark(table.into()));
         self.layouts.roots.iter().for_each(|&object| self.gc.mark(object));
-        let strings = self.names.all().chain(self.characters.iter().flatten().copied());
-        strings.for_each(|string| self.gc.mark(string.into()));
+        self.names.all().for_each(|string| self.gc.mark(string.into()));
+        // A new one is promoted at once, so a minor collection need not look.
+        if let Some(characters) = self.characters.as_ref().filter(|_| self.gc.is_marking) {
+            characters.iter().flatten().for_each(|&string| self.gc.mark(string.into()));
+        }
         if let Some(link) = &self.link {
             link.visit_new_anchors(|value| self.gc.mark(value));
         }

@@ -9,12 +9,14 @@ use super::Run;
 use super::page::{GRANULE, PAGE_SIZE, Page};
 use crate::state::Vm;
 
-const LAYOUT: Layout = match Layout::from_size_align(PAGE_SIZE, PAGE_SIZE) {
+/// Enough for the standard libraries. The allocator uses the rest of the page's addresses for other things.
+const SIZE: usize = 24 << 10;
+const LAYOUT: Layout = match Layout::from_size_align(SIZE, PAGE_SIZE) {
     Ok(layout) => layout,
     Err(_) => unreachable!(),
 };
 /// About how much each class takes at a time.
-const RUN: usize = 192;
+const RUN: usize = 128;
 
 #[derive(Default)]
 pub struct FirstPage {
@@ -33,10 +35,10 @@ impl FirstPage {
         if self.page.is_none() {
             // SAFETY: the size is not zero.
             self.page = Some(Page(std::ptr::NonNull::new(unsafe { alloc(LAYOUT) })?.as_ptr() as usize));
-            self.page?.format(GRANULE, owner);
+            self.page?.format(SIZE, GRANULE, owner);
         }
         let bytes = (RUN.min(longest) / cell_size).max(1) * cell_size;
-        let run = (self.offset + bytes <= PAGE_SIZE).then(|| self.page?.take_run(self.offset, bytes))??;
+        let run = (self.offset + bytes <= SIZE).then(|| self.page?.take_run(self.offset, bytes))??;
         self.offset = run.limit - self.page?.0;
         Some(run)
     }

@@ -85,6 +85,10 @@ impl Heap {
         self.pages.owner = vm;
     }
 
+    pub fn is_making_libraries(&self) -> bool {
+        self.pages.has_only_first_page()
+    }
+
     /// Ends the making of a state's libraries: what is allocated from now on may be garbage.
     #[inline]
     pub fn close_first_page(&mut self) {

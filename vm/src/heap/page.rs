@@ -39,10 +39,11 @@ impl Page {
         unsafe { &mut *(self.0 as *mut Header) }
     }
 
-    pub fn format(self, cell_size: usize, owner: *mut Vm) {
-        let end = PAGE_SIZE - (PAGE_SIZE - FIRST_CELL) % cell_size;
+    /// Its first `size` bytes are the heap's.
+    pub fn format(self, size: usize, cell_size: usize, owner: *mut Vm) {
+        let end = size - (size - FIRST_CELL) % cell_size;
         let header = Header { marks: [0; WORDS], taken: [0; WORDS], owner, cell_size, end, bytes: 0 };
-        memcheck::note_free(self.0, PAGE_SIZE);
+        memcheck::note_free(self.0, size);
         memcheck::note_allocated(self.0, FIRST_CELL);
         // SAFETY: the page is part of an arena, and holds nothing.
         unsafe { (self.0 as *mut Header).write(header) }

@@ -135,7 +135,7 @@ impl Pages {
             self.add_arena()?;
         }
         let page = self.empty.pop().or_else(|| self.untouched.pop())?;
-        page.format(CELL_SIZES[class] as usize, self.owner);
+        page.format(PAGE_SIZE, CELL_SIZES[class] as usize, self.owner);
         Some(page)
     }
 

@@ -199,7 +199,14 @@ impl Interner {
     #[cold]
     #[inline(never)]
     fn grow_and_intern(&mut self, heap: &mut Heap, bytes: &[u8]) -> Result<Gc<Str>> {
-        self.young.try_reserve(MIN_PLACES / 2).map_err(|_| Unwind::OUT_OF_MEMORY)?;
+        let mut room = MIN_PLACES / 2;
+        if heap.is_making_libraries() {
+            // Their names last, so they are made old at once and need no list.
+            let names = self.young.drain(..).filter_map(|place| self.strings[place as usize]);
+            names.for_each(|name| _ = Heap::mark_cell(name.address()));
+            room = 32;
+        }
+        self.young.try_reserve(room).map_err(|_| Unwind::OUT_OF_MEMORY)?;
         if self.is_crowded() {
             heap.admit(self.marks.len() * 2 * PLACE)?;
             self.resize(self.marks.len() * 2).ok_or(Unwind::OUT_OF_MEMORY)?;

@@ -5,7 +5,7 @@
 use super::LongStrings;
 use crate::exec::{Result, Unwind};
 use crate::heap::{Gc, Heap, MAX_CELL, Object};
-use crate::state::Vm;
+use crate::state::{Characters, Vm};
 use crate::value::Tag;
 
 pub const MAX_SHORT: usize = 40;
@@ -210,12 +210,25 @@ impl Vm {
 
     #[inline]
     pub fn character(&mut self, byte: u8) -> Result<Gc<Str>> {
-        if let Some(string) = self.characters[byte as usize] {
-            return Ok(string);
+        match self.characters.as_ref().and_then(|characters| characters[byte as usize]) {
+            Some(string) => Ok(string),
+            None => self.new_character(byte),
         }
+    }
+
+    #[cold]
+    fn new_character(&mut self, byte: u8) -> Result<Gc<Str>> {
         let string = self.strings.intern(&mut self.heap, &[byte])?;
-        self.characters[byte as usize] = Some(string);
+        // The libraries name a few, which are not worth the table.
+        if !self.heap.is_making_libraries() {
+            self.characters()[byte as usize] = Some(string);
+            self.gc.promote(string.into());
+        }
         Ok(string)
+    }
+
+    pub(crate) fn characters(&mut self) -> &mut Characters {
+        self.characters.get_or_insert_with(|| Box::new([None; 256]))
     }
 
     /// A string of `len` bytes, all of which `fill` writes.

@@ -31,11 +31,11 @@ pub const KEY_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 pub const RUN_BITS: u32 = 6;
 const MAX_CAPACITY: usize = 1 << 29;
 const NO_INDEX: u32 = u32::MAX;
-const MAX_CHURN: u8 = 24;
+const MAX_CHURN: u8 = 8;
 
 #[repr(C)]
 pub struct Head {
-    /// The capacity, a power of two, less one.
+    /// The number of buckets, a power of two, less one.
     pub mask: u32,
     pub used: u32,
     pub seed: u64,
@@ -48,6 +48,8 @@ pub struct Head {
     has_lost_shape: bool,
     /// How often it has been rebuilt without its removed entries, up to `MAX_CHURN`.
     churn: u8,
+    /// How many fewer entries than buckets there is room for.
+    shortfall: u16,
 }
 
 /// The order in which a dictionary is traversed.
@@ -173,22 +175,30 @@ impl SlotRef {
 pub struct Dictionary(SlotRef);
 
 impl Dictionary {
-    fn bytes_before(capacity: usize) -> usize {
-        capacity * 4 + size_of::<Head>()
+    fn bytes_before(buckets: usize) -> usize {
+        buckets * 4 + size_of::<Head>()
     }
 
+    /// It has room for at least `capacity`, and so doubles as it grows.
     pub(super) fn new(vm: &mut Vm, capacity: usize, order: KeyOrder) -> Result<Dictionary> {
-        let capacity = capacity.max(4).next_power_of_two();
-        if capacity > MAX_CAPACITY {
+        Dictionary::fitting(vm, capacity.next_power_of_two(), order)
+    }
+
+    /// It has little more room than for `capacity`.
+    fn fitting(vm: &mut Vm, capacity: usize, order: KeyOrder) -> Result<Dictionary> {
+        let capacity = capacity.max(4);
+        let buckets = capacity.next_power_of_two();
+        if buckets > MAX_CAPACITY {
             return Err(Unwind::OUT_OF_MEMORY);
         }
-        let before = Dictionary::bytes_before(capacity);
-        let block = vm.heap.block(before + capacity * ENTRY)?;
+        let shortfall = u16::try_from(buckets - capacity).unwrap_or(u16::MAX);
+        let before = Dictionary::bytes_before(buckets);
+        let block = vm.heap.block(before + (buckets - usize::from(shortfall)) * ENTRY)?;
         // SAFETY: the block starts with the buckets.
-        unsafe { block.write_bytes(0, capacity * 4) };
+        unsafe { block.write_bytes(0, buckets * 4) };
         let dictionary = Dictionary(SlotRef(block).plus_bytes(before));
         *dictionary.head() = Head {
-            mask: capacity as u32 - 1,
+            mask: buckets as u32 - 1,
             used: 0,
             seed: vm.seed,
             order,
@@ -196,6 +206,7 @@ impl Dictionary {
             lowest_index: NO_INDEX,
             has_lost_shape: false,
             churn: 0,
+            shortfall,
         };
         Ok(dictionary)
     }
@@ -207,7 +218,7 @@ impl Dictionary {
 
     #[inline(always)]
     pub fn capacity(self) -> u32 {
-        self.head().mask + 1
+        self.head().mask + 1 - u32::from(self.head().shortfall)
     }
 
     /// How many entries there are, removed ones included.
@@ -265,7 +276,7 @@ impl Dictionary {
     #[inline(always)]
     pub fn block(self) -> (*mut u8, usize) {
         let capacity = self.capacity() as usize;
-        let before = Dictionary::bytes_before(capacity);
+        let before = Dictionary::bytes_before(self.head().mask as usize + 1);
         (self.0.minus_bytes(before).0, before + capacity * ENTRY)
     }
 
@@ -392,6 +403,13 @@ impl Gc<Table> {
         let (key, slot) = self.field_at(shapes, index);
         let is_displaced = |placement: &Placement| placement.is_displaced(Holder::Field(index as u32));
         slot.tag() != Tag::Nil || key.tag != Tag::DeadKey && placement.is_some_and(is_displaced)
+    }
+
+    /// Gives a new table, which has no fields, a dictionary for `capacity` of them.
+    pub fn start_dictionary(self, vm: &mut Vm, capacity: usize) -> Result<()> {
+        let new = Dictionary::fitting(vm, capacity, self.order_as_dictionary(vm, false))?;
+        self.replace_fields(vm, new, false);
+        Ok(())
     }
 
     /// Moves the fields to a new dictionary with room for `capacity`. A record that has a placement `keeps_nil`.

@@ -25,7 +25,7 @@ pub use dictionary::{ENTRY, Key};
 pub use freeze::FROZEN;
 pub use order::{History, NOTED_FIELDS, Placements};
 pub use shape::{MAX_FIELDS, NO_OFFSET, Shape, ShapeId, Shapes};
-pub use store::KeyOrigin;
+pub use store::{KeyOrigin, MAX_COMPUTED_FIELDS};
 pub use traverse::Position;
 
 use crate::exec::Result;
@@ -155,19 +155,29 @@ impl Vm {
 
     /// A table with the sizes that the reference would be asked for.
     pub fn new_table(&mut self, array_size: usize, hash_size: usize) -> Result<Gc<Table>> {
+        if hash_size > MAX_COMPUTED_FIELDS {
+            return self.new_dictionary(array_size, hash_size);
+        }
+        let blueprint = self.checked_blueprint(array_size, hash_size)?;
+        self.new_table_from(blueprint)
+    }
+
+    /// As `new_table`, with its fields in a dictionary from the start.
+    pub fn new_dictionary(&mut self, array_size: usize, hash_size: usize) -> Result<Gc<Table>> {
+        let blueprint = self.checked_blueprint(array_size, hash_size)?;
+        let table = self.new_table_from(Blueprint { field_capacity: 0, ..blueprint })?;
+        table.start_dictionary(self, hash_size)?;
+        Ok(table)
+    }
+
+    #[inline]
+    fn checked_blueprint(&mut self, array_size: usize, hash_size: usize) -> Result<Blueprint> {
         if hash_size > array::MAX_SIZE as usize {
             return Err(self.runtime_error("table overflow"));
         } else if array_size > array::MAX_SIZE as usize {
             return Err(crate::exec::Unwind::OUT_OF_MEMORY);
         }
-        let mut blueprint = Blueprint::new(array_size as u32, hash_size as u32);
-        if hash_size <= store::MAX_COMPUTED_FIELDS {
-            return self.new_table_from(blueprint);
-        }
-        blueprint.field_capacity = 0;
-        let table = self.new_table_from(blueprint)?;
-        table.rebuild_dictionary(self, hash_size, false)?;
-        Ok(table)
+        Ok(Blueprint::new(array_size as u32, hash_size as u32))
     }
 }
 

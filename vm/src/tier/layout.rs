@@ -25,7 +25,6 @@ offsets! {
     VM_FUEL = offset_of!(Vm, governor) + offset_of!(Governor, fuel);
     VM_SHAPES = offset_of!(Vm, shapes) + offset_of!(Shapes, first);
     VM_RUNS = offset_of!(Vm, heap) + offset_of!(Heap, runs);
-    VM_CHARACTERS = offset_of!(Vm, characters);
     VM_STACK_FLOOR = offset_of!(Vm, tier) + offset_of!(Tier, stack_floor);
     VM_RARE_CALL = offset_of!(Vm, tier) + offset_of!(Tier, rare_call);
     VM_REMOVED_COUNTDOWN = offset_of!(Vm, tier) + offset_of!(Tier, removed_countdown);

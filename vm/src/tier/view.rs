@@ -50,6 +50,11 @@ impl View<'_> {
         self.0.seed
     }
 
+    /// The address of the strings of one byte, by that byte. Those that have not been made are null.
+    pub fn characters(&mut self) -> u64 {
+        self.0.characters().as_ptr() as u64
+    }
+
     pub fn event_name(&self, event: Event) -> Gc<Str> {
         self.0.event_name(event)
     }

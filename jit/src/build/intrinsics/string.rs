@@ -27,11 +27,13 @@ impl Builder<'_> {
     /// The string of the one byte `code`.
     pub(super) fn character(&mut self, code: V) -> Built<Value> {
         let offset = self.shift_left(code, 3);
-        let address = self.add(self.vm_pointer, offset);
-        let known = self.load_afresh(Width::Word, address, layout::VM_CHARACTERS);
+        let characters = self.vm.characters();
+        let characters = self.address(characters);
+        let address = self.add(characters, offset);
+        let known = self.load_afresh(Width::Word, address, 0);
         let is_new = self.equals_imm(known, 0);
         self.call_rarely(is_new, runtime!(make_character), &[code]);
-        let text = self.load_afresh(Width::Word, address, layout::VM_CHARACTERS);
+        let text = self.load_afresh(Width::Word, address, 0);
         self.require_made(text)?;
         let length = self.int(1);
         self.remember(Width::Word, (text, layout::STRING_LEN), length, Memory::NONE);

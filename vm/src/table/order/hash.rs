@@ -10,17 +10,26 @@ use crate::value::{Tag, Val};
 /// dead and has its hash as its payload.
 #[inline(always)]
 pub fn home(key: Val, node_count: usize, numbers: NumberHash) -> usize {
-    let low_bits = |hash: u64| hash as usize & (node_count - 1);
     let odd = (node_count as u32 - 1) | 1;
+    if key.tag == Tag::Int && numbers == NumberHash::Halves {
+        (sum_of_halves(key.bits as i64 as f64) % odd) as usize
+    } else if key.tag == Tag::Int && numbers == NumberHash::Remainder {
+        (key.bits % u64::from(odd)) as usize
+    } else if key.tag == Tag::Str && node_count <= 1 << Str::ORDER_HASH_BITS {
+        Gc::<Str>::at(key.bits).order_hash(of_string) as usize & (node_count - 1)
+    } else {
+        home_of_other(key, node_count, numbers)
+    }
+}
+
+#[inline(never)]
+fn home_of_other(key: Val, node_count: usize, numbers: NumberHash) -> usize {
+    let low_bits = |hash: u64| hash as usize & (node_count - 1);
     let float = match (key.tag, numbers) {
         (Tag::Int, NumberHash::LowBits) => return low_bits(key.bits),
-        (Tag::Int, NumberHash::Remainder) => return (key.bits % u64::from(odd)) as usize,
         (Tag::Int, _) => key.bits as i64 as f64,
         (Tag::Float, _) => f64::from_bits(key.bits),
         (Tag::True, _) => return low_bits(1),
-        (Tag::Str, _) if node_count <= 1 << Str::ORDER_HASH_BITS => {
-            return low_bits(Gc::<Str>::at(key.bits).order_hash(of_string).into());
-        }
         _ => return low_bits(key.to::<Str>().map_or(key.bits, |text| of_string(text.bytes()).into())),
     };
     let hash = match numbers {
@@ -30,7 +39,7 @@ pub fn home(key: Val, node_count: usize, numbers: NumberHash) -> usize {
         }
         _ => of_digits_and_exponent(float),
     };
-    (hash % odd) as usize
+    (hash % ((node_count as u32 - 1) | 1)) as usize
 }
 
 /// It looks at no more than 32 bytes, which are evenly spaced back from the last.

@@ -81,7 +81,9 @@ impl TableKeys<'_> {
                 self.born_nil = Some(if has_history { table.hint } else { 0 });
                 let fields = (placement.known_fields() as u32..count).map(Holder::Field);
                 let overflow = (0..if is_first { table.overflow.into() } else { 0 }).map(Holder::Overflow);
-                fields.chain(overflow).for_each(|holder| _ = self.insert(holder, placement));
+                for holder in fields.chain(overflow) {
+                    self.insert(holder, placement);
+                }
             }
             Change::Rehash(hash_bits) => {
                 let mut survivors = placement.survivors(self.rules.runtime.rehash_goes_backwards, &self);

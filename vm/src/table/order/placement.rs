@@ -53,6 +53,10 @@ impl Node {
         self.0 & 1 != 0
     }
 
+    fn displaced(self) -> Node {
+        Node(self.0 & !1)
+    }
+
     fn at_home(self) -> Node {
         Node(self.0 | 1)
     }
@@ -147,14 +151,18 @@ impl Placement {
     /// Whether a key fits without a rehash, given how to find its home among some nodes.
     #[inline(always)]
     pub fn has_room(&self, home: impl FnOnce(usize) -> usize, keys: &impl Keys) -> bool {
-        self.spare().is_some()
-            || !self.nodes.is_empty() && self.living_at(home(self.nodes.len()), keys).is_none()
+        self.spare().is_some() || !self.nodes.is_empty() && !self.has_value_at(home(self.nodes.len()), keys)
     }
 
     /// Gives a node to a key that has none, and returns the lowest node that has got a key. None if it is full.
     #[inline(always)]
     pub fn try_insert(&mut self, new: Holder, keys: &impl Keys) -> Option<usize> {
-        self.try_insert_by(new, |node_count| keys.home(new, node_count), keys)
+        self.try_insert_by(
+            new,
+            #[inline(always)]
+            |node_count| keys.home(new, node_count),
+            keys,
+        )
     }
 
     /// As `try_insert`, given how to find the key's home. The table need not have the key yet.
@@ -169,7 +177,7 @@ impl Placement {
             return None;
         }
         let home = home(self.nodes.len());
-        if self.living_at(home, keys).is_some() {
+        if self.has_value_at(home, keys) {
             let spare = self.collide(home, Node::new(new, false))?;
             self.note_place(home);
             self.note_place(spare);
@@ -204,12 +212,14 @@ impl Placement {
     /// The keys that have values, in the order in which a rehash moves them.
     #[inline(always)]
     pub fn survivors(&self, goes_backwards: bool, keys: &impl Keys) -> Survivors {
-        let mut survivors = Vec::with_capacity(self.nodes.len());
-        for holder in self.nodes.iter().filter_map(|node| node.holder()) {
-            if !keys.is_removed(holder) {
-                survivors.push((Node::new(holder, false), 0));
-            }
+        let mut survivors: Vec<_> = self.nodes.iter().map(|node| (node.displaced(), 0)).collect();
+        let mut count = 0;
+        // Which keys have been removed is hard to predict, so this does not branch on it.
+        for index in 0..survivors.len() {
+            survivors[count] = survivors[index];
+            count += usize::from(self.has_value_at(index, keys));
         }
+        survivors.truncate(count);
         if goes_backwards {
             survivors.reverse();
         }
@@ -221,7 +231,9 @@ impl Placement {
     pub fn rehash(&mut self, node_count: usize, mut survivors: Survivors, keys: &impl Keys) {
         // Reading the keys first lets their cache misses overlap.
         for (node, home) in &mut survivors.0 {
-            *home = node.holder().map_or(0, |holder| keys.home(holder, node_count) as u32);
+            if let Some(holder) = node.holder() {
+                *home = keys.home(holder, node_count) as u32;
+            }
         }
         self.refill(node_count, &survivors);
     }
@@ -285,8 +297,8 @@ impl Placement {
     }
 
     #[inline(always)]
-    fn living_at(&self, node: usize, keys: &impl Keys) -> Option<Holder> {
-        self.nodes[node].holder().filter(|&holder| !keys.is_removed(holder))
+    fn has_value_at(&self, node: usize, keys: &impl Keys) -> bool {
+        matches!(self.nodes[node].holder(), Some(holder) if !keys.is_removed(holder))
     }
 
     #[inline(always)]
