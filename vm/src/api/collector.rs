@@ -1,4 +1,7 @@
 //! What `collectgarbage` can ask for. On some versions a finalizer's error comes out of these.
+//!
+//! Invariant: a method that may collect takes `&mut Lua` and goes through `operate`. Those that take `&Lua` only read
+//! or change the pacing, so handles outlast them.
 
 use super::Lua;
 use crate::exec::Result;

@@ -1,6 +1,9 @@
 //! Watching instructions before they run, with their operands.
 //!
 //! An observer chooses probes for each function as it is lowered, so a state without one pays nothing.
+//!
+//! Invariant: native code is off in a state with an observer, since it has no probes. An observer skips only
+//! arithmetic, and no probe goes before an instruction that must stay first or next to the one before it.
 
 use frontends::{Chunk, Instruction};
 use semantics::number::{ArithOp, Number};

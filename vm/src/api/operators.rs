@@ -1,4 +1,6 @@
 //! Lua's operators, with their metamethods. Each pops its operands, of which the rightmost is on top.
+//!
+//! Invariant: operands stay on the stack until the operator is done, since it may collect or run Lua code.
 
 use frontends::Comparison;
 use semantics::number::ArithOp;

@@ -1,4 +1,7 @@
 //! The fields and elements that the VM reads and writes by itself. It declines all else, errors above all.
+//!
+//! Invariant: what has been described stays true, and each string or table that it names is in `roots`. Only the
+//! library that describes a member vouches for its address: no index is checked against a bound.
 
 use super::{CData, Class, Nature, to_integer};
 use crate::api::{Lua, Value};

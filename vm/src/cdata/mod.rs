@@ -2,6 +2,9 @@
 //!
 //! The library that makes them has the C types, and gives them their meaning through their one metatable. It tells
 //! the VM the plain fields and elements that it has worked out (`layout`), which are then reached without it.
+//!
+//! Invariant: the class and the payload of C data never change, and its first word is what `Class::header` gives, apart
+//! from the flags. Storage lives as long as the object that owns it, whatever else points into it.
 
 mod layout;
 

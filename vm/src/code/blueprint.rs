@@ -1,4 +1,7 @@
 //! Working out, from the code after a table constructor, which fields the table is about to get.
+//!
+//! Invariant: a field is in the blueprint's shape only if it is stored, in that order, before anything else can see the
+//! table. Any other key only gets room.
 
 use frontends::{Count, Instruction, Operand, Register};
 

@@ -1,4 +1,7 @@
 //! What each of a release's instructions reads and writes, where it may go next, and which registers are live.
+//!
+//! Invariant: liveness errs only towards live: a register is dead only if no path reads it before writing it, and it is
+//! neither an active local nor below a call.
 
 use frontends::{Count, Instruction, Operand, Register};
 use semantics::rules::runtime::{NumericLoop, RuntimeRules};

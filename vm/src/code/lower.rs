@@ -1,4 +1,7 @@
 //! From a release's instructions to the interpreter's, at a function's first call.
+//!
+//! Invariant: each lowered instruction has a note of the release's instruction that it stands for, in the same order.
+//! Every jump back is an instruction of its own, never fused with a test, so that it counts towards a poll.
 
 mod probe;
 

@@ -1,6 +1,9 @@
 //! The instructions of a function at which a debugger stops.
 //!
 //! A stop replaces even the plain handler of its instruction, so the traps of hooks and profiles lead to it.
+//!
+//! Invariant: `placed` is sorted by index, and holds the handler that each stop has replaced. All of those are put back
+//! before new stops are placed, so a stop never stands in for another.
 
 use std::collections::HashMap;
 

@@ -3,6 +3,9 @@
 //! A frame is *pending* when its link is written and `base` and `top` enclose its arguments. It is *finished*
 //! when its results lie from its function's slot up to `top`, with nil there if there are none, `base` is just
 //! above that slot, and the link is still in place.
+//!
+//! Invariant: a frame is pending when it is entered, and finished when `Exit::Returned` is given for it. A Lua function
+//! whose countdown is spent is interpreted only by way of `enter_slowly`, which lowers, polls and hooks.
 
 use super::{FrameLink, Header, HookEvent, LinkKind, Purpose, Result, Unwind};
 use crate::code::OPEN;

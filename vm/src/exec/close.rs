@@ -1,4 +1,7 @@
 //! What ends with a scope: open upvalues and to-be-closed variables.
+//!
+//! Invariant: a thread's open upvalues are listed from the highest slot down, with at most one for a slot. `to_close`
+//! ascends, `last_to_close` is its last slot, and a variable leaves it before its `__close` is called.
 
 use super::{Header, Purpose, Result, Status, Unwind};
 use crate::heap::Gc;

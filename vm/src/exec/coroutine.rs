@@ -1,4 +1,7 @@
 //! Resuming, yielding and closing coroutines.
+//!
+//! Invariant: the `Vm` has the registers of the running thread, and every other thread has its own saved. A switch
+//! touches the thread that it leaves, since stores in a stack have no write barrier.
 
 use frontends::Instruction;
 

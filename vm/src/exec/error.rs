@@ -1,4 +1,7 @@
 //! Raising errors.
+//!
+//! Invariant: an `Unwind` carries nothing, so whoever makes one first sets `Vm::unwinding` or halts the run. One with
+//! neither is taken for a lack of memory.
 
 use frontends::Instruction;
 

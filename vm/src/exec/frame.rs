@@ -7,6 +7,9 @@
 //! ```
 //!
 //! A link is the seven spare bytes of the function's slot, so a call costs one store and no memory.
+//!
+//! Invariant: links and headers hold no address in the stack, so they stay good when it moves. A header has the tag of
+//! nil, so the collector passes over it.
 
 use crate::code::Pc;
 use crate::heap::Gc;

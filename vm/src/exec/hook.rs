@@ -1,4 +1,7 @@
 //! Debug hooks, and the events of calls and returns.
+//!
+//! Invariant: `hooked_threads` counts the threads that have a hook, and `hooked` says whether the running one has. A
+//! thread's hook is not run while it is already running, or while a finalizer is.
 
 use frontends::Name;
 

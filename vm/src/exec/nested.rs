@@ -1,4 +1,7 @@
 //! Calls that Rust code makes. Each runs an interpreter loop of its own, above a header.
+//!
+//! Invariant: a call that a yield may cross has a header that says all that is left to do, and any other counts in
+//! `barriers`. An unwind leaves `depth` and `barriers` raised, for whoever catches it to restore.
 
 use super::{FrameLink, Header, LinkKind, Purpose, Result, Status};
 use crate::Lua;

@@ -2,6 +2,9 @@
 //!
 //! The hook only asks for one. When the hooks of the step have run, the thread calls a function that yields, so it
 //! is suspended as any other is. That function is hidden from the debug interface, and its end runs the step.
+//!
+//! Invariant: the hooks of a step run once, even if the thread pauses before it: `Pause::Over` has the resumed step
+//! skip them.
 
 use super::{Header, Purpose, Result, Unwinding};
 use crate::code::Pc;

@@ -1,4 +1,7 @@
 //! Catching errors.
+//!
+//! Invariant: the message handler runs while the failed frames are still there, and their variables are closed after
+//! it. A `Catch` holds positions rather than slots, since both may move the stack.
 
 use super::{CallFrame, Exit, Header, Purpose, Result, Results, Status, Unwind, Unwinding};
 use crate::state::Vm;

@@ -1,4 +1,7 @@
 //! The stack of the running thread: its growth, its limit and its moves.
+//!
+//! Invariant: `SLACK` slots follow the limit. `move_stack` corrects the thread's registers, its open upvalues and
+//! `last_to_close`; any other slot that is needed after a move is kept as a position.
 
 use super::{CallFrame, Result, Status, Unwind};
 use crate::heap::{BLACK, Gc, Heap};

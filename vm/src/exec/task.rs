@@ -3,6 +3,9 @@
 //! A native function *parks* its task. Unlike a yield, that crosses `pcall` on every version, and the coroutines
 //! between it and the task. Each of those stays as it is, with a native function innermost, and waking the task
 //! runs these functions again from the outside in. Those that had resumed a coroutine thereby wake it.
+//!
+//! Invariant: a task parks only if no thread from the running one out to the task has a call counted in `barriers`. A
+//! function that parks leaves its frame fit to be run again from its start.
 
 use super::{Result, Resumed, Start, Unwind, Unwinding};
 use crate::heap::Gc;

@@ -2,6 +2,9 @@
 //!
 //! Code that a hooked thread runs has its handlers swapped for traps, so other code pays nothing. A *step* is an
 //! instruction that the release fetches, rather than doing it as part of the one before.
+//!
+//! Invariant: a trap goes on to the plain handler of its instruction unless it unwinds. All threads share the code, so
+//! traps are cleared only while no thread has a hook.
 
 use frontends::{Count, Instruction};
 

@@ -1,4 +1,7 @@
 //! Extra arguments. They stay where the caller put them, and the frame moves above them.
+//!
+//! Invariant: the extra arguments fill the slots from the end of the parameters' old places up to the moved function,
+//! so their count is stored nowhere. The real link stays in the function's old slot, where results go.
 
 use frontends::Varargs;
 

@@ -2,6 +2,9 @@
 //!
 //! The VM's registers are those of one thread. So C code *visits* another: that runs for the length of one
 //! operation, but cannot yield. A thread without frames is *idle*, and counts as suspended if it has a value to call.
+//!
+//! Invariant: visits nest, and each ends back in the thread that began it, even after an error. That thread is in
+//! `foreign.waiting` meanwhile, which keeps it alive.
 
 use crate::exec::{BODY, CallFrame, Result, Resumed, Start, Status};
 use crate::heap::Gc;

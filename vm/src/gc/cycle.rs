@@ -1,4 +1,7 @@
 //! The start and the end of a collection.
+//!
+//! Invariant: the heap is swept last. By then each list that holds objects without keeping them alive has dropped the
+//! unmarked ones, and the open upvalues of dead threads are closed.
 
 use super::GcMode;
 use crate::foreign::ExternalString;

@@ -1,4 +1,7 @@
 //! Scanning: what each kind of object keeps alive.
+//!
+//! Invariant: a scan marks each block that the object owns and each object that it holds strongly, or leaves a
+//! `Remainder` that will. A stack is cleared above its top, so no slot there points to what is then freed.
 
 use std::ops::Range;
 

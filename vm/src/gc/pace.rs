@@ -1,4 +1,7 @@
 //! When to collect, and how much.
+//!
+//! Invariant: a collection ends only through `finish`, which makes it a major one if the write barrier has had to
+//! forget an object. A quiet one moves no stack and runs no finalizer.
 
 use semantics::Rules;
 use strum::EnumCount;

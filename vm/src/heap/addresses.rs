@@ -2,6 +2,8 @@
 //!
 //! The heap can live with a refusal from the system, but the many small allocations beside it cannot: Rust ends the
 //! process if one fails. So the heap refuses first, while a *margin* is left for those.
+//!
+//! Invariant: the margin has room for `COPIES` of the longest string, even while it is lowered to handle an error.
 
 use std::ops::RangeInclusive;
 

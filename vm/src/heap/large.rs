@@ -1,4 +1,7 @@
 //! Blocks too large for a cell. Each is an allocation of the system's, behind a header.
+//!
+//! Invariant: a live block is in `all` at the index that its header gives, and the first `old` places are those that a
+//! minor collection does not sweep.
 
 use std::alloc::{Layout, alloc, dealloc, realloc};
 

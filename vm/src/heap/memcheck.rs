@@ -1,4 +1,7 @@
 //! Telling valgrind which cells are free, in a checked build. Elsewhere these do nothing.
+//!
+//! Invariant: bytes that are noted as free are noted as allocated before anything touches them again, even the heap
+//! itself to poison them.
 
 /// The requests of valgrind's memcheck.h.
 const MAKE_NO_ACCESS: usize = 0x4d43_0000;

@@ -1,4 +1,7 @@
 //! A page: cells of one size, behind a header with their bitmaps.
+//!
+//! Invariant: a page is aligned to `PAGE_SIZE`, so the address of a cell leads to its header. Runs are found from
+//! `taken`, which only a sweep changes, and never from `marks`.
 
 use super::{POISON, Run, memcheck};
 use crate::state::Vm;

@@ -2,6 +2,9 @@
 //!
 //! Beyond what `collectgarbage("count")` shows, it has the free cells of pages that are in use, lowered and native
 //! code, the state's own lists, and the working memory of library functions.
+//!
+//! Invariant: a limit holds only if memory is admitted before it is taken. Admitting never collects: it refuses, or
+//! asks for a poll.
 
 use std::cell::Cell;
 use std::rc::Rc;

@@ -2,6 +2,9 @@
 //!
 //! The heap has its own pages, and so no use for a module's allocator. But modules set one to count memory or to
 //! limit it. So a *sponsor* is asked to pay for what the heap holds, whenever that is about to grow or has shrunk.
+//!
+//! Invariant: the sponsor is called in the middle of an allocation, so it must not use the state. Whatever is admitted
+//! without its paying asks for a poll, which collects and asks it again.
 
 use std::mem::{replace, take};
 use std::sync::atomic::Ordering::Relaxed;

@@ -1,4 +1,7 @@
 //! Values that the host holds across collections.
+//!
+//! Invariant: each `Anchor` has a place of its own in `values`, and storing there lowers `first_new` to it, so the next
+//! collection marks it. Its value is given only to its own state, or under a pin.
 
 use super::Link;
 use super::link::Pin;

@@ -1,4 +1,7 @@
 //! Rust data that a state refers to: its own, or borrowed for the length of a scope.
+//!
+//! Invariant: data is taken away only while nothing borrows it. Lent data is borrowed only for the length of a call,
+//! never by a guard that is handed out, so no borrow outlives its scope.
 
 use std::cell::{Cell, RefCell, UnsafeCell};
 use std::marker::PhantomData;

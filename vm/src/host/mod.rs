@@ -1,5 +1,8 @@
 //! What hosts stand on: shared access to a state, values that outlast collections, Rust data that scripts borrow,
 //! and tasks that wait for futures.
+//!
+//! Invariant: what a host holds may outlive its state or its scope. Using it then is refused, as is entering a state
+//! that is busy, so safe code reaches no freed memory and gets no second `&mut Lua`.
 
 mod anchor;
 mod driver;

@@ -1,4 +1,7 @@
 //! Arithmetic and bitwise operators.
+//!
+//! Invariant: a fast path takes its result from `number::arith`, as `Vm::arith` does, and leaves every error to that.
+//! The slow path of a binary operator reads it from `x`, which may differ from `OP`.
 
 use semantics::number::{self, ArithOp, Number};
 

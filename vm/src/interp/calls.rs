@@ -1,4 +1,7 @@
 //! Calls, returns and varargs. A call has its function in `R[a]`, `b` arguments, and wants `c` results.
+//!
+//! Invariant: a call's `a` and `c` are all that a return needs to find the caller's base and give it its results. A
+//! return handler without `CLOSES` is only for a function that has no varargs and nothing to close.
 
 use frontends::Count;
 

@@ -1,4 +1,7 @@
 //! Comparisons and tests. Each jumps when its outcome is `JUMPS_ON`, which a comparison also has in `a`.
+//!
+//! Invariant: `JUMPS_ON` and a comparison's `a` agree, since slow paths and resumed metamethods see only `a`. An
+//! integer constant gets a handler here only if a float holds it exactly.
 
 use frontends::Comparison;
 

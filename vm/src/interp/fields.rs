@@ -1,5 +1,8 @@
 //! Accesses whose key is a constant short string, in `k`. Each caches the field's offset in `c`, and in `x` the
 //! shape for which that holds.
+//!
+//! Invariant: a cached shape alone vouches for the offset, so `ShapeId::DICTIONARY` is never cached. A store to a table
+//! with its own shape is cached only once the field is volatile, and so no longer watched.
 
 use super::{IN_ENVIRONMENT, IN_REGISTER, IN_UPVALUE, TableSource};
 use super::{compute_slowly, indexed, indexed_table, produce, slowly, stored, stored_value};

@@ -1,5 +1,8 @@
 //! What works from the release's own instruction: rare forms, those that native code has no fast path
 //! for, and finishing one that a yield interrupted.
+//!
+//! Invariant: `finish_instruction` does what the handler would have done after its metamethod, from only the frame and
+//! the context. An instruction that it does not name has its result in register `a`.
 
 use frontends::{Count, Instruction, Operand, Register};
 use semantics::number::ArithOp;

@@ -1,4 +1,7 @@
 //! Accesses whose key is in register `c`, or is a constant other than a short string.
+//!
+//! Invariant: the fast path of a store takes only a value other than nil, for a table that lacks `__newindex`. A key of
+//! kind `INT` may stand for a float, so a metamethod gets it through `Operand::key`.
 
 use super::{
     CONSTANT, FLOAT_REGISTER, IN_ENVIRONMENT, IN_REGISTER, IN_UPVALUE, INT, Kind, Operand, REGISTER,

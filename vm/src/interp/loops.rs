@@ -1,4 +1,7 @@
 //! Jumps and loops. A jump back counts down in `y`, to poll now and then and to find hot loops.
+//!
+//! Invariant: `y` is at least 1 whenever a jump back starts. An `iter_call` is directly followed by its `iter_loop`,
+//! whose jump it takes or skips.
 
 use semantics::rules::runtime::{GenericLoop, NumericLoop};
 

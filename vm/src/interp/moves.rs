@@ -1,4 +1,7 @@
 //! Moves between registers, constants and upvalues.
+//!
+//! Invariant: none of these can fail, allocate or poll, so none stores its frame. Only a store in an upvalue needs the
+//! write barrier.
 
 use super::{dispatch, produce, stored};
 use crate::code::Pc;

@@ -1,4 +1,7 @@
 //! Making tables, strings and closures, measuring them, and closing scopes.
+//!
+//! Invariant: a new object is in its register before the poll that follows it, and a closure has all its upvalues by
+//! then.
 
 use super::{compute_slowly, dispatch, produce, slowly};
 use crate::code::{Instr, OPEN, Pc};

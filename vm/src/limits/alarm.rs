@@ -1,4 +1,7 @@
 //! The one thread that keeps the deadlines of all states. It starts with the first, and again in a child of `fork`.
+//!
+//! Invariant: an action runs with the schedule locked, so once its `Alarm` is dropped it has ended or will never start.
+//! The same lock is held across a `fork`.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;

@@ -1,4 +1,7 @@
 //! How deeply calls may nest: those of Lua functions, and those on the native stack.
+//!
+//! Invariant: under a limit on calls, every call of a Lua function comes to `count_call`. After it, `frame_bases` has
+//! the positions of the thread's Lua frames, lowest first.
 
 use super::native_stack;
 use crate::exec::{Result, stack_address};

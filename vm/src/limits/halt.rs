@@ -1,4 +1,7 @@
 //! Runs, and halting them.
+//!
+//! Invariant: `governor.halt` and `POLL_HALTED` are set and lifted together, so every poll fails while a run is halted.
+//! Other threads and signal handlers only set bits of the poll flag.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};

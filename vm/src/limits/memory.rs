@@ -3,6 +3,9 @@
 //! Allocation never collects, so garbage could make it fail. Two things prevent that. A full collection comes
 //! whenever half of the room that the last one left is used, and what may allocate much at once is *retried*
 //! after one.
+//!
+//! Invariant: an attempt is retried at most once, and only if it has called nothing. It must have had no effect when it
+//! runs out of memory, and every live value must be below the top.
 
 use std::sync::atomic::Ordering::Relaxed;
 

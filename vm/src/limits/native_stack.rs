@@ -1,6 +1,9 @@
 //! The native stack: how much of it is left, and a spare one for a thread that has too little.
 //!
 //! A host may also run on a stack of its own making. Nothing is known of that, so it is never short.
+//!
+//! Invariant: `MARGIN` covers all that may run between two checks of the native stack. A thread uses one spare stack at
+//! a time, and `SPARE_IN_USE` has its bounds for just that long.
 
 use std::cell::{Cell, OnceCell};
 use std::ops::Range;

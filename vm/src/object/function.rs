@@ -1,4 +1,7 @@
 //! Lua functions, their upvalues, and functions written in Rust.
+//!
+//! Invariant: an upvalue's `slot` always leads to its value: in a stack while it is open, and in its own `storage` once
+//! it is closed. Whoever makes a closure fills its upvalues before the next poll.
 
 use super::Proto;
 use crate::Lua;

@@ -2,6 +2,9 @@
 //!
 //! Only memory can tell, so it need not be complete. Most long strings die young, and are never hashed. One that survives
 //! a collection joins a weak set, and from then on stands in for each new string that equals it.
+//!
+//! Invariant: neither `young` nor `survivors` keeps a string alive, so `sweep` runs after the marking of every
+//! collection, before the heap frees anything.
 
 use hashbrown::HashTable;
 

@@ -1,4 +1,7 @@
 //! Coroutines. Each is a small object and a stack; switching between them is a few stores.
+//!
+//! Invariant: a thread that has open upvalues or `extras` is tracked, since the collector closes and frees those only
+//! for the threads on its list.
 
 use super::Upvalue;
 use crate::code::Pc;

@@ -1,4 +1,7 @@
 //! Userdata: a Rust value or bytes for C code, with a metatable and user values.
+//!
+//! Invariant: the data stays where it is, and a Rust value there is only ever shared. One that needs dropping is on the
+//! collector's list, which drops it before its block is freed.
 
 use std::any::Any;
 

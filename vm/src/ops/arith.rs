@@ -1,4 +1,7 @@
 //! Arithmetic, `#`, and the conversions between numbers and strings.
+//!
+//! Invariant: a metamethod's result is the operator's, with nothing left to do after the call, since a yield may drop
+//! the Rust frame.
 
 use semantics::number::{self, ArithError, ArithOp, Number, NumberText};
 

@@ -1,4 +1,7 @@
 //! `==`, `<` and `<=`.
+//!
+//! Invariant: the outcome is the truth of the metamethod's result, negated only if the call's context is not 0. That is
+//! all that `finish_instruction` knows after a yield.
 
 use frontends::Comparison;
 

@@ -1,4 +1,7 @@
 //! `..`.
+//!
+//! Invariant: what is still to be joined lies on the stack and ends at the top. So a collection sees it, and after a
+//! yield in `__concat` the top tells how much is left.
 
 use semantics::bytes::{self, Writer};
 use semantics::number::{self, MAX_TEXT_LEN};

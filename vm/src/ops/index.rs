@@ -1,4 +1,7 @@
 //! Indexing and assignment.
+//!
+//! Invariant: a chain ends within `index_chain_limit` steps. Calling a metamethod is the last thing that an access
+//! does, since a yield may drop the Rust frame.
 
 use super::Event;
 use crate::exec::{Result, Unwind};

@@ -1,4 +1,7 @@
 //! The messages of failed operations, with the names of the variables at fault.
+//!
+//! Invariant: building a message runs no Lua code. A variable is named only from the instruction at `pc` of a running
+//! Lua function, never from a frame for which a hook is running.
 
 use frontends::{Instruction, Name, Operand};
 use semantics::number::ArithOp;

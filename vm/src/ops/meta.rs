@@ -1,4 +1,7 @@
 //! Metatables and the events in them.
+//!
+//! Invariant: a shape's `events` has the bit of each event that its tables may handle, so a clear bit proves that there
+//! is no handler. There are at most 32 events, and the operators keep the order of `ArithOp`.
 
 use semantics::number::ArithOp;
 use strum::{EnumCount, EnumIter, FromRepr, IntoEnumIterator, IntoStaticStr};

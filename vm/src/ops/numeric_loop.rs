@@ -1,4 +1,7 @@
 //! Starting a numeric `for`.
+//!
+//! Invariant: a loop that starts has three integers or three floats as its state. Its step looks at one tag at most,
+//! and takes the other payloads on trust.
 
 use semantics::number::{Number, float_to_int};
 use semantics::rules::runtime::NumericLoop;

@@ -1,4 +1,7 @@
 //! Leaving native code in the middle: rebuilding the frames from a record, and learning from it.
+//!
+//! Invariant: `restore` never collects, and leaves whole frames even if memory runs out: nil then stands for each
+//! removed object that could not be made.
 
 use std::cell::Cell;
 

@@ -1,4 +1,7 @@
 //! Deciding what to compile, installing it, and entering it.
+//!
+//! Invariant: `native_entry` is 0 unless the function's installed unit is valid and may run. A unit that may run is in
+//! `tier.running`, so that setting a hook can suspend it.
 
 use std::cell::Cell;
 use std::rc::Rc;

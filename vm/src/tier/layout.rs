@@ -1,4 +1,7 @@
 //! Where native code finds things: offsets in bytes.
+//!
+//! Invariant: the offsets that are written as numbers follow the layouts of a slot, a link, an object's flags and a
+//! dictionary's buckets. Unlike the rest, they do not change with those by themselves.
 
 use std::mem::offset_of;
 

@@ -1,4 +1,7 @@
 //! Profiles: what has been seen of each instruction of a warm function.
+//!
+//! Invariant: a profile holds objects weakly. `Seen::objects` and `Seen::shapes` list all that it names, so that a
+//! major collection can forget the dead objects and keep the shapes.
 
 use super::sample::FIRST_SAMPLES;
 use crate::cdata::{CData, Nature};

@@ -1,4 +1,7 @@
 //! Telling a library what is compiled.
+//!
+//! Invariant: the listener runs in the middle of a tier-up check or a poll, so it gets only data of its own, and never
+//! the state.
 
 use frontends::Instruction;
 

@@ -1,5 +1,8 @@
 //! Taking profiles. An instruction of a warm function runs `sample` in place of its handler a few times, so the
 //! handlers themselves record nothing, and code that never ran is known to be cold.
+//!
+//! Invariant: taking a sample changes nothing that a script can see. Each object that a site keeps is promoted, and
+//! each shape marked, since only a major collection looks at profiles.
 
 use frontends::{Count, Instruction, Operand};
 

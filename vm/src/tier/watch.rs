@@ -1,4 +1,7 @@
 //! What native code takes for granted, and discarding it when that stops being true.
+//!
+//! Invariant: whoever changes a fact that a unit may take for granted reports it here before native code goes on. A
+//! unit that has been invalidated never becomes valid again.
 
 use std::collections::HashMap;
 use std::rc::{Rc, Weak};

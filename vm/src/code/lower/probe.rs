@@ -1,4 +1,7 @@
 //! Lowering an observer's probes.
+//!
+//! Invariant: a probe has room for one constant, so one on two constants always fires, as does a trigger that has no
+//! handler for its instruction. A probe may fire too often, but never too seldom.
 
 use frontends::{Comparison, Instruction, Operand};
 use semantics::number::ArithOp;

@@ -1,4 +1,7 @@
 //! Tables.
+//!
+//! Invariant: nothing here runs a metamethod or collects. A store or a step of a traversal that declines is harmless to
+//! do again, since the interpreter may repeat it.
 
 use super::{DECLINED, Pair, value};
 use crate::code::Pc;

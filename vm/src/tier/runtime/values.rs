@@ -1,4 +1,7 @@
 //! Memory, operators, strings and closures.
+//!
+//! Invariant: nothing here runs Lua code, collects or moves the stack, since native code may hold values that no frame
+//! has. So an allocation that fails is not retried.
 
 use semantics::number::{self, ArithOp, Number};
 
