@@ -130,11 +130,11 @@ impl Drop for Object {
 
 /// A handle to a locale.
 #[derive(Clone, Debug)]
-pub struct Locale(Arc<Shared>);
+pub struct Locale(Arc<LocaleData>);
 
 /// What hot code asks is noted here, so that it calls nothing.
 #[derive(Debug)]
-struct Shared {
+struct LocaleData {
     decimal_point: AtomicU8,
     is_c: AtomicBool,
     generation: AtomicUsize,
@@ -171,7 +171,7 @@ impl Default for Locale {
 
 impl Locale {
     fn new(object: Option<Object>) -> Locale {
-        Locale(Arc::new(Shared {
+        Locale(Arc::new(LocaleData {
             decimal_point: b'.'.into(),
             is_c: true.into(),
             generation: 0.into(),

@@ -3,12 +3,12 @@
 //! Invariant: a `Vm` stays at the address that `Vm::new` gives it, since its pages and its native code hold that. Its
 //! fields are the crate's own: `api`, `tier::View` and `foreign` say what others may do with them.
 
-use std::cell::Cell;
 use std::hash::BuildHasher;
 use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering::Relaxed;
 
 use semantics::Rules;
+use semantics::rules::runtime::BorderSearch;
 use strum::{EnumCount, IntoEnumIterator};
 
 use crate::api::{Access, Extensions};
@@ -70,8 +70,6 @@ pub struct Vm {
     pub(crate) placements: Placements,
     /// Tables are traversed in an order that this picks.
     pub(crate) shuffle_seed: Option<u64>,
-    /// The address of the last table to have many nils passed at its start, and how often that has happened in a row.
-    pub(crate) long_scans: Cell<(u64, u32)>,
     pub(crate) tier: Tier,
     pub(crate) heap: Heap,
     pub(crate) rules: Rules,
@@ -123,6 +121,11 @@ impl Vm {
     /// None if there is no memory even for an empty state.
     pub(crate) fn new(rules: Rules) -> Option<Box<Vm>> {
         const MAIN_STACK: usize = 48;
+        let has_free_hint = rules.runtime.border_search == BorderSearch::Bisect;
+        assert!(
+            has_free_hint || !rules.runtime.strings_have_fixed_hashes,
+            "a table's hint cannot serve both rules"
+        );
         // Pages record their owner, so the state needs its address before it has contents.
         let mut place = Box::new(MaybeUninit::<Vm>::uninit());
         let mut heap = Heap::new();
@@ -149,7 +152,6 @@ impl Vm {
             shapes: Shapes::new(),
             placements: Placements::default(),
             shuffle_seed: None,
-            long_scans: Cell::default(),
             tier: Tier::new(),
             heap,
             gc: Collector::new(&rules),

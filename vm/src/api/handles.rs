@@ -141,8 +141,8 @@ impl<'a> Table<'a> {
         names: impl Iterator<Item = &'n str>,
     ) -> Result<()> {
         let short_names = names.filter(|name| name.len() <= crate::object::MAX_SHORT);
-        let names = short_names.filter_map(|name| lua.vm().strings.find(name.as_bytes()));
-        self.0.rewrite_history(lua.vm_of(self.0), room, &names.collect::<Vec<_>>())
+        let names: Vec<_> = short_names.filter_map(|name| lua.vm().strings.find(name.as_bytes())).collect();
+        self.0.rewrite_history(lua.vm_of(self.0), room, &names)
     }
 
     /// Has it refuse every change from now on, where the rules allow that.
@@ -177,7 +177,9 @@ impl<'a> Table<'a> {
     pub fn entries(self, lua: &'a Lua) -> impl Iterator<Item = (Value<'a>, Value<'a>)> {
         // Without the memory to work that order out, they come as they were inserted.
         _ = self.0.prepare_traversal(lua.vm_of(self.0));
-        self.0.entries(lua.vm()).map(|(key, value)| (Value::new(key), Value::new(value)))
+        let mut step = self.0.stepper(lua.vm());
+        // The caller may use the state between two steps.
+        std::iter::from_fn(move || step(lua.vm())).map(|(key, value)| (Value::new(key), Value::new(value)))
     }
 
     /// The values of the keys from `first` to `last`, if all are within `dense_len`.

@@ -119,7 +119,8 @@ struct Storage {
     size: u32,
 }
 
-impl Object for CData {
+// SAFETY: no other type has this tag.
+unsafe impl Object for CData {
     const TAG: Tag = Tag::CData;
 }
 

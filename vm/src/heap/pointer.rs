@@ -21,7 +21,10 @@ pub const FINALIZABLE: u8 = 2;
 pub const FINALIZED: u8 = 128;
 
 /// A heap object. Its layout is `repr(C)`, and its first byte holds flags.
-pub trait Object {
+///
+/// # Safety
+/// The payload of every value with the tag `TAG` points to one of this type.
+pub unsafe trait Object {
     const TAG: Tag;
 }
 

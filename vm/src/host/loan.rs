@@ -12,9 +12,9 @@ use std::rc::Rc;
 use crate::{Lua, Result};
 
 /// As `Rc<RefCell<T>>`, with guards that own a share, and with data that can be taken away.
-pub struct Held<T>(Rc<Holder<T>>);
+pub struct Held<T>(Rc<Loaned<T>>);
 
-struct Holder<T> {
+struct Loaned<T> {
     /// How many shared borrows there are, or `EXCLUSIVE`.
     borrows: Cell<usize>,
     /// It is replaced only while there is no borrow.
@@ -66,7 +66,7 @@ impl<T> Held<T> {
     }
 
     fn at(place: Lodging<T>) -> Held<T> {
-        Held(Rc::new(Holder { borrows: Cell::new(0), place: UnsafeCell::new(place) }))
+        Held(Rc::new(Loaned { borrows: Cell::new(0), place: UnsafeCell::new(place) }))
     }
 
     #[inline(always)]

@@ -32,7 +32,8 @@ pub struct Chunk {
     pub code_bytes: usize,
 }
 
-impl Object for Chunk {
+// SAFETY: no other type has this tag.
+unsafe impl Object for Chunk {
     const TAG: Tag = Tag::Chunk;
 }
 

@@ -23,7 +23,8 @@ pub struct Closure {
     pub environment: Gc<Table>,
 }
 
-impl Object for Closure {
+// SAFETY: no other type has this tag.
+unsafe impl Object for Closure {
     const TAG: Tag = Tag::Closure;
 }
 
@@ -52,7 +53,8 @@ pub struct Upvalue {
     pub storage: Val,
 }
 
-impl Object for Upvalue {
+// SAFETY: no other type has this tag.
+unsafe impl Object for Upvalue {
     const TAG: Tag = Tag::Upvalue;
 }
 
@@ -91,7 +93,8 @@ pub struct Native {
 
 const _: () = assert!(size_of::<Native>() + u8::MAX as usize * SLOT + size_of::<usize>() <= MAX_CELL);
 
-impl Object for Native {
+// SAFETY: no other type has this tag.
+unsafe impl Object for Native {
     const TAG: Tag = Tag::Native;
 }
 

@@ -56,13 +56,13 @@ macro_rules! by_words {
 }
 
 /// The text of a short string as its cell holds it, filled up with zeros.
-struct Key<const WORDS: usize> {
+struct Spelling<const WORDS: usize> {
     words: [u64; WORDS],
     len: usize,
     hash: u32,
 }
 
-impl<const WORDS: usize> Key<WORDS> {
+impl<const WORDS: usize> Spelling<WORDS> {
     #[inline(always)]
     fn new(bytes: &[u8], seed: u64) -> Self {
         const MIXER: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -142,12 +142,12 @@ impl Interner {
     }
 
     fn find_words<const WORDS: usize>(&self, bytes: &[u8]) -> Option<Gc<Str>> {
-        self.search(&Key::<WORDS>::new(bytes, self.seed)).ok()
+        self.search(&Spelling::<WORDS>::new(bytes, self.seed)).ok()
     }
 
     #[inline(never)]
     fn intern_words<const WORDS: usize>(&mut self, heap: &mut Heap, bytes: &[u8]) -> Result<Gc<Str>> {
-        let key = Key::<WORDS>::new(bytes, self.seed);
+        let key = Spelling::<WORDS>::new(bytes, self.seed);
         let place = match self.search(&key) {
             Ok(known) => return Ok(known),
             Err(place) => place,
@@ -164,7 +164,7 @@ impl Interner {
 
     /// The string, or else the place for it.
     #[inline(always)]
-    fn search<const WORDS: usize>(&self, key: &Key<WORDS>) -> std::result::Result<Gc<Str>, usize> {
+    fn search<const WORDS: usize>(&self, key: &Spelling<WORDS>) -> std::result::Result<Gc<Str>, usize> {
         let (mut place, mark) = (key.hash as usize, mark_of(key.hash));
         loop {
             place &= self.marks.len() - 1;

@@ -36,7 +36,7 @@ fn length_bit(string: Gc<Str>) -> (usize, u64) {
 
 impl LongStrings {
     /// In a smaller heap there is too little to gain for the time that it takes.
-    pub const MIN_HEAP: usize = 2 << 20;
+    pub const MIN_HEAP: usize = 1 << 20;
 
     pub fn bytes(&self) -> usize {
         self.survivors.allocation_size() + self.young.capacity() * size_of::<Gc<Str>>()

@@ -35,7 +35,8 @@ pub struct Str {
     pub data: *mut u8,
 }
 
-impl Object for Str {
+// SAFETY: no other type has this tag.
+unsafe impl Object for Str {
     const TAG: Tag = Tag::Str;
 }
 

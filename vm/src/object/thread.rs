@@ -77,7 +77,8 @@ pub struct Extras {
     pub suspension: Suspension,
 }
 
-impl Object for Thread {
+// SAFETY: no other type has this tag.
+unsafe impl Object for Thread {
     const TAG: Tag = Tag::Thread;
 }
 

@@ -27,7 +27,8 @@ pub struct Userdata {
 /// The data of a userdata that C code has made: the rest of its block.
 pub struct ForeignBytes;
 
-impl Object for Userdata {
+// SAFETY: no other type has this tag.
+unsafe impl Object for Userdata {
     const TAG: Tag = Tag::Userdata;
 }
 

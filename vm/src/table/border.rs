@@ -101,9 +101,18 @@ impl Gc<Table> {
         bisect(present.into(), absent.into(), |key| self.is_hole(key as u32)) as u32
     }
 
-    /// In a holey table, `bound` is the reference's limit.
-    fn search_from_limit(mut self) -> Option<u32> {
+    fn search_from_limit(self) -> Option<u32> {
+        let skipped = self.skipped();
         self.stop_skipping();
+        let border = self.search_from_bound();
+        if skipped > 0 {
+            self.skip(skipped);
+        }
+        border
+    }
+
+    /// In a holey table that skips nothing, `bound` is the reference's limit.
+    fn search_from_bound(mut self) -> Option<u32> {
         let limit = self.bound;
         if limit > 0 && self.is_hole(limit) {
             let just_below = limit > 1 && !self.is_hole(limit - 1);

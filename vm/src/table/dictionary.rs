@@ -31,7 +31,7 @@ pub const KEY_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 pub const RUN_BITS: u32 = 6;
 const MAX_CAPACITY: usize = 1 << 29;
 const NO_INDEX: u32 = u32::MAX;
-const MAX_CHURN: u8 = 8;
+const MAX_CHURN: u8 = 32;
 
 #[repr(C)]
 pub struct Head {
@@ -392,7 +392,7 @@ impl Gc<Table> {
         }
         // Slack keeps a table whose keys come and go from being rebuilt at every insertion. A small one must earn it.
         let churn = if self.is(DICTIONARY) { self.dictionary().head().churn } else { 0 };
-        self.rebuild_dictionary(vm, needed + (needed / 4).max(churn.into()) + extra, false)?;
+        self.rebuild_dictionary(vm, needed + needed.max(churn.into()) / 4 + extra, false)?;
         self.dictionary().head().churn = (churn + 1).min(MAX_CHURN);
         Ok(())
     }
@@ -485,7 +485,7 @@ impl Gc<Table> {
                 return false;
             }
             let known = self.placement(vm).map_or(0, Placement::known_fields);
-            if self.is_repeatable(vm) && self.offset_of(entry) / ENTRY >= known {
+            if self.is_repeatable(vm) && self.index_of(entry) >= known {
                 entry.write(KEY_BITS, u64::from(hash::of_string(text.bytes())));
             }
         }

@@ -76,7 +76,8 @@ pub struct Table {
 
 const _: () = assert!(size_of::<Table>() == 48);
 
-impl Object for Table {
+// SAFETY: no other type has this tag.
+unsafe impl Object for Table {
     const TAG: Tag = Tag::Table;
 }
 

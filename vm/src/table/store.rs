@@ -160,6 +160,9 @@ impl Gc<Table> {
             match self.placement(vm).and_then(|placement| placement.node_of(Holder::Field(index as u32))) {
                 Some(node) => place = node,
                 None if value.is_nil() => return Ok(None),
+                None if self.is_placed_record(vm) => {
+                    self.change_placement(vm, Change::Insert(Holder::Field(index as u32)));
+                }
                 None => return self.try_place_entry(vm, key, Some(index)),
             }
         }
@@ -175,7 +178,10 @@ impl Gc<Table> {
                 Some(name) => self.add_field(vm, name, value, origin)?,
                 None => _ = self.add_entry(vm, key, value)?,
             }
-        } else if let Some(name) = key.as_short().filter(|&name| self.stays_placed_record(vm, name)) {
+        } else if let Some(name) = key.as_short()
+            && self.is_placed_record(vm)
+            && vm.shapes.child(self.shape, name).is_some()
+        {
             let holder = Holder::Field(self.field_count(&vm.shapes) as u32);
             self.add_field(vm, name, value, origin)?;
             self.change_placement(vm, Change::Insert(holder));
@@ -196,9 +202,8 @@ impl Gc<Table> {
             // Where strings have no order, a record has none to lose.
             return if self.is(DICTIONARY) { !self.is_repeatable(vm) } else { !vm.orders_strings() };
         }
-        let has_history =
-            self.is(PLACES_AT_ONCE) || self.overflow != 0 || vm.orders_strings() && self.hint != 0;
-        !has_history || !self.is_repeatable(vm)
+        let must_place = self.is(PLACES_AT_ONCE) || self.overflow != 0 || self.has_notes(vm);
+        !must_place || !self.is_repeatable(vm)
     }
 
     /// Whether a new key goes to the fields, and leaves the array part as it is.
@@ -208,14 +213,13 @@ impl Gc<Table> {
             || !self.can_overflow(array_key) && !self.is_hash_full(vm)
     }
 
-    /// Whether it is a record with a placement and no integer keys, and would still be with `name`.
+    /// Whether it is a record with a placement and no integer keys, so that a transition sees to any rehash.
     #[inline(always)]
-    fn stays_placed_record(self, vm: &mut Vm, name: Gc<Str>) -> bool {
+    fn is_placed_record(self, vm: &Vm) -> bool {
         !self.is(DICTIONARY)
             && !self.has_integer_keys()
             && self.shared_placement(vm).is_some()
             && vm.placements.can_share()
-            && vm.shapes.child(self.shape, name).is_some()
     }
 
     /// Stores under a key that the reference does not have. The table may still have a slot for it.
@@ -241,7 +245,7 @@ impl Gc<Table> {
         let stays_record = |vm: &mut Vm| {
             is_of_record && key.as_short().is_some_and(|key| self.next_shape(vm, key, origin).is_some())
         };
-        let has_born_nil = vm.orders_strings() && self.hint != 0;
+        let has_born_nil = self.has_notes(vm);
         let must_place = is_in_order
             && (value.is_nil() || has_born_nil)
             && (value.is_nil() && new_index >= NOTED_FIELDS || !stays_record(vm));

@@ -10,7 +10,7 @@ use crate::heap::Gc;
 use crate::state::Vm;
 use crate::value::{SLOT, SlotRef, Tag, Val};
 
-/// An array is taken to be draining once so many traversals in a row have passed so many nils at its start.
+/// An array is taken to be draining once so many traversals have passed so many nils at its start.
 const DRAINING_SCANS: u32 = 16;
 const DRAINING_NILS: usize = 256;
 
@@ -68,14 +68,21 @@ impl Gc<Table> {
     /// Every key and value of a table that has been prepared, or else in the order of insertion.
     #[inline]
     pub fn entries(self, vm: &Vm) -> impl Iterator<Item = (Val, Val)> {
+        let mut step = self.stepper(vm);
+        std::iter::from_fn(move || step(vm))
+    }
+
+    /// What gives each of `entries` in turn, and does not hold on to the state.
+    #[inline]
+    pub fn stepper(self, vm: &Vm) -> impl FnMut(&Vm) -> Option<(Val, Val)> + use<> {
         let is_prepared = !self.is_order_unknown(vm);
         let mut position = Position::START;
-        std::iter::from_fn(move || {
+        move |vm| {
             let (after, key, value) =
                 if is_prepared { self.next_from(vm, position) } else { self.next_as_inserted(vm, position) }?;
             position = after;
             Some((key, value))
-        })
+        }
     }
 
     /// The first key and value at or after `position`, and the position after them.
@@ -107,26 +114,31 @@ impl Gc<Table> {
     fn next_element(self, vm: &Vm, position: Position, end: usize) -> Option<(Position, Val, Val)> {
         let mut index = position.0 as usize;
         if index < end && self.element(index).is_nil() {
-            index = self.pass_holes(vm, index, end);
+            index = self.pass_holes(index, end);
         }
         (index < end).then(|| (Position(index as u32 + 1), vm.integer(index as i64 + 1), self.element(index)))
     }
 
     /// The index of the first element from `start` on that is not nil, or else `end` or more.
     #[inline(never)]
-    fn pass_holes(self, vm: &Vm, start: usize, end: usize) -> usize {
+    fn pass_holes(self, start: usize, end: usize) -> usize {
         let from = start.max(self.skipped()).min(end);
         let holes = self.element_tags()[from..end].iter().take_while(|&&tag| tag == Tag::Nil).count();
         let found = from + holes;
         if start == 0 && found >= DRAINING_NILS && self.size > 0 {
-            let (table, scans) = vm.long_scans.get();
-            let scans = if table == self.address() { scans.saturating_add(1) } else { 1 };
-            vm.long_scans.set((self.address(), scans));
-            if scans >= DRAINING_SCANS || self.skips_start() {
+            if self.skips_start() || self.count_long_scan() >= DRAINING_SCANS {
                 self.skip(found);
             }
         }
         found
+    }
+
+    /// The count is in the payload of the first element, which is nil. What was there before only makes it start at 0.
+    fn count_long_scan(self) -> u32 {
+        const COUNTING: u64 = 0xc0c0_c0c0 << 32;
+        let count = u32::try_from(self.element(0).bits ^ COUNTING).map_or(1, |count| count.saturating_add(1));
+        self.put_element(0, Val { bits: COUNTING | u64::from(count), tag: Tag::Nil });
+        count
     }
 
     /// A removed key at this node, or in this field if there is no placement, may be getting a value again.
@@ -212,8 +224,11 @@ impl Gc<Table> {
         field: impl Fn(usize) -> (Val, Val),
     ) -> Option<Option<(Position, Val, Val)>> {
         let Some(placement) = self.placement(vm) else {
-            let is_known = count == 1 && self.overflow == 0 || !self.is_repeatable(vm);
-            return if is_known { vm.walk(last, count, |index| Some(field(index))) } else { None };
+            return if self.is_order_unknown(vm) {
+                None
+            } else {
+                vm.walk(last, count, |index| Some(field(index)))
+            };
         };
         if self.overflow != 0 || self.is(DICTIONARY) && placement.known_fields() < count {
             return None;

@@ -48,6 +48,12 @@ impl History {
 }
 
 impl Gc<Table> {
+    /// Whether its `History` says anything: a field was born nil or has no node, or it shares a placement.
+    #[inline(always)]
+    pub(in crate::table) fn has_notes(self, vm: &Vm) -> bool {
+        vm.orders_strings() && self.hint != 0
+    }
+
     /// Notes a store in a field, which may be a new one unless the table `PLACES_AT_ONCE`. False if that takes more.
     #[inline(always)]
     pub fn try_note_store(mut self, index: usize, was_nil: bool, is_nil: bool) -> bool {

@@ -176,11 +176,15 @@ impl Gc<Table> {
             })
     }
 
-    /// Whether a traversal must first `catch_up`. One key has only one order.
+    /// Whether a traversal must first `catch_up`. One key has only one order. But a traversal cannot go on from a string
+    /// that was released while it was pending, since its entry then holds its hash.
     #[inline(always)]
     pub(super) fn is_order_unknown(self, vm: &Vm) -> bool {
+        let has_string = || self.entry_count() == 1 && self.dictionary().entry(0).key().tag == Tag::Str;
         self.has_pending_keys(vm)
-            && (self.field_count(&vm.shapes) + usize::from(self.overflow) > 1 || self.placement(vm).is_some())
+            && (self.field_count(&vm.shapes) + usize::from(self.overflow) > 1
+                || self.placement(vm).is_some()
+                || has_string())
     }
 
     /// Gives a repeatable table a placement with no pending keys, which can take one more change.
@@ -294,7 +298,7 @@ impl Gc<Table> {
             self.dictionary().set_order(KeyOrder::placed(vm.placements.own(&mut vm.heap, self, placement)));
             // It has no pending keys, so the rest of the table need only come into line.
             self.change_own_placement(vm, |_, _, _| 0);
-        } else if vm.orders_strings() && self.hint != 0 {
+        } else if self.has_notes(vm) {
             self.change_placement(vm, Change::CatchUp(self.dictionary().used() as u32));
             self.flags |= PLACES_AT_ONCE;
         }

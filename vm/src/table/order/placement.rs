@@ -84,12 +84,13 @@ const NOWHERE: u32 = u32::MAX;
 
 #[derive(Clone, Default)]
 pub struct Placement {
-    nodes: Vec<Node>,
+    nodes: Box<[Node]>,
     /// The node of each field, and of each overflowing element.
     field_places: Vec<u32>,
-    overflow_places: Vec<u32>,
+    #[expect(clippy::box_collection, reason = "few tables have any, and many have a placement")]
+    overflow_places: Option<Box<Vec<u32>>>,
     /// No node from here on is unused.
-    unused: usize,
+    unused: u32,
     /// Some field that it knows of has lost its node.
     has_evicted: bool,
 }
@@ -97,7 +98,11 @@ pub struct Placement {
 impl Placement {
     /// The count is 0 or a power of two.
     pub fn new(node_count: usize) -> Placement {
-        Placement { nodes: vec![Node::UNUSED; node_count], unused: node_count, ..Placement::default() }
+        Placement {
+            nodes: vec![Node::UNUSED; node_count].into(),
+            unused: node_count as u32,
+            ..Placement::default()
+        }
     }
 
     /// The most memory that it takes to fill so many nodes with so many keys, with the lists that a rehash makes.
@@ -106,7 +111,8 @@ impl Placement {
     }
 
     pub fn bytes(&self) -> usize {
-        let places = self.field_places.capacity() + self.overflow_places.capacity();
+        let places =
+            self.field_places.capacity() + self.overflow_places.as_ref().map_or(0, |list| list.capacity());
         size_of::<Placement>() + (self.nodes.len() + places) * size_of::<u32>()
     }
 
@@ -133,7 +139,7 @@ impl Placement {
     pub fn node_of(&self, holder: Holder) -> Option<usize> {
         let place = match holder {
             Holder::Field(index) => self.field_places.get(index as usize),
-            Holder::Overflow(index) => self.overflow_places.get(index as usize),
+            Holder::Overflow(index) => self.overflow_places.as_ref()?.get(index as usize),
         };
         place.filter(|&&node| node != NOWHERE).map(|&node| node as usize)
     }
@@ -151,7 +157,8 @@ impl Placement {
     /// Whether a key fits without a rehash, given how to find its home among some nodes.
     #[inline(always)]
     pub fn has_room(&self, home: impl FnOnce(usize) -> usize, keys: &impl Keys) -> bool {
-        self.spare().is_some() || !self.nodes.is_empty() && !self.has_value_at(home(self.nodes.len()), keys)
+        // The home comes first: a search for a spare node is paid for only by the collision or rehash that follows.
+        !self.nodes.is_empty() && !self.has_value_at(home(self.nodes.len()), keys) || self.spare().is_some()
     }
 
     /// Gives a node to a key that has none, and returns the lowest node that has got a key. None if it is full.
@@ -195,14 +202,14 @@ impl Placement {
     /// The highest node that has never been used.
     #[inline(always)]
     fn spare(&self) -> Option<usize> {
-        self.nodes[..self.unused].iter().rposition(|&node| node == Node::UNUSED)
+        self.nodes[..self.unused as usize].iter().rposition(|&node| node == Node::UNUSED)
     }
 
     /// Makes room for `new`, whose home has a key with a value, and returns the spare node that one of the two gets.
     #[inline(always)]
     fn collide(&mut self, home: usize, new: Node) -> Option<usize> {
         let spare = self.spare();
-        self.unused = spare.unwrap_or(0);
+        self.unused = spare.unwrap_or(0) as u32;
         let other = self.nodes[home];
         (self.nodes[spare?], self.nodes[home]) =
             if other.is_home() { (new, other) } else { (other, new.at_home()) };
@@ -242,10 +249,10 @@ impl Placement {
         if node_count == self.nodes.len() {
             self.nodes.fill(Node::UNUSED);
         } else {
-            self.nodes = vec![Node::UNUSED; node_count];
+            self.nodes = vec![Node::UNUSED; node_count].into();
         }
         let was_placed = (!self.has_evicted).then(|| self.placed_fields());
-        self.unused = node_count;
+        self.unused = node_count as u32;
         for &(node, home) in &survivors.0 {
             match &mut self.nodes[home as usize] {
                 free @ &mut Node::UNUSED => *free = node.at_home(),
@@ -253,7 +260,7 @@ impl Placement {
             }
         }
         self.field_places.fill(NOWHERE);
-        self.overflow_places.clear();
+        self.overflow_places = None;
         (0..node_count).for_each(|node| self.note_place(node));
         self.has_evicted = was_placed.is_none_or(|count| self.placed_fields() < count);
     }
@@ -312,7 +319,7 @@ impl Placement {
     fn place_mut(&mut self, holder: Holder) -> &mut u32 {
         let (places, index) = match holder {
             Holder::Field(index) => (&mut self.field_places, index as usize),
-            Holder::Overflow(index) => (&mut self.overflow_places, index as usize),
+            Holder::Overflow(index) => (&mut **self.overflow_places.get_or_insert_default(), index as usize),
         };
         if places.len() == index {
             places.push(NOWHERE);

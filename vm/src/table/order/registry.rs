@@ -39,14 +39,14 @@ impl Transition {
     }
 }
 
-pub struct Shared {
+pub struct SharedPlacement {
     pub placement: Placement,
     /// The `History` of the records that have it.
     pub history: u32,
     is_marked: bool,
 }
 
-pub struct Owned {
+pub struct OwnedPlacement {
     pub placement: Placement,
     owner: Gc<Table>,
     bytes: usize,
@@ -54,16 +54,16 @@ pub struct Owned {
 
 #[derive(Default)]
 pub struct Placements {
-    pub shared: Slab<Shared>,
+    pub shared: Slab<SharedPlacement>,
     transitions: HashMap<Transition, usize>,
     /// How many shared ones the last sweep has left.
     survivors: usize,
-    pub owned: Slab<Owned>,
+    pub owned: Slab<OwnedPlacement>,
     /// Those that have been made since the last collection.
     young: Vec<usize>,
 }
 
-impl Shared {
+impl SharedPlacement {
     fn bytes(&self) -> usize {
         self.placement.bytes() + 2 * size_of::<Transition>()
     }
@@ -93,7 +93,7 @@ impl Placements {
         history: impl FnOnce(usize, &Placement) -> u32,
     ) -> u32 {
         let history = history(self.shared.vacant_key(), &placement);
-        let shared = Shared { placement, history, is_marked: true };
+        let shared = SharedPlacement { placement, history, is_marked: true };
         heap.charge(shared.bytes());
         self.transitions.insert(transition, self.shared.insert(shared));
         history
@@ -124,7 +124,7 @@ impl Placements {
     }
 
     pub fn own(&mut self, heap: &mut Heap, owner: Gc<Table>, placement: Placement) -> usize {
-        let id = self.owned.insert(Owned { placement, owner, bytes: 0 });
+        let id = self.owned.insert(OwnedPlacement { placement, owner, bytes: 0 });
         self.young.push(id);
         self.recharge(heap, id);
         id

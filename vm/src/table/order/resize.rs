@@ -6,7 +6,7 @@ use crate::exec::Result;
 use crate::heap::Gc;
 use crate::state::Vm;
 use crate::table::dictionary::KeyOrder;
-use crate::table::{DICTIONARY, ENTRY, Key, PLACES_AT_ONCE, Table, rehash};
+use crate::table::{DICTIONARY, Key, PLACES_AT_ONCE, Table, rehash};
 use crate::value::Val;
 
 impl Gc<Table> {
@@ -18,9 +18,8 @@ impl Gc<Table> {
         hash_bits: u8,
         remaining: usize,
     ) -> Result<()> {
-        let has_history =
-            self.is(PLACES_AT_ONCE) || self.placement(vm).is_some() || vm.orders_strings() && self.hint != 0;
-        if remaining <= 1 && !has_history {
+        let has_begun_placing = self.is(PLACES_AT_ONCE) || self.placement(vm).is_some() || self.has_notes(vm);
+        if remaining <= 1 && !has_begun_placing {
             // Inserting one key into the new nodes can wait.
             self.resize(vm, size)?;
             self.hash_bits = hash_bits;
@@ -49,7 +48,7 @@ impl Gc<Table> {
         self.reset_order(vm, KeyOrder::PENDING);
         self.hash_bits = hash_bits;
         self.change_own_placement(vm, |keys, placement, _| {
-            let index = |key| Some(self.offset_of(self.entry(Key::new(key)?)?) / ENTRY);
+            let index = |key| Some(self.index_of(self.entry(Key::new(key)?)?));
             let fields = moving.iter().map(|&key| Holder::Field(index(key).expect("it has a value") as u32));
             placement.fill(fields, &keys);
             0
