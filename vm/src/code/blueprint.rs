@@ -109,6 +109,8 @@ impl Vm {
                 Instruction::Call { func, .. } if func <= register => break,
                 Instruction::Return { .. } | Instruction::TailCall { .. } if number >= joins_at => break,
                 Instruction::Extra => {}
+                Instruction::Load { dst, value }
+                    if dst != register && value != Operand::Register(register) => {}
                 _ => {
                     let effects = effects(proto, instruction, &self.rules.runtime);
                     if effects.writes.contains(register) {

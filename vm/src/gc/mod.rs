@@ -93,7 +93,7 @@ pub struct Collector {
     /// A major collection is under way.
     pub is_marking: bool,
     /// That collection frees shapes too.
-    sweeps_shapes: bool,
+    pub(crate) sweeps_shapes: bool,
     /// That collection is made all at once, because a script has asked or memory is short.
     is_thorough: bool,
     /// How many collections have ended.

@@ -40,6 +40,9 @@ pub const fn class_of(size: usize) -> (usize, usize) {
     (class, CELL_SIZES[class] as usize)
 }
 
+/// About how long the first run of a class is after a collection. Later ones are longer.
+const FIRST_RUN: usize = 4 << 10;
+
 /// The size of an arena, and of a huge page of the system.
 const ARENA_SIZE: usize = 2 << 20;
 
@@ -48,6 +51,8 @@ struct Class {
     /// The page being allocated from, and the offset reached in it.
     current: Option<(Page, usize)>,
     with_room: Vec<Page>,
+    /// The bytes of its runs since the last collection.
+    handed_out: usize,
 }
 
 pub struct Pages {
@@ -104,11 +109,14 @@ impl Pages {
             }
             self.close_first_page();
         }
+        // A run counts as allocated at once. If every class began with a whole page, a few would fill the nursery.
+        let longest = longest.min(FIRST_RUN.max(self.classes[class].handed_out / 2));
         loop {
             if let Some((page, offset)) = &mut self.classes[class].current
                 && let Some(run) = page.take_run(*offset, longest)
             {
                 *offset = run.limit - page.0;
+                self.classes[class].handed_out += run.limit - run.cursor;
                 return Some(run);
             }
             let page = match self.classes[class].with_room.pop() {
@@ -214,7 +222,7 @@ impl Pages {
     /// Sweeps the young pages, or all, and returns the bytes freed.
     pub fn sweep(&mut self, major: bool) -> usize {
         for class in &mut self.classes {
-            class.current = None;
+            (class.current, class.handed_out) = (None, 0);
             if major {
                 self.young.append(&mut class.with_room);
             }

@@ -277,7 +277,7 @@ impl Gc<Table> {
             _ => (0..field_count).fold(0, |bits, index| bits | u64::from(is_nil(index)) << index),
         };
         let transition = Transition::new(self, removed, change);
-        self.hint = vm.placements.known_outcome(&transition).unwrap_or_else(|| {
+        self.hint = vm.placements.known_outcome(&transition, vm.gc.sweeps_shapes).unwrap_or_else(|| {
             let before = self.placement(vm).cloned();
             let is_first = before.is_none();
             let mut placement = before.unwrap_or_else(|| Placement::new(rehash::node_count(self.hash_bits)));

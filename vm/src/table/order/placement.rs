@@ -27,7 +27,7 @@ pub trait Keys {
 }
 
 /// A holder and whether its key is at home, or one of two marks.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Node(u32);
 
 impl Node {
@@ -82,7 +82,7 @@ impl Survivors {
 /// In a list of places: the key has no node.
 const NOWHERE: u32 = u32::MAX;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Placement {
     nodes: Box<[Node]>,
     /// The node of each field, and of each overflowing element.

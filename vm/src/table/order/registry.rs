@@ -1,21 +1,25 @@
 //! The placements of all of a state's tables.
 //!
-//! A dictionary has one of its own, which dies with it. Records with the same history share one, which never changes:
+//! A dictionary has one of its own, which dies with it. Records whose keys are in the same nodes share one, which never changes:
 //! a change leads to another, as a new key leads to another shape. Those are swept together with the shapes.
 //!
-//! Invariant: the heap has been charged the `bytes` of each.
+//! Invariant: the heap has been charged the `bytes` of each, and `TRANSITION_BYTES` for each transition.
+
+use std::hash::BuildHasher;
 
 use foldhash::HashMap;
+use hashbrown::hash_table::{Entry, HashTable};
 use slab::Slab;
 
-use super::Change;
 use super::placement::{Holder, Placement};
+use super::{Change, History};
 use crate::heap::{Gc, Heap};
 use crate::table::{MAX_FIELDS, Table};
 
 /// How many shared placements the bits of a `History` can tell apart.
 const MAX_SHARED: usize = (1 << 20) - 1;
 const MIN_SWEEP: usize = 1024;
+const TRANSITION_BYTES: usize = 2 * size_of::<Transition>();
 
 /// All that decides what a change makes of a record's placement. It is packed, to be quick to hash and compare.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -55,7 +59,10 @@ pub struct OwnedPlacement {
 #[derive(Default)]
 pub struct Placements {
     pub shared: Slab<SharedPlacement>,
-    transitions: HashMap<Transition, usize>,
+    /// The ids of `shared` by their contents. A record whose fields come and go thus goes round a few of them.
+    by_contents: HashTable<usize>,
+    /// The `History` that each leads to.
+    transitions: HashMap<Transition, u32>,
     /// How many shared ones the last sweep has left.
     survivors: usize,
     pub owned: Slab<OwnedPlacement>,
@@ -65,7 +72,7 @@ pub struct Placements {
 
 impl SharedPlacement {
     fn bytes(&self) -> usize {
-        self.placement.bytes() + 2 * size_of::<Transition>()
+        self.placement.bytes() + size_of::<SharedPlacement>()
     }
 }
 
@@ -77,11 +84,13 @@ impl Placements {
 
     /// The history after `transition`, if a record has made it before.
     #[inline]
-    pub fn known_outcome(&mut self, transition: &Transition) -> Option<u32> {
-        let shared = &mut self.shared[*self.transitions.get(transition)?];
-        // A record that the collector has already scanned may be about to get it.
-        shared.is_marked = true;
-        Some(shared.history)
+    pub fn known_outcome(&mut self, transition: &Transition, is_sweeping: bool) -> Option<u32> {
+        let history = *self.transitions.get(transition)?;
+        if is_sweeping {
+            // A record that the collector has already scanned may be about to get it.
+            self.mark(History(history).shared()?);
+        }
+        Some(history)
     }
 
     /// Adds the outcome of `transition`. `history` says how a record refers to it, given its id.
@@ -90,17 +99,30 @@ impl Placements {
         heap: &mut Heap,
         transition: Transition,
         placement: Placement,
-        history: impl FnOnce(usize, &Placement) -> u32,
+        history: impl Fn(usize, &Placement) -> u32,
     ) -> u32 {
-        let history = history(self.shared.vacant_key(), &placement);
-        let shared = SharedPlacement { placement, history, is_marked: true };
-        heap.charge(shared.bytes());
-        self.transitions.insert(transition, self.shared.insert(shared));
-        history
+        let (hasher, shared) = (self.transitions.hasher(), &mut self.shared);
+        let is_same =
+            |&id: &usize| shared[id].placement == placement && shared[id].history == history(id, &placement);
+        let hash_of = |&id: &usize| hasher.hash_one(&shared[id].placement);
+        let id = match self.by_contents.entry(hasher.hash_one(&placement), is_same, hash_of) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(place) => {
+                let history = history(shared.vacant_key(), &placement);
+                let new = SharedPlacement { placement, history, is_marked: true };
+                heap.charge(new.bytes());
+                *place.insert(shared.insert(new)).get()
+            }
+        };
+        heap.charge(TRANSITION_BYTES);
+        self.transitions.insert(transition, self.shared[id].history);
+        self.mark(id);
+        self.shared[id].history
     }
 
     pub fn is_sweep_due(&self) -> bool {
-        self.shared.len() >= MIN_SWEEP.max(self.survivors * 2)
+        // Each new shared one comes with a transition.
+        self.transitions.len() >= MIN_SWEEP.max(self.survivors)
     }
 
     pub fn clear_marks(&mut self) {
@@ -113,7 +135,9 @@ impl Placements {
 
     /// It forgets every transition, as those name shapes.
     pub fn sweep_shared(&mut self, heap: &mut Heap) {
-        self.transitions = HashMap::default();
+        heap.refund(self.transitions.len() * TRANSITION_BYTES);
+        self.transitions = HashMap::with_hasher(self.transitions.hasher().clone());
+        self.by_contents.retain(|&mut id| self.shared[id].is_marked);
         self.shared.retain(|_, shared| {
             if !shared.is_marked {
                 heap.refund(shared.bytes());
