@@ -4,7 +4,8 @@
 //! stack, long text) is a *block*: a cell too when small, else an allocation of its own. Marks lie beside the
 //! cells, so sweeping is arithmetic on bitmaps, and allocating is bumping a cursor through a run of free cells.
 //!
-//! Invariant: a cell is handed out again only after a sweep has found it unmarked, and allocating never collects.
+//! Invariant: a cell is handed out again only after a sweep has found it unmarked or its owner has recycled it, and
+//! allocating never collects.
 
 mod addresses;
 mod first_page;
@@ -57,6 +58,8 @@ pub struct Heap {
     /// Lowered code and its profiles, which only a limit counts.
     pub code_bytes: usize,
     bookkeeping: usize,
+    /// The small block that was last recycled, and its size, until the next sweep.
+    recycled: Option<(*mut u8, usize)>,
     quota: Option<Quota>,
     sponsor: Option<sponsor::Sponsor>,
     /// Native code has been given memory that it should have been refused.
@@ -75,6 +78,7 @@ impl Heap {
             outside_pages: 0,
             code_bytes: 0,
             bookkeeping: 0,
+            recycled: None,
             quota: None,
             sponsor: None,
             has_failed: false,
@@ -248,6 +252,26 @@ impl Heap {
         }
     }
 
+    /// As `release`, but `recycled_block` may hand it out again. So a table that is rebuilt again and again at one size
+    /// makes no garbage.
+    #[inline]
+    pub fn recycle(&mut self, block: *mut u8, size: usize) {
+        self.release(block, size);
+        if size <= MAX_CELL {
+            self.recycled = Some((block, size));
+        }
+    }
+
+    /// As `block`.
+    #[inline]
+    pub fn recycled_block(&mut self, size: usize) -> Result<*mut u8> {
+        let Some((block, _)) = self.recycled.take_if(|recycled| recycled.1 == size) else {
+            return self.block(size);
+        };
+        memcheck::note_allocated(block as usize, size);
+        Ok(block)
+    }
+
     #[inline]
     pub fn mark_block(block: *mut u8, size: usize) {
         if size <= MAX_CELL {
@@ -297,6 +321,7 @@ impl Heap {
 
     /// Frees what is unmarked: everywhere after a major collection, else only where allocation has been.
     pub fn sweep(&mut self, major: bool) {
+        self.recycled = None;
         self.close_first_page();
         self.give_back_runs();
         self.bytes -= self.pages.sweep(major);

@@ -193,7 +193,7 @@ impl Dictionary {
         }
         let shortfall = u16::try_from(buckets - capacity).unwrap_or(u16::MAX);
         let before = Dictionary::bytes_before(buckets);
-        let block = vm.heap.block(before + (buckets - usize::from(shortfall)) * ENTRY)?;
+        let block = vm.heap.recycled_block(before + (buckets - usize::from(shortfall)) * ENTRY)?;
         // SAFETY: the block starts with the buckets.
         unsafe { block.write_bytes(0, buckets * 4) };
         let dictionary = Dictionary(SlotRef(block).plus_bytes(before));
@@ -457,7 +457,7 @@ impl Gc<Table> {
         if self.is(DICTIONARY) {
             new.head().has_lost_shape = self.dictionary().has_lost_shape();
             let (block, size) = self.dictionary().block();
-            vm.heap.release(block, size);
+            vm.heap.recycle(block, size);
         }
         if !keeps_offsets {
             if self.has_own_shape() {

@@ -54,6 +54,7 @@ pub enum Stored {
     Declined,
     /// The table's fields have moved, or it has new ones.
     Reshaped,
+    /// The shape and the address of the fields are as before. A dictionary's entries may have been renumbered.
     InPlace,
 }
 
