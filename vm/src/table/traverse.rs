@@ -125,10 +125,9 @@ impl Gc<Table> {
         let from = start.max(self.skipped()).min(end);
         let holes = self.element_tags()[from..end].iter().take_while(|&&tag| tag == Tag::Nil).count();
         let found = from + holes;
-        if start == 0 && found >= DRAINING_NILS && self.size > 0 {
-            if self.skips_start() || self.count_long_scan() >= DRAINING_SCANS {
-                self.skip(found);
-            }
+        let is_long_scan = start == 0 && found >= DRAINING_NILS && self.size > 0;
+        if is_long_scan && (self.skips_start() || self.count_long_scan() >= DRAINING_SCANS) {
+            self.skip(found);
         }
         found
     }
