@@ -88,6 +88,8 @@ fn trial(check: Arc<Check>, subject: Subject, moonphase: &Moonphase, known: &Kno
         let result =
             lua.map_or_else(|| needs::reference(check.version), Ok).and_then(|lua| (check.run)(&lua));
         let result = if stress::fails_allocations() { result.or_else(stress::only_crashes) } else { result };
+        // Which chances stress takes depends on the size of the heap, and so even on the length of a path.
+        let excuse = excuse.filter(|_| result.is_err() || stress::mode().is_none());
         conclude(result, excuse, needs::is_ci())
     })
     .with_ignored_flag(is_long)
