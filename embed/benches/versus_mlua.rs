@@ -103,6 +103,8 @@ fn size_of_state<T>(new: impl Fn() -> T) -> (f64, Vec<T>) {
 }
 
 fn compare_sizes() {
+    // These use up what the allocator has kept of earlier states.
+    let _fillers = size_of_state(|| moonphase::Lua::new(moonphase::LuaVersion::V54));
     let (ours, _states) = size_of_state(|| moonphase::Lua::new(moonphase::LuaVersion::V54));
     let (theirs, _states) = size_of_state(mlua::Lua::new);
     println!("a fresh state takes {ours:.1} KiB, and {theirs:.1} KiB in mlua");
@@ -122,7 +124,6 @@ fn churn(states: usize) {
 }
 
 fn main() {
-    compare_sizes();
     println!("{:26} {:>12} {:>12} {:>7}", "median ns", "Moonphase", "mlua", "ratio");
     for ((name, mut ours), (_, mut theirs)) in ours().into_iter().zip(theirs()) {
         let rounds = (0..ROUNDS).map(|_| (nanoseconds_each(&mut ours), nanoseconds_each(&mut theirs)));
@@ -134,4 +135,5 @@ fn main() {
     println!("after 5,000 states:     {}", footprint());
     churn(100_000);
     println!("after 100,000 more:     {}", footprint());
+    compare_sizes();
 }
