@@ -1,7 +1,7 @@
 //! The placements of all of a state's tables.
 //!
-//! A dictionary has one of its own, which dies with it. Records whose keys are in the same nodes share one, which never changes:
-//! a change leads to another, as a new key leads to another shape. Those are swept together with the shapes.
+//! A dictionary has one of its own, which dies with it. Records whose keys are in the same nodes share one, which never
+//! changes: a change leads to another, as a new key leads to another shape. Those are swept together with the shapes.
 //!
 //! Invariant: the heap has been charged the `bytes` of each, and `TRANSITION_BYTES` for each transition.
 
