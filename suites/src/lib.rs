@@ -10,6 +10,7 @@ pub mod harness;
 mod libraries;
 mod mode;
 pub mod needs;
+mod packages;
 mod random;
 mod scripts;
 pub mod trials;

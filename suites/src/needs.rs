@@ -72,6 +72,11 @@ pub fn libraries() -> Result<Environment> {
     ENVIRONMENT.get(crate::libraries::environment)
 }
 
+/// The folder of a package such as `debian/vis`.
+pub fn package(name: &str) -> Result<PathBuf> {
+    file([crate::packages::folder()?.join(name)], &format!("{name}, which suites/programs/unpack gets,"))
+}
+
 /// The compiler that builds C modules.
 pub fn c_compiler() -> Result<PathBuf> {
     program(compat_matrix::c_compiler())

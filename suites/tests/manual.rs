@@ -54,5 +54,7 @@ fn growth() {
 fn bench() {
     needs::luajit().or_ignore();
     needs::libraries().or_ignore();
+    // The first program of `ffi` needs it.
+    needs::package("debian/lua-ljsyscall").or_ignore();
     run_examples(env!("CARGO_BIN_EXE_bench"), &["--runs", "1", "--first", "1"]);
 }

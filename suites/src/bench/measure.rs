@@ -6,14 +6,13 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use clap::ValueEnum;
 use compat_matrix::{Interpreter, Moonphase};
 use semantics::LuaVersion;
 use wait4::Wait4;
 
-use super::Operation;
 use super::programs::{Group, Program, Work};
-use crate::libraries;
+use super::row::{Clocks, Cost, Language, Row};
+use super::{Operation, as_luajit};
 use crate::mode::Mode;
 
 /// A program too quick for a few runs to be telling, such as an empty one, gets rounds for this long.
@@ -22,57 +21,39 @@ const LEAST_DURATION: Duration = Duration::from_secs(1);
 /// How long an operation is made to take on the reference.
 const OPERATION_SECONDS: f64 = 0.06;
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Clock {
-    /// Elapsed time of the whole process.
-    Wall,
-    /// Processor time of all its threads, which is steadier on a busy machine.
-    Cpu,
-}
-
-/// What a run took, or the median of several.
-#[derive(Clone, Copy)]
-pub struct Cost {
-    pub seconds: f64,
-    pub peak_bytes: f64,
-}
-
-/// The costs of one program on one version.
-pub struct Row {
-    pub version: LuaVersion,
-    pub reference: Cost,
-    /// One for each mode.
-    pub moonphase: Vec<Cost>,
-    pub luajit: Option<Cost>,
-}
-
 pub struct Contest<'a> {
     pub references: Vec<(LuaVersion, Interpreter)>,
     pub luajit: Option<Interpreter>,
     pub moonphase: Moonphase,
     pub modes: &'a [Mode],
     pub runs: usize,
-    pub clock: Clock,
     pub nets_memory: bool,
 }
 
 impl Contest<'_> {
-    /// A row for each version that runs `program`.
+    /// A row for each language that `program` runs in.
     pub fn measure(&self, program: &Program) -> Result<Vec<Row>> {
-        let runs_on = program.work.versions();
-        let references: Vec<_> =
-            self.references.iter().filter(|(version, _)| runs_on.contains(*version)).collect();
+        let references = self.references_for(program);
         if references.is_empty() {
             return Ok(Vec::new());
         }
         let mut contestants = Vec::new();
-        for (version, reference) in &references {
+        for &(language, reference) in &references {
+            let moonphase = match language {
+                Language::Lua(version) => self.moonphase.target(version),
+                Language::LuaJit => as_luajit(self.moonphase.target(LuaVersion::V51)),
+            };
             contestants.push(reference.clone());
-            contestants.extend(self.modes.iter().map(|mode| mode.apply(self.moonphase.target(*version))));
+            contestants.extend(self.modes.iter().map(|mode| mode.apply(moonphase.clone())));
         }
-        // The operations that 5.1 lacks are not LuaJIT's either.
-        let is_for_luajit = program.group != Group::Operations || runs_on.contains(LuaVersion::V51);
-        let luajit = self.luajit.as_ref().filter(|_| is_for_luajit);
+        let adds_luajit = match program.group {
+            // It is the reference.
+            Group::Ffi => false,
+            // The operations that 5.1 lacks are not LuaJIT's either.
+            Group::Operations => program.versions().contains(LuaVersion::V51),
+            _ => true,
+        };
+        let luajit = self.luajit.as_ref().filter(|_| adds_luajit);
         contestants.extend(luajit.cloned());
 
         let mut costs = self.race(program, &contestants)?;
@@ -86,15 +67,28 @@ impl Contest<'_> {
                 }
             }
         }
-        let rows = references.iter().zip(costs.chunks(1 + self.modes.len()));
-        Ok(rows
-            .map(|(&&(version, _), costs)| Row {
-                version,
-                reference: costs[0],
-                moonphase: costs[1..].to_vec(),
-                luajit,
-            })
-            .collect())
+        let no_jit = self.modes.iter().position(|&mode| mode == Mode::NoJit).filter(|&index| index > 0);
+        let rows =
+            references.iter().zip(costs.chunks(1 + self.modes.len())).map(|(&(language, _), costs)| {
+                let (reference, moonphase) = (costs[0], &costs[1..]);
+                Row {
+                    language,
+                    reference,
+                    moonphase: moonphase.to_vec(),
+                    no_jit: no_jit.map(|index| moonphase[index]),
+                    luajit: if language == Language::LuaJit { Some(reference) } else { luajit },
+                }
+            });
+        Ok(rows.collect())
+    }
+
+    /// The languages in which `program` is measured, each with its reference.
+    fn references_for(&self, program: &Program) -> Vec<(Language, &Interpreter)> {
+        if program.group == Group::Ffi {
+            return self.luajit.iter().map(|luajit| (Language::LuaJit, luajit)).collect();
+        }
+        let references = self.references.iter().filter(|(version, _)| program.versions().contains(*version));
+        references.map(|(version, reference)| (Language::Lua(*version), reference)).collect()
     }
 
     /// The median cost for each contestant. All must print what the first, a reference, does.
@@ -103,6 +97,7 @@ impl Contest<'_> {
         let mut first_output = None;
         let (arguments, least_duration) = match &program.work {
             Work::Script(case) => (vec![case.path.clone().into()], LEAST_DURATION),
+            Work::Driver(driver) => (vec![driver.path.clone().into()], Duration::ZERO),
             Work::SelfTimed(path) => (vec![path.into()], Duration::ZERO),
             Work::Operation(operation) => {
                 (self.calibrate(program, operation, &contestants[0])?, Duration::ZERO)
@@ -114,7 +109,8 @@ impl Contest<'_> {
                 let who = || format!("{} {}", contestant.program.display(), contestant.flags.join(" "));
                 let (mut cost, output) = self.run(program, &arguments, contestant).with_context(who)?;
                 if let Work::SelfTimed(_) = program.work {
-                    cost.seconds = output.trim().parse().with_context(who)?;
+                    let seconds = output.trim().parse().with_context(who)?;
+                    cost.seconds = Clocks { wall: seconds, processor: seconds };
                 } else {
                     let expected = first_output.get_or_insert_with(|| output.clone());
                     ensure!(output == *expected, "{} printed {output:?} instead of {expected:?}", who());
@@ -123,7 +119,10 @@ impl Contest<'_> {
             }
         }
         let medians = samples.iter().map(|samples| Cost {
-            seconds: median(samples.iter().map(|cost| cost.seconds)),
+            seconds: Clocks {
+                wall: median(samples.iter().map(|cost| cost.seconds.wall)),
+                processor: median(samples.iter().map(|cost| cost.seconds.processor)),
+            },
             peak_bytes: median(samples.iter().map(|cost| cost.peak_bytes)),
         });
         Ok(medians.collect())
@@ -144,7 +143,8 @@ impl Contest<'_> {
         reference: &Interpreter,
     ) -> Result<Vec<OsString>> {
         let arguments = |rounds| vec!["-e".into(), operation.source(rounds).into()];
-        let seconds = |rounds| self.run(program, &arguments(rounds), reference).map(|(cost, _)| cost.seconds);
+        let seconds =
+            |rounds| self.run(program, &arguments(rounds), reference).map(|(cost, _)| cost.seconds.wall);
         let (idle, mut rounds) = (seconds(0)?, 1);
         loop {
             let spent = seconds(rounds)? - idle;
@@ -169,24 +169,19 @@ impl Contest<'_> {
         // Setting the group, even to what it is, makes it a true fork.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::gid(&mut command, rustix::process::getgid().as_raw());
-        if matches!(program.group, Group::Libraries | Group::Modules) {
-            command.envs(libraries::environment()?);
-        }
+        command.envs(program.environment()?);
 
         let start = Instant::now();
         let mut child = command.spawn()?;
         let mut output = Vec::new();
         child.stdout.take().expect("piped above").read_to_end(&mut output)?;
         let end = child.wait4()?;
-        let time = match self.clock {
-            Clock::Wall => start.elapsed(),
-            Clock::Cpu => end.rusage.utime + end.rusage.stime,
+        let seconds = Clocks {
+            wall: start.elapsed().as_secs_f64(),
+            processor: (end.rusage.utime + end.rusage.stime).as_secs_f64(),
         };
         ensure!(end.status.success(), "{}", end.status);
-        Ok((
-            Cost { seconds: time.as_secs_f64(), peak_bytes: end.rusage.maxrss as f64 },
-            String::from_utf8_lossy(&output).into(),
-        ))
+        Ok((Cost { seconds, peak_bytes: end.rusage.maxrss as f64 }, String::from_utf8_lossy(&output).into()))
     }
 }
 

@@ -1,25 +1,36 @@
 //! Measures Moonphase against PUC-Lua and LuaJIT, in one interleaved run.
 
+mod driver;
 mod measure;
+mod one_core;
 mod operations;
 mod programs;
 mod report;
+mod row;
+mod table;
+mod worst;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
-use compat_matrix::{Moonphase, reference};
+use compat_matrix::{Interpreter, Moonphase, reference};
 use semantics::LuaVersion;
 
 use crate::mode::Mode;
-use measure::{Clock, Contest};
+pub(crate) use driver::Driver;
+use measure::Contest;
 pub(crate) use operations::Operation;
 pub(crate) use programs::{Group, Work, programs};
 use report::Report;
 
 /// The versions measured unless others are asked for.
 pub(crate) const MEASURED_VERSIONS: [LuaVersion; 2] = [LuaVersion::V51, LuaVersion::V54];
+
+/// Moonphase's `lua`, set to run code that was written for LuaJIT.
+pub(crate) fn as_luajit(lua: Interpreter) -> Interpreter {
+    lua.with_flags(["--profile=luajit"])
+}
 
 /// Runs programs on Moonphase, on the same version's PUC-Lua and on LuaJIT, checks that all print the
 /// same, and reports time and peak memory as ratios.
@@ -43,13 +54,13 @@ pub struct Options {
     /// How often each program runs on each interpreter. The median counts.
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
-    /// What to time.
-    #[arg(long, value_enum, default_value_t = Clock::Wall)]
-    clock: Clock,
+    /// Pin every measured process to one core, so that compiling takes its time from the program.
+    #[arg(long)]
+    one_core: bool,
     /// Take off Moonphase's memory what it needs beyond PUC-Lua for an empty script: the pages of its executable.
     #[arg(long)]
     net_memory: bool,
-    /// Leave LuaJIT out.
+    /// Leave LuaJIT out, and the group `ffi` with it.
     #[arg(long)]
     no_luajit: bool,
     /// Measure this executable, instead of building `lua` in release mode.
@@ -86,15 +97,20 @@ pub fn run(options: &Options) -> Result<()> {
         moonphase: Moonphase::new(&options.lua.clone().map_or_else(crate::build_lua, Ok)?)?,
         modes: &options.modes,
         runs: options.runs.into(),
-        clock: options.clock,
         nets_memory: options.net_memory,
     };
+
+    // This follows the build of `lua`, which may use every core.
+    if options.one_core {
+        one_core::pin()?;
+        println!("Every process runs on one core.");
+    }
 
     let mut report = Report::start(&options.modes, contest.luajit.is_some());
     let mut failures = Vec::new();
     for program in &selected {
         match contest.measure(program) {
-            Ok(rows) => rows.into_iter().for_each(|row| report.add(program, row)),
+            Ok(rows) => rows.iter().for_each(|row| report.add(program, row)),
             Err(error) => failures.push(format!("{}: {error:#}", program.name)),
         }
     }

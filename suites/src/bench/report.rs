@@ -1,129 +1,194 @@
-//! Prints measurements as Markdown tables: a row for each program as it ends, then geometric means.
+//! Prints measurements: a row for each program as it ends, then geometric means, then the worst programs.
 
 use std::collections::BTreeMap;
+use std::fmt;
 
-use semantics::LuaVersion;
-
-use super::measure::Row;
-use super::programs::{Group, Program};
+use super::programs::{Group, Program, set_name};
+use super::row::{Clocks, Language, MIB, Row};
+use super::table::{Table, or_dash, speed_cell};
+use super::worst::Worst;
 use crate::mode::Mode;
 
 const NAME_WIDTH: usize = 52;
-const MIB: f64 = (1 << 20) as f64;
+const SPEED_WIDTH: usize = "10.00 (10.00)".len();
 
-/// Which programs a mean covers. `None` is the four groups of whole programs; the flag is set for the held-out ones.
-type Scope = (LuaVersion, Option<Group>, bool);
-
-pub struct Report {
-    /// The headings of the ratios, in the order of [`ratios`].
-    headings: Vec<String>,
-    has_luajit: bool,
-    scopes: BTreeMap<Scope, Vec<Vec<Option<f64>>>>,
+/// Which programs a mean covers.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Scope {
+    /// The five groups of whole programs in plain Lua.
+    All,
+    /// Those of them that are like applications.
+    Applications,
+    Group(Group),
 }
 
-impl Report {
-    pub fn start(modes: &[Mode], has_luajit: bool) -> Self {
-        let contestants: Vec<_> =
-            modes.iter().map(Mode::to_string).chain(has_luajit.then(|| "LuaJIT".into())).collect();
-        let mut headings = contestants.clone();
-        headings.extend(has_luajit.then(|| format!("{} / LuaJIT", modes[0])));
-        headings.extend(contestants.iter().map(|name| format!("memory {name}")));
+impl Scope {
+    fn containing(group: Group) -> Vec<Self> {
+        let own = Self::Group(group);
+        match group {
+            Group::Objects | Group::Libraries | Group::Programs => vec![own, Self::Applications, Self::All],
+            Group::Kernels | Group::Features => vec![own, Self::All],
+            Group::Ffi | Group::Modules | Group::Operations => vec![own],
+            Group::Footprint | Group::Pauses => Vec::new(),
+        }
+    }
+}
 
-        println!(
-            "Speed as a multiple of PUC-Lua's (more is better), then peak memory likewise (less is better).\n"
-        );
-        let report = Self { headings, has_luajit, scopes: BTreeMap::new() };
-        report.print_header("program", &["PUC-Lua ms", "PUC-Lua MiB"]);
-        report
+impl fmt::Display for Scope {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::All => f.write_str("all"),
+            Self::Applications => f.write_str("objects + libraries + programs"),
+            Self::Group(group) => group.fmt(f),
+        }
+    }
+}
+
+/// The columns of ratios that a report has.
+struct Columns<'a> {
+    modes: &'a [Mode],
+    has_luajit: bool,
+}
+
+/// A value for each column. LuaJIT's are `None` for a program that it cannot run.
+#[derive(Clone, Debug, PartialEq)]
+struct Ratios {
+    speeds: Vec<Option<Clocks>>,
+    sizes: Vec<Option<f64>>,
+}
+
+impl Columns<'_> {
+    fn has_no_jit(&self) -> bool {
+        self.modes[1..].contains(&Mode::NoJit)
     }
 
-    pub fn add(&mut self, program: &Program, row: Row) {
-        let ratios = ratios(&row, self.has_luajit);
-        let (milliseconds, mebibytes) = (row.reference.seconds * 1e3, row.reference.peak_bytes / MIB);
-        self.print_row(
-            &program.name,
-            row.version,
-            &format!("{milliseconds:10.2} | {mebibytes:11.1}"),
-            &ratios,
-        );
-        let groups: &[_] = match program.group {
-            Group::Footprint | Group::Pauses => &[],
-            Group::Modules | Group::Operations => &[Some(program.group)],
-            _ => &[Some(program.group), None],
+    /// Starts a table whose ratios follow the columns `facts`.
+    fn start_table(&self, subject: &str, facts: &[&str]) -> Table {
+        let contestants =
+            || self.modes.iter().map(Mode::to_string).chain(self.has_luajit.then(|| "LuaJIT".into()));
+        let rivals = [self.has_luajit.then_some("LuaJIT"), self.has_no_jit().then_some("no-jit")];
+        let duels = rivals.into_iter().flatten().map(|rival| format!("{} / {rival}", self.modes[0]));
+
+        let mut columns = vec![(subject.into(), NAME_WIDTH), ("Lua".into(), 0)];
+        columns.extend(facts.iter().map(|&fact| (fact.into(), 0)));
+        columns.extend(contestants().chain(duels).map(|heading| (heading, SPEED_WIDTH)));
+        columns.extend(contestants().map(|name| (format!("memory {name}"), 0)));
+        Table::start(columns)
+    }
+
+    fn ratios(&self, row: &Row) -> Ratios {
+        let contestants =
+            || row.moonphase.iter().copied().map(Some).chain(self.has_luajit.then_some(row.luajit));
+        let speeds = contestants()
+            .map(|cost| Some(cost?.speed_against(row.reference)))
+            .chain(self.has_luajit.then(|| row.speed_against_luajit()))
+            .chain(self.has_no_jit().then(|| row.speed_against_no_jit()));
+        let sizes = contestants().map(|cost| Some(cost?.peak_bytes / row.reference.peak_bytes));
+        Ratios { speeds: speeds.collect(), sizes: sizes.collect() }
+    }
+}
+
+impl Ratios {
+    /// The geometric mean of what each column has.
+    fn mean(rows: &[Self]) -> Self {
+        let speed = |column: usize| {
+            let speeds = || rows.iter().filter_map(|row| row.speeds[column]);
+            Some(Clocks {
+                wall: geometric_mean(speeds().map(|speed| speed.wall))?,
+                processor: geometric_mean(speeds().map(|speed| speed.processor))?,
+            })
         };
-        for &group in groups {
-            self.scopes.entry((row.version, group, program.held_out)).or_default().push(ratios.clone());
+        let size = |column: usize| geometric_mean(rows.iter().filter_map(|row| row.sizes[column]));
+        Self {
+            speeds: (0..rows[0].speeds.len()).map(speed).collect(),
+            sizes: (0..rows[0].sizes.len()).map(size).collect(),
         }
+    }
+
+    fn cells(&self) -> impl Iterator<Item = String> {
+        let speeds = self.speeds.iter().map(|speed| speed.map(speed_cell));
+        let sizes = self.sizes.iter().map(|size| size.map(|size| format!("{size:.2}")));
+        speeds.chain(sizes).map(or_dash)
+    }
+}
+
+pub struct Report<'a> {
+    columns: Columns<'a>,
+    programs: Table,
+    /// The rows that each mean covers. The flag is set for the held-out programs.
+    means: BTreeMap<(Language, Scope, bool), Vec<Ratios>>,
+    worst: Worst,
+}
+
+impl<'a> Report<'a> {
+    pub fn start(modes: &'a [Mode], has_luajit: bool) -> Self {
+        println!(
+            "Speed as a multiple of the reference's, by wall time and in brackets by processor time (more is"
+        );
+        println!(
+            "better), then peak memory likewise (less is better). The reference is PUC-Lua, or LuaJIT for ffi.\n"
+        );
+        let columns = Columns { modes, has_luajit };
+        let programs = columns.start_table("program", &["reference ms", "reference MiB", "compiler MiB"]);
+        Self { columns, programs, means: BTreeMap::new(), worst: Worst::default() }
+    }
+
+    pub fn add(&mut self, program: &Program, row: &Row) {
+        let ratios = self.columns.ratios(row);
+        let facts = [
+            program.name.clone(),
+            row.language.to_string(),
+            format!("{:.2}", row.reference.seconds.wall * 1e3),
+            format!("{:.1}", row.reference.peak_bytes / MIB),
+            or_dash(row.compiler_mebibytes().map(|size| format!("{size:.1}"))),
+        ];
+        self.programs.print(facts.into_iter().chain(ratios.cells()));
+        for scope in Scope::containing(program.group) {
+            self.means.entry((row.language, scope, program.held_out)).or_default().push(ratios.clone());
+        }
+        self.worst.add(program, row);
     }
 
     pub fn finish(self) {
-        if self.scopes.is_empty() {
-            return;
+        if !self.means.is_empty() {
+            println!();
+            self.print_means();
         }
         println!();
-        self.print_header("geometric mean", &["programs"]);
-        for (&(version, group, held_out), rows) in &self.scopes {
-            let group = group.map_or("all".into(), |group| group.to_string());
-            let name = format!("{group}, {}", if held_out { "held out" } else { "tuned" });
-            self.print_row(&name, version, &format!("{:8}", rows.len()), &geometric_means(rows));
+        self.worst.print();
+    }
+
+    fn print_means(&self) {
+        let table = self.columns.start_table("geometric mean", &["programs"]);
+        for (&(language, scope, held_out), rows) in &self.means {
+            let facts =
+                [format!("{scope}, {}", set_name(held_out)), language.to_string(), rows.len().to_string()];
+            table.print(facts.into_iter().chain(Ratios::mean(rows).cells()));
         }
     }
-
-    fn print_header(&self, subject: &str, facts: &[&str]) {
-        let headings: Vec<_> =
-            facts.iter().copied().chain(self.headings.iter().map(String::as_str)).collect();
-        let rules: String = headings.iter().map(|heading| "-".repeat(heading.len() + 1) + ":|").collect();
-        println!("| {subject:NAME_WIDTH$} | Lua | {} |", headings.join(" | "));
-        println!("|{}|-----|{rules}", "-".repeat(NAME_WIDTH + 2));
-    }
-
-    fn print_row(&self, name: &str, version: LuaVersion, facts: &str, ratios: &[Option<f64>]) {
-        let cells = ratios.iter().zip(&self.headings).map(|(ratio, heading)| {
-            format!(" {:>1$} |", ratio.map_or("-".into(), |ratio| format!("{ratio:.2}")), heading.len())
-        });
-        println!("| {name:NAME_WIDTH$} | {version} | {facts} |{}", cells.collect::<String>());
-    }
 }
 
-/// LuaJIT's are `None` for a program that it cannot run.
-fn ratios(row: &Row, has_luajit: bool) -> Vec<Option<f64>> {
-    let luajit = has_luajit.then_some(row.luajit);
-    let contestants = || row.moonphase.iter().copied().map(Some).chain(luajit);
-    let speeds = contestants().map(|cost| Some(row.reference.seconds / cost?.seconds));
-    let over_luajit = luajit.map(|cost| Some(cost?.seconds / row.moonphase[0].seconds));
-    let sizes = contestants().map(|cost| Some(cost?.peak_bytes / row.reference.peak_bytes));
-    speeds.chain(over_luajit).chain(sizes).collect()
-}
-
-/// The geometric mean of what each column has.
-fn geometric_means(rows: &[Vec<Option<f64>>]) -> Vec<Option<f64>> {
-    let mean = |column: usize| {
-        let logarithms: Vec<_> = rows.iter().filter_map(|row| Some(row[column]?.ln())).collect();
-        (!logarithms.is_empty()).then(|| (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp())
-    };
-    (0..rows[0].len()).map(mean).collect()
+fn geometric_mean(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let logarithms: Vec<_> = values.map(f64::ln).collect();
+    (!logarithms.is_empty()).then(|| (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp())
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::measure::Cost;
     use super::*;
 
     #[test]
     fn speed_is_inverse_time_and_memory_is_not() {
-        let cost = |seconds, peak_bytes| Cost { seconds, peak_bytes };
-        let (reference, moonphase, luajit) = (cost(8.0, 10.0), vec![cost(1.0, 5.0)], Some(cost(2.0, 20.0)));
-        assert_eq!(
-            ratios(&Row { version: LuaVersion::V54, reference, moonphase, luajit }, true),
-            [8.0, 4.0, 2.0, 0.5, 2.0].map(Some)
-        );
+        let columns = Columns { modes: &[Mode::Default, Mode::NoJit], has_luajit: true };
+        let row = Row::example([(8.0, 10.0), (1.0, 5.0), (4.0, 2.0), (2.0, 20.0)]);
+        let cells: Vec<_> = columns.ratios(&row).cells().collect();
+        assert_eq!(cells[..5], ["8.00 (4.00)", "2.00 (2.00)", "4.00 (4.00)", "2.00 (1.00)", "4.00 (2.00)"]);
+        assert_eq!(cells[5..], ["0.50", "0.20", "2.00"]);
     }
 
     #[test]
     fn a_gain_and_an_equal_loss_cancel() {
-        assert!(
-            (geometric_means(&[vec![Some(4.0)], vec![None], vec![Some(0.25)]])[0].unwrap() - 1.0).abs()
-                < 1e-12
-        );
+        let rows = [Some(4.0), None, Some(0.25)].map(|size| Ratios { speeds: Vec::new(), sizes: vec![size] });
+        assert!((Ratios::mean(&rows).sizes[0].unwrap() - 1.0).abs() < 1e-12);
     }
 }

@@ -13,7 +13,7 @@ use semantics::LuaVersion;
 use strum::IntoEnumIterator;
 
 use super::{Check, Subject, stress};
-use crate::bench::{self, Group, Operation, Work};
+use crate::bench::{self, Driver, Group, Operation, Work};
 use crate::generated::{Campaign, Family, Handling};
 use crate::mode::Mode;
 use crate::{needs, scripts};
@@ -110,7 +110,7 @@ fn differences() -> Vec<Check> {
     checks
 }
 
-/// The programs that need no library are cases too, and the only ones with long-running hot loops.
+/// The programs that need no library are cases too. They and the drivers are the only tests with long-running hot loops.
 fn benchmarks() -> Result<Vec<Check>> {
     let (mut checks, mut operations) = (Vec::new(), Vec::new());
     for program in bench::programs()? {
@@ -120,6 +120,7 @@ fn benchmarks() -> Result<Vec<Check>> {
             {
                 checks.extend(on_each_version("benchmark", &program.name, case));
             }
+            Work::Driver(driver) => checks.extend(driver_checks(&program.name, program.group, driver)),
             Work::Operation(operation) => operations.push(operation),
             _ => {}
         }
@@ -140,6 +141,29 @@ fn benchmarks() -> Result<Vec<Check>> {
         check.long_when(move |subject| !(is_measured && subject == Subject::Moonphase(Mode::Default)))
     });
     Ok(checks.collect())
+}
+
+fn driver_checks(name: &str, group: Group, driver: Driver) -> impl Iterator<Item = Check> {
+    let driver = Arc::new(driver);
+    group.driver_versions().iter().map(move |version| {
+        let driver = driver.clone();
+        let check = Check::new("benchmark", version, name, move |lua| match group {
+            Group::Ffi => drives_alike(&driver, &bench::as_luajit(lua.clone()), &needs::luajit()?),
+            _ => drives_alike(&driver, lua, &needs::reference(version)?),
+        });
+        Check { also_on_reference: false, ..check }
+    })
+}
+
+fn drives_alike(driver: &Driver, lua: &Interpreter, reference: &Interpreter) -> Result<()> {
+    let drive = |lua: &Interpreter| {
+        let mut run = lua.isolated(crate::home(), Limits::default());
+        run.command.envs(driver.environment()?).arg(&driver.path);
+        lua.observe(run)
+    };
+    let expected = drive(reference)?;
+    ensure!(expected.ending.is_success(), "the reference fails: {}", expected.errors);
+    drive(lua)?.expect_output(&expected.output)
 }
 
 fn operates_as_reference(operation: &Operation, lua: &Interpreter, version: LuaVersion) -> Result<()> {

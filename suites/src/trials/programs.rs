@@ -2,7 +2,7 @@
 //!
 //! An entry is a file in `programs/`, or in the folder that `LUA_MORE_PROGRAMS` names.
 
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 use std::{env, fs};
@@ -18,7 +18,7 @@ use tempfile::TempDir;
 use super::{Check, Subject};
 use crate::libraries::c_folder;
 use crate::mode::Mode;
-use crate::needs;
+use crate::{needs, packages};
 
 /// A whole suite under `--jit-eager` compiles every function that it runs.
 const TIME: Duration = Duration::from_secs(600);
@@ -76,16 +76,6 @@ fn in_folder(folder: &Path, prefix: &str, is_long: fn(Subject) -> bool) -> Resul
     Ok(checks)
 }
 
-/// Where `programs/unpack` puts the packages.
-fn package_folder() -> Result<PathBuf> {
-    let cache = || {
-        env::var_os("XDG_CACHE_HOME").map(PathBuf::from).or(env::home_dir().map(|home| home.join(".cache")))
-    };
-    let folder = env::var_os("LUA_PACKAGES").map(PathBuf::from);
-    let folder = folder.unwrap_or_else(|| cache().unwrap_or_default().join("moonphase/packages"));
-    Ok(path::absolute(crate::project_root().join(folder))?)
-}
-
 impl Program {
     fn load(path: &Path) -> Result<Self> {
         let program = toml::from_str(&fs::read_to_string(path)?)?;
@@ -93,9 +83,9 @@ impl Program {
     }
 
     fn compare(&self, lua: &Interpreter, version: LuaVersion) -> Result<()> {
-        let packages = package_folder()?;
+        let packages = packages::folder()?;
         for package in &self.packages {
-            needs::file([packages.join(package)], &format!("{package}, which suites/programs/unpack gets,"))?;
+            needs::package(package)?;
         }
         for file in &self.files {
             needs::file([file], &file.to_string_lossy())?;
