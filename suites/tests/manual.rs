@@ -54,7 +54,8 @@ fn growth() {
 fn bench() {
     needs::luajit().or_ignore();
     needs::libraries().or_ignore();
-    // The first program of `ffi` needs it.
+    // The first drivers of `programs` and `ffi` need these.
+    needs::package("debian/texlive-luatex").or_ignore();
     needs::package("debian/lua-ljsyscall").or_ignore();
     run_examples(env!("CARGO_BIN_EXE_bench"), &["--runs", "1", "--first", "1"]);
 }
