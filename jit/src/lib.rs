@@ -1,29 +1,31 @@
 //! Native code for hot Lua functions and loops.
 //!
 //! ```text
-//! bytecode + profile --build--> ir::Graph --codegen--> Cranelift --> machine code
-//!   (the state's thread)                    (one worker thread for the process)
+//! bytecode + profile --translate--> graph --passes--> graph --lower--> machine graph --backend--> machine code
 //! ```
 //!
-//! `build` runs the bytecode on symbolic values. That is where types are specialised, calls inlined, and
-//! guards, loads and tables removed or moved out of loops. What it leaves is a graph of machine operations that
-//! refers to the heap only by address, so another thread can compile it.
+//! `graph` knows Lua: its checks give the proofs that its loads need, and `graph::verify` rejects any graph in which a
+//! load has lost one. `lower` alone knows how objects are laid out, and `backend` alone knows the processor.
 
 mod analysis;
-mod build;
-mod codegen;
-mod footprint;
-mod ir;
+mod backend;
+mod flow;
+mod graph;
 mod log;
-mod worker;
+mod lower;
+mod machine;
+mod passes;
+mod reduce;
+mod translate;
 
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use graph::{Graph, Printer, Violation};
 use vm::Lua;
 use vm::host::JitMode;
-use vm::tier::{Compiler, Finished, Thresholds, Unit, View};
+use vm::tier::{Compiler, MachineCode, Thresholds, Unit, View};
 
 /// How a state's code is compiled.
 #[derive(Clone, Copy, Debug, Default)]
@@ -32,13 +34,21 @@ pub struct Options {
     pub mode: JitMode,
     /// Report on standard error what is compiled and why it is left, and name the code for `perf`.
     pub log: bool,
+    /// Print there the graph of each unit, after each pass that changes it.
+    pub dump: bool,
 }
 
 /// Has hot code of `lua` run as native code. Where the machine or its system does not allow that, the
 /// interpreter runs it as before.
 pub fn enable(lua: &mut Lua, options: Options) {
-    let thresholds = match options.mode {
-        JitMode::Off => return,
+    let Some(thresholds) = thresholds(options.mode).filter(|_| backend::is_supported()) else { return };
+    let jit = Jit { options, arena: Default::default(), start: Instant::now(), spent: Duration::ZERO };
+    lua.set_compiler(Box::new(jit), thresholds);
+}
+
+fn thresholds(mode: JitMode) -> Option<Thresholds> {
+    Some(match mode {
+        JitMode::Off => return None,
         JitMode::Hot => Thresholds {
             warm_calls: 100,
             calls_per_check: 600,
@@ -55,9 +65,7 @@ pub fn enable(lua: &mut Lua, options: Options) {
             exits: 1,
             pause: 0,
         },
-    };
-    let jit = Jit { options, outbox: Default::default(), start: Instant::now(), spent: Duration::ZERO };
-    lua.set_compiler(Box::new(jit), thresholds);
+    })
 }
 
 /// Building graphs holds the script up, so it gets one part in this many of the time, after a head start.
@@ -67,47 +75,62 @@ const HEAD_START: Duration = Duration::from_millis(2);
 /// The working memory that one unit may take. Under a memory limit it is a share of that, within this range.
 const WORKING_MEMORY: RangeInclusive<usize> = 4 << 20..=64 << 20;
 const LIMIT_SHARE: usize = 4;
-/// The C library sets aside up to half of this for a thread that allocates, in one piece.
-const ADDRESSES_FOR_THREAD: usize = 256 << 20;
+
+/// Why a unit stays with the interpreter.
+struct Refusal(&'static str);
 
 struct Jit {
     options: Options,
-    outbox: worker::Outbox,
+    arena: backend::Arena,
     start: Instant,
     /// The time that building graphs has taken.
     spent: Duration,
 }
 
-// SAFETY: this crate stands by the promise. The graph holds addresses only, and `Builder` lists each in the details.
+impl Jit {
+    fn make_code(&mut self, vm: &mut View<'_>, unit: &Rc<Unit>) -> Result<MachineCode, Refusal> {
+        let share = (vm.memory_limit() / LIMIT_SHARE).clamp(*WORKING_MEMORY.start(), *WORKING_MEMORY.end());
+        let (graph, assumptions) =
+            translate::translate(vm, unit, self.options.mode, share.min(vm.addresses_left() / 2))?;
+        let graph = passes::optimise(graph, vm, |pass, graph| self.inspect(vm, unit, pass, graph));
+        let details = assumptions.commit(vm, unit)?;
+        let (operations, details) = lower::lower(&graph, vm, unit, details);
+        drop(graph);
+        _ = unit.details.set(details);
+        let anchors = backend::Anchors { vm: vm.address(), unit: Rc::as_ptr(unit) as usize };
+        backend::compile(&operations, anchors, &mut self.arena)
+    }
+
+    /// Shows and verifies what `pass` has made.
+    fn inspect(&self, vm: &View<'_>, unit: &Unit, pass: &str, graph: &Graph) {
+        if self.options.dump {
+            log::dump(vm, unit, pass, graph);
+        }
+        if vm::tier::IS_CHECKED
+            && let Err(Violation(node, rule)) = graph::verify(graph)
+        {
+            let printer = Printer::new(graph, vm);
+            panic!("after {pass}, `{}` breaks the rule that {rule}:\n{printer}", printer.line(node));
+        }
+    }
+}
+
+// SAFETY: this crate stands by the promise. `Assumptions` and `lower` list in the details all that the code names.
 unsafe impl Compiler for Jit {
     /// Code that has to wait asks again while it is hot, so the hottest gets its turn first. Much of it is
     /// inlined meanwhile, and never needs a unit.
     fn is_ready(&self) -> bool {
-        self.options.mode == JitMode::Eager
-            || (self.outbox.len() < 2 && self.spent < HEAD_START + self.start.elapsed() / TIME_SHARE)
+        self.options.mode == JitMode::Eager || self.spent < HEAD_START + self.start.elapsed() / TIME_SHARE
     }
 
-    fn compile(&mut self, vm: &mut View<'_>, unit: &Rc<Unit>) -> bool {
+    fn compile(&mut self, vm: &mut View<'_>, unit: &Rc<Unit>) -> Option<MachineCode> {
         let start = Instant::now();
-        let addresses_left = vm.addresses_left();
-        let share = (vm.memory_limit() / LIMIT_SHARE).clamp(*WORKING_MEMORY.start(), *WORKING_MEMORY.end());
-        let built = build::build(vm, unit, self.options.mode, share.min(addresses_left / 2));
+        let code = self.make_code(vm, unit);
         self.spent += start.elapsed();
-        let name = self.options.log.then(|| log::built(vm, unit, &built, start.elapsed()));
-        let Ok(graph) = built else { return false };
-        let job = worker::Job { graph, name };
-        if self.options.mode == JitMode::Eager || addresses_left < ADDRESSES_FOR_THREAD {
-            let start = Instant::now();
-            self.outbox.compile_now(unit.clone(), job);
-            self.spent += start.elapsed();
-        } else {
-            self.outbox.submit(unit.clone(), job, vm.poll_flag());
+        if self.options.log {
+            log::compiled(vm, unit, &code, start.elapsed());
         }
-        true
-    }
-
-    fn take_finished(&mut self) -> Option<(Rc<Unit>, Finished)> {
-        self.outbox.take()
+        code.ok()
     }
 
     fn left_often(&mut self, vm: &View<'_>, unit: &Unit, exit: &vm::tier::ExitRecord) {

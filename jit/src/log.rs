@@ -1,12 +1,12 @@
-//! What `--jit-log` shows.
+//! What `--jit-log` and `--jit-dump` show.
 
 use std::io::Write;
 use std::time::Duration;
 
-use vm::tier::{ExitKind, ExitRecord, SiteRef, Unit, View};
+use vm::tier::{ExitKind, ExitRecord, MachineCode, SiteRef, Unit, View};
 
-use crate::build::Refusal;
-use crate::ir::Graph;
+use crate::Refusal;
+use crate::graph::{Graph, Printer};
 
 fn report(line: std::fmt::Arguments) {
     _ = writeln!(std::io::stderr(), "jit: {line}");
@@ -28,22 +28,8 @@ fn name(vm: &View<'_>, unit: &Unit) -> String {
     format!("{kind} at {}", place(vm, (unit.proto, unit.loop_start.unwrap_or(0))))
 }
 
-/// Reports the outcome of building a unit's graph, and returns the unit's name.
-pub fn built(vm: &View<'_>, unit: &Unit, built: &Result<Graph, Refusal>, time: Duration) -> String {
-    let name = name(vm, unit);
-    match built {
-        Ok(graph) => report(format_args!(
-            "compiling {name}, take {}, {} operations built in {:.1} ms",
-            unit.generation + 1,
-            graph.len(),
-            time.as_secs_f64() * 1e3
-        )),
-        Err(refusal) => report(format_args!("interpreting {name}: {}", refusal.0)),
-    }
-    if let Some(details) = unit.details.get().filter(|details| !details.general_sites.is_empty()) {
-        report(format_args!("{name} has no fast path at {}", places(vm, &details.general_sites)));
-    }
-    name
+pub fn dump(vm: &View<'_>, unit: &Unit, pass: &str, graph: &Graph) {
+    report(format_args!("{} after {pass}\n{}", name(vm, unit), Printer::new(graph, vm)));
 }
 
 pub fn left_often(vm: &View<'_>, unit: &Unit, exit: &ExitRecord) {
@@ -53,6 +39,8 @@ pub fn left_often(vm: &View<'_>, unit: &Unit, exit: &ExitRecord) {
         ExitKind::LoopEntry => "a variable enters the loop with another type",
         ExitKind::Range => "a number outgrows an integer",
         ExitKind::Pinned => "something that was expected to stay has changed",
+        ExitKind::Counter => "a loop does not count between small whole numbers",
+        ExitKind::Bounds => "a loop goes beyond an array, or its elements differ in type",
         ExitKind::Long => "a loop has too many turns to go without a poll",
         ExitKind::Closure => "another closure runs it",
         _ => "a case that has no fast path",
@@ -61,12 +49,17 @@ pub fn left_often(vm: &View<'_>, unit: &Unit, exit: &ExitRecord) {
 }
 
 /// Reports finished code, and names it in the file where `perf` looks for such names.
-pub fn compiled(name: &str, outcome: Result<(usize, usize), &str>, time: Duration) {
+pub fn compiled(vm: &View<'_>, unit: &Unit, outcome: &Result<MachineCode, Refusal>, time: Duration) {
+    let name = name(vm, unit);
     let (address, size) = match outcome {
-        Ok(code) => code,
-        Err(reason) => return report(format_args!("interpreting {name}: {reason}")),
+        Ok(code) => (code.entry, code.size),
+        Err(Refusal(reason)) => return report(format_args!("interpreting {name}: {reason}")),
     };
-    report(format_args!("compiled {name}, {size} bytes in {:.1} ms", time.as_secs_f64() * 1e3));
+    let take = unit.generation + 1;
+    report(format_args!("compiled {name}, take {take}, {size} bytes in {:.3} ms", time.as_secs_f64() * 1e3));
+    if let Some(details) = unit.details.get().filter(|details| !details.general_sites.is_empty()) {
+        report(format_args!("{name} has no fast path at {}", places(vm, &details.general_sites)));
+    }
     static PERF_MAP: std::sync::OnceLock<Option<std::fs::File>> = std::sync::OnceLock::new();
     let create = || std::fs::File::create_new(format!("/tmp/perf-{}.map", std::process::id())).ok();
     if let Some(mut file) = PERF_MAP.get_or_init(create).as_ref() {

@@ -23,8 +23,8 @@ pub struct Setup {
     pub jit: JitMode,
     /// Whether the compiler reports on standard error.
     pub logs_jit: bool,
-    /// The id of a process that forks, and so must not start the compiler's thread. Its children may.
-    pub forking_process: Option<u32>,
+    /// Whether it prints its graphs there.
+    pub dumps_jit: bool,
     /// How it reaches C. In a sandbox it never does.
     pub c_access: Option<CAccess>,
 }
@@ -51,7 +51,7 @@ impl Setup {
             shuffle_seed: None,
             jit: JitMode::default(),
             logs_jit: false,
-            forking_process: None,
+            dumps_jit: false,
             c_access: None,
         }
     }
@@ -74,7 +74,8 @@ impl Setup {
     }
 
     fn prepare(&self, lua: &mut Lua) {
-        self.enable_jit(lua);
+        #[cfg(feature = "jit")]
+        jit::enable(lua, jit::Options { mode: self.jit, log: self.logs_jit, dump: self.dumps_jit });
         if let Some(seed) = self.shuffle_seed {
             lua.shuffle_traversals(seed);
         }
@@ -89,15 +90,6 @@ impl Setup {
         match self.allowed_c_access() {
             Some(access) if self.rules.runtime.cdata => (access.open_ffi)(lua),
             _ => Ok(()),
-        }
-    }
-
-    /// Gives a state its compiler. Only a child of the forking process calls this itself, for the state it inherits.
-    #[cfg_attr(not(feature = "jit"), expect(unused_variables, reason = "there is no compiler"))]
-    pub fn enable_jit(&self, lua: &mut Lua) {
-        #[cfg(feature = "jit")]
-        if self.forking_process.is_none_or(|id| id != std::process::id()) {
-            jit::enable(lua, jit::Options { mode: self.jit, log: self.logs_jit });
         }
     }
 

@@ -30,8 +30,8 @@ use crate::value::{SlotRef, TYPE_NAMES, Val};
 pub const POLL_COLLECT: u8 = 1;
 /// In the poll flag: the user pressed Ctrl-C.
 pub const POLL_INTERRUPT: u8 = 2;
-/// In the poll flag: the compiler has finished something, C code has asked for a hook, or a debugger has news.
-pub const POLL_INSTALL: u8 = 4;
+/// In the poll flag: C code has asked for a hook, or a debugger has news.
+pub const POLL_REQUEST: u8 = 4;
 /// In the poll flag: a collection has ended whose finalizers have not run.
 pub const POLL_FINALIZE: u8 = 8;
 /// In the poll flag: memory is short, or is due to be measured against its limit.
@@ -224,8 +224,7 @@ impl Vm {
         self.check_halt()?;
         let requests = self.heap.poll.fetch_and(POLL_CANCEL | POLL_DEADLINE, Relaxed);
         self.move_stack_under_stress();
-        if requests & POLL_INSTALL != 0 {
-            self.install_finished();
+        if requests & POLL_REQUEST != 0 {
             self.serve_hook_requests();
             self.poll_debugger();
         }

@@ -74,6 +74,12 @@ pub struct Val {
 impl Val {
     pub const NIL: Val = Val { bits: 0, tag: Tag::Nil };
 
+    /// The one value with `tag`, which is that of nil or of a boolean.
+    pub fn unit(tag: Tag) -> Val {
+        assert!(tag <= Tag::True);
+        Val { bits: 0, tag }
+    }
+
     /// The reverse of `tag` and `bits`.
     ///
     /// # Safety

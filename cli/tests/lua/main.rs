@@ -7,6 +7,7 @@ mod address_space;
 mod c_modules;
 mod errors;
 mod fork;
+mod graphs;
 mod limits;
 mod memory;
 mod native_code;

@@ -42,7 +42,7 @@ fn nothing_is_compiled_with_no_jit() {
 
 /// The loop ends once it stops allocating, which it does only as native code.
 #[test]
-fn a_running_loop_moves_to_code_from_the_background() {
+fn a_running_loop_moves_to_native_code() {
     let script = "
 local before
 repeat

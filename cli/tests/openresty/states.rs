@@ -64,17 +64,17 @@ fn a_state_of_a_c_module_compiles_as_resty_does() {
 }
 
 #[test]
-fn a_server_compiles_in_its_workers_and_not_before_it_forks() {
+fn a_server_compiles_before_it_forks_and_in_its_workers() {
     let config = "@USER@ http {
         lua_package_path '@PREFIX@?.lua'; lua_package_cpath '@PREFIX@?.so';
-        init_by_lua_block { in_master = tostring(jit.status()) .. ' ' .. require 'probe' (0.3) }
+        init_by_lua_block { in_master = tostring(jit.status()) .. ' ' .. require 'probe' (10) }
         server {
             listen 127.0.0.1:@PORT@;
             location / { content_by_lua_block { ngx.print(in_master, ' ', jit.status(), ' ', require 'probe' (10)) } }
         }
     }";
     let server = Server::start(Kind::Moonphase, with_module(), config);
-    assert_eq!(server.get("/"), (200, "false interpreted true native".into()));
+    assert_eq!(server.get("/"), (200, "true native true native".into()));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use vm::{CData, Userdata};
 use crate::convert::Conversion;
 use crate::parse::{self, Constant, Token};
 use crate::types::{BAD_TYPE, Id, Kind, MAX_SIZE, TYPE};
-use crate::{Ffi, Scope, library, metatype};
+use crate::{Scope, library, metatype};
 
 pub const FUNCTIONS: &[Declaration] = &[
     CDEF, LOAD, NEW, TYPE_OF, CAST, METATYPE, GC, SIZE_OF, ALIGN_OF, OFFSET_OF, IS_TYPE, ERRNO, STRING, COPY,
@@ -69,10 +69,12 @@ fn load<'a>(lua: &'a Lua, name: CText, is_global: bool) -> Result<Userdata<'a>> 
     library::open(lua, name.0, is_global)
 }
 
-#[lua_fn("ffi.new", retried)]
+#[lua_fn("ffi.new", retried, intrinsic = New)]
 fn new(lua: &Lua) -> Result<CData<'_>> {
     let scope = Scope::of(lua);
-    scope.create(scope.type_argument(Vec::new())?)
+    let id = scope.type_argument(Vec::new())?;
+    scope.describe_spelling(id);
+    scope.create(id)
 }
 
 #[lua_fn("ffi.typeof")]
@@ -86,14 +88,8 @@ fn cast(lua: &Lua) -> Result<CData<'_>> {
     let scope = Scope::of(lua);
     let (id, value) = (scope.type_argument(Vec::new())?, lua.arg(2)?);
     lua.check(!scope.types.is_aggregate(id) && scope.types.size(id).is_some(), 1, BAD_TYPE)?;
-    if matches!(scope.types[id].kind, Kind::Pointer(_) | Kind::Integer { size: 8, .. }) {
-        lua.describe_cast(scope.types[id].class);
-        if let Value::Str(text) = lua.get(1)
-            && scope.types.spellings.borrow().contains_key(text.as_bytes())
-        {
-            lua.describe_spelling(text, id);
-        }
-    }
+    scope.describe_wide(id);
+    scope.describe_spelling(id);
     scope.boxed(id, scope.scalar(id, value, Conversion::Cast)?)
 }
 
@@ -143,28 +139,34 @@ fn offset_of(lua: &Lua) -> Result<Pushed> {
 }
 
 /// Qualifiers do not count, and a pointer to a struct passes for the struct.
-#[lua_fn("ffi.istype")]
+#[lua_fn("ffi.istype", intrinsic = IsType)]
 fn is_type(lua: &Lua) -> Result<bool> {
     let (scope, types) = (Scope::of(lua), Scope::of(lua).types);
-    let wanted = types.referent(scope.type_argument(Vec::new())?);
+    let id = scope.type_argument(Vec::new())?;
+    scope.describe_spelling(id);
     let Value::CData(object) = lua.arg(2)? else { return Ok(false) };
-    let actual = types.referent(type_in(object));
-    Ok(match (&types[wanted].kind, &types[actual].kind) {
+    let (wanted, actual) = (types.referent(id), types.referent(type_in(object)));
+    let is_instance = match (&types[wanted].kind, &types[actual].kind) {
         (Kind::Pointer(_), Kind::Pointer(_)) | (Kind::Array(..), Kind::Array(..)) => {
             types.is_alike(wanted, actual, true)
         }
         (Kind::Record(_), &Kind::Pointer(target)) => types[wanted].plain == types[target].plain,
         _ => types[wanted].plain == types[actual].plain,
-    })
+    };
+    if object.class().ctype != TYPE {
+        lua.describe_instance(id, object.class().ctype, is_instance);
+    }
+    Ok(is_instance)
 }
 
 #[lua_fn("ffi.errno")]
 fn errno(lua: &Lua, new: Option<i32>) -> i32 {
-    let errno = &Ffi::of(lua).errno;
-    errno.replace(new.unwrap_or(errno.get()))
+    let old = lua.errno();
+    lua.set_errno(new.unwrap_or(old));
+    old
 }
 
-#[lua_fn("ffi.string", retried)]
+#[lua_fn("ffi.string", retried, intrinsic = ForeignString)]
 fn string(lua: &Lua) -> Result<&[u8]> {
     let scope = Scope::of(lua);
     if !lua.get(2).is_nil() {
@@ -175,7 +177,7 @@ fn string(lua: &Lua) -> Result<&[u8]> {
     Ok(unsafe { std::ffi::CStr::from_ptr(start.cast()) }.to_bytes())
 }
 
-#[lua_fn("ffi.copy")]
+#[lua_fn("ffi.copy", intrinsic = Copy)]
 fn copy(lua: &Lua) -> Result<()> {
     let scope = Scope::of(lua);
     let (target, source) = (scope.address_argument(1, false)?, scope.address_argument(2, true)?);
@@ -190,7 +192,7 @@ fn copy(lua: &Lua) -> Result<()> {
     Ok(())
 }
 
-#[lua_fn("ffi.fill")]
+#[lua_fn("ffi.fill", intrinsic = Fill)]
 fn fill(lua: &Lua) -> Result<()> {
     let scope = Scope::of(lua);
     let (target, length) = (scope.address_argument(1, false)?, scope.length_argument(2)?);

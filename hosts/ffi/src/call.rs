@@ -38,12 +38,13 @@ impl<'a> Scope<'a> {
 #[inline(always)]
 pub fn enter_c<T>(lua: &mut Lua, call: impl FnOnce() -> T) -> Result<T> {
     let ffi = Ffi::of(lua).clone();
-    ffi.callbacks.during(lua, || {
-        errno::set_errno(errno::Errno(ffi.errno.get()));
-        let result = call();
-        ffi.errno.set(errno::errno().0);
-        result
-    })
+    let before = errno::Errno(lua.errno());
+    let (result, after) = ffi.callbacks.during(lua, || {
+        errno::set_errno(before);
+        (call(), errno::errno())
+    })?;
+    lua.set_errno(after.0);
+    Ok(result)
 }
 
 /// Calls the function of type `id` at `address` with the arguments after slot 1.
@@ -63,6 +64,7 @@ pub fn call(lua: &mut Lua, id: Id, address: u64) -> Result<usize> {
     {
         return call_with_frame(lua, id, code);
     }
+    scope.describe_function(result, parameters);
     let mut registers = Registers::default();
     for (index, &id) in parameters.iter().enumerate() {
         let payload = scope.blaming(index + 1).scalar(id, lua.get(index + 2), Conversion::Implicit)?;

@@ -75,6 +75,7 @@ pub fn create<'a>(scope: Scope<'a>, id: Id, function: Function<'a>) -> Result<u6
     let signature = signature.ok_or_else(|| {
         scope.error(format!("cannot convert 'function' to a pointer to '{}'", types.name(id)))
     })?;
+    lua.expect_callbacks();
     let callbacks = &Ffi::of(lua).callbacks;
     let (mut all, mut unused) = (callbacks.all.borrow_mut(), callbacks.unused.borrow_mut());
     let address = match unused.iter().rposition(|callback| callback.0 == id) {

@@ -180,6 +180,9 @@ impl<'a> Scope<'a> {
                 }
             }),
         };
+        if converted.is_some() && !is_cast {
+            self.describe_conversion(to, value);
+        }
         converted.ok_or_else(|| self.refusal(to, value))
     }
 

@@ -2,7 +2,6 @@
 
 use stdlib::kit::*;
 use vm::CData;
-use vm::cdata::Member;
 
 use crate::metatype::{self, handler};
 use crate::types::{Bits, Id, Kind, TYPE};
@@ -18,15 +17,6 @@ enum Place {
 }
 
 impl<'a> Scope<'a> {
-    fn member(self, id: Id, offset: usize) -> Result<Option<Member>> {
-        let is_writable = !self.types.is_const(id);
-        Ok(self.check(self.types.scalar(id))?.map(|scalar| Member {
-            offset: offset as u32,
-            scalar,
-            is_writable,
-        }))
-    }
-
     fn locate(self, object: CData<'a>, key: Value<'a>) -> Result<Option<Place>> {
         let (class, base) = (object.class(), object.payload());
         if let Value::Str(name) = key {
@@ -75,6 +65,14 @@ impl<'a> Scope<'a> {
     }
 }
 
+/// Hands a key that leads to no member to the function that the metatype has for `event`.
+fn call_handler(lua: &mut Lua, event: &str) -> Result<usize> {
+    if let (Value::CData(object), Value::Str(name)) = (lua.get(1), lua.get(2)) {
+        lua.describe_handled(object.class().record, name);
+    }
+    metatype::call_handler(lua, event, 1)
+}
+
 #[lua_fn("cdata.__index")]
 fn index(lua: &mut Lua) -> Result<usize> {
     let (scope, object, key) = (Scope::of(lua), lua.arg::<CData>(1)?, lua.get(2));
@@ -91,7 +89,7 @@ fn index(lua: &mut Lua) -> Result<usize> {
     }
     match handler(scope, object.into(), "__index") {
         Value::Nil => return Err(scope.absence(object, key)),
-        Value::Function(_) => return metatype::call_handler(lua, "__index", 1),
+        Value::Function(_) => return call_handler(lua, "__index"),
         other => {
             if let (Value::Table(methods), Value::Str(name), 1..) = (other, key, object.class().record) {
                 lua.describe_method(object.class().record, name, methods);
@@ -117,7 +115,10 @@ fn assign(lua: &mut Lua) -> Result<usize> {
                     let referent = unsafe { (address as *const u64).read_unaligned() };
                     scope.store(scope.types.referent(id), scope.non_null(referent)?, value)?
                 }
-                None => scope.store(id, address as _, value)?,
+                None => {
+                    scope.describe_aggregate(id);
+                    scope.store(id, address as _, value)?
+                }
             }
         }
         Some(_) => return Err(lua.error(CONSTANT_LOCATION)),
@@ -126,7 +127,7 @@ fn assign(lua: &mut Lua) -> Result<usize> {
         }
         None => match handler(scope, object.into(), "__newindex") {
             Value::Nil => return Err(scope.absence(object, key)),
-            Value::Function(_) => return metatype::call_handler(lua, "__newindex", 1),
+            Value::Function(_) => return call_handler(lua, "__newindex"),
             other => {
                 (other, key, value).push_all(lua)?;
                 lua.assign()?;

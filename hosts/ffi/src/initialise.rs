@@ -29,7 +29,9 @@ impl<'a> Scope<'a> {
         };
         let size = size.ok_or_else(|| lua.arg_error(1, BAD_SIZE))?;
         let count = (lua.top() + 1).saturating_sub(first);
+        self.describe_aggregate(id);
         if !types.is_aggregate(id) {
+            self.describe_wide(id);
             return match count {
                 0 => self.boxed(id, 0),
                 1 => self.boxed(id, self.scalar(id, lua.get(first), Conversion::Implicit)?),

@@ -8,6 +8,7 @@ mod buffer;
 mod call;
 mod callback;
 mod convert;
+mod describe;
 mod index;
 mod initialise;
 mod library;
@@ -22,7 +23,7 @@ mod signature;
 mod system_v;
 mod types;
 
-use std::cell::{Cell, OnceCell};
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use stdlib::kit::*;
@@ -44,8 +45,6 @@ pub struct Host {
 struct Ffi {
     host: OnceCell<Host>,
     types: Types,
-    /// What `errno` was after the last call, and will be before the next.
-    errno: Cell<i32>,
     callbacks: Rc<callback::Callbacks>,
 }
 

@@ -17,8 +17,7 @@ pub fn set(scope: Scope<'_>, id: Id, metatable: Table<'_>) -> Result<()> {
     if lua.metatype(record).is_some() {
         return Err(lua.error("cannot change a protected metatable"));
     }
-    lua.set_metatype(record, metatable);
-    Ok(())
+    lua.set_metatype(record, metatable)
 }
 
 #[inline]
@@ -27,10 +26,14 @@ fn of_type<'a>(scope: Scope<'a>, id: Id, event: &str) -> Value<'a> {
     metatable.map_or(Value::Nil, |metatable| metatable.get_field(scope.lua, event))
 }
 
-/// What the metatype of a struct, of a pointer to one, or of its ctype has for `event`.
+/// What the metatype of a struct, or of a pointer to one, has for `event`. Its ctype can be called and indexed.
 pub fn handler<'a>(scope: Scope<'a>, value: Value<'a>, event: &str) -> Value<'a> {
     match value {
-        Value::CData(ctype) if ctype.class().ctype == TYPE => of_type(scope, ctype.payload() as Id, event),
+        Value::CData(ctype)
+            if ctype.class().ctype == TYPE && matches!(event, "__new" | "__index" | "__newindex") =>
+        {
+            of_type(scope, ctype.payload() as Id, event)
+        }
         Value::CData(object) => of_type(scope, object.class().ctype, event),
         _ => Value::Nil,
     }

@@ -16,12 +16,11 @@ pub struct BasicBlock {
 
 pub struct NaturalLoop {
     pub header: usize,
-    pub parent: Option<usize>,
     pub writes: Registers,
     /// The variable of a numeric `for`, and the index that it equals whenever the loop is at its header.
     pub copy_of_index: Option<(Register, Register)>,
-    /// The base of the numeric `for` that steps on every turn.
-    pub counter: Option<Register>,
+    /// The `ForLoop` that ends every turn.
+    pub counter: Option<usize>,
 }
 
 /// Blocks come in reverse postorder from the first instruction of the region, so that an edge to the same block
@@ -141,23 +140,19 @@ impl Cfg {
             |&(copy, _): &(Register, Register)| !writes.contains(copy) && !function.is_ever_assigned(copy);
         NaturalLoop {
             header,
-            parent: self.blocks[header].within,
             writes: writes | steps,
             copy_of_index: closing_loop.filter(is_faithful),
             counter: self.counter(function, header),
         }
     }
 
-    fn counter(&self, function: &Function, header: usize) -> Option<Register> {
-        let stepped = |block: usize| match function.code[self.blocks[block].numbers.end - 1] {
-            Instruction::ForLoop { base, .. } => Some(base),
-            _ => None,
-        };
+    fn counter(&self, function: &Function, header: usize) -> Option<usize> {
         let mut latches = self.back_edges.iter().filter(|edge| edge.1 == header).map(|edge| edge.0);
-        match (latches.next(), latches.next()) {
-            (Some(latch), None) if stepped(latch).is_some() => stepped(latch),
-            _ => stepped(header).filter(|_| self.blocks[header].numbers.len() == 1),
-        }
+        let (Some(latch), None) = (latches.next(), latches.next()) else { return None };
+        let last = self.blocks[latch].numbers.end - 1;
+        let start = self.blocks[header].numbers.start;
+        matches!(function.code[last], Instruction::ForLoop { body, .. } if body as usize == start)
+            .then_some(last)
     }
 }
 

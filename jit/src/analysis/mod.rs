@@ -66,6 +66,10 @@ fn successors(
     instruction: Instruction,
     rules: &RuntimeRules,
 ) -> impl Iterator<Item = usize> + use<> {
-    let (target, falls_through) = flow::branch(number, instruction, rules);
+    let (target, falls_through) = match instruction {
+        // Where the interpreter jumps to the loop's step, the translator takes that first step in place.
+        Instruction::ForPrepare { end, .. } => (Some(end as usize + 1), true),
+        _ => flow::branch(number, instruction, rules),
+    };
     target.into_iter().chain(falls_through.then_some(number + 1))
 }

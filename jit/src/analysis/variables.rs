@@ -117,6 +117,11 @@ impl Function {
         self.scope(number).to_close
     }
 
+    /// The registers that are anywhere assigned while captured.
+    pub fn assigned(&self) -> Registers {
+        self.scopes.assigned
+    }
+
     /// Whether `register` is anywhere assigned while captured.
     pub fn is_ever_assigned(&self, register: Register) -> bool {
         self.scopes.assigned.contains(register)

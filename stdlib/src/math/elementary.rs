@@ -12,13 +12,13 @@ pub(super) fn sqrt(x: f64) -> f64 {
 }
 
 /// `math.exp(x)`.
-#[lua_fn("math.exp", versions = V51..)]
+#[lua_fn("math.exp", versions = V51.., intrinsic = MathExp)]
 pub(super) fn exp(x: f64) -> f64 {
     x.exp()
 }
 
 /// `math.log(x [, base])`.
-#[lua_fn("math.log", versions = V51..)]
+#[lua_fn("math.log", versions = V51.., intrinsic = MathLog)]
 pub(super) fn log(lua: &Lua, x: f64) -> Result<f64> {
     let rules = &lua.rules().data;
     let log =
@@ -80,19 +80,19 @@ pub(super) fn cos(x: f64) -> f64 {
 }
 
 /// `math.tan(x)`.
-#[lua_fn("math.tan", versions = V51..)]
+#[lua_fn("math.tan", versions = V51.., intrinsic = MathTan)]
 pub(super) fn tan(x: f64) -> f64 {
     x.tan()
 }
 
 /// `math.asin(x)`.
-#[lua_fn("math.asin", versions = V51..)]
+#[lua_fn("math.asin", versions = V51.., intrinsic = MathAsin)]
 pub(super) fn asin(x: f64) -> f64 {
     x.asin()
 }
 
 /// `math.acos(x)`.
-#[lua_fn("math.acos", versions = V51..)]
+#[lua_fn("math.acos", versions = V51.., intrinsic = MathAcos)]
 pub(super) fn acos(x: f64) -> f64 {
     x.acos()
 }

@@ -3,7 +3,7 @@
 //! Invariant: the VM follows a payload only to a member that an `unsafe fn` here has described.
 
 use super::{CData, Lua, Str, Table};
-use crate::cdata::{Class, Entry, Member};
+use crate::cdata::{Aggregate, Class, Entry, Member, Signature};
 use crate::exec::Result;
 use crate::value::Val;
 
@@ -62,39 +62,112 @@ impl Lua {
     /// # Safety
     /// As for `describe_field`, with every index that is ever used.
     pub unsafe fn describe_element(&self, element: u16, member: Member) {
-        self.vm().layouts.add_element(element, member);
+        self.vm().layouts.layout(element).element = Some(member);
     }
 
     /// Lets the VM cast addresses and integers to the type of this class, by keeping their payload.
     pub fn describe_cast(&self, class: Class) {
-        self.vm().layouts.add_cast(class);
+        self.vm().layouts.layout(class.ctype).wide_class = Some(class);
     }
 
-    /// Tells the VM that in a cast `text` will always mean this type.
+    /// Tells the VM that `text` will always mean this type.
     pub fn describe_spelling(&self, text: Str<'_>, ctype: u16) {
         self.vm_of(text.0).layouts.add_spelling(text.0, ctype);
     }
 
     /// Keeps the metatable of a struct or union, for as long as the state lives.
-    pub fn set_metatype(&self, record: u16, metatype: Table<'_>) {
-        self.vm_of(metatype.0).layouts.add_metatype(record, metatype.0);
+    pub fn set_metatype(&self, record: u16, metatype: Table<'_>) -> Result<()> {
+        let vm = self.vm_of(metatype.0);
+        let name = vm.new_string(b"__new")?;
+        vm.layouts.constructor_name = Some(name);
+        vm.layouts.roots.extend([Val::from(metatype.0), name.into()]);
+        let layout = vm.layouts.layout(record);
+        layout.metatype = Some(metatype.0);
+        // Native code may make such structs, taking it that they have none.
+        if layout.aggregate.is_some() {
+            vm.discard_native_code();
+        }
+        Ok(())
     }
 
     /// That metatable.
     #[inline]
     pub fn metatype(&self, record: u16) -> Option<Table<'_>> {
-        self.vm().layouts.metatype(record).map(Table::new)
+        self.vm().layouts.of(record)?.metatype.map(Table::new)
     }
 
     /// Lets the VM add numbers to pointers and arrays whose elements are those of `pointer`.
     pub fn describe_step(&self, pointer: Class, stride: u32) {
-        self.vm().layouts.add_step(pointer, stride);
+        self.vm().layouts.layout(pointer.element).step = Some((pointer, stride));
     }
 
     /// Lets the VM look in `methods` for a name that is no field.
     pub fn describe_method(&self, record: u16, name: Str<'_>, methods: Table<'_>) {
         let entry = Entry::Method(self.vm().own(methods.0));
         self.vm_of(name.0).layouts.add_name(record, name.0, entry);
+    }
+
+    /// Tells the VM that `name` is no field, and is left to a function of the metatype.
+    pub fn describe_handled(&self, record: u16, name: Str<'_>) {
+        self.vm_of(name.0).layouts.add_name(record, name.0, Entry::Handled);
+    }
+
+    /// Lets the VM make arrays or structs of the type `ctype`, unless it knows how.
+    ///
+    /// # Safety
+    /// Each member is within the size, and whoever has such C data is trusted with its address.
+    pub unsafe fn describe_aggregate(&self, ctype: u16, describe: impl FnOnce() -> Option<Aggregate>) {
+        if self.vm().layouts.layout(ctype).aggregate.is_none() {
+            let aggregate = describe();
+            self.vm().layouts.layout(ctype).aggregate = aggregate;
+        }
+    }
+
+    /// Lets native code call C data of the type `ctype`.
+    ///
+    /// # Safety
+    /// The payload of all such C data that is ever called is a function with this signature, unless it is 0.
+    pub unsafe fn describe_function(&self, ctype: u16, describe: impl FnOnce() -> Option<Signature>) {
+        if self.vm().layouts.layout(ctype).signature.is_none() {
+            let signature = describe();
+            self.vm().layouts.layout(ctype).signature = signature;
+        }
+    }
+
+    /// Lets the VM give a `pointer` the payload of C data of the type `given`; for none, the address of a string.
+    ///
+    /// # Safety
+    /// Whoever passes such a value to `ffi.string`, `copy` or `fill` vouches for the bytes there.
+    pub unsafe fn describe_conversion(&self, pointer: u16, given: Option<u16>) {
+        let layouts = &mut self.vm().layouts;
+        match given {
+            Some(given) => layouts.add_accepted(pointer, given),
+            None => layouts.layout(pointer).accepts_text = true,
+        }
+    }
+
+    /// Tells the VM whether C data of the type `given` counts as being of the type `wanted`.
+    pub fn describe_instance(&self, wanted: u16, given: u16, is_instance: bool) {
+        self.vm().layouts.add_instance(wanted, given, is_instance);
+    }
+
+    /// From now on a C function may call Lua, so native code must leave such calls to the library.
+    pub fn expect_callbacks(&self) {
+        if !std::mem::replace(&mut self.vm().layouts.has_callbacks, true) {
+            self.vm().discard_native_code();
+        }
+    }
+
+    /// What `errno` was after the last call of a C function.
+    #[inline]
+    pub fn errno(&self) -> i32 {
+        self.vm().layouts.errno
+    }
+
+    /// Sets what it is to be before the next.
+    #[inline]
+    pub fn set_errno(&self, code: i32) {
+        self.vm().layouts.errno = code;
     }
 
     /// The address of the bytes of `text`, which a zero follows and which last as long as it does.

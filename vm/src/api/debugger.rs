@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU8, Ordering::SeqCst};
 
 use super::{Lua, Thread};
 use crate::exec::CallFrame;
-use crate::state::POLL_INSTALL;
+use crate::state::POLL_REQUEST;
 
 /// The functions that debug a state. They keep what they need in an extension.
 #[derive(Clone, Copy)]
@@ -52,7 +52,7 @@ pub struct Notifier(Arc<AtomicU8>);
 impl Notifier {
     /// Asks for the call.
     pub fn ring(&self) {
-        self.0.fetch_or(POLL_INSTALL, SeqCst);
+        self.0.fetch_or(POLL_REQUEST, SeqCst);
     }
 }
 

@@ -7,10 +7,13 @@
 //! from the flags. Storage lives as long as the object that owns it, whatever else points into it.
 
 mod layout;
+mod operations;
+mod scalar;
 
 use std::ops::RangeInclusive;
 
-pub use layout::{Entry, Layouts, Member, Scalar};
+pub use layout::{Aggregate, Entry, Layout, Layouts, Member, Signature};
+pub use scalar::Scalar;
 
 use crate::exec::{Result, Unwind};
 use crate::heap::{Gc, Heap, Object};
@@ -18,7 +21,7 @@ use crate::state::Vm;
 use crate::value::{Tag, Val};
 
 /// What the payload of a value is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
 pub enum Nature {
     /// The address of what is no pointer, such as a struct.
@@ -58,7 +61,7 @@ pub fn to_integer(x: f64) -> u64 {
 }
 
 /// The type of a value, with numbers that the library chooses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Class {
     /// What its payload is.
     pub nature: Nature,
@@ -79,8 +82,15 @@ impl Class {
     /// The `ctype` of values that stand for a type, whose number is their payload.
     pub const OF_TYPES: u16 = 3;
 
+    /// The `ctype` of `void *`.
+    pub const VOID_POINTER: u16 = 9;
+    /// That of `const void *`.
+    pub const CONST_VOID_POINTER: u16 = 13;
+
     /// Where each part is in the first word of an object.
     pub const NATURE_SHIFT: u32 = 8;
+    #[allow(missing_docs, reason = "as above")]
+    pub const CTYPE_SHIFT: u32 = 16;
     #[allow(missing_docs, reason = "as above")]
     pub const RECORD_SHIFT: u32 = 32;
     #[allow(missing_docs, reason = "as above")]
@@ -89,9 +99,14 @@ impl Class {
     /// The first word of a new object.
     pub fn header(self) -> u64 {
         (self.nature as u64) << Class::NATURE_SHIFT
-            | u64::from(self.ctype) << 16
+            | u64::from(self.ctype) << Class::CTYPE_SHIFT
             | u64::from(self.record) << Class::RECORD_SHIFT
             | u64::from(self.element) << Class::ELEMENT_SHIFT
+    }
+
+    /// That of one which has storage.
+    pub fn owner_header(self) -> u64 {
+        self.header() | u64::from(HAS_STORAGE)
     }
 }
 
@@ -113,10 +128,18 @@ pub struct CData {
 const _: () = assert!(size_of::<CData>() == 16);
 
 /// The bytes of an array or a struct that a script has made. The payload points into the block.
-struct Storage {
-    block: *mut u8,
-    padding: u32,
-    size: u32,
+#[repr(C)]
+pub(crate) struct Storage {
+    pub block: *mut u8,
+    pub padding: u32,
+    pub size: u32,
+}
+
+/// C data that has storage.
+#[repr(C)]
+pub(crate) struct Owner {
+    cdata: CData,
+    pub storage: Storage,
 }
 
 // SAFETY: no other type has this tag.
@@ -129,6 +152,11 @@ impl Gc<CData> {
     #[inline(always)]
     pub fn class(self) -> Class {
         Class { nature: self.nature, ctype: self.ctype, record: self.record, element: self.element }
+    }
+
+    /// A number that is the same for all C data that a call treats alike.
+    pub(crate) fn callee_kind(self) -> u64 {
+        u64::from(self.ctype) | if self.ctype == Class::OF_TYPES { self.payload << u16::BITS } else { 0 }
     }
 
     fn storage(self) -> Option<Gc<Storage>> {
@@ -172,9 +200,7 @@ impl Vm {
         let payload = (block as u64).next_multiple_of(alignment.max(1) as u64);
         let cdata = CData { flags: HAS_STORAGE, nature, ctype, record, element, payload };
         let storage = Storage { block, padding: padding as u32, size: size as u32 };
-        #[repr(C)]
-        struct Whole(CData, Storage);
-        self.heap.allocate(Whole(cdata, storage), 0).map(|whole| Gc::at(whole.address()))
+        self.heap.allocate(Owner { cdata, storage }, 0).map(|owner| Gc::at(owner.address()))
     }
 }
 

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize};
 use crate::exec::Hook;
 use crate::heap::Gc;
 use crate::object::Thread;
-use crate::state::{POLL_INSTALL, Vm};
+use crate::state::{POLL_REQUEST, Vm};
 
 const PLACES: usize = 16;
 
@@ -73,7 +73,7 @@ impl HookRequests {
     /// Asks for a poll if any request waits.
     pub(crate) fn remind(&self, poll: &AtomicU8) {
         if self.waiting().next().is_some() {
-            poll.fetch_or(POLL_INSTALL, Release);
+            poll.fetch_or(POLL_REQUEST, Release);
         }
     }
 }
@@ -98,7 +98,7 @@ impl Vm {
     /// Does now what the next poll would, before Lua code runs that the hooks are meant for.
     #[inline(always)]
     pub fn apply_requested_hooks(&mut self) {
-        if self.heap.poll.load(Relaxed) & POLL_INSTALL != 0 {
+        if self.heap.poll.load(Relaxed) & POLL_REQUEST != 0 {
             self.serve_hook_requests();
         }
     }

@@ -197,6 +197,14 @@ impl Heap {
         }
     }
 
+    /// Sees to it that the next cell of `size` bytes is there, as native code does.
+    pub fn ensure_cell(&mut self, size: usize) {
+        let class = class_of(size).0;
+        if self.runs[class].cursor == self.runs[class].limit {
+            self.refill_for_native_code(class);
+        }
+    }
+
     pub fn take_failure(&mut self) -> bool {
         std::mem::take(&mut self.has_failed)
     }
@@ -205,10 +213,7 @@ impl Heap {
     pub fn block_regardless(&mut self, size: usize) -> *mut u8 {
         self.poll.fetch_or(POLL_MEMORY, Relaxed);
         if size <= MAX_CELL {
-            let class = class_of(size).0;
-            if self.runs[class].cursor == self.runs[class].limit {
-                self.refill_for_native_code(class);
-            }
+            self.ensure_cell(size);
             return self.cell(size).expect("the run has a cell");
         }
         self.charge(size);

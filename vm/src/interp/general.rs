@@ -84,9 +84,10 @@ impl Vm {
             Compare { op, lhs, rhs, .. } => return self.compare(op, self.operand(lhs), self.operand(rhs)),
             ForPrepare { base, .. } => return self.prepare_numeric_loop(self.register(base)),
             NewTable { dst, .. } => (dst, self.new_table_from(self.pc.blueprint())?.into()),
-            Closure { dst, .. } => {
-                (dst, self.make_closure(crate::heap::Gc::at(self.pc.k), self.base)?.into())
-            }
+            Closure { dst, .. } => (
+                dst,
+                self.make_closure(crate::heap::Gc::at(self.pc.k), self.base, self.base.closure())?.into(),
+            ),
             statement => return self.execute_statement(statement, open_top).map(|()| false),
         };
         self.register(dst).set(result);

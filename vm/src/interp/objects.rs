@@ -76,7 +76,7 @@ pub fn set_list(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
 
 /// `R[a] =` a closure of the function at `k`.
 pub fn closure(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
-    let closure = vm.make_closure(Gc::at(pc.k), base);
+    let closure = vm.make_closure(Gc::at(pc.k), base, base.closure());
     made(vm, pc, base, closure.map(Val::from))
 }
 
@@ -90,10 +90,15 @@ impl Vm {
         table.set_list(self, pc.x, list + 1, count)
     }
 
-    /// A closure of `proto` made by the frame at `base`.
+    /// A closure of `proto` made by the frame at `base`, which runs `parent`.
     #[inline(never)]
-    pub fn make_closure(&mut self, mut proto: Gc<Proto>, base: SlotRef) -> Result<Gc<Closure>> {
-        let (parent, captures) = (base.closure(), &proto.compiled().upvalues);
+    pub fn make_closure(
+        &mut self,
+        mut proto: Gc<Proto>,
+        base: SlotRef,
+        parent: Gc<Closure>,
+    ) -> Result<Gc<Closure>> {
+        let captures = &proto.compiled().upvalues;
         if let Some((last, _)) = proto.last_closure {
             let variable = |capture: &frontends::Upvalue| match capture.in_stack {
                 true => base + capture.index.into(),

@@ -28,6 +28,13 @@ unsafe impl Object for Closure {
     const TAG: Tag = Tag::Closure;
 }
 
+impl Gc<Proto> {
+    /// How many bytes each of its closures takes.
+    pub fn closure_size(self) -> usize {
+        size_of::<Closure>() + usize::from(self.upvalue_count) * size_of::<Gc<Upvalue>>()
+    }
+}
+
 impl Gc<Closure> {
     #[inline(always)]
     pub fn upvalues<'a>(self) -> &'a mut [Gc<Upvalue>] {

@@ -19,7 +19,7 @@ pub type FastPath = fn(&mut Vm, SlotRef, usize) -> Option<usize>;
 macro_rules! intrinsics {
     ($($name:ident => $path:expr,)*) => {
         /// A library function that the interpreter and native code have fast paths for.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[allow(missing_docs, reason = "each is named after its function")]
         pub enum Intrinsic {
             $($name,)*
@@ -55,8 +55,13 @@ intrinsics! {
     MathFloor => |call: Call| call.round(number::floor, number::floor_to_int),
     MathCeil => |call: Call| call.round(|x| -number::floor(-x), |x| number::floor_to_int(-x)?.checked_neg()),
     MathSqrt => |call: Call| call.float_function(f64::sqrt),
-    MathSin => |call: Call| call.float_function(f64::sin),
-    MathCos => |call: Call| call.float_function(f64::cos),
+    MathSin => Call::elementary,
+    MathCos => Call::elementary,
+    MathTan => Call::elementary,
+    MathAsin => Call::elementary,
+    MathAcos => Call::elementary,
+    MathExp => Call::elementary,
+    MathLog => Call::logarithm,
     MathMin => |call: Call| call.extreme(|best, other| other.lt(best)),
     MathMax => |call: Call| call.extreme(|best, other| best.lt(other)),
     MathType => Call::number_type,
@@ -72,16 +77,60 @@ intrinsics! {
         let result = call.vm.cdata_cast(ctype, value)?;
         call.one(result)
     },
+    New => |call: Call| {
+        let result = call.vm.cdata_new(call.function + 1, call.count)?;
+        call.one(result)
+    },
+    IsType => |call: Call| call.one(Val::bool(call.vm.cdata_is_type(call.arg(0)?, call.arg(1)?)?)),
+    ForeignString => |call: Call| {
+        let [source, length] = call.args()?;
+        let result = call.vm.cdata_string(source, length)?;
+        call.one(result)
+    },
+    Copy => |call: Call| {
+        let [target, source, length] = call.args()?;
+        call.vm.cdata_copy(target, source, length).map(|()| 0)
+    },
+    Fill => |call: Call| {
+        let ([target, length], byte) = (call.args()?, call.arg(2).unwrap_or(Val::NIL));
+        call.vm.cdata_fill(target, length, byte).map(|()| 0)
+    },
     BitAnd => |call: Call| call.combine_bits(|a, b| a & b),
     BitOr => |call: Call| call.combine_bits(|a, b| a | b),
     BitXor => |call: Call| call.combine_bits(|a, b| a ^ b),
     BitNot => |call: Call| call.bits(!(call.bit_operand(0)? as u32)),
+    BitSwap => |call: Call| call.bits((call.bit_operand(0)? as u32).swap_bytes()),
     BitNormalise => |call: Call| call.bits(call.bit_operand(0)? as u32),
     BitShiftLeft => |call: Call| call.shift_bits(|a, n| a << n),
     BitShiftRight => |call: Call| call.shift_bits(|a, n| a >> n),
     BitShiftRightSigned => |call: Call| call.shift_bits(|a, n| (a as i32 >> n) as u32),
     BitRotateLeft => |call: Call| call.shift_bits(u32::rotate_left),
     BitRotateRight => |call: Call| call.shift_bits(u32::rotate_right),
+}
+
+impl Intrinsic {
+    /// The function of the C library that it is, given one float. That of `log` is so only if the float is not negative.
+    pub fn float_function(self) -> Option<extern "C" fn(f64) -> f64> {
+        macro_rules! functions {
+            ($($name:ident => $method:ident),*) => {
+                match self {
+                    $(Intrinsic::$name => {
+                        extern "C" fn $method(x: f64) -> f64 {
+                            x.$method()
+                        }
+                        Some($method)
+                    })*
+                    _ => None,
+                }
+            };
+        }
+        functions!(MathSin => sin, MathCos => cos, MathTan => tan, MathAsin => asin, MathAcos => acos, MathExp => exp, MathLog => ln)
+    }
+
+    /// Whether it is a function of `bit` or `bit32`.
+    pub fn is_on_bits(self) -> bool {
+        (Intrinsic::BitAnd as u8..=Intrinsic::BitRotateRight as u8).contains(&(self as u8))
+    }
 }
 
 impl Vm {
@@ -116,6 +165,11 @@ impl Call<'_> {
     #[inline(always)]
     fn arg(&self, index: usize) -> Option<Val> {
         (index < self.count).then(|| (self.function + 1 + index).get())
+    }
+
+    #[inline(always)]
+    fn args<const N: usize>(&self) -> Option<[Val; N]> {
+        (N <= self.count).then(|| std::array::from_fn(|index| (self.function + 1 + index).get()))
     }
 
     #[inline(always)]
@@ -268,6 +322,15 @@ impl Call<'_> {
     #[inline(always)]
     fn float_function(self, function: impl Fn(f64) -> f64) -> Option<usize> {
         self.one(Val::float(function(self.arg(0)?.as_number()?.to_float())))
+    }
+
+    fn elementary(self) -> Option<usize> {
+        let function = Gc::<Native>::at(self.function.read(0)).intrinsic?.float_function()?;
+        self.float_function(|x| function(x))
+    }
+
+    fn logarithm(self) -> Option<usize> {
+        (self.count == 1 && self.arg(0)?.as_number()?.to_float() >= 0.0).then(|| self.elementary())?
     }
 
     #[inline(always)]

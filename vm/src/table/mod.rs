@@ -82,7 +82,7 @@ unsafe impl Object for Table {
 }
 
 /// How a new table starts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Blueprint {
     /// The keys that it will get, each holding nil for now.
     pub shape: ShapeId,

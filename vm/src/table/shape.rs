@@ -168,12 +168,17 @@ impl Shapes {
         id
     }
 
-    /// The existing shape that has `key` after those of `parent`.
+    /// The existing shape that has `key` after those of `parent`. Whoever keeps it must mark it.
+    pub fn transition(&self, parent: ShapeId, key: Gc<Str>) -> Option<ShapeId> {
+        self.transitions.get(&(parent, key)).copied()
+    }
+
+    /// The same, for a table that is about to get it.
     #[inline]
     pub(super) fn child(&mut self, parent: ShapeId, key: Gc<Str>) -> Option<ShapeId> {
         let child = match self[parent].last_child {
             Some((last, child)) if last == key => child,
-            _ => *self.transitions.get(&(parent, key))?,
+            _ => self.transition(parent, key)?,
         };
         self[parent].last_child = Some((key, child));
         // A table that the collector has already scanned may be about to get it.

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::runtime::{LAST_OUTCOME, Outcome};
-use super::{ExitRecord, Finished, Site, Thresholds, Unit};
+use super::{ExitRecord, Site, Thresholds, Unit};
 use crate::code::{POLL_INTERVAL, Pc};
 use crate::exec::{Exit, stack_address};
 use crate::gc::Counting;
@@ -24,7 +24,7 @@ const LONG_LIFE: Duration = Duration::from_secs(1);
 /// How much native stack nested native code may use. Deeper calls start again from the interpreter.
 const NATIVE_STACK: usize = 384 << 10;
 
-/// The least that a unit takes, since its code has pages of its own.
+/// About what a small unit takes.
 const UNIT_BYTES: usize = 4096;
 
 /// A place where native code can be entered.
@@ -33,7 +33,6 @@ pub(super) struct EntryPoint {
     pub unit: Option<Rc<Unit>>,
     /// The unit's exits call for a better one.
     pub is_stale: bool,
-    is_compiling: bool,
     generation: u8,
     checks: u8,
     /// How many checks to let pass, since the last unit was discarded soon after it was made.
@@ -61,6 +60,8 @@ impl Backoff {
 pub struct Heat {
     /// By the number of the release's instruction; empty until the function is warm.
     pub sites: Vec<Site>,
+    /// How many of those have run.
+    pub warm_size: usize,
     /// Its closures have turned out to differ in what they share with the main function.
     pub closures_vary: bool,
     function: EntryPoint,
@@ -186,23 +187,14 @@ impl Vm {
             proto.profile(self);
         } else if entry_point.generation < MAX_GENERATIONS
             && (thresholds.pause == 0 || self.tier.backoff.is_over())
+            && self.tier.compiler.as_ref().is_some_and(|compiler| compiler.is_ready())
         {
-            if !entry_point.is_compiling
-                && self.tier.compiler.as_ref().is_some_and(|compiler| compiler.is_ready())
-            {
-                self.compile(proto, loop_start);
-            } else {
-                // No poll announces the units that a `fork` has left behind.
-                self.install_finished();
-            }
+            self.compile(proto, loop_start);
         }
     }
 
     fn compile(&mut self, proto: Gc<Proto>, loop_start: Option<usize>) {
-        self.tier.spill_storage.resize(super::SPILL_WORDS, 0);
-        self.tier.spill = self.tier.spill_storage.as_mut_ptr();
-        let entry_point = proto.lowered().heat.entry_point(loop_start);
-        let (generation, (details, code)) = (entry_point.generation, Default::default());
+        let generation = proto.lowered().heat.entry_point(loop_start).generation;
         let unit = Rc::new(Unit {
             is_valid: Cell::new(true),
             may_run: Cell::new(false),
@@ -210,59 +202,30 @@ impl Vm {
             loop_start,
             generation,
             born: Instant::now(),
-            details,
-            code,
+            details: Default::default(),
+            code: Default::default(),
         });
         let mut compiler = self.tier.compiler.take().expect("a state with thresholds has a compiler");
-        let is_compiling = compiler.compile(&mut super::View(self), &unit);
+        let code = compiler.compile(&mut super::View(self), &unit);
         self.tier.compiler = Some(compiler);
-        if !is_compiling {
-            self.report_compilation(&unit, false);
-        }
+        self.report_compilation(&unit, code.is_some());
         let entry_point = unit.entry_point();
-        entry_point.is_compiling = is_compiling;
         entry_point.generation =
-            if is_compiling || self.is_halting() { generation + 1 } else { MAX_GENERATIONS };
-        // They are checked only in major collections, so they must outlast the minor ones.
-        unit.details
-            .get()
-            .iter()
-            .flat_map(|details| &details.objects)
-            .for_each(|&object| self.gc.promote(object));
-        self.gc.promote(proto.chunk.into());
-        self.tier.bytes += unit.bytes();
-        self.tier.units.push(unit);
-        self.install_finished();
-    }
+            if code.is_some() || self.is_halting() { generation + 1 } else { MAX_GENERATIONS };
+        let Some(code) = code.filter(|_| unit.is_valid.get()) else { return };
 
-    pub(crate) fn install_finished(&mut self) {
-        while let Some((unit, finished)) =
-            self.tier.compiler.as_mut().and_then(|compiler| compiler.take_finished())
-        {
-            // The function of a unit that the list has dropped is dead.
-            if !self.tier.units.iter().rev().any(|listed| Rc::ptr_eq(listed, &unit)) {
-                continue;
-            }
-            let entry_point = unit.entry_point();
-            entry_point.is_compiling = false;
-            let code = match finished {
-                Finished::Code(code) => code,
-                Finished::Lost => continue,
-                Finished::Failed => {
-                    entry_point.generation = MAX_GENERATIONS;
-                    self.report_compilation(&unit, false);
-                    continue;
-                }
-            };
-            if unit.is_valid.get() {
-                self.report_compilation(&unit, true);
-                self.tier.trampoline = Some(code.trampoline);
-                _ = unit.code.set(code);
-                // The next call comes by the slow way, which knows of hooks.
-                unit.close_entry();
-                (entry_point.unit, entry_point.is_stale) = (Some(unit), false);
-            }
-        }
+        // They are checked only in major collections, so they must outlast the minor ones.
+        let objects = unit.details.get().into_iter().flat_map(|details| &details.objects);
+        objects.for_each(|&object| self.gc.promote(object));
+        self.gc.promote(proto.chunk.into());
+        self.tier.trampoline = Some(code.trampoline);
+        _ = unit.code.set(code);
+        self.tier.bytes += unit.bytes();
+        self.tier.units.push(unit.clone());
+        // The next call comes by the slow way, which knows of hooks.
+        unit.close_entry();
+        entry_point.unit = Some(unit);
+        entry_point.is_stale = false;
     }
 
     fn run_unit(&mut self, unit: &Unit) -> Exit {
@@ -303,7 +266,8 @@ impl Unit {
     /// About how much memory its code and its records take.
     pub(super) fn bytes(&self) -> usize {
         let exits = self.details.get().into_iter().flat_map(|details| &details.exits);
-        UNIT_BYTES + exits.map(ExitRecord::bytes).sum::<usize>()
+        let code = self.code.get().map_or(0, |code| code.size + code.sites.bytes());
+        size_of::<Unit>() + code + exits.map(ExitRecord::bytes).sum::<usize>()
     }
 
     /// How many slots from its base it needs, at most.

@@ -6,6 +6,7 @@
 use std::mem::offset_of;
 
 use super::{Closure, Proto, Str, Table, Tier, Unit, Upvalue, Vm};
+use crate::cdata::Owner;
 use crate::heap::{Heap, Run};
 use crate::limits::Governor;
 use crate::object::Thread;
@@ -20,16 +21,21 @@ offsets! {
     TAG = 8;
     CDATA_PAYLOAD = offset_of!(crate::cdata::CData, payload);
     CDATA_SIZE = size_of::<crate::cdata::CData>();
+    OWNER_SIZE = size_of::<Owner>();
+    OWNER_BLOCK = offset_of!(Owner, storage.block);
+    OWNER_PADDING = offset_of!(Owner, storage.padding);
+    OWNER_BYTES = offset_of!(Owner, storage.size);
     USERDATA_METATABLE = offset_of!(crate::object::Userdata, metatable);
     LINK_TAIL_CALLS = 9;
     VM_TOP = offset_of!(Vm, top);
     VM_LIMIT = offset_of!(Vm, limit);
     VM_THREAD = offset_of!(Vm, thread);
     VM_FUEL = offset_of!(Vm, governor) + offset_of!(Governor, fuel);
+    VM_ERRNO = offset_of!(Vm, layouts.errno);
     VM_SHAPES = offset_of!(Vm, shapes) + offset_of!(Shapes, first);
     VM_RUNS = offset_of!(Vm, heap) + offset_of!(Heap, runs);
     VM_STACK_FLOOR = offset_of!(Vm, tier) + offset_of!(Tier, stack_floor);
-    VM_RARE_CALL = offset_of!(Vm, tier) + offset_of!(Tier, rare_call);
+    VM_SECOND_RESULT = offset_of!(Vm, tier) + offset_of!(Tier, second_result);
     VM_REMOVED_COUNTDOWN = offset_of!(Vm, tier) + offset_of!(Tier, removed_countdown);
     VM_TYPE_NAMES = offset_of!(Vm, tier) + offset_of!(Tier, type_names);
     RUN_SIZE = size_of::<Run>();
@@ -66,6 +72,7 @@ offsets! {
     CLOSURE_UPVALUES = size_of::<Closure>();
     UPVALUE_SLOT = offset_of!(Upvalue, slot);
     PROTO_NATIVE_ENTRY = offset_of!(Proto, native_entry);
+    THREAD_OPEN = offset_of!(Thread, open);
     THREAD_MAY_BE_BARRED = offset_of!(Thread, may_be_barred);
     UNIT_MAY_RUN = offset_of!(Unit, may_run);
 }

@@ -19,16 +19,19 @@ mod profile;
 mod report;
 pub mod runtime;
 mod sample;
+mod sites;
 mod view;
 mod watch;
 
+use std::any::Any;
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
-pub use exit::{ExitKind, ExitRecord, RemovedTable, SPILL_WORDS, SiteRef, Top, ValueSource};
+pub use exit::{ExitKind, ExitRecord, Lessons, Removed, RemovedTable, SiteRef, Top, ValueSource};
 pub(crate) use heat::Heat;
 pub use profile::{Parent, Seen, Site, Types};
 pub use report::Compilation;
+pub use sites::{ExitSites, ExitWord};
 pub use view::View;
 pub use watch::Watched;
 
@@ -38,7 +41,6 @@ pub use crate::exec::{FrameLink, Header, LinkKind, Purpose};
 pub use crate::heap::{BLACK, Gc, Object, class_of};
 pub use crate::object::{Closure, MAX_SHORT, Native, Proto, Str, Upvalue};
 pub use crate::ops::Event;
-pub use crate::state::POLL_INSTALL;
 use crate::state::Vm;
 pub use crate::table::dictionary::{KEY_MULTIPLIER, RUN_BITS};
 pub use crate::table::{
@@ -46,6 +48,9 @@ pub use crate::table::{
     ShapeId, Table,
 };
 pub use crate::value::{SLOT, SlotRef, TYPE_NAMES, Tag, Val, small_whole};
+
+/// Whether the build checks invariants that are costly to check.
+pub const IS_CHECKED: bool = cfg!(any(debug_assertions, feature = "checked"));
 
 /// Turns hot code into machine code.
 ///
@@ -57,24 +62,11 @@ pub unsafe trait Compiler {
     /// Whether it can take on a unit now.
     fn is_ready(&self) -> bool;
 
-    /// Fills in `unit` for the function that is running, and starts making its code. False if it cannot.
-    fn compile(&mut self, vm: &mut View<'_>, unit: &Rc<Unit>) -> bool;
-
-    /// A unit whose compilation has ended. A compiler that works on another thread sets `POLL_INSTALL` in the
-    /// state's poll flag when there is one.
-    fn take_finished(&mut self) -> Option<(Rc<Unit>, Finished)>;
+    /// Fills in `unit` for the function that is running, and gives its code if it can make any.
+    fn compile(&mut self, vm: &mut View<'_>, unit: &Rc<Unit>) -> Option<MachineCode>;
 
     /// `exit` has been taken so often that the unit will be replaced.
     fn left_often(&mut self, vm: &View<'_>, unit: &Unit, exit: &ExitRecord);
-}
-
-/// How a compilation has ended.
-pub enum Finished {
-    Code(MachineCode),
-    /// Trying again would be of no use.
-    Failed,
-    /// The work was not done, as when it stayed with the parent of a `fork`.
-    Lost,
 }
 
 /// Calls the native code at `entry` for the frame at a base with a count of arguments. It gives the slot of the
@@ -83,9 +75,11 @@ pub type Trampoline = unsafe extern "C" fn(*mut Vm, SlotRef, usize, /* entry: */
 
 pub struct MachineCode {
     pub entry: usize,
+    pub size: usize,
     pub trampoline: Trampoline,
+    pub sites: ExitSites,
     /// Keeps the code mapped.
-    pub memory: Box<dyn Send>,
+    pub memory: Rc<dyn Any>,
 }
 
 /// When code counts as warm, and as hot.
@@ -142,15 +136,12 @@ pub(crate) struct Tier {
     pub lowest_floor: usize,
     /// About how much memory the units take.
     pub bytes: usize,
-    /// For a call that preserves all registers: the function and its arguments, and then its results.
-    pub rare_call: [u64; 5],
+    /// The second word that a call which preserves all registers has returned.
+    pub second_result: u64,
     /// Counts down the turns of loops whose allocations were removed. The collector still hears of those.
     pub removed_countdown: i64,
     /// The name of each tag's type.
     pub type_names: [Option<Gc<Str>>; Tag::Chunk as usize + 1],
-    /// Where an exit leaves the values that it has in registers.
-    pub spill: *mut u64,
-    spill_storage: Vec<u64>,
     /// `debug.upvaluejoin` has been used, so any two upvalues may be one variable.
     pub has_joined_upvalues: bool,
     pub thresholds: Option<Thresholds>,
@@ -178,11 +169,9 @@ impl Tier {
             stack_floor: 0,
             lowest_floor: 0,
             bytes: 0,
-            rare_call: [0; 5],
+            second_result: 0,
             removed_countdown: 0,
             type_names: [None; _],
-            spill: std::ptr::null_mut(),
-            spill_storage: Vec::new(),
             has_joined_upvalues: false,
             thresholds: None,
             compiler: None,
@@ -208,7 +197,6 @@ impl crate::Lua {
     #[doc(hidden)]
     pub fn set_compiler(&mut self, compiler: Box<dyn Compiler>, thresholds: Thresholds) {
         let vm = self.vm();
-        // Native code holds the address of the spill area.
         assert!(vm.tier.thresholds.is_none(), "a state has one compiler");
         assert!(vm.observer.is_none(), "native code has no probes");
         for tag in (0..16).filter_map(Tag::from_repr) {

@@ -4,7 +4,7 @@
 //! major collection can forget the dead objects and keep the shapes.
 
 use super::sample::FIRST_SAMPLES;
-use crate::cdata::{CData, Nature};
+use crate::cdata::{CData, Class, Nature};
 use crate::heap::Gc;
 use crate::object::Str;
 use crate::table::{ShapeId, Table};
@@ -78,6 +78,14 @@ impl Types {
     /// Whether the set is not empty, and has no tag but these.
     pub fn is_within(self, tags: &[Tag]) -> bool {
         self.0 != 0 && tags.iter().fold(self.0 & Types::TAGS, |rest, &tag| rest & !(1 << tag as u32)) == 0
+    }
+
+    pub fn has_nature(self, nature: Nature) -> bool {
+        self.0 >> (Types::FIRST_NATURE + nature as u32) & 1 != 0
+    }
+
+    pub fn has_c_integer(self) -> bool {
+        self.has_nature(Nature::Signed) || self.has_nature(Nature::Unsigned)
     }
 
     pub fn has_fraction(self) -> bool {
@@ -183,23 +191,22 @@ pub struct Site {
     pub(super) samples_left: u8,
     /// Counts the changes to this profile.
     pub revision: u32,
-    /// Operands, left to right; for an access the object, the key and the value; for a call the first arguments.
+    /// Operands, left to right; for an access the object, the key and the value; for a call two arguments and the rest.
     pub types: [Types; 3],
     pub access: Access,
     pub seen: Vec<Seen>,
-    /// For an access to C data: its `record` for a field, and otherwise its `element`, unless there were several.
-    pub ctype: Option<u16>,
+    /// The class of the C data that has been indexed, called, or been the first such operand.
+    pub class: Option<Class>,
+    /// How much had been described of C's types when it last met any.
+    pub(super) layouts_revision: u16,
     /// There were more than `seen` can hold.
     pub is_megamorphic: bool,
     /// For an instruction that takes values up to the top: the fewest and the most.
     pub counts: Option<(u16, u16)>,
     /// How often it has been suspected of failing a guard for a reason that a profile does not show.
     pub failed_guards: u8,
-    /// These four are for the loop that starts here: see `ExitKind`.
-    pub forbids_hoisting: bool,
-    pub forbids_entry_guards: bool,
-    pub forbids_wide_wholes: bool,
-    pub runs_long: bool,
+    /// For the loop that starts here.
+    pub lessons: super::Lessons,
 }
 
 impl Site {

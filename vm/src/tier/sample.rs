@@ -7,7 +7,7 @@
 use frontends::{Count, Instruction, Operand};
 
 use super::{Parent, Seen, Site};
-use crate::cdata::CData;
+use crate::cdata::{CData, Class, Nature};
 use crate::code::{Handler, Pc};
 use crate::exec::Exit;
 use crate::heap::Gc;
@@ -22,6 +22,8 @@ const LATER_SAMPLES: u8 = 8;
 const SAMPLES_AFTER_EXIT: u8 = 4;
 /// More receivers or callees than this are not told apart.
 const MAX_SEEN: usize = 4;
+/// Further arguments of a call are not looked at.
+const MAX_ARGUMENTS: usize = 16;
 
 impl Gc<Proto> {
     /// About how much memory its profile takes, with what the compiler works out from the bytecode.
@@ -60,11 +62,18 @@ fn sample(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
 fn take_sample(vm: &mut Vm) -> Handler {
     let (proto, mut pc) = (vm.base.closure().proto, vm.pc);
     let (number, handler) = (proto.origin(pc), proto.lowered().plain_handler(pc));
-    let site = &mut proto.lowered().heat.sites[number];
-    let summary = |site: &Site| (site.has_run, site.types, site.access, site.is_megamorphic, site.counts);
+    let heat = &mut proto.lowered().heat;
+    let site = &mut heat.sites[number];
+    heat.warm_size += usize::from(!site.has_run);
+    let summary = |site: &Site| {
+        (site.has_run, site.types, site.access, site.is_megamorphic, site.counts, site.layouts_revision)
+    };
     let before = summary(site);
     (site.has_run, site.samples) = (true, site.samples.saturating_add(1));
     Sampler { vm, site }.observe(proto.decode(number));
+    if site.types.iter().any(|types| types.has(Tag::CData)) {
+        site.layouts_revision = vm.layouts.revision;
+    }
     site.revision += u32::from(before != summary(site));
     site.samples_left = site.samples_left.saturating_sub(1);
     if site.samples_left == 0 {
@@ -124,11 +133,7 @@ impl Sampler<'_> {
                 self.set(self.upvalue(upvalue), key, vm.operand(value))
             }
             SetIndex { table, key, value } => self.set(self.register(table), key, vm.operand(value)),
-            Arith { op, lhs, rhs, .. } => {
-                let (lhs, rhs) = (vm.operand(lhs), vm.operand(rhs));
-                self.cdata(lhs, rhs);
-                self.operands(lhs, rhs, Event::of(op))
-            }
+            Arith { op, lhs, rhs, .. } => self.operands(vm.operand(lhs), vm.operand(rhs), Event::of(op)),
             Compare { op, lhs, rhs, .. } => {
                 self.operands(vm.operand(lhs), vm.operand(rhs), Event::of_comparison(op))
             }
@@ -245,8 +250,12 @@ impl Sampler<'_> {
 
     fn cdata(&mut self, object: Val, key: Val) {
         let Some(class) = object.to::<CData>().map(Gc::class) else { return };
-        let ctype = if key.tag == Tag::Str { class.record } else { class.element };
-        self.site.is_megamorphic |= self.site.ctype.replace(ctype).is_some_and(|known| known != ctype);
+        // A struct and a pointer to it have the same fields, and so have arrays and pointers the same elements.
+        let part = |class: Class| {
+            if key.tag == Tag::Str || class.element == 0 { (class.record, 0) } else { (0, class.element) }
+        };
+        self.site.is_megamorphic |=
+            self.site.class.replace(class).is_some_and(|known| part(known) != part(class));
     }
 
     fn get(&mut self, object: Val, operand: Operand) {
@@ -283,6 +292,10 @@ impl Sampler<'_> {
 
     fn operands(&mut self, a: Val, b: Val, event: Event) {
         self.types([a, b]);
+        if let Some(cdata) = a.to::<CData>().or(b.to()) {
+            self.cdata(cdata.into(), Val::NIL);
+            self.site.access.handler |= cdata.class().nature == Nature::Other && event != Event::Eq;
+        }
         let Some(table) = a.to::<Table>().or(b.to()) else { return };
         let metatable = table.metatable;
         self.site.access.metatable |=
@@ -310,7 +323,9 @@ impl Sampler<'_> {
             self.callee(if inner.is_function() { inner } else { Val::NIL }, true);
         }
         let first = self.vm.base + func.into() + 1;
-        self.types(first.until(first + count).map(SlotRef::get));
+        for (argument, index) in first.until(first + count.min(MAX_ARGUMENTS)).zip(0..) {
+            self.site.types[index.min(2)].add(argument.get());
+        }
         if let Some(table) = first.to::<Table>().filter(|_| count > 0 && callee.tag == Tag::Native) {
             self.site.access.metatable |= table.metatable.is_some();
             self.site.access.irregular |= table.is(HOLEY | INT_KEYS);
@@ -320,12 +335,13 @@ impl Sampler<'_> {
     fn callee(&mut self, callee: Val, is_protected: bool) {
         let code = |function: Val| match function.to::<Native>() {
             Some(native) => native.body as usize as u64,
+            None if let Some(cdata) = function.to::<CData>() => cdata.callee_kind(),
             None => function.to::<Closure>().map_or(0, |closure| closure.proto.address()),
         };
         if let Some(table) = callee.to::<Table>() {
             return self.metatable(table.metatable);
         }
-        let object = if callee.is_function() { callee } else { Val::NIL };
+        let object = if callee.is_function() || callee.tag == Tag::CData { callee } else { Val::NIL };
         let is_known = |seen: &Seen| code(seen.object) == code(object) && seen.is_protected == is_protected;
         for seen in self.site.seen.iter_mut().filter(|seen| is_known(seen)) {
             let is_news = seen.object.bits != object.bits && !seen.has_siblings;

@@ -3,12 +3,12 @@
 //! Invariant: the VM makes a view only for a call of its `Compiler`, during which nothing is collected.
 
 use std::rc::Rc;
-use std::sync::Arc;
-use std::sync::atomic::AtomicU8;
 
 use semantics::Rules;
 
-use super::{Blueprint, Closure, Event, Gc, Header, ShapeId, SlotRef, Str, Table, Tag, Unit, Val, Watched};
+use super::{
+    Blueprint, Closure, Event, Gc, Header, ShapeId, SlotRef, Str, Table, Tag, Unit, Upvalue, Val, Watched,
+};
 use crate::cdata::Layouts;
 use crate::state::Vm;
 use crate::table::Shapes;
@@ -17,11 +17,6 @@ use crate::table::Shapes;
 pub struct View<'a>(pub(super) &'a mut Vm);
 
 impl View<'_> {
-    /// The same view, for a shorter time.
-    pub fn reborrow(&mut self) -> View<'_> {
-        View(self.0)
-    }
-
     pub fn rules(&self) -> &Rules {
         &self.0.rules
     }
@@ -89,14 +84,14 @@ impl View<'_> {
         Vm::pcall_header()
     }
 
-    /// Where an exit leaves the values that it has in registers.
-    pub fn spill_address(&self) -> usize {
-        self.0.tier.spill as usize
+    /// The address of the state.
+    pub fn address(&self) -> usize {
+        &raw const *self.0 as usize
     }
 
-    /// The byte that is set when a poll is wanted.
-    pub fn poll_flag(&self) -> Arc<AtomicU8> {
-        self.0.heap.poll.clone()
+    /// The address of the byte that is set when a poll is wanted.
+    pub fn poll_flag(&self) -> usize {
+        self.0.heap.poll.as_ptr() as usize
     }
 
     /// Whether instructions are counted.
@@ -127,9 +122,14 @@ impl View<'_> {
         self.0.heap.addresses_left()
     }
 
-    /// The shape that has the keys of `parent`, and then `name`.
-    pub fn shape_with(&mut self, parent: ShapeId, name: Gc<Str>) -> ShapeId {
-        self.0.shape_with(parent, name)
+    /// Has all native code discarded when the environment of `closure` changes.
+    pub fn rely_on_environment(&mut self, closure: Gc<Closure>) {
+        closure.rely_on_environment();
+    }
+
+    /// Has all native code discarded when anything but Lua code changes `variable`.
+    pub fn rely_on_variable(&mut self, variable: Gc<Upvalue>) {
+        variable.rely_on();
     }
 
     /// Keeps `shape` through a collection that is under way.

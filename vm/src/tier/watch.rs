@@ -11,7 +11,7 @@ use crate::exec::CallFrame;
 use crate::heap::{Gc, Heap};
 use crate::object::{Closure, Proto, Str, Upvalue};
 use crate::state::Vm;
-use crate::table::{ShapeId, Table};
+use crate::table::{DICTIONARY, ShapeId, Table};
 use crate::value::{SlotRef, Tag, Val};
 
 /// In the flags of a closure or an upvalue: native code depends on its environment, or on its value or identity.
@@ -31,22 +31,38 @@ pub enum Watched {
 
 pub(super) type Watchers = HashMap<ShapeId, Vec<(Watched, Weak<Unit>)>, foldhash::fast::RandomState>;
 
-fn rely_on(flags: &mut u8) -> bool {
-    *flags |= RELIED_ON;
-    *flags & TAMPERED == 0
-}
-
 impl Gc<Closure> {
-    /// Whether native code may take the environment for granted, which it then does.
-    pub fn rely_on_environment(mut self) -> bool {
-        rely_on(&mut self.flags)
+    /// Whether native code may take the environment for granted.
+    pub fn has_reliable_environment(self) -> bool {
+        self.flags & TAMPERED == 0
+    }
+
+    pub(super) fn rely_on_environment(mut self) {
+        self.flags |= RELIED_ON;
     }
 }
 
 impl Gc<Upvalue> {
-    /// Whether native code may take it that only Lua code changes the variable, which it then does.
-    pub fn rely_on(mut self) -> bool {
-        rely_on(&mut self.flags)
+    /// Whether native code may take it that only Lua code changes the variable.
+    pub fn is_reliable(self) -> bool {
+        self.flags & TAMPERED == 0
+    }
+
+    pub(super) fn rely_on(mut self) {
+        self.flags |= RELIED_ON;
+    }
+}
+
+/// Until a table is watched nothing is known of what has been overwritten, and data is likely to be.
+fn is_likely_constant(entry: SlotRef) -> bool {
+    entry.get().is_function() || entry.tag() == Tag::Table
+}
+
+impl Gc<Table> {
+    /// Whether the value in its `entry` is expected to stay, once the table is watched.
+    pub fn is_stable(self, entry: SlotRef) -> bool {
+        let is_volatile = self.is(DICTIONARY) && entry.is_volatile();
+        !is_volatile && (self.has_own_shape() || is_likely_constant(entry))
     }
 }
 
@@ -81,11 +97,8 @@ impl Vm {
             return true;
         }
         let has_shape = table.take_own_shape(self).is_ok();
-        // Nothing is known of what has been overwritten so far, and data is likely to be.
         let entries = (0..table.entry_count()).map(|index| table.dictionary().entry(index));
-        entries
-            .filter(|entry| !entry.get().is_function() && entry.tag() != Tag::Table)
-            .for_each(SlotRef::set_volatile);
+        entries.filter(|&entry| !is_likely_constant(entry)).for_each(SlotRef::set_volatile);
         has_shape
     }
 
@@ -206,7 +219,7 @@ impl Vm {
         tier.units.retain(|unit| !is_lost(&unit.proto));
         tier.running.retain(|unit| unit.upgrade().is_some_and(|unit| unit.may_run.get()));
         if tier.nesting == 0 {
-            // Its entry point and the compiler hold a unit that is still of use.
+            // Its entry point holds a unit that is still of use.
             tier.units.retain(|unit| Rc::strong_count(unit) > 1);
         }
         tier.bytes = tier.units.iter().map(|unit| unit.bytes()).sum();

@@ -53,7 +53,7 @@ const USES: &[fn(lua: &Lua, from: &Lua)] = &[
     |lua, from| _ = from.main_thread().frames(lua).count(),
     |lua, from| from.main_thread().set_hook(lua, None),
     |lua, from| lua.set_reach(Reach { all_lines: false, callers: Some(from.main_thread()) }),
-    |lua, from| lua.set_metatype(1, objects(from).0),
+    |lua, from| _ = lua.set_metatype(1, objects(from).0),
     |lua, from| _ = lua.c_text(from.string("text").unwrap()),
 ];
 

@@ -54,6 +54,7 @@ pub struct CommandLine {
     pub strict: bool,
     pub jit: JitMode,
     pub logs_jit: bool,
+    pub dumps_jit: bool,
     pub sandbox: bool,
     /// `--shuffle-pairs`, with its seed if it has one.
     pub shuffle: Option<Option<Word>>,
@@ -103,6 +104,7 @@ impl CommandLine {
             b"--wide-integers" => return self.profile.formats_wide_integers = true,
             b"--no-jit" => return self.jit = JitMode::Off,
             b"--jit-log" => return self.logs_jit = true,
+            b"--jit-dump" => return self.dumps_jit = true,
             b"--jit-eager" => return self.jit = JitMode::Eager,
             _ if name == b"--shuffle-pairs" => return self.shuffle = Some(attached.strip_prefix(b"=")),
             _ if limit.is_some() || name == target::OPTION.as_bytes() || name == host::OPTION.as_bytes() => {

@@ -39,7 +39,13 @@ pub fn setup(line: &CommandLine) -> Result<Setup, String> {
     let mut setup = language(line)?;
     setup.libraries.sandbox = line.sandbox;
     setup.shuffle_seed = line.shuffle.map(|given| shuffle_seed(given, line.program())).transpose()?;
-    Ok(Setup { jit: line.jit, logs_jit: line.logs_jit, c_access: Some(C_ACCESS), ..setup })
+    Ok(Setup {
+        jit: line.jit,
+        logs_jit: line.logs_jit,
+        dumps_jit: line.dumps_jit,
+        c_access: Some(C_ACCESS),
+        ..setup
+    })
 }
 
 /// One that is picked at random is reported, so that the run can be repeated.

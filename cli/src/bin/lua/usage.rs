@@ -22,8 +22,9 @@ Moonphase adds:
   --timeout seconds     stop after that much time
   --shuffle-pairs[=n]   go through tables in a random order, or in that of seed n
   --no-jit              never compile to native code
-  --jit-eager           compile to native code early and synchronously
+  --jit-eager           compile to native code as early as possible
   --jit-log             report what is compiled, and why it is left
+  --jit-dump            print the compiler's graph after each of its passes
 ";
 
 /// Refuses an option, and says which there are.

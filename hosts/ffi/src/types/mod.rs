@@ -138,14 +138,14 @@ builtin! {
     CHAR = 6 => Kind::Integer { size: 1, is_signed: true },
     BYTE = 7 => Kind::Integer { size: 1, is_signed: false },
     DOUBLE = 8 => Kind::Float { size: 8 },
-    VOID_POINTER = 9 => Kind::Pointer(VOID),
+    VOID_POINTER = Class::VOID_POINTER => Kind::Pointer(VOID),
     BYTE_POINTER = 10 => Kind::Pointer(BYTE),
 }
 
 /// These follow the plain ones.
 pub const CONST_CHAR: Id = 11;
 const CONST_VOID: Id = 12;
-pub const CONST_VOID_POINTER: Id = 13;
+pub const CONST_VOID_POINTER: Id = Class::CONST_VOID_POINTER;
 
 impl Default for Types {
     fn default() -> Types {

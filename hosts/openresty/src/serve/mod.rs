@@ -103,7 +103,6 @@ impl Site {
         // Unlike a script, a server outlives its terminal.
         process::survive(SIGHUP);
         let master = std::process::id();
-        let setup = Setup { forking_process: Some(master), ..setup };
         // The system takes the heap back faster than a drop would.
         let lua = setup.create().ok_or("not enough memory")?.leak();
         if !initialize(lua, setup, config) {
@@ -125,7 +124,6 @@ impl Site {
         worker().id.set(id);
         self.confine(config)?;
         process::follow_parent(master);
-        worker().setup().enable_jit(lua);
         work(lua, config, sockets, channel, &signals)
             .map_err(|error| format!("cannot handle signals: {error}"))?;
         Ok(true)

@@ -97,7 +97,7 @@ fn bnot(x: Operand) -> Operand {
     x.map(|x| !x, |x| !x)
 }
 
-#[lua_fn("bit.bswap")]
+#[lua_fn("bit.bswap", intrinsic = BitSwap)]
 fn bswap(x: Operand) -> Operand {
     x.map(u32::swap_bytes, u64::swap_bytes)
 }

@@ -53,23 +53,29 @@ impl From<Val> for Pair {
     }
 }
 
-/// Takes exit `number` of `unit`, whose function is in `function`.
-pub extern "C" fn leave(vm: &mut Vm, function: SlotRef, unit: &Unit, number: usize) -> usize {
-    let exit = &unit.details.get().expect("the unit is compiled").exits[number];
-    let (position, restored) = (vm.position_of(function), vm.restore(function, exit));
-    vm.learn(unit, exit);
-    let polled = restored.and_then(|()| if exit.kind == ExitKind::Poll { vm.poll() } else { Ok(()) });
-    vm.hand_over(position, exit, polled)
-}
-
-/// Polls at exit `number`, which has no removed tables. Returns 0 if native code can go on as it was.
-pub extern "C" fn poll(vm: &mut Vm, function: SlotRef, unit: &Unit, number: usize) -> usize {
-    let exit = &unit.details.get().expect("the unit is compiled").exits[number];
+/// Takes the exit at `site` of `unit`, whose function is in `function`. Returns 0 if it was only a poll, and native code
+/// can go on as it was.
+///
+/// # Safety
+/// `saved` is what that code hands over there.
+pub unsafe extern "C" fn leave(
+    vm: &mut Vm,
+    function: SlotRef,
+    unit: &Unit,
+    site: usize,
+    saved: *const u64,
+) -> usize {
+    let (details, code) = unit.details.get().zip(unit.code.get()).expect("the unit is compiled");
+    // SAFETY: the caller's promise.
+    let (site, word) = unsafe { code.sites.open(site, saved) };
+    let exit = &details.exits[site.exit as usize];
     let position = vm.position_of(function);
-    if vm.restore(function, exit).is_ok() && vm.poll_quietly() && unit.may_run.get() {
+    let restored = vm.restore(function, exit, word);
+    if site.may_resume && restored.is_ok() && vm.poll_quietly() && unit.may_run.get() {
         return 0;
     }
-    let polled = vm.poll();
+    vm.learn(unit, exit);
+    let polled = restored.and_then(|()| if exit.kind == ExitKind::Poll { vm.poll() } else { Ok(()) });
     vm.hand_over(position, exit, polled)
 }
 
@@ -88,10 +94,9 @@ impl Vm {
     /// Does what a poll asks without running Lua code or moving the stack. False if that is not all, or if native
     /// code may hold a value that a weak table has lost.
     fn poll_quietly(&mut self) -> bool {
-        use crate::state::{POLL_COLLECT, POLL_FINALIZE, POLL_INSTALL};
-        let requests = self.heap.poll.fetch_and(!(POLL_COLLECT | POLL_INSTALL), Relaxed);
-        if requests & POLL_INSTALL != 0 {
-            self.install_finished();
+        use crate::state::{POLL_COLLECT, POLL_FINALIZE, POLL_REQUEST};
+        let requests = self.heap.poll.fetch_and(!(POLL_COLLECT | POLL_REQUEST), Relaxed);
+        if requests & POLL_REQUEST != 0 {
             self.poll_debugger();
             self.foreign.hook_requests.remind(&self.heap.poll);
         }

@@ -25,8 +25,8 @@ pub extern "C" fn get_field(vm: &mut Vm, bits: u64, tag: u64, name: Gc<Str>) -> 
     vm.inherited_field(metatable, name).filter(|_| can_index).unwrap_or(DECLINED).into()
 }
 
-/// Stands for the slot of a key that a table lacks.
-pub static NIL_SLOT: [u64; 2] = [0; 2];
+/// Stands for the slot of a key that a table lacks, and for a table or a closure that a test must fail for.
+pub static NIL_SLOT: [u64; 8] = [0; 8];
 
 /// The slot of `name` in a table that has a shared shape.
 pub extern "C" fn find_field(vm: &mut Vm, table: Gc<Table>, name: Gc<Str>) -> *const u8 {
@@ -80,9 +80,9 @@ impl Vm {
     }
 }
 
-/// `table[key] = value`. `tags` has the key's in its low byte, and the value's in the next.
-pub extern "C" fn set(vm: &mut Vm, table: Gc<Table>, key: u64, bits: u64, tags: u64) -> u64 {
-    let (key, new) = (value(key, tags), value(bits, tags >> 8));
+/// `table[key] = value`.
+pub extern "C" fn set(vm: &mut Vm, table: Gc<Table>, key: u64, key_tag: u64, bits: u64, tag: u64) -> u64 {
+    let (key, new) = (value(key, key_tag), value(bits, tag));
     if key.is_nil() || (key.tag == Tag::Float && f64::from_bits(key.bits).is_nan()) {
         return Stored::Declined as u64;
     }

@@ -8,7 +8,7 @@ use semantics::number::{self, ArithOp, Number};
 use super::value;
 use crate::cdata::CData;
 use crate::heap::Gc;
-use crate::object::{Proto, Str};
+use crate::object::{Closure, Proto, Str};
 use crate::ops::Event;
 use crate::state::Vm;
 use crate::value::{SlotRef, Tag};
@@ -47,11 +47,16 @@ pub extern "C" fn order_strings(vm: &mut Vm, a: Gc<Str>, b: Gc<Str>) -> i64 {
     vm.locale.compare(a.bytes(), b.bytes()) as i64
 }
 
-/// An operator on two floats, which are passed and returned as their bits.
-pub extern "C" fn float_arith(vm: &mut Vm, op: u64, a: u64, b: u64) -> u64 {
-    let op = if op == ArithOp::Pow as u64 { ArithOp::Pow } else { ArithOp::Mod };
-    let float = |bits| Number::Float(f64::from_bits(bits));
-    number::arith(op, float(a), float(b), &vm.rules.number).map_or(0, |result| result.to_float().to_bits())
+fn float_arith(vm: &Vm, op: ArithOp, a: f64, b: f64) -> f64 {
+    number::arith(op, Number::Float(a), Number::Float(b), &vm.rules.number).map_or(0.0, Number::to_float)
+}
+
+pub extern "C" fn power(vm: &mut Vm, a: f64, b: f64) -> f64 {
+    float_arith(vm, ArithOp::Pow, a, b)
+}
+
+pub extern "C" fn modulo(vm: &mut Vm, a: f64, b: f64) -> f64 {
+    float_arith(vm, ArithOp::Mod, a, b)
 }
 
 /// The concatenation of `count` slots, or 0.
@@ -61,18 +66,18 @@ pub extern "C" fn join(vm: &mut Vm, first: SlotRef, count: usize) -> u64 {
     can_join.then(|| vm.join(first, first + count).ok()).flatten().map_or(0, Gc::address)
 }
 
-/// A closure made by the frame at `base`, or 0.
-pub extern "C" fn closure(vm: &mut Vm, proto: Gc<Proto>, base: SlotRef) -> u64 {
-    vm.make_closure(proto, base).map_or(0, Gc::address)
+/// A closure made by the frame at `base`, which runs `parent`; or 0.
+pub extern "C" fn closure(vm: &mut Vm, proto: Gc<Proto>, base: SlotRef, parent: Gc<Closure>) -> u64 {
+    vm.make_closure(proto, base, parent).map_or(0, Gc::address)
 }
 
 pub extern "C" fn close_upvalues(vm: &mut Vm, level: SlotRef) {
     vm.close_upvalues(level);
 }
 
-/// Adds the string of one byte to the state's list of them, if memory allows.
-pub extern "C" fn make_character(vm: &mut Vm, byte: u8) {
-    _ = vm.character(byte);
+/// The string of one byte, which is added to the state's list of them; or 0.
+pub extern "C" fn make_character(vm: &mut Vm, byte: u8) -> u64 {
+    vm.character(byte).map_or(0, Gc::address)
 }
 
 /// `string.sub`, or 0. The older versions would take wider positions modulo 2^32.
@@ -86,7 +91,37 @@ pub extern "C" fn cdata_index(vm: &mut Vm, object: Gc<CData>, bits: u64, tag: u6
     vm.cdata_index(object, value(bits, tag)).unwrap_or(super::DECLINED).into()
 }
 
-/// `object[key] = value`, or else 0. `tags` has the key's in its low byte, and the value's in the next.
-pub extern "C" fn cdata_assign(vm: &mut Vm, object: Gc<CData>, key: u64, bits: u64, tags: u64) -> u64 {
-    vm.cdata_assign(object, value(key, tags), value(bits, tags >> 8)).is_some().into()
+/// `object[key] = value`, or else 0.
+pub extern "C" fn cdata_assign(
+    vm: &mut Vm,
+    object: Gc<CData>,
+    key: u64,
+    key_tag: u64,
+    bits: u64,
+    tag: u64,
+) -> u64 {
+    vm.cdata_assign(object, value(key, key_tag), value(bits, tag)).is_some().into()
+}
+
+/// `ffi.new` with `count` arguments from `first`, or 0.
+pub extern "C" fn cdata_new(vm: &mut Vm, first: SlotRef, count: usize) -> u64 {
+    vm.cdata_new(first, count).map_or(0, Gc::address)
+}
+
+/// The address of the bytes of `text`, which a zero follows; or 0.
+pub extern "C" fn c_text(vm: &mut Vm, text: Gc<Str>) -> u64 {
+    text.c_text(vm).map_or(0, |start| start as u64)
+}
+
+/// Gives C's `errno` the state's value, and returns its address.
+pub extern "C" fn lend_errno(vm: &mut Vm) -> *mut i32 {
+    cfg_if::cfg_if! {
+        if #[cfg(target_vendor = "apple")] { use libc::__error as location; } else { use libc::__errno_location as location; }
+    }
+    // SAFETY: the C library gives the address of this thread's own.
+    unsafe {
+        let errno = location();
+        errno.write(vm.layouts.errno);
+        errno
+    }
 }
