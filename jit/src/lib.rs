@@ -68,9 +68,11 @@ fn thresholds(mode: JitMode) -> Option<Thresholds> {
     })
 }
 
-/// Building graphs holds the script up, so it gets one part in this many of the time, after a head start.
-const TIME_SHARE: u32 = 12;
-const HEAD_START: Duration = Duration::from_millis(2);
+/// Compiling holds the script up. Code that has been interpreted this often has taken a few times as long as that will.
+const EARNED_RUNS: u32 = 10_000;
+/// Other code may have one part in this many of the time, after a head start.
+const TIME_SHARE: u32 = 40;
+const HEAD_START: Duration = Duration::from_millis(3);
 
 /// The working memory that one unit may take. Under a memory limit it is a share of that, within this range.
 const WORKING_MEMORY: RangeInclusive<usize> = 4 << 20..=64 << 20;
@@ -83,7 +85,7 @@ struct Jit {
     options: Options,
     arena: backend::Arena,
     start: Instant,
-    /// The time that building graphs has taken.
+    /// The time that compiling has taken.
     spent: Duration,
 }
 
@@ -119,8 +121,10 @@ impl Jit {
 unsafe impl Compiler for Jit {
     /// Code that has to wait asks again while it is hot, so the hottest gets its turn first. Much of it is
     /// inlined meanwhile, and never needs a unit.
-    fn is_ready(&self) -> bool {
-        self.options.mode == JitMode::Eager || self.spent < HEAD_START + self.start.elapsed() / TIME_SHARE
+    fn is_ready(&self, times: u32) -> bool {
+        self.options.mode == JitMode::Eager
+            || times >= EARNED_RUNS
+            || self.spent < HEAD_START + self.start.elapsed() / TIME_SHARE
     }
 
     fn compile(&mut self, vm: &mut View<'_>, unit: &Rc<Unit>) -> Option<MachineCode> {

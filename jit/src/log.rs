@@ -42,6 +42,7 @@ pub fn left_often(vm: &View<'_>, unit: &Unit, exit: &ExitRecord) {
         ExitKind::Counter => "a loop does not count between small whole numbers",
         ExitKind::Bounds => "a loop goes beyond an array, or its elements differ in type",
         ExitKind::Long => "a loop has too many turns to go without a poll",
+        ExitKind::Frequent => "a call has become worth inlining",
         ExitKind::Closure => "another closure runs it",
         _ => "a case that has no fast path",
     };

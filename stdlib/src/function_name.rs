@@ -15,7 +15,7 @@ pub(crate) fn global_name<'a>(lua: &'a Lua, function: Function<'a>) -> Option<Ve
         _ => return None,
     };
     let key_in = |table: Table<'a>| {
-        table.entries(lua).find_map(|entry| match entry {
+        table.has_function(lua, function).then(|| table.entries(lua))?.find_map(|entry| match entry {
             (Value::Str(key), Value::Function(value)) if value == function => Some(until_nul(key.as_bytes())),
             _ => None,
         })

@@ -72,7 +72,7 @@ fn operand(field: u32) -> Operand {
     field.checked_sub(FIRST_CONSTANT).map_or(Operand::Register(field as u8), Operand::Constant)
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn decode(set: &OpcodeSet, chunk: &Chunk, proto: &Proto, pc: usize) -> Option<(I, usize)> {
     if proto.untagged.contains(pc) {
         return Some((I::Extra, 1));

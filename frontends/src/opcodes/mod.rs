@@ -176,8 +176,18 @@ impl Chunk {
         self.try_decode(proto, pc).map_or(Instruction::Extra, |(instruction, _)| instruction)
     }
 
+    /// All of them. That is several times faster than one by one.
+    pub fn decode_all(&self, proto: &Proto, into: &mut Vec<Instruction>) {
+        let set = OpcodeSet::of(self.version);
+        let known = |decoded: Option<(Instruction, usize)>| decoded.map_or(Instruction::Extra, |decoded| decoded.0);
+        if set.is_modern() {
+            into.extend((0..proto.code.len()).map(|pc| known(modern::decode(set, proto, pc))));
+        } else {
+            into.extend((0..proto.code.len()).map(|pc| known(classic::decode(set, self, proto, pc))));
+        }
+    }
+
     /// An instruction with its length in words, or `None` if it is malformed.
-    #[inline]
     pub(crate) fn try_decode(&self, proto: &Proto, pc: usize) -> Option<(Instruction, usize)> {
         let set = OpcodeSet::of(self.version);
         if set.is_modern() { modern::decode(set, proto, pc) } else { classic::decode(set, self, proto, pc) }

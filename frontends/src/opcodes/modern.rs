@@ -50,7 +50,7 @@ impl OpcodeSet {
     }
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn decode(set: &OpcodeSet, proto: &Proto, pc: usize) -> Option<(I, usize)> {
     use Operand::{Constant, Float, Int, Register as Reg};
     let word = *proto.code.get(pc)?;

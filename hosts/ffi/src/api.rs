@@ -88,7 +88,7 @@ fn cast(lua: &Lua) -> Result<CData<'_>> {
     let scope = Scope::of(lua);
     let (id, value) = (scope.type_argument(Vec::new())?, lua.arg(2)?);
     lua.check(!scope.types.is_aggregate(id) && scope.types.size(id).is_some(), 1, BAD_TYPE)?;
-    scope.describe_wide(id);
+    scope.describe_cast(id);
     scope.describe_spelling(id);
     scope.boxed(id, scope.scalar(id, value, Conversion::Cast)?)
 }
@@ -109,12 +109,14 @@ fn gc<'a>(lua: &'a Lua, object: CData<'a>, finalizer: Value<'a>) -> Result<CData
     metatype::set_finalizer(lua, object, finalizer).map(|()| object)
 }
 
-#[lua_fn("ffi.sizeof")]
+#[lua_fn("ffi.sizeof", intrinsic = SizeOf)]
 fn size_of(lua: &Lua) -> Result<Option<usize>> {
     let scope = Scope::of(lua);
-    let id = scope.types.referent(scope.type_argument(Vec::new())?);
+    let given = scope.type_argument(Vec::new())?;
+    let id = scope.types.referent(given);
+    scope.describe_spelling(given);
     Ok(match (lua.get(1), scope.types.variable_element(id)) {
-        (_, None) => scope.types.size(id),
+        (_, None) => scope.types.size(id).inspect(|&size| lua.describe_size(given, size as u32)),
         (Value::CData(object), _) if object.class().ctype != TYPE => object.size(),
         _ => scope.count_argument(2)?.try_into().ok().and_then(|count| scope.types.size_with(id, count)),
     })

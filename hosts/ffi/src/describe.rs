@@ -31,9 +31,9 @@ impl<'a> Scope<'a> {
         }
     }
 
-    pub fn describe_wide(self, id: Id) {
-        if matches!(self.types[id].kind, Kind::Pointer(_) | Kind::Integer { size: 8, .. }) {
-            self.lua.describe_cast(self.types[id].class);
+    pub fn describe_cast(self, id: Id) {
+        if let Ok(Some(scalar @ (Scalar::Integer { .. } | Scalar::Boxed(_)))) = self.types.scalar(id) {
+            self.lua.describe_cast(self.types[id].class, scalar);
         }
     }
 

@@ -31,7 +31,7 @@ impl<'a> Scope<'a> {
         let count = (lua.top() + 1).saturating_sub(first);
         self.describe_aggregate(id);
         if !types.is_aggregate(id) {
-            self.describe_wide(id);
+            self.describe_cast(id);
             return match count {
                 0 => self.boxed(id, 0),
                 1 => self.boxed(id, self.scalar(id, lua.get(first), Conversion::Implicit)?),

@@ -46,11 +46,11 @@ impl<'a> Scope<'a> {
         let (a, b) = if op == ArithOp::Add && Wide::of(a).is_some() { (b, a) } else { (a, b) };
         let (address, element) = self.pointer(a).filter(|_| matches!(op, ArithOp::Add | ArithOp::Sub))?;
         let stride = self.types.size(element)? as i64;
+        let pointer = self.types.plain(Kind::Pointer(element));
+        let pointer = pointer.inspect(|&id| self.lua.describe_step(self.types[id].class, stride as u32));
         if let Some(count) = Wide::of(b) {
             let step = count.bits.wrapping_mul(if op == ArithOp::Add { stride } else { -stride } as u64);
-            let id = self.check(self.types.plain(Kind::Pointer(element)));
-            let id = id.inspect(|&id| self.lua.describe_step(self.types[id].class, stride as u32));
-            return Some(id.and_then(|id| self.boxed(id, address.wrapping_add(step))).map(Into::into));
+            return Some(self.check(pointer).and_then(|id| self.boxed(id, address.wrapping_add(step))).map(Into::into));
         }
         let (other, _) = self
             .pointer(b)

@@ -294,6 +294,8 @@ pub enum Op {
     /// Pays towards the budget, and leaves if that is spent.
     Pay(u32),
     Poll,
+    /// Counts a run of the instruction, and leaves at each multiple of this power of two.
+    CountRun(u32),
     /// Lets the collector hear of a turn whose allocations were removed.
     ChargeRemoved,
 

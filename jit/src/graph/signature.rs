@@ -106,8 +106,7 @@ impl Test {
             Test::Overwritable => takes!(ENTRY, TABLE, KEY => Type::OPEN_ENTRY).reading(Memory::TABLES),
             Test::InBounds => takes!(ARRAY, INTEGER => Type::ELEMENT).reading(Memory::ARRAY),
             Test::Covers => takes!(ARRAY, INTEGER => Type::SPAN).reading(Memory::ARRAY),
-            // Whoever makes one vouches that no other tag is stored in any array while it is in use.
-            Test::AllAre(_) => takes!(SPAN => Type::SPAN).reading(Memory::ARRAY),
+            Test::AllAre(_) => takes!(SPAN => Type::SPAN).reading(Memory::ARRAY | Memory::ELEMENTS),
             Test::InString => takes!(STRING, INTEGER => Type::BYTE),
             Test::Nature(..) | Test::CType(_) | Test::Record(_) | Test::Elements(_) => {
                 takes!(CDATA => Type::CDATA)
@@ -164,6 +163,7 @@ pub fn type_of_scalar(scalar: Scalar) -> Type {
 }
 
 impl Op {
+    #[inline]
     pub fn signature(self) -> Signature {
         use Memory as M;
         use Mobility::{Fixed, Fresh, Pinned};
@@ -303,6 +303,7 @@ impl Op {
             Op::CallHandler(_) => takes!(ADDRESS, INTEGER).calling(),
             Op::Execute(_) => takes!(ADDRESS => T::CONDITION).calling(),
             Op::BarYields | Op::ChargeRemoved => takes!(),
+            Op::CountRun(_) => takes!(ADDRESS).leaving(),
             Op::Recheck => takes!().leaving(),
             Op::Pay(_) => takes!().writing(M::FUEL).leaving(),
             // A collection that would move the stack or clear a weak entry leaves.

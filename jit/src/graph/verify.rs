@@ -1,6 +1,8 @@
 //! The rules that every graph keeps, whichever pass has made it.
 
-use super::{Binary, Graph, Memory, Node, Op, Range, Test, Type};
+use vm::tier::Tag;
+
+use super::{Binary, Graph, Location, Memory, Node, NodeData, Op, Range, Test, Type};
 use crate::flow::{Block, Flow};
 
 /// The node that breaks a rule, and the rule.
@@ -213,7 +215,8 @@ impl Verifier<'_> {
             earlier.for_each(|from| fresh.retain(|proof| at_ends[from.index()].contains(proof)));
             if let Some(id) = self.flow.loop_headed_by(block) {
                 let writes = graph.writes_of(&self.flow, id);
-                fresh.retain(|&proof| !self.perishes_with(proof).overlaps(writes));
+                let is_ended = |proof| graph.nodes_of(&self.flow, id).any(|node| self.ends(node, proof));
+                fresh.retain(|&proof| !(self.perishes_with(proof).overlaps(writes) && is_ended(proof)));
             }
             for &node in &graph[block].nodes {
                 let data = &graph[node];
@@ -224,17 +227,24 @@ impl Verifier<'_> {
                     node,
                     "a proof is used before it perishes",
                 )?;
-                let writes = data.op.signature().writes;
-                let written = graph.table_touched(data.op, &data.args);
-                fresh.retain(|&proof| {
-                    let is_apart = written.is_some_and(|table| !graph.may_alias(table, graph.holder(proof)));
-                    is_apart || !self.perishes_with(proof).overlaps(writes)
-                });
+                fresh.retain(|&proof| !self.ends(node, proof));
                 fresh.extend(data.ty.overlaps(Type::PERISHABLE).then_some(node));
             }
             at_ends[block.index()] = fresh;
         }
         Ok(())
+    }
+
+    fn ends(&self, node: Node, proof: Node) -> bool {
+        let graph = self.graph;
+        let NodeData { op, ref args, .. } = graph[node];
+        let keeps_tags = match (graph[proof].op, op) {
+            (Op::Check(Test::AllAre(tag)), Op::Store(Location::Element)) => graph[args[1]].ty == Type::of(tag),
+            (Op::Check(Test::AllAre(tag)), Op::StorePair) => tag == Tag::Float,
+            _ => false,
+        };
+        let is_apart = || graph.table_touched(op, args).is_some_and(|table| !graph.may_alias(table, graph.holder(proof)));
+        self.perishes_with(proof).overlaps(op.signature().writes) && !keeps_tags && !is_apart()
     }
 
     fn perishes_with(&self, proof: Node) -> Memory {

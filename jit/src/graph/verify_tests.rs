@@ -19,7 +19,7 @@ struct Vandal {
 
 // SAFETY: it makes no code, and keeps no pointer.
 unsafe impl Compiler for Vandal {
-    fn is_ready(&self) -> bool {
+    fn is_ready(&self, _: u32) -> bool {
         true
     }
 

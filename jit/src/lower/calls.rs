@@ -2,7 +2,7 @@
 
 use frontends::Instruction;
 use smallvec::SmallVec;
-use vm::tier::{layout, runtime::DECLINED};
+use vm::tier::{SiteRef, layout, runtime::DECLINED};
 
 use super::Lowerer;
 use super::emit::runtime;
@@ -43,12 +43,15 @@ impl Lowerer<'_, '_> {
         self.resume_at(base, moved);
     }
 
+    fn instruction_of(&self, node: Node) -> SiteRef {
+        let graph::Op::Instruction((proto, number)) = self.graph[node].op else { unreachable!("it names one") };
+        (proto, number as usize)
+    }
+
     /// Returns the condition that the outcome is true.
     pub(super) fn execute(&mut self, base: u16, instruction: Node) -> V {
-        let graph::Op::Instruction((proto, number)) = self.graph[instruction].op else {
-            unreachable!("it names one")
-        };
-        let execute = match proto.decode(number as usize) {
+        let (proto, number) = self.instruction_of(instruction);
+        let execute = match proto.decode(number) {
             Instruction::ToBeClosed { .. } => runtime!(execute_marking),
             Instruction::Close { .. } => runtime!(execute_closing),
             _ => runtime!(execute),
@@ -103,6 +106,16 @@ impl Lowerer<'_, '_> {
     pub(super) fn pay(&mut self, node: Node, cost: u32) {
         let has_fuel = self.count_down(layout::VM_FUEL, cost);
         self.require(has_fuel, node);
+    }
+
+    pub(super) fn count_run(&mut self, node: Node, period: u32) {
+        let (proto, number) = self.instruction_of(self.graph[node].args[0]);
+        let runs = self.address(proto.lowered().heat.sites[number].runs.as_ptr() as u64);
+        let before = self.load(Width::Half, runs, 0);
+        let after = self.plus(before, 1);
+        self.store(Width::Half, runs, 0, after);
+        let is_between = self.emit(Op::AnyBits(after, period as i32 - 1));
+        self.require(is_between, node);
     }
 
     pub(super) fn charge_removed(&mut self) {

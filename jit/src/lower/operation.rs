@@ -253,6 +253,7 @@ impl Lowerer<'_, '_> {
             Op::BarYields => self.bar_yields(),
             Op::Recheck => self.recheck(node),
             Op::Pay(cost) => self.pay(node, cost),
+            Op::CountRun(period) => self.count_run(node, period),
             Op::Poll => self.poll(node),
             Op::ChargeRemoved => self.charge_removed(),
 

@@ -3,7 +3,7 @@
 
 use frontends::{Count, Instruction, Register, Varargs};
 use vm::host::JitMode;
-use vm::tier::{Closure, FrameLink, Gc, LinkKind, SLOT, Tag};
+use vm::tier::{Closure, ExitKind, FrameLink, Gc, LinkKind, SLOT, Tag, Val};
 
 use super::assumptions::include;
 use super::calls::Target;
@@ -13,6 +13,11 @@ use crate::graph::{Node, Op, Routine, Type};
 
 /// Sizes count the instructions that have run. A tiny function is no larger than its call.
 const TINY: usize = 12;
+/// A small one is inlined wherever it is frequent, until the unit has inlined this much.
+const SMALL: usize = 40;
+const FIRST_BUDGET: usize = 200;
+/// Any other has to earn its place.
+const RUNS_PER_INSTRUCTION: usize = 100;
 const MAX_SIZE: usize = 120;
 const MAX_RECURSIVE_SIZE: usize = 30;
 const MAX_TOTAL_SIZE: usize = 600;
@@ -35,12 +40,39 @@ impl Translator<'_> {
         self.callers.iter().chain([&self.frame])
     }
 
+    /// How often the current instruction must have run for inlining `closure` to pay.
+    fn runs_to_earn(&self, closure: Gc<Closure>) -> u32 {
+        let size = warm_size(closure);
+        let is_cheap = size <= SMALL && self.inlined_size + size <= FIRST_BUDGET;
+        match size {
+            _ if self.mode == JitMode::Eager => 0,
+            ..=TINY if self.inlined_size < FIRST_BUDGET * 2 => 0,
+            _ if is_cheap && self.site().is_frequent() => 0,
+            _ => (size * RUNS_PER_INSTRUCTION).next_power_of_two() as u32,
+        }
+    }
+
     pub(super) fn is_worth_inlining(&self, closure: Gc<Closure>) -> bool {
+        self.may_inline(closure) && self.site().runs.get() >= self.runs_to_earn(closure)
+    }
+
+    /// Goes before a call of `callees` that are not inlined. The unit asks for a successor once one has earned it.
+    pub(super) fn count_call(&mut self, callees: impl Iterator<Item = Val>) -> Built {
+        /// By then other calls will have earned it too.
+        const MARGIN: u32 = 4;
+        let waiting = callees.filter_map(Val::to).filter(|&closure| self.may_inline(closure) && !self.is_worth_inlining(closure));
+        if let Some(runs) = waiting.map(|closure| self.runs_to_earn(closure)).min() {
+            let site = self.instruction_address();
+            self.attempt(Op::CountRun(runs * MARGIN), &[site], Some(ExitKind::Frequent))?;
+        }
+        Ok(())
+    }
+
+    fn may_inline(&self, closure: Gc<Closure>) -> bool {
         let proto = closure.proto;
         let size = warm_size(closure);
         let largest = match self.frames().filter(|frame| frame.function.proto == proto).count() {
-            0 if self.site().is_frequent() || self.mode == JitMode::Eager => MAX_SIZE,
-            0 => TINY,
+            0 => MAX_SIZE,
             1 => MAX_RECURSIVE_SIZE,
             _ => 0,
         };

@@ -11,6 +11,7 @@ impl Translator<'_> {
         // The exit of a suspect is its own, so that a failure shows who is to blame.
         let is_suspect = self.site().failed_guards > 0;
         self.state.checkpoint.take_if(|_| is_suspect);
+        self.count_call(self.site().seen.iter().map(|seen| seen.object))?;
         self.specialise(instruction)?;
         self.state.checkpoint.take_if(|_| is_suspect);
         Ok(())

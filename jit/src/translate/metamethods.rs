@@ -19,6 +19,7 @@ impl Translator<'_> {
 
     /// The result of the function `handler`, as the metamethod of the current instruction.
     pub(super) fn call_handler(&mut self, handler: Val, args: &[Node]) -> Built<Node> {
+        self.count_call([handler].into_iter())?;
         let at = self.frame.end();
         let function = self.constant(handler);
         [function].iter().chain(args).zip(at + 1..).for_each(|(&value, slot)| self.set(slot, value));

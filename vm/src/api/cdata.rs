@@ -3,7 +3,7 @@
 //! Invariant: the VM follows a payload only to a member that an `unsafe fn` here has described.
 
 use super::{CData, Lua, Str, Table};
-use crate::cdata::{Aggregate, Class, Entry, Member, Signature};
+use crate::cdata::{Aggregate, Class, Entry, Member, Scalar, Signature};
 use crate::exec::Result;
 use crate::value::Val;
 
@@ -65,9 +65,14 @@ impl Lua {
         self.vm().layouts.layout(element).element = Some(member);
     }
 
-    /// Lets the VM cast addresses and integers to the type of this class, by keeping their payload.
-    pub fn describe_cast(&self, class: Class) {
-        self.vm().layouts.layout(class.ctype).wide_class = Some(class);
+    /// Lets the VM cast addresses and integers to the type of `class`, by keeping as much of them as `scalar` holds.
+    pub fn describe_cast(&self, class: Class, scalar: Scalar) {
+        self.vm().layouts.layout(class.ctype).boxed = Some((class, scalar));
+    }
+
+    /// Tells the VM the size of all values of the type `ctype`.
+    pub fn describe_size(&self, ctype: u16, size: u32) {
+        self.vm().layouts.layout(ctype).size = Some(size);
     }
 
     /// Tells the VM that `text` will always mean this type.

@@ -172,6 +172,11 @@ impl<'a> Table<'a> {
         Ok(self.0.next_from(lua.vm(), position).map(|(_, key, value)| (Value::new(key), Value::new(value))))
     }
 
+    /// Whether `function` is the value of a key that is not in the array. It is far faster than a traversal.
+    pub fn has_function(self, lua: &'a Lua, function: Function<'a>) -> bool {
+        self.0.has_field_with(&lua.vm_of(self.0).shapes, lua.accept(Value::from(function)))
+    }
+
     /// Every key and value, in the order of `next`.
     #[inline]
     pub fn entries(self, lua: &'a Lua) -> impl Iterator<Item = (Value<'a>, Value<'a>)> {

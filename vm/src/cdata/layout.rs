@@ -67,8 +67,10 @@ pub enum Entry {
 pub struct Layout {
     names: Vec<(Gc<Str>, Entry)>,
     pub element: Option<Member>,
-    /// That of its values, if they keep all 64 bits of what is cast to it.
-    pub wide_class: Option<Class>,
+    /// For a pointer or an integer: the class of its values, and what they keep of the bits that are cast to it.
+    pub boxed: Option<(Class, Scalar)>,
+    /// That of all its values.
+    pub size: Option<u32>,
     /// That of a pointer to it, and its size.
     pub step: Option<(Class, u32)>,
     pub metatype: Option<Gc<Table>>,

@@ -68,14 +68,14 @@ impl Vm {
     /// `ffi.cast(ctype, value)`.
     #[inline]
     pub(crate) fn cdata_cast(&mut self, ctype: Val, value: Val) -> Option<Gc<CData>> {
-        let class = self.layouts.named_by(ctype)?.wide_class?;
+        let (class, scalar) = self.layouts.named_by(ctype)?.boxed?;
         let payload = match (value.to::<Str>(), value.to::<CData>()) {
             (Some(text), _) if class.nature == Nature::Address => text.c_text(self).ok()? as u64,
             (_, Some(given)) if given.nature == Nature::Address => given.payload,
             (_, Some(given)) if given.record != 0 && class.nature == Nature::Address => given.payload,
             _ => value.c_integer()?,
         };
-        self.new_cdata(class, payload).ok()
+        self.new_cdata(class, scalar.cut(payload)).ok()
     }
 
     /// `ffi.new`, with `count` arguments from `first`.
@@ -83,9 +83,9 @@ impl Vm {
         let mut values = first.until(first + count).map(SlotRef::get);
         let layout = self.layouts.named_by(values.next()?)?;
         let Some(aggregate) = &layout.aggregate else {
-            let class = layout.wide_class.filter(|_| count <= 2)?;
-            let payload = values.next().map_or(Some(0), |value| self.encode(Scalar::Boxed(class), value))?;
-            return self.new_cdata(class, payload).ok();
+            let (class, scalar) = layout.boxed.filter(|_| count <= 2)?;
+            let payload = values.next().map_or(Some(0), |value| self.encode(scalar, value))?;
+            return self.new_cdata(class, scalar.cut(payload)).ok();
         };
         let (class, mut size) = (aggregate.class, aggregate.size as usize);
         if let Some(stride) = aggregate.variable_stride {
@@ -106,6 +106,11 @@ impl Vm {
             unsafe { member.scalar.write((cdata.payload + u64::from(member.offset)) as *mut u8, bits) };
         }
         Some(cdata)
+    }
+
+    /// `ffi.sizeof(value)`.
+    pub(crate) fn cdata_size(&self, value: Val) -> Option<u32> {
+        self.layouts.named_by(value).or_else(|| self.layouts.of(value.to::<CData>()?.ctype))?.size
     }
 
     /// `ffi.istype(ctype, value)`.

@@ -40,6 +40,16 @@ impl Scalar {
         }
     }
 
+    /// What is left of an integer that is converted to it.
+    #[inline(always)]
+    pub(super) fn cut(self, bits: u64) -> u64 {
+        let unused = u64::BITS - self.size() * 8;
+        match self {
+            Scalar::Integer { is_signed: true, .. } => ((bits << unused) as i64 >> unused) as u64,
+            _ => bits << unused >> unused,
+        }
+    }
+
     /// Stores an integer, an address or the bits of a `double` at `place`.
     ///
     /// # Safety

@@ -81,7 +81,7 @@ impl Vm {
         let mut code = Code::default();
         let reserved = source.try_reserve_exact(length).and(code.instrs.try_reserve(length + length / 8 + 2));
         reserved.and(code.notes.try_reserve(length + length / 8 + 2)).map_err(|_| Unwind::OUT_OF_MEMORY)?;
-        source.extend((0..length).map(|number| proto.decode(number)));
+        proto.chunk.compiled.decode_all(proto.compiled(), &mut source);
 
         let (mut is_target, mut closes) = (vec![false; length + 2], false);
         let mut runs_once = proto.index == proto.chunk.compiled.main;

@@ -81,6 +81,7 @@ intrinsics! {
         let result = call.vm.cdata_new(call.function + 1, call.count)?;
         call.one(result)
     },
+    SizeOf => |call: Call| call.one(Val::float(call.vm.cdata_size(call.arg(0)?)?.into())),
     IsType => |call: Call| call.one(Val::bool(call.vm.cdata_is_type(call.arg(0)?, call.arg(1)?)?)),
     ForeignString => |call: Call| {
         let [source, length] = call.args()?;

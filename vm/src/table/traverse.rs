@@ -42,6 +42,13 @@ impl Gc<Table> {
         (0..self.field_count(shapes)).filter(|i| self.fields.plus_bytes(i * stride).tag() != Tag::Nil).count()
     }
 
+    /// Whether any field holds `object`.
+    pub fn has_field_with(self, shapes: &Shapes, object: Val) -> bool {
+        let stride = if self.is(DICTIONARY) { ENTRY } else { SLOT };
+        let mut slots = (0..self.field_count(shapes)).map(|index| self.fields.plus_bytes(index * stride));
+        slots.any(|slot| slot.read::<u64>(0) == object.bits && slot.tag() == object.tag)
+    }
+
     /// The key and the slot of a field.
     #[inline(always)]
     pub fn field_at(self, shapes: &Shapes, index: usize) -> (Val, SlotRef) {

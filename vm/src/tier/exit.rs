@@ -98,6 +98,8 @@ pub enum ExitKind {
     Pinned,
     /// A closure has other variables than the one that the code was made for.
     Closure,
+    /// A call has been made often enough to be worth inlining.
+    Frequent,
     /// Nothing went wrong: the loop is over, or the unit has been discarded.
     Expected,
     Poll,
@@ -273,7 +275,7 @@ impl Vm {
                 inlined.chain([&unit.proto]).for_each(|proto| proto.profile(self));
             }
         }
-        let patience = if exit.kind == ExitKind::Long { 0 } else { patience };
+        let patience = if matches!(exit.kind, ExitKind::Long | ExitKind::Frequent) { 0 } else { patience };
         if count == patience + 1 {
             self.draw_lesson(unit, exit);
         }
@@ -300,6 +302,7 @@ impl Vm {
             site.revision += u32::from(!has_learned);
             match exit.kind {
                 ExitKind::Guard | ExitKind::Hoisted if has_learned => {}
+                ExitKind::Frequent => {}
                 kind if is_of_loop => site.lessons.add(kind),
                 ExitKind::Closure => heat.closures_vary = true,
                 ExitKind::Guard if exit.sites.len() == 1 => {

@@ -24,6 +24,9 @@ const LONG_LIFE: Duration = Duration::from_secs(1);
 /// How much native stack nested native code may use. Deeper calls start again from the interpreter.
 const NATIVE_STACK: usize = 384 << 10;
 
+/// An exit costs about as much as interpreting its unit so many times.
+const RUNS_PER_EXIT: u32 = 3;
+
 /// About what a small unit takes.
 const UNIT_BYTES: usize = 4096;
 
@@ -35,6 +38,8 @@ pub(super) struct EntryPoint {
     pub is_stale: bool,
     generation: u8,
     checks: u8,
+    /// About how often the code has been interpreted while it waited for the compiler.
+    waited: u32,
     /// How many checks to let pass, since the last unit was discarded soon after it was made.
     pause: u32,
 }
@@ -187,9 +192,16 @@ impl Vm {
             proto.profile(self);
         } else if entry_point.generation < MAX_GENERATIONS
             && (thresholds.pause == 0 || self.tier.backoff.is_over())
-            && self.tier.compiler.as_ref().is_some_and(|compiler| compiler.is_ready())
         {
-            self.compile(proto, loop_start);
+            entry_point.waited = entry_point.waited.saturating_add(match (&entry_point.unit, loop_start) {
+                (Some(_), _) => thresholds.exits * RUNS_PER_EXIT,
+                (_, Some(_)) => thresholds.turns_per_check,
+                _ => thresholds.calls_per_check as u32,
+            });
+            if self.tier.compiler.as_ref().is_some_and(|compiler| compiler.is_ready(entry_point.waited)) {
+                entry_point.waited = 0;
+                self.compile(proto, loop_start);
+            }
         }
     }
 

@@ -59,8 +59,8 @@ pub const IS_CHECKED: bool = cfg!(any(debug_assertions, feature = "checked"));
 /// `View` or a `Unit` leads to is used after the call that gave it, except as those details list it, or with another
 /// state.
 pub unsafe trait Compiler {
-    /// Whether it can take on a unit now.
-    fn is_ready(&self) -> bool;
+    /// Whether it would take on code that has been interpreted about so many `times` since it could have.
+    fn is_ready(&self, times: u32) -> bool;
 
     /// Fills in `unit` for the function that is running, and gives its code if it can make any.
     fn compile(&mut self, vm: &mut View<'_>, unit: &Rc<Unit>) -> Option<MachineCode>;

@@ -3,7 +3,9 @@
 //! Invariant: a profile holds objects weakly. `Seen::objects` and `Seen::shapes` list all that it names, so that a
 //! major collection can forget the dead objects and keep the shapes.
 
-use super::sample::FIRST_SAMPLES;
+use std::cell::Cell;
+
+use super::sample::COUNTED_RUNS;
 use crate::cdata::{CData, Class, Nature};
 use crate::heap::Gc;
 use crate::object::Str;
@@ -187,8 +189,9 @@ impl Seen {
 #[derive(Clone, Debug, Default)]
 pub struct Site {
     pub has_run: bool,
-    pub(super) samples: u8,
     pub(super) samples_left: u8,
+    /// How often it has run, as far as that has been counted. Native code counts the calls that it may yet inline.
+    pub runs: Cell<u32>,
     /// Counts the changes to this profile.
     pub revision: u32,
     /// Operands, left to right; for an access the object, the key and the value; for a call two arguments and the rest.
@@ -222,9 +225,9 @@ impl Site {
         self.failed_guards > Site::UNPREDICTABLE
     }
 
-    /// Whether it has run more than a few times.
+    /// Whether it has run in a fair share of the runs of its function.
     pub fn is_frequent(&self) -> bool {
-        self.samples >= FIRST_SAMPLES / 2
+        self.runs.get() >= COUNTED_RUNS
     }
 
     pub(super) fn forget(&mut self, is_dead: impl Fn(Val) -> bool) {

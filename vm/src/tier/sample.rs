@@ -17,7 +17,9 @@ use crate::state::Vm;
 use crate::table::{DICTIONARY, HOLEY, INT_KEYS, ShapeId, Table};
 use crate::value::{SlotRef, Tag, Val};
 
-pub(super) const FIRST_SAMPLES: u8 = 24;
+const FIRST_SAMPLES: u8 = 24;
+/// An instruction that calls Lua is counted up to this.
+pub(super) const COUNTED_RUNS: u32 = 120;
 const LATER_SAMPLES: u8 = 8;
 const SAMPLES_AFTER_EXIT: u8 = 4;
 /// More receivers or callees than this are not told apart.
@@ -65,21 +67,31 @@ fn take_sample(vm: &mut Vm) -> Handler {
     let heat = &mut proto.lowered().heat;
     let site = &mut heat.sites[number];
     heat.warm_size += usize::from(!site.has_run);
+    site.runs.set(site.runs.get().saturating_add(1));
+    if site.samples_left > 0 {
+        site.samples_left -= 1;
+        observe(vm, site, proto.decode(number));
+    }
+    let may_call = site.access.handler
+        || site.class.is_some()
+        || site.seen.iter().any(|seen| seen.shape == ShapeId::NONE && seen.object.tag != Tag::Native);
+    if site.samples_left == 0 && (site.is_frequent() || !may_call) {
+        pc.handler = handler;
+    }
+    handler
+}
+
+fn observe(vm: &mut Vm, site: &mut Site, instruction: Instruction) {
     let summary = |site: &Site| {
         (site.has_run, site.types, site.access, site.is_megamorphic, site.counts, site.layouts_revision)
     };
     let before = summary(site);
-    (site.has_run, site.samples) = (true, site.samples.saturating_add(1));
-    Sampler { vm, site }.observe(proto.decode(number));
+    site.has_run = true;
+    Sampler { vm, site }.observe(instruction);
     if site.types.iter().any(|types| types.has(Tag::CData)) {
         site.layouts_revision = vm.layouts.revision;
     }
     site.revision += u32::from(before != summary(site));
-    site.samples_left = site.samples_left.saturating_sub(1);
-    if site.samples_left == 0 {
-        pc.handler = handler;
-    }
-    handler
 }
 
 struct Sampler<'a> {

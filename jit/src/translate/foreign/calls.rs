@@ -70,7 +70,7 @@ impl Translator<'_> {
                     Ok(false)
                 };
             }
-        } else if layout.wide_class.is_some_and(|class| class.record != 0) {
+        } else if layout.boxed.is_some_and(|(class, _)| class.record != 0) {
             // A pointer is made by the `__new` of what it points to, should that get one.
             return Ok(false);
         }

@@ -2,7 +2,7 @@
 
 use vm::Intrinsic;
 use vm::cdata::{Aggregate, Class, Layout, Nature, Scalar};
-use vm::tier::{Event, Tag, Types};
+use vm::tier::{Event, Tag, Types, Val};
 
 use crate::graph::{Node, Op, Routine, Test, Type};
 use crate::translate::{Built, Translator};
@@ -11,24 +11,34 @@ use crate::translate::{Built, Translator};
 const MAX_SIZE: u32 = 128;
 
 impl Translator<'_> {
-    /// The result of `ffi.cast`, `new` or `istype` for a constant type; none if it takes the runtime.
+    /// The result of `ffi.cast`, `new`, `sizeof` or `istype` for a constant type; none if it takes the runtime.
     pub(in crate::translate) fn ffi_function(
         &mut self,
         function: Intrinsic,
         args: &[Node],
         types: &[Types],
     ) -> Built<Option<Node>> {
+        if let (Intrinsic::SizeOf, &[value]) = (function, args)
+            && let Some(class) = self.reducer.class_of(value).filter(|class| class.ctype != Class::OF_TYPES)
+        {
+            return Ok(self.layout(class.ctype).and_then(|layout| self.size_in(layout)));
+        }
         let ctype = args.first().and_then(|&ctype| self.known(ctype));
         let Some(layout) = ctype.and_then(|ctype| self.vm.layouts().named_by(ctype)) else { return Ok(None) };
-        match (function, &args[1..], layout.wide_class) {
+        match (function, &args[1..], layout.boxed) {
             (Intrinsic::New, values, _) => self.construct(layout, values, &types[1..]),
+            (Intrinsic::SizeOf, ..) => Ok(self.size_in(layout)),
             (Intrinsic::IsType, &[value], _) => self.is_instance(layout, value).map(Some),
-            (Intrinsic::Cast, &[value], Some(class)) => self.cast(class, value, types[1]),
+            (Intrinsic::Cast, &[value], Some((class, scalar))) => self.cast(class, scalar, value, types[1]),
             _ => Ok(None),
         }
     }
 
-    fn cast(&mut self, class: Class, value: Node, types: Types) -> Built<Option<Node>> {
+    fn size_in(&mut self, layout: &Layout) -> Option<Node> {
+        layout.size.map(|size| self.constant(Val::float(size.into())))
+    }
+
+    fn cast(&mut self, class: Class, scalar: Scalar, value: Node, types: Types) -> Built<Option<Node>> {
         let is_pointer = class.nature == Nature::Address;
         if !types.is_within(if is_pointer {
             &[Tag::Float, Tag::CData, Tag::Str, Tag::Nil]
@@ -51,6 +61,7 @@ impl Translator<'_> {
             }
             _ => this.payload_of_nature(value, Nature::WIDE),
         })?;
+        let payload = self.reducer.as_stored(scalar, payload);
         Ok(Some(self.add(Op::NewCData(class), &[payload])))
     }
 
@@ -70,7 +81,7 @@ impl Translator<'_> {
             return of_cdata(self);
         }
         let is_cdata = self.is(Type::CDATA, value);
-        self.choose(is_cdata, of_cdata, |this| Ok(this.constant(vm::tier::Val::bool(false))))
+        self.choose(is_cdata, of_cdata, |this| Ok(this.constant(Val::bool(false))))
     }
 
     /// New C data from these initializers; none if it takes the runtime.
@@ -80,16 +91,17 @@ impl Translator<'_> {
         values: &[Node],
         types: &[Types],
     ) -> Built<Option<Node>> {
-        let (None, Some(class), ..=1) = (&layout.aggregate, layout.wide_class, values.len()) else {
+        let (None, Some((class, scalar)), ..=1) = (&layout.aggregate, layout.boxed, values.len()) else {
             return layout
                 .aggregate
                 .as_ref()
                 .map_or(Ok(None), |aggregate| self.construct_aggregate(aggregate, values, types));
         };
-        let Some(bits) = self.encode_all([Scalar::Boxed(class)].into_iter(), values, types)? else {
+        let Some(bits) = self.encode_all([scalar].into_iter(), values, types)? else {
             return Ok(None);
         };
         let payload = bits.first().copied().unwrap_or_else(|| self.int(0));
+        let payload = self.reducer.as_stored(scalar, payload);
         Ok(Some(self.add(Op::NewCData(class), &[payload])))
     }
 

@@ -4,11 +4,11 @@ use semantics::number::ArithOp;
 use vm::cdata::{Class, Nature};
 use vm::tier::{Event, Tag, Types, Val};
 
-use crate::graph::{Binary, Node, Op, Relation, Test, Type};
+use crate::graph::{Binary, Node, Op, Range, Relation, Test, Type};
 use crate::translate::{Built, Translator};
 
 impl Translator<'_> {
-    /// A pointer or an array plus or minus a count, if the profile says that it is that.
+    /// A pointer or an array plus or minus a count, or minus another, if the profile says that it is that.
     pub(in crate::translate) fn move_pointer(
         &mut self,
         op: ArithOp,
@@ -19,6 +19,9 @@ impl Translator<'_> {
         let step =
             self.likely_class(pointer).filter(|_| is_step).and_then(|class| self.layout(class.element)?.step);
         let Some((class, stride)) = step else { return Ok(None) };
+        if op == ArithOp::Sub && stride > 0 && types[1] == Types::of_cdata(Nature::Address) {
+            return self.distance([count, pointer], class.element, stride).map(Some);
+        }
         let Some(count) = self.count_operand(count, types[1])? else { return Ok(None) };
         let pointer = self.check_cdata(Test::Elements(class.element), pointer)?;
         let start = self.payload(pointer);
@@ -26,6 +29,17 @@ impl Translator<'_> {
         let address =
             self.binary(if op == ArithOp::Add { Binary::Add } else { Binary::Sub }, start, distance);
         Ok(Some(self.add(Op::NewCData(class), &[address])))
+    }
+
+    /// How many elements there are from one pointer to another.
+    fn distance(&mut self, [from, to]: [Node; 2], element: u16, stride: u32) -> Built<Node> {
+        let mut address = |pointer| self.check_cdata(Test::Elements(element), pointer).map(|pointer| self.payload(pointer));
+        let [start, end] = [address(from)?, address(to)?];
+        let bytes = self.binary(Binary::Sub, end, start);
+        let bytes = self.check(Test::Range(Range::magnitude(48)), &[bytes])?;
+        let stride_node = self.int(stride.into());
+        let count = if stride == 1 { bytes } else { self.truncated_quotient(bytes, stride_node, false)? };
+        Ok(self.number(count))
     }
 
     /// The condition that two addresses are equal, or that an address is nil, if the profile says that they are such.

@@ -66,7 +66,7 @@ impl Translator<'_> {
     }
 
     /// `a / b` as in C, for a `b` that is checked to be from 1 to 2^63 - 1.
-    fn truncated_quotient(&mut self, a: Node, b: Node, is_unsigned: bool) -> Built<Node> {
+    pub(super) fn truncated_quotient(&mut self, a: Node, b: Node, is_unsigned: bool) -> Built<Node> {
         let divisor = self.check(Test::Range(Range::POSITIVE), &[b])?;
         let sign =
             if is_unsigned { self.int(0) } else { self.with_constant(Binary::ShiftRightSigned, a, 63) };

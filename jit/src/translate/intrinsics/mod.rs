@@ -108,7 +108,7 @@ impl Translator<'_> {
             }
             (ToNumber, &[value]) if are_numbers => one(self.expect(value, graph::Type::NUMBER)?),
             (ToNumber, &[value]) if is(0, Tag::CData) => one(self.cdata_to_number(value, types[0])?),
-            (Cast | New | IsType, _) => {
+            (Cast | New | SizeOf | IsType, _) => {
                 Ok(self.ffi_function(intrinsic, args, &types)?.map(|result| vec![result]))
             }
             (MathAbs | MathFloor | MathCeil, &[value]) if are_numbers => {
