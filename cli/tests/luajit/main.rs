@@ -136,3 +136,8 @@ fn identity() {
 fn hot() {
     check("hot", true);
 }
+
+#[test]
+fn hot_objects() {
+    check("hot_objects", true);
+}

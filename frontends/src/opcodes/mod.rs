@@ -179,7 +179,8 @@ impl Chunk {
     /// All of them. That is several times faster than one by one.
     pub fn decode_all(&self, proto: &Proto, into: &mut Vec<Instruction>) {
         let set = OpcodeSet::of(self.version);
-        let known = |decoded: Option<(Instruction, usize)>| decoded.map_or(Instruction::Extra, |decoded| decoded.0);
+        let known =
+            |decoded: Option<(Instruction, usize)>| decoded.map_or(Instruction::Extra, |decoded| decoded.0);
         if set.is_modern() {
             into.extend((0..proto.code.len()).map(|pc| known(modern::decode(set, proto, pc))));
         } else {

@@ -50,7 +50,9 @@ impl<'a> Scope<'a> {
         let pointer = pointer.inspect(|&id| self.lua.describe_step(self.types[id].class, stride as u32));
         if let Some(count) = Wide::of(b) {
             let step = count.bits.wrapping_mul(if op == ArithOp::Add { stride } else { -stride } as u64);
-            return Some(self.check(pointer).and_then(|id| self.boxed(id, address.wrapping_add(step))).map(Into::into));
+            return Some(
+                self.check(pointer).and_then(|id| self.boxed(id, address.wrapping_add(step))).map(Into::into),
+            );
         }
         let (other, _) = self
             .pointer(b)

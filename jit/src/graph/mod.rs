@@ -248,8 +248,8 @@ impl Graph {
     pub fn may_alias(&self, a: Node, b: Node) -> bool {
         let is_constant = |node: Node| self[node].op.is_floating();
         let differs = |new: Node, other: Node| {
-            self[new].op.is_allocation()
-                && (other < new || is_constant(other) || self[other].op.is_allocation())
+            self[new].op.has_new_identity()
+                && (other < new || is_constant(other) || self[other].op.has_new_identity())
         };
         a == b || !(differs(a, b) || differs(b, a) || is_constant(a) && is_constant(b))
     }

@@ -321,6 +321,11 @@ impl Op {
         matches!(self, Op::NewTable(..) | Op::NewClosure(..) | Op::NewCData(_) | Op::NewStruct(..))
     }
 
+    /// Whether what it gives is equal to no earlier value. Some versions give a closure again.
+    pub fn has_new_identity(self) -> bool {
+        self.is_allocation() && !matches!(self, Op::NewClosure(..))
+    }
+
     pub fn is_floating(self) -> bool {
         matches!(
             self,

@@ -203,7 +203,8 @@ impl Op {
 
             Op::Load(location) => location.load(),
             Op::Store(location) => location.store(),
-            Op::Reload(index, known) => takes!(VALUE => known).reading(M::slot(index)),
+            // Its type rests on checks that are not among its operands.
+            Op::Reload(index, known) => takes!(VALUE => known).reading(M::slot(index)).with(Pinned),
             Op::Scratch(_) => takes!(=> T::VALUE).reading(M::SLOTS).with(Fresh),
             Op::StoreLink(index, _) => takes!(VALUE).writing(M::slot(index)),
             Op::Barrier => takes!(HOLDER, VALUE).reading(M::COLOUR),

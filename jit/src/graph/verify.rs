@@ -1,5 +1,7 @@
 //! The rules that every graph keeps, whichever pass has made it.
 
+use std::collections::BTreeSet;
+
 use vm::tier::Tag;
 
 use super::{Binary, Graph, Location, Memory, Node, NodeData, Op, Range, Test, Type};
@@ -239,12 +241,33 @@ impl Verifier<'_> {
         let graph = self.graph;
         let NodeData { op, ref args, .. } = graph[node];
         let keeps_tags = match (graph[proof].op, op) {
-            (Op::Check(Test::AllAre(tag)), Op::Store(Location::Element)) => graph[args[1]].ty == Type::of(tag),
+            (Op::Check(Test::AllAre(tag)), Op::Store(Location::Element)) => {
+                graph[args[1]].ty == Type::of(tag)
+            }
             (Op::Check(Test::AllAre(tag)), Op::StorePair) => tag == Tag::Float,
             _ => false,
         };
-        let is_apart = || graph.table_touched(op, args).is_some_and(|table| !graph.may_alias(table, graph.holder(proof)));
+        let is_apart = || {
+            graph.table_touched(op, args).is_some_and(|table| {
+                let holders = self.sources(graph.holder(proof));
+                self.sources(table).iter().all(|&a| holders.iter().all(|&b| !graph.may_alias(a, b)))
+            })
+        };
         self.perishes_with(proof).overlaps(op.signature().writes) && !keeps_tags && !is_apart()
+    }
+
+    /// The values that `node` is one of. A new table is a phi once each path allocates it for itself.
+    fn sources(&self, node: Node) -> Vec<Node> {
+        let (mut sources, mut pending) = (Vec::new(), BTreeSet::from([node]));
+        while let Some(node) = pending.pop_last() {
+            let data = &self.graph[node];
+            if data.op == Op::Phi && data.args.iter().all(|&input| input < node) {
+                pending.extend(data.args.iter().map(|&input| self.graph.origin(input)));
+            } else {
+                sources.push(node);
+            }
+        }
+        sources
     }
 
     fn perishes_with(&self, proof: Node) -> Memory {

@@ -44,7 +44,9 @@ impl Lowerer<'_, '_> {
     }
 
     fn instruction_of(&self, node: Node) -> SiteRef {
-        let graph::Op::Instruction((proto, number)) = self.graph[node].op else { unreachable!("it names one") };
+        let graph::Op::Instruction((proto, number)) = self.graph[node].op else {
+            unreachable!("it names one")
+        };
         (proto, number as usize)
     }
 

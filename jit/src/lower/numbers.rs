@@ -86,7 +86,7 @@ impl Lowerer<'_, '_> {
         Parts::float(self.select(is_float, float, converted))
     }
 
-    pub(super) fn to_integer(&mut self, node: Node, keeps_sign: bool) -> V {
+    pub(super) fn exact_integer(&mut self, node: Node, keeps_sign: bool) -> V {
         let float = self.float(self.graph[node].args[0]);
         let integer = self.unary(Unary::Truncate, float);
         let again = self.unary(Unary::ToFloat, integer);

@@ -130,7 +130,7 @@ impl Lowerer<'_, '_> {
             }
             Op::FloorDivide => self.floor_divide(node),
             Op::Modulo => self.modulo(node),
-            Op::ToInteger { keeps_sign } => self.to_integer(node, keeps_sign),
+            Op::ToInteger { keeps_sign } => self.exact_integer(node, keeps_sign),
 
             Op::NewTable(blueprint, initialised) => self.new_table(node, blueprint, initialised),
             Op::Fields(Some(_)) => {

@@ -11,7 +11,7 @@ use crate::graph::{Graph, Memory, Mobility, Node, Op};
 pub fn run(graph: &mut Graph) -> bool {
     let flow = graph.flow();
     let mut homes = graph.homes();
-    (0..flow.loops.len()).fold(false, |has_changed, id| hoist(graph, &flow, &mut homes, id) || has_changed)
+    (0..flow.loops.len()).filter(|&id| hoist(graph, &flow, &mut homes, id)).count() > 0
 }
 
 /// Inner loops have had their turn, and what has stayed in one cannot leave this one either.

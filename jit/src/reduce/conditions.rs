@@ -74,7 +74,7 @@ impl Reducer {
             (Test::Short, _) => of_type(Type::SHORT_STRING),
             (Test::Same, _) => {
                 let origin = self.graph[self.graph.origin(args[0])].op;
-                let is_other = origin.is_floating() || origin.is_allocation();
+                let is_other = origin.is_floating() || origin.has_new_identity();
                 verdict(args[0] == args[1], is_other || !subject.ty.overlaps(self.graph[args[1]].ty))
             }
             (Test::Range(range), _) => {

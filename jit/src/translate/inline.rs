@@ -60,7 +60,9 @@ impl Translator<'_> {
     pub(super) fn count_call(&mut self, callees: impl Iterator<Item = Val>) -> Built {
         /// By then other calls will have earned it too.
         const MARGIN: u32 = 4;
-        let waiting = callees.filter_map(Val::to).filter(|&closure| self.may_inline(closure) && !self.is_worth_inlining(closure));
+        let waiting = callees
+            .filter_map(Val::to)
+            .filter(|&closure| self.may_inline(closure) && !self.is_worth_inlining(closure));
         if let Some(runs) = waiting.map(|closure| self.runs_to_earn(closure)).min() {
             let site = self.instruction_address();
             self.attempt(Op::CountRun(runs * MARGIN), &[site], Some(ExitKind::Frequent))?;

@@ -8,8 +8,8 @@ use super::Walk;
 use crate::graph::{Location, Node, Op, Test, Type, type_of_scalar};
 use crate::reduce::Built;
 
-/// No removed object holds more of them than this, so that exits stay small.
-const MAX_WEIGHT: usize = 8;
+/// No removed object holds more of them than this, so that exits and walks through them stay small.
+const MAX_WEIGHT: usize = 16;
 
 impl Walk<'_, '_> {
     /// What the old `node` gives for the removed `object` that its first operand leads into; none if that takes a real one.
@@ -69,7 +69,11 @@ impl Walk<'_, '_> {
 
     /// `value` as it can be kept in `object`, if that is still removed then.
     fn storable(&mut self, object: Node, value: Node) -> Option<Node> {
-        let is_too_much = self.state.contains(value, object) || self.state.weight(value) >= MAX_WEIGHT;
+        let (objects, added) = (&self.state, self.state.weight(value));
+        let overloads =
+            |outer: Node| objects.weight(outer) + objects.ways(outer, object) * added > MAX_WEIGHT;
+        let is_too_much = added > 0
+            && (objects.ways(value, object) > 0 || objects.0.iter().any(|known| overloads(known.0)));
         let value = if is_too_much { self.real(value) } else { value };
         self.state.contents(object).map(|_| value)
     }

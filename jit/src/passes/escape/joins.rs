@@ -19,7 +19,7 @@ impl<'v> Walk<'_, 'v> {
         let rank = self.flow.rank(block);
         let is_used = |stand_in: Node| self.pass.last_uses[&stand_in] >= rank;
         let is_reached = |inner: Node| {
-            self.state.0.iter().any(|&(outer, _)| is_used(outer) && self.state.contains(outer, inner))
+            self.state.0.iter().any(|&(outer, _)| is_used(outer) && self.state.ways(outer, inner) > 0)
         };
         let unused: Vec<_> =
             self.state.0.iter().map(|known| known.0).filter(|&stand_in| !is_reached(stand_in)).collect();
@@ -34,10 +34,7 @@ impl<'v> Walk<'_, 'v> {
             |&stand_in: &Node| arrivals.iter().all(|arrival| arrival.state.get(stand_in).is_some());
         let common: Vec<_> = arrivals[0].state.0.iter().map(|known| known.0).filter(is_common).collect();
         // Allocating one object allocates those in it, which may set the paths at odds over others.
-        while common
-            .iter()
-            .fold(false, |has_changed, &stand_in| self.reconcile(stand_in, arrivals) || has_changed)
-        {}
+        while common.iter().filter(|&&stand_in| self.reconcile(stand_in, arrivals)).count() > 0 {}
 
         self.reducer.join(arrivals.iter().map(|arrival| &arrival.path));
         self.state.0.clear();

@@ -59,12 +59,10 @@ impl Objects {
         }
     }
 
-    /// Whether `inner` is `outer`, or is kept in it by way of removed objects.
-    pub fn contains(&self, outer: Node, inner: Node) -> bool {
-        outer == inner
-            || self
-                .contents(outer)
-                .is_some_and(|contents| contents.parts.iter().any(|&part| self.contains(part, inner)))
+    /// In how many ways `inner` is `outer`, or is kept in it by way of removed objects.
+    pub fn ways(&self, outer: Node, inner: Node) -> usize {
+        let within = |contents: &Contents| contents.parts.iter().map(|&part| self.ways(part, inner)).sum();
+        if outer == inner { 1 } else { self.contents(outer).map_or(0, within) }
     }
 
     /// How many removed objects there are on the ways down from `value`, counted once for each way.

@@ -33,7 +33,8 @@ impl Translator<'_> {
 
     /// How many elements there are from one pointer to another.
     fn distance(&mut self, [from, to]: [Node; 2], element: u16, stride: u32) -> Built<Node> {
-        let mut address = |pointer| self.check_cdata(Test::Elements(element), pointer).map(|pointer| self.payload(pointer));
+        let mut address =
+            |pointer| self.check_cdata(Test::Elements(element), pointer).map(|pointer| self.payload(pointer));
         let [start, end] = [address(from)?, address(to)?];
         let bytes = self.binary(Binary::Sub, end, start);
         let bytes = self.check(Test::Range(Range::magnitude(48)), &[bytes])?;

@@ -1,0 +1,87 @@
+-- Structs, arrays, pointers and direct calls in native code, with a turn in which each assumption fails.
+jit.off() -- LuaJIT's interpreter is the oracle. Our code goes on being compiled.
+local ffi = require "ffi"
+ffi.cdef [[
+  typedef struct { double x, y; } point;
+  typedef struct { uint8_t low; int16_t middle; float single; } narrow;
+  typedef union { uint32_t word; uint8_t bytes[4]; float single; } pun;
+  double frexp(double, int *); long strtol(const char *, char **, int);
+  void qsort(void *, size_t, size_t, int (*)(const void *, const void *));
+]]
+
+local function sum(name, f)
+  local total = 0
+  for i = 1, 20000 do total = total + f(i) end
+  print(name, total)
+end
+
+local point = ffi.typeof "point"
+local methods = { length = function(p) return p.x + p.y end }
+ffi.metatype(point, { __add = function(a, b) return point(a.x + b.x, a.y + b.y) end, __index = methods })
+local kept
+sum("operator", function(i) return (point(i, 1) + point(2, i)):length() end)
+sum("escapes late", function(i)
+  local p = point(i)
+  if i == 19000 then kept = p end
+  p.y = p.y + 3
+  return p.x
+end)
+print(kept.x, kept.y, kept:length())
+sum("a type is no instance", function(i)
+  return pcall(function() return (i < 19000 and point(1, 2) or point) + point() end) and 1 or 0
+end)
+
+sum("narrow members", function(i)
+  local n = ffi.new("narrow", i, i * 7, i / 3)
+  return n.low + n.middle + n.single
+end)
+sum("union", function(i)
+  local u = ffi.new "pun"
+  u.word = i * 65599
+  return u.bytes[1] + u.bytes[i % 4]
+end)
+sum("one initialiser fills", function(i) return ffi.new("int[3]", i)[2] + ffi.new("int[3]", i, 1)[2] end)
+sum("result through a pointer", function(i)
+  local exponent = ffi.new "int[1]"
+  return ffi.C.frexp(i, exponent) + exponent[0]
+end)
+
+local words = ffi.new "int32_t[64]"
+sum("narrow casts", function(i)
+  return tonumber(ffi.cast("uint8_t", i)) + tonumber(ffi.cast("int16_t", i * 9)) + tonumber(ffi.cast("uint32_t", -i))
+end)
+sum("pointer difference", function(i) return (words + i % 64) - (words + 20) end)
+sum("sizeof", function(i) return ffi.sizeof(i < 19000 and words or kept) + ffi.sizeof "narrow" end)
+sum("aliases", function(i)
+  local bytes = ffi.cast("uint8_t *", words)
+  words[0] = i
+  bytes[0] = 1
+  return words[0]
+end)
+sum("copy and fill", function(i)
+  words[1] = i
+  ffi.copy(words + 2, words + 1, 4)
+  ffi.fill(words + 1, 4, i)
+  return words[1] % 1000 + words[2] + #ffi.string(words, i % 9)
+end)
+
+sum("errno", function(i)
+  ffi.errno(0)
+  ffi.C.strtol(i % 3 == 0 and "99999999999999999999" or "1", nil, 10)
+  return ffi.errno()
+end)
+
+-- The first callback comes when the call has long been a direct one.
+local comparisons, compare = 0, ffi.cast("int (*)(const void *, const void *)", 1)
+sum("callback", function(i)
+  if i == 19000 then
+    compare = ffi.cast(compare, function(a, b)
+      comparisons = comparisons + 1
+      collectgarbage "step"
+      return ffi.cast("int32_t *", a)[0] - ffi.cast("int32_t *", b)[0]
+    end)
+  end
+  words[0], words[1] = i, 5
+  ffi.C.qsort(words, i < 19000 and 1 or 2, 4, compare)
+  return words[0] + comparisons
+end)
