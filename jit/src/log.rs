@@ -6,6 +6,7 @@ use std::time::Duration;
 use vm::tier::{ExitKind, ExitRecord, MachineCode, SiteRef, Unit, View};
 
 use crate::Refusal;
+use crate::analysis::Function;
 use crate::graph::{Graph, Printer};
 
 fn report(line: std::fmt::Arguments) {
@@ -24,8 +25,12 @@ fn places(vm: &View<'_>, sites: &[SiteRef]) -> String {
 }
 
 fn name(vm: &View<'_>, unit: &Unit) -> String {
-    let kind = if unit.loop_start.is_some() { "loop" } else { "function" };
-    format!("{kind} at {}", place(vm, (unit.proto, unit.loop_start.unwrap_or(0))))
+    let kind = match unit.start {
+        None => "function",
+        Some(start) if Function::of(unit.proto, &vm.rules().runtime).end_of_loop(start).is_some() => "loop",
+        Some(_) => "resume",
+    };
+    format!("{kind} at {}", place(vm, (unit.proto, unit.start.unwrap_or(0))))
 }
 
 pub fn dump(vm: &View<'_>, unit: &Unit, pass: &str, graph: &Graph) {

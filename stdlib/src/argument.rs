@@ -172,3 +172,10 @@ fn coerce_to_string(lua: &Lua, slot: usize) -> Result<Str<'_>> {
     lua.set(slot, string);
     Ok(string)
 }
+
+impl<'a> Argument<'a> for &'a vm::StringBuffer {
+    #[inline(always)]
+    fn read(lua: &'a Lua, slot: usize) -> Result<Self> {
+        vm::StringBuffer::of(lua.get(slot)).ok_or_else(|| lua.type_error(slot, "buffer"))
+    }
+}

@@ -1,8 +1,8 @@
 //! The methods of string buffers that work with pointers.
 
-use profiles::luajit::{StringBuffer, buffer_methods};
+use profiles::luajit::buffer_methods;
 use stdlib::kit::*;
-use vm::CData;
+use vm::{CData, StringBuffer};
 
 use crate::Scope;
 use crate::types::BYTE_POINTER;

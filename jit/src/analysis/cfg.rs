@@ -23,7 +23,7 @@ pub struct NaturalLoop {
     pub counter: Option<usize>,
 }
 
-/// Blocks come in reverse postorder from the first instruction of the region, so that an edge to the same block
+/// Blocks come in reverse postorder from the entry, so that an edge to the same block
 /// or an earlier one either closes a loop or is irregular.
 pub struct Cfg {
     pub blocks: Vec<BasicBlock>,
@@ -37,7 +37,7 @@ pub struct Cfg {
 }
 
 impl Cfg {
-    pub fn new(function: &Function, region: Range<usize>) -> Cfg {
+    pub fn new(function: &Function, region: Range<usize>, entry: usize) -> Cfg {
         let mut cfg = Cfg {
             blocks: Vec::new(),
             loops: Vec::new(),
@@ -45,7 +45,7 @@ impl Cfg {
             region,
             back_edges: Vec::new(),
         };
-        cfg.find_blocks(function);
+        cfg.find_blocks(function, entry);
         cfg.find_loops(function);
         cfg
     }
@@ -64,11 +64,12 @@ impl Cfg {
         self.blocks[block].within.filter(|&index| self.loops[index].header == block)
     }
 
-    fn find_blocks(&mut self, function: &Function) {
+    fn find_blocks(&mut self, function: &Function, entry: usize) {
         let (region, mut is_leader) = (self.region.clone(), vec![false; function.code.len() + 2]);
         for number in region.clone().filter(|&number| !function.successors(number).eq([number + 1])) {
             function.successors(number).chain([number + 1]).for_each(|next| is_leader[next] = true);
         }
+        is_leader[entry] = true;
         // A branch whose only target is the next instruction still ends its block.
         for number in region.clone() {
             is_leader[number + 1] |= flow::branch(number, function.code[number], &function.rules).0.is_some();
@@ -77,7 +78,7 @@ impl Cfg {
             start..(start + 1..region.end).find(|&number| is_leader[number]).unwrap_or(region.end)
         };
         let mut is_seen = vec![false; region.end];
-        let mut stack = vec![(region.start, false)];
+        let mut stack = vec![(entry, false)];
         while let Some((start, is_done)) = stack.pop() {
             if is_done {
                 self.blocks.push(BasicBlock { numbers: numbers(start), within: None });
@@ -157,7 +158,7 @@ impl Cfg {
 }
 
 /// The blocks from which `latch` is reached without passing `header`, and the header. None if the loop can be
-/// entered elsewhere, as only `goto` can arrange.
+/// entered elsewhere, as after a `goto` or a resume.
 fn reaching(predecessors: &[Vec<usize>], header: usize, latch: usize) -> Option<Vec<usize>> {
     let mut is_inside = vec![false; predecessors.len()];
     is_inside[header] = true;

@@ -45,14 +45,20 @@ impl Function {
         self.costs.get_or_init(|| vm::tier::costs(&self.code, &self.rules))[number]
     }
 
-    /// The control flow of the function, or of its loop that starts at `loop_start`.
-    pub fn cfg(&self, loop_start: Option<usize>) -> Rc<Cfg> {
-        let Some(start) = loop_start else {
-            return self.whole.get_or_init(|| Rc::new(Cfg::new(self, 0..self.code.len()))).clone();
+    /// The control flow of the function, or from instruction `start`: of the loop that starts there, if one does.
+    pub fn cfg(&self, start: Option<usize>) -> Rc<Cfg> {
+        let Some(start) = start else {
+            return self.whole.get_or_init(|| Rc::new(Cfg::new(self, 0..self.code.len(), 0))).clone();
         };
+        let region = self.end_of_loop(start).map_or(0..self.code.len(), |end| start..end);
+        Rc::new(Cfg::new(self, region, start))
+    }
+
+    /// The end of the loop that starts at instruction `start`, if one does.
+    pub fn end_of_loop(&self, start: usize) -> Option<usize> {
         let jumps_back =
             |&number: &usize| flow::branch(number, self.code[number], &self.rules).0 == Some(start);
-        Rc::new(Cfg::new(self, start..(start..self.code.len()).rfind(jumps_back).unwrap_or(start) + 1))
+        (start..self.code.len()).rfind(jumps_back).map(|latch| latch + 1)
     }
 
     /// The instructions that may follow instruction `number`.

@@ -256,7 +256,7 @@ impl Graph {
 
     /// The table that an operation reads or writes, if it touches no other.
     pub fn table_touched(&self, op: Op, args: &[Node]) -> Option<Node> {
-        let test = if let Op::Is(test) = op { Some(test) } else { op.test() };
+        let test = op.any_test();
         let is_of_one_table = matches!(test, Some(Test::Shapes(_) | Test::InBounds))
             || matches!(op, Op::Load(location) | Op::Store(location) if matches!(location, Location::Field(_) | Location::Element))
             || matches!(

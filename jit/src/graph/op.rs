@@ -317,6 +317,11 @@ impl Op {
         if let Op::Check(test) | Op::Narrow(test) = self { Some(test) } else { None }
     }
 
+    /// The same, or the test whose outcome it gives.
+    pub fn any_test(self) -> Option<Test> {
+        if let Op::Is(test) = self { Some(test) } else { self.test() }
+    }
+
     pub fn is_allocation(self) -> bool {
         matches!(self, Op::NewTable(..) | Op::NewClosure(..) | Op::NewCData(_) | Op::NewStruct(..))
     }

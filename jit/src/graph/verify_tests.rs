@@ -24,7 +24,7 @@ unsafe impl Compiler for Vandal {
     }
 
     fn compile(&mut self, vm: &mut View<'_>, unit: &Rc<Unit>) -> Option<MachineCode> {
-        if unit.loop_start.is_none() && unit.proto.compiled().line_defined == 1 {
+        if unit.start.is_none() && unit.proto.compiled().line_defined == 1 {
             let (graph, _) = translate::translate(vm, unit, JitMode::Hot, usize::MAX).ok()?;
             let mut graph = passes::optimise(graph, vm, |_, graph| assert_eq!(verify(graph), Ok(())));
             (self.damage)(&mut graph);

@@ -8,6 +8,10 @@ use vm::tier::{ExitKind, Tag};
 use crate::flow::{Block, Flow, LoopId};
 use crate::graph::{Binary, CountedLoop, Graph, Location, Memory, Node, Op, SnapshotId, Test, Type};
 
+/// A loop with more checks than this keeps the rest, and so does a key with more terms.
+const MAX_CHECKS: usize = 64;
+const MAX_TERMS: usize = 6;
+
 pub fn run(graph: &mut Graph) -> bool {
     let flow = graph.flow();
     let homes = graph.homes();
@@ -38,11 +42,11 @@ impl Bounds<'_> {
     }
 
     /// Whether `key` is the counter, plus or taken from values that the loop does not change.
-    fn follows_counter(&self, graph: &Graph, key: Node) -> bool {
+    fn follows_counter(&self, graph: &Graph, key: Node, terms: usize) -> bool {
         match (graph[key].op, &graph[key].args[..]) {
-            (Op::Binary(Binary::Add | Binary::Sub), &[a, b]) => {
-                self.is_invariant(a) && self.follows_counter(graph, b)
-                    || self.is_invariant(b) && self.follows_counter(graph, a)
+            (Op::Binary(Binary::Add | Binary::Sub), &[a, b]) if terms < MAX_TERMS => {
+                self.is_invariant(a) && self.follows_counter(graph, b, terms + 1)
+                    || self.is_invariant(b) && self.follows_counter(graph, a, terms + 1)
             }
             _ => key == self.counted.counter,
         }
@@ -68,9 +72,10 @@ impl Bounds<'_> {
         let in_every_turn: Vec<_> = blocks.flat_map(|&block| graph[block].nodes.iter().copied()).collect();
         let is_candidate = |&&node: &&Node| {
             let args = graph.operands_of(Op::Check(Test::InBounds), node);
-            args.is_some_and(|[array, key]| self.is_invariant(array) && self.follows_counter(graph, key))
+            args.is_some_and(|[array, key]| self.is_invariant(array) && self.follows_counter(graph, key, 1))
         };
-        let candidates: Vec<_> = in_every_turn.iter().filter(is_candidate).copied().collect();
+        let candidates: Vec<_> =
+            in_every_turn.iter().filter(is_candidate).take(MAX_CHECKS).copied().collect();
         if candidates.is_empty() {
             return false;
         }

@@ -269,6 +269,10 @@ impl<R: Rewriter> Copier<'_, R> {
             self.copies[phi.index()] = Some(R::operand(self, old[phi].args[0]));
         }
         R::prepare_loop(self, header)?;
+        // The type of such a phi may rest on a check that has just been added.
+        for &phi in old[header].phis.iter().filter(|phi| !changing.contains(phi)) {
+            self.copies[phi.index()] = self.copies[phi.index()].map(|first| self.reducer.refined(first));
+        }
         let firsts = self.inputs(&changing, old[header].predecessors[0], header);
         let entry = R::snapshot(self, start.entry);
         let id = self.flow.loop_headed_by(header).expect("it is a header");

@@ -23,10 +23,10 @@ pub struct Walk {
 
 impl Translator<'_> {
     /// Translates the current frame's function from the current state. All paths end.
-    pub(super) fn walk(&mut self, loop_start: Option<usize>) {
-        let cfg = self.frame.function.cfg(loop_start);
+    pub(super) fn walk(&mut self, start: Option<usize>) {
+        let cfg = self.frame.function.cfg(start);
         self.reach(self.frame.end());
-        self.arrive_at(loop_start.unwrap_or(0));
+        self.arrive_at(start.unwrap_or(0));
         if self.pay().is_err() {
             return;
         }
@@ -83,8 +83,7 @@ impl Translator<'_> {
             if number != numbers.start {
                 self.pay()?;
             }
-            // The interpreter may have made a jump part of the test before it, so nothing can leave to one.
-            if !matches!(instruction, Instruction::Jump { close: None, .. }) {
+            if self.can_leave_to(number) {
                 self.recheck()?;
                 if self.is_cold(number) {
                     return self.leave(None);
@@ -93,6 +92,14 @@ impl Translator<'_> {
             self.instruction(instruction)?;
         }
         self.go_to(numbers.end)
+    }
+
+    /// The interpreter may have made a jump part of the test before it, so nothing can leave to one.
+    fn can_leave_to(&self, number: usize) -> bool {
+        !matches!(
+            self.frame.function.code[number],
+            Instruction::Jump { close: None, .. } | Instruction::Extra
+        )
     }
 
     /// The instructions from `number` to the first that does more than jump forwards.
@@ -123,6 +130,9 @@ impl Translator<'_> {
             Some(to) if to > walk.block => {
                 self.arrive_at(target);
                 self.pay()?;
+                if self.can_leave_to(target) {
+                    self.recheck()?;
+                }
                 self.wait_at(to);
                 Err(Ended)
             }

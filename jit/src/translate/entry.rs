@@ -10,7 +10,7 @@ use crate::graph::{Op, Type};
 impl Translator<'_> {
     pub(super) fn translate_unit(&mut self) -> Built {
         self.state.slot_mut(0).content = Content::Stored(Type::KNOWN_CLOSURE, None);
-        if self.unit.loop_start.is_none() {
+        if self.unit.start.is_none() {
             self.add(Op::Enter, &[]);
             // Making the table may collect.
             self.state.must_recheck =
@@ -24,7 +24,7 @@ impl Translator<'_> {
         if self.cost_at(self.frame.number) > 0 {
             self.reducer.graph.snapshots.iter_mut().for_each(|snapshot| snapshot.is_unpaid = true);
         }
-        self.walk(self.unit.loop_start);
+        self.walk(self.unit.start);
         Ok(())
     }
 

@@ -151,8 +151,10 @@ impl Translator<'_> {
             }
             _ => true,
         };
+        // Until the check after a call, the debug library may have given the slot another type.
+        let are_trusted = arrivals.iter().all(|arrival| !arrival.state.must_recheck);
         let loads = contents().all(|content| content.value().is_some())
-            || is_dirty && contents().all(is_worth_loading);
+            || is_dirty && are_trusted && contents().all(is_worth_loading);
         self.in_each(arrivals, |this, _| if loads { _ = this.get(index) } else { this.flush(index) });
     }
 

@@ -175,7 +175,7 @@ impl<'a> Translator<'a> {
             varargs: None,
             role: Role::Called,
             path: 0,
-            number: unit.loop_start.unwrap_or(0),
+            number: unit.start.unwrap_or(0),
         };
         Translator {
             vm,

@@ -22,6 +22,7 @@ mod operators;
 mod owned;
 mod ownership;
 mod stack;
+mod string_buffer;
 mod value;
 mod writer;
 
@@ -38,6 +39,7 @@ pub use handles::{CData, Elements, Function, Str, Table, Thread, Userdata};
 pub use observer::{Flow, Observer, Probe, Trigger, Verdict};
 pub use owned::OwnedLua;
 use semantics::Rules;
+pub use string_buffer::StringBuffer;
 pub use value::Value;
 pub use writer::Writer;
 

@@ -268,7 +268,8 @@ impl Lowering<'_> {
             TestSet { dst, src, expect } => return self.test_set(dst, src, expect),
             Call { func, args, results } => {
                 let call = Instr::new(calls::call_handler(args == Count::Open), func);
-                Instr { b: count_or_open(args), c: count_or_open(results), ..call }
+                let k = u64::from(results != Count::Open);
+                Instr { b: count_or_open(args), c: count_or_open(results), k, ..call }
             }
             TailCall { func, args } => {
                 Instr { b: count_or_open(args), c: OPEN, ..Instr::new(calls::tail_call, func) }

@@ -41,7 +41,7 @@ pub struct Instr {
     pub b: u16,
     pub c: u16,
     pub d: u16,
-    /// The payload of a constant.
+    /// The payload of a constant, or the countdown of a call after which native code may be entered.
     pub k: u64,
     /// A cached shape, or the distance of a jump in bytes.
     pub x: u32,

@@ -6,7 +6,7 @@
 use frontends::Instruction;
 
 use super::protect::{Catch, HANDLER_SHIFT};
-use super::{Continuation, Exit, Header, Purpose, Result, Results, Status, Unwind, Unwinding};
+use super::{Continuation, Exit, Header, LinkKind, Purpose, Result, Results, Status, Unwind, Unwinding};
 use crate::heap::Gc;
 use crate::object::{Thread, ThreadStatus};
 use crate::state::Vm;
@@ -101,7 +101,11 @@ impl Vm {
     fn receive(&mut self, first: SlotRef, count: usize) -> bool {
         let fits = self.reserve(count + 1);
         if fits {
-            self.top.copy_down(first, count);
+            if count == 1 {
+                self.top.set(first.get())
+            } else {
+                self.top.copy_down(first, count)
+            }
             self.top = self.top + count;
         }
         fits
@@ -180,7 +184,10 @@ impl Vm {
                 let at = self.open_header(args);
                 self.call_with_header(at, Header::new(Purpose::Body, 0, 0, 0))
             }
-            Start::Resume(args) => self.finish_yield(args).and_then(|()| self.unroll(depth)),
+            Start::Resume(args) => match self.finish_yield(args) {
+                Ok(()) => self.unroll(depth),
+                Err(unwind) => Err(unwind),
+            },
             Start::Wake => self.run_parked_function().and_then(|()| self.unroll(depth)),
         };
         loop {
@@ -214,13 +221,27 @@ impl Vm {
     fn unroll(&mut self, depth: u32) -> Result<SlotRef> {
         let mut exit = Exit::Returned;
         loop {
-            self.run(exit, 0)?;
+            self.run_resumed(exit)?;
             let at = self.base - 2;
             self.base = Header::caller_base(at);
             if Header::read(at).purpose == Purpose::Body {
                 return Ok(at);
             }
             exit = self.continue_caller(at, depth)?;
+        }
+    }
+
+    /// As `run` without a boundary, where each frame that was under way at the yield may go on in native code.
+    #[inline(always)]
+    fn run_resumed(&mut self, mut exit: Exit) -> Result<()> {
+        loop {
+            self.run(exit, self.position_of(self.base.callee_slot()))?;
+            let link = (self.base - 1).return_link();
+            if link.kind() == LinkKind::Host {
+                return Ok(());
+            }
+            self.return_to_instruction();
+            exit = self.enter_after(link.call());
         }
     }
 

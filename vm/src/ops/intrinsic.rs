@@ -6,8 +6,9 @@
 use semantics::number::{self, Number};
 
 use super::Event;
+use crate::StringBuffer;
 use crate::heap::Gc;
-use crate::object::{Native, Str};
+use crate::object::{Native, Str, Userdata};
 use crate::state::Vm;
 use crate::table::{Key, Table};
 use crate::value::{SlotRef, Tag, Val};
@@ -95,6 +96,19 @@ intrinsics! {
     Fill => |call: Call| {
         let ([target, length], byte) = (call.args()?, call.arg(2).unwrap_or(Val::NIL));
         call.vm.cdata_fill(target, length, byte).map(|()| 0)
+    },
+    BufferPut => |call: Call| {
+        let part = |index| call.object::<Str>(index).map(|text| text.bytes());
+        call.buffer()?.try_put((1..call.count).map(part))?;
+        call.one(call.arg(0)?)
+    },
+    BufferGet => Call::take_from_buffer,
+    BufferReset => |call: Call| {
+        call.buffer()?.skip(usize::MAX);
+        call.one(call.arg(0)?)
+    },
+    BufferCommit => |call: Call| {
+        call.buffer()?.commit(call.small_int(1)?.try_into().ok()?).then(|| call.one(call.arg(0)?))?
     },
     BitAnd => |call: Call| call.combine_bits(|a, b| a & b),
     BitOr => |call: Call| call.combine_bits(|a, b| a | b),
@@ -363,6 +377,21 @@ impl Call<'_> {
     fn substring(self) -> Option<usize> {
         let part = self.object::<Str>(0)?.part(self.small_int(1)?, self.small_int_or(2, -1)?);
         self.text(part)
+    }
+
+    /// The first argument, unless there is a budget that its bytes count towards.
+    #[inline(always)]
+    fn buffer<'a>(&self) -> Option<&'a StringBuffer> {
+        self.object::<Userdata>(0).filter(|_| !self.vm.governor.is_metered)?.downcast()
+    }
+
+    fn take_from_buffer(self) -> Option<usize> {
+        let buffer = self.buffer().filter(|_| self.count <= 2)?;
+        let wanted = usize::try_from(self.small_int_or(1, StringBuffer::MAX_LENGTH as i64)?).ok();
+        let count = wanted.filter(|&wanted| wanted <= StringBuffer::MAX_LENGTH)?.min(buffer.contents().len());
+        let results = self.text(&buffer.contents()[..count])?;
+        buffer.skip(count);
+        Some(results)
     }
 
     fn insert(self) -> Option<usize> {

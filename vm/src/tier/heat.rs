@@ -70,17 +70,18 @@ pub struct Heat {
     /// Its closures have turned out to differ in what they share with the main function.
     pub closures_vary: bool,
     function: EntryPoint,
-    loops: Vec<(usize, EntryPoint)>,
+    /// Loops, and the places where coroutines are resumed, by their first instruction.
+    within: Vec<(usize, EntryPoint)>,
 }
 
 impl Heat {
-    pub(super) fn entry_point(&mut self, loop_start: Option<usize>) -> &mut EntryPoint {
-        let Some(start) = loop_start else { return &mut self.function };
-        let index = self.loops.iter().position(|known| known.0 == start).unwrap_or_else(|| {
-            self.loops.push((start, EntryPoint::default()));
-            self.loops.len() - 1
+    pub(super) fn entry_point(&mut self, start: Option<usize>) -> &mut EntryPoint {
+        let Some(start) = start else { return &mut self.function };
+        let index = self.within.iter().position(|known| known.0 == start).unwrap_or_else(|| {
+            self.within.push((start, EntryPoint::default()));
+            self.within.len() - 1
         });
-        &mut self.loops[index].1
+        &mut self.within[index].1
     }
 }
 
@@ -100,7 +101,7 @@ impl Unit {
     }
 
     pub(super) fn entry_point<'a>(&self) -> &'a mut EntryPoint {
-        self.proto.lowered().heat.entry_point(self.loop_start)
+        self.proto.lowered().heat.entry_point(self.start)
     }
 }
 
@@ -160,26 +161,56 @@ impl Vm {
     /// Goes on at the start of the loop that `jump` closes, in native code if there is any.
     pub(crate) fn enter_loop(&mut self, mut jump: Pc) -> Exit {
         self.pc = jump.target();
-        jump.y = self.first_loop_countdown();
-        let Some(thresholds) = self.tier.thresholds.filter(|_| self.hooked_threads == 0) else {
+        let start = self.base.closure().proto.origin(self.pc);
+        let unit = self.unit_within_function(start);
+        jump.y = if unit.is_some() { 1 } else { self.first_loop_countdown() };
+        unit.map_or(Exit::Continue, |unit| self.run_unit(unit))
+    }
+
+    /// Goes on after `call`, which a yield has interrupted, in native code if there is any.
+    #[inline(always)]
+    pub(crate) fn enter_after(&mut self, mut call: Pc) -> Exit {
+        if call.k == 0 {
+            return Exit::Continue;
+        } else if call.k > 1 {
+            call.k -= 1;
+            return Exit::Continue;
+        }
+        self.store_frame(self.pc, self.base);
+        let Some(unit) = self.unit_within_function(self.base.closure().proto.origin(call) + 1) else {
+            call.k = self.first_loop_countdown().into();
             return Exit::Continue;
         };
-        let proto = self.base.closure().proto;
-        let start = Some(proto.origin(self.pc));
-        let entry_point = proto.lowered().heat.entry_point(start);
-        if std::mem::take(&mut entry_point.is_stale) || entry_point.unit.is_none() {
-            self.check_tier_up(proto, start, thresholds);
-        }
-        let Some(unit) = &proto.lowered().heat.entry_point(start).unit else { return Exit::Continue };
-        jump.y = 1;
-        self.permit(unit);
         self.run_unit(unit)
+    }
+
+    /// The unit that may run the innermost frame from instruction `start`.
+    #[inline(always)]
+    fn unit_within_function<'a>(&mut self, start: usize) -> Option<&'a Unit> {
+        let proto = self.base.closure().proto;
+        let known = proto.lowered().heat.within.iter().find(|known| known.0 == start);
+        match known.filter(|known| !known.1.is_stale).and_then(|known| known.1.unit.as_deref()) {
+            Some(unit) if unit.may_run.get() => Some(unit),
+            _ => self.prepare_unit_within(proto, start),
+        }
+    }
+
+    #[cold]
+    fn prepare_unit_within<'a>(&mut self, proto: Gc<Proto>, start: usize) -> Option<&'a Unit> {
+        let thresholds = self.tier.thresholds.filter(|_| self.hooked_threads == 0)?;
+        let entry_point = proto.lowered().heat.entry_point(Some(start));
+        if std::mem::take(&mut entry_point.is_stale) || entry_point.unit.is_none() {
+            self.check_tier_up(proto, Some(start), thresholds);
+        }
+        let unit = proto.lowered().heat.entry_point(Some(start)).unit.as_ref()?;
+        self.permit(unit);
+        Some(unit)
     }
 
     /// Profiles or compiles code that the interpreter has run for a while.
     #[cold]
-    fn check_tier_up(&mut self, proto: Gc<Proto>, loop_start: Option<usize>, thresholds: Thresholds) {
-        let entry_point = proto.lowered().heat.entry_point(loop_start);
+    fn check_tier_up(&mut self, proto: Gc<Proto>, start: Option<usize>, thresholds: Thresholds) {
+        let entry_point = proto.lowered().heat.entry_point(start);
         // Compiling is a luxury, and leaves a script most of the memory that it has left.
         if self.tier.is_paused || !self.heap.has_room_for(4 * (UNIT_BYTES + proto.profile_bytes())) {
             return;
@@ -193,25 +224,25 @@ impl Vm {
         } else if entry_point.generation < MAX_GENERATIONS
             && (thresholds.pause == 0 || self.tier.backoff.is_over())
         {
-            entry_point.waited = entry_point.waited.saturating_add(match (&entry_point.unit, loop_start) {
+            entry_point.waited = entry_point.waited.saturating_add(match (&entry_point.unit, start) {
                 (Some(_), _) => thresholds.exits * RUNS_PER_EXIT,
                 (_, Some(_)) => thresholds.turns_per_check,
                 _ => thresholds.calls_per_check as u32,
             });
             if self.tier.compiler.as_ref().is_some_and(|compiler| compiler.is_ready(entry_point.waited)) {
                 entry_point.waited = 0;
-                self.compile(proto, loop_start);
+                self.compile(proto, start);
             }
         }
     }
 
-    fn compile(&mut self, proto: Gc<Proto>, loop_start: Option<usize>) {
-        let generation = proto.lowered().heat.entry_point(loop_start).generation;
+    fn compile(&mut self, proto: Gc<Proto>, start: Option<usize>) {
+        let generation = proto.lowered().heat.entry_point(start).generation;
         let unit = Rc::new(Unit {
             is_valid: Cell::new(true),
             may_run: Cell::new(false),
             proto,
-            loop_start,
+            start,
             generation,
             born: Instant::now(),
             details: Default::default(),
@@ -240,6 +271,7 @@ impl Vm {
         entry_point.is_stale = false;
     }
 
+    #[inline(always)]
     fn run_unit(&mut self, unit: &Unit) -> Exit {
         if !self.reserve_frame(unit.slots()) {
             return Exit::Continue;

@@ -97,15 +97,15 @@ pub struct Thresholds {
     pub pause: u32,
 }
 
-/// The native code of a function, or of one of its loops.
+/// The native code of a function, of one of its loops, or of the rest of it after a yield.
 pub struct Unit {
     /// Cleared when something it takes for granted stops being true.
     pub is_valid: Cell<bool>,
     /// It is valid, and has been entered since a hook was last set. It checks this after each call.
     pub may_run: Cell<bool>,
     pub proto: Gc<Proto>,
-    /// The number of the instruction that starts its loop.
-    pub loop_start: Option<usize>,
+    /// The number of its first instruction, if that starts a loop or follows a call that a yield has interrupted.
+    pub start: Option<usize>,
     /// How many units there have been for the same code.
     pub generation: u8,
     born: std::time::Instant,

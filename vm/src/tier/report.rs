@@ -24,7 +24,7 @@ impl Vm {
     pub(super) fn report_compilation(&mut self, unit: &Unit, is_accepted: bool) {
         let Some(listener) = &mut self.tier.listener else { return };
         let proto = unit.proto;
-        let line = unit.loop_start.map_or(proto.compiled().line_defined, |start| {
+        let line = unit.start.map_or(proto.compiled().line_defined, |start| {
             // The code of a `for` starts in its body.
             let is_for = |&number: &usize| {
                 matches!(proto.decode(number), Instruction::ForPrepare { .. } | Instruction::Jump { .. })
@@ -33,7 +33,7 @@ impl Vm {
         });
         let source = frontends::short_source(proto.source(), &self.rules);
         let place = [&source[..], format!(":{line}").as_bytes()].concat();
-        listener(Compilation { place, is_loop: unit.loop_start.is_some(), is_accepted });
+        listener(Compilation { place, is_loop: unit.start.is_some(), is_accepted });
     }
 }
 

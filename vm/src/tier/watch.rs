@@ -77,7 +77,7 @@ impl Unit {
     /// Sends calls back through the interpreter, which decides what to compile.
     pub(super) fn close_entry(&self) {
         let mut proto = self.proto;
-        if self.loop_start.is_none() {
+        if self.start.is_none() {
             (proto.native_entry, proto.countdown) = (0, 0);
         }
     }

@@ -85,3 +85,30 @@ sum("callback", function(i)
   ffi.C.qsort(words, i < 19000 and 1 or 2, 4, compare)
   return words[0] + comparisons
 end)
+
+ffi.cdef "typedef struct { float single; } alone; typedef struct { pun inner; alone other; } holder;"
+local source, holder = ffi.new "pun", ffi.new "holder"
+sum("a copy keeps its bits", function(i)
+  source.word = 0x7f800000 + i
+  holder.inner = source
+  ffi.copy(holder.other, source, 4)
+  local copy = ffi.new("alone", holder.other)
+  holder.other = copy
+  return holder.inner.word % 65536 + ffi.cast("uint32_t *", holder.other)[0]
+end)
+local alone = ffi.typeof "alone"
+sum("a copy of what is not made", function(i) return alone(alone(i / 3)).single + point(point(i, 2)).y end)
+sum("a copy of something else", function(i) return pcall(function() return point(i < 19000 and kept or holder) end) and 1 or 0 end)
+
+local function maker(ctype) return function(...) return ctype(...) end end
+local new_point, new_alone = maker(point), maker(alone)
+sum("a shared constructor", function(i) return new_point(i, 1).x + new_alone(0.1).single end)
+
+local buffer = require("string.buffer").new()
+sum("buffer", function(i)
+  buffer:put("ab", i % 1000 == 0 and i or "cde"):put(i == 19000 and ("x"):rep(5000) or "")
+  buffer:reserve(1)[0] = 65
+  local taken = buffer:commit(1):get(i % 8)
+  if i % 3000 == 0 then buffer:reset() end
+  return #taken + (taken:byte(-1) or 0) + #buffer + (i % 700 == 0 and #buffer:get() or 0)
+end)

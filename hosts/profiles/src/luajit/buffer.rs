@@ -1,105 +1,14 @@
 //! `string.buffer`: bytes that are added at one end and taken from the other.
 
-use std::cell::{RefCell, RefMut};
-
 use stdlib::kit::*;
-use vm::{Reservation, Userdata};
+use vm::{StringBuffer, Userdata};
 
 use super::serial::{self, Dictionaries};
 
 /// The registry's key for the metatable of buffers, which also holds their methods.
 const METATABLE: &str = "buffer";
-const MAX_LENGTH: usize = 0x7fff_ff00;
 /// The user values with the dictionaries of strings and of metatables. The first is the environment.
 const DICTIONARIES: [usize; 2] = [2, 3];
-
-/// What a buffer object holds.
-#[derive(Default)]
-pub struct StringBuffer(RefCell<Queue>);
-
-#[derive(Default)]
-struct Queue {
-    /// The contents are from `start` to `end`, and the rest is room.
-    bytes: Vec<u8>,
-    start: usize,
-    end: usize,
-    reservation: Reservation,
-}
-
-impl<'a> Argument<'a> for &'a StringBuffer {
-    #[inline(always)]
-    fn read(lua: &'a Lua, slot: usize) -> Result<Self> {
-        StringBuffer::of(lua.get(slot)).ok_or_else(|| lua.type_error(slot, "buffer"))
-    }
-}
-
-impl StringBuffer {
-    #[inline(always)]
-    fn of(value: Value<'_>) -> Option<&StringBuffer> {
-        if let Value::Userdata(userdata) = value { userdata.downcast() } else { None }
-    }
-
-    /// What has been put and not yet taken.
-    #[inline]
-    pub fn contents(&self) -> RefMut<'_, [u8]> {
-        RefMut::map(self.0.borrow_mut(), |queue| &mut queue.bytes[queue.start..queue.end])
-    }
-
-    /// At least `count` bytes after the contents.
-    #[inline]
-    pub fn room(&self, lua: &Lua, count: usize) -> Result<RefMut<'_, [u8]>> {
-        let mut queue = self.0.borrow_mut();
-        if queue.bytes.len() - queue.end < count {
-            queue.make_room(lua, count)?;
-        }
-        Ok(RefMut::map(queue, |queue| &mut queue.bytes[queue.end..]))
-    }
-
-    /// Adds `bytes`.
-    #[inline]
-    pub fn put(&self, lua: &Lua, bytes: &[u8]) -> Result<()> {
-        lua.spend_on_bytes(bytes.len())?;
-        semantics::bytes::copy(&mut self.room(lua, bytes.len())?[..bytes.len()], bytes);
-        self.0.borrow_mut().end += bytes.len();
-        Ok(())
-    }
-
-    /// Replaces the contents.
-    pub fn set(&self, lua: &Lua, bytes: &[u8]) -> Result<()> {
-        self.skip(usize::MAX);
-        self.put(lua, bytes)
-    }
-
-    fn skip(&self, count: usize) {
-        let queue = &mut *self.0.borrow_mut();
-        queue.start += count.min(queue.end - queue.start);
-        if queue.start == queue.end {
-            (queue.start, queue.end) = (0, 0);
-        }
-    }
-}
-
-impl Queue {
-    #[cold]
-    fn make_room(&mut self, lua: &Lua, count: usize) -> Result<()> {
-        let (length, capacity) = (self.end - self.start, self.bytes.len());
-        let needed = length
-            .checked_add(count)
-            .filter(|&needed| needed <= MAX_LENGTH)
-            .ok_or_else(|| lua.out_of_memory())?;
-        // Moving the contents to the front must free enough to be worth it.
-        if needed > capacity || length > capacity / 2 {
-            let size = needed.max(2 * capacity).max(32);
-            lua.reserve_memory(&mut self.reservation, size)?;
-            self.bytes.try_reserve_exact(size - capacity).map_err(|_| lua.out_of_memory())?;
-            self.bytes.resize(size, 0);
-            lua.gc_add_pressure(size - capacity);
-        }
-        self.bytes.copy_within(self.start..self.end, 0);
-        (self.start, self.end) = (0, length);
-        Ok(())
-    }
-}
 
 /// The table of their methods.
 pub fn buffer_methods(lua: &Lua) -> Result<Table<'_>> {
@@ -132,7 +41,7 @@ fn size_argument(lua: &Lua, slot: usize) -> Result<usize> {
     };
     size.try_into()
         .ok()
-        .filter(|&size| size <= MAX_LENGTH)
+        .filter(|&size| size <= StringBuffer::MAX_LENGTH)
         .ok_or_else(|| lua.arg_error(slot, "number out of range"))
 }
 
@@ -154,7 +63,7 @@ fn new(lua: &Lua) -> Result<Userdata<'_>> {
     Ok(userdata)
 }
 
-#[lua_fn("buffer:reset")]
+#[lua_fn("buffer:reset", intrinsic = BufferReset)]
 fn reset<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Value<'a> {
     buffer.skip(usize::MAX);
     lua.get(1)
@@ -162,11 +71,11 @@ fn reset<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Value<'a> {
 
 #[lua_fn("buffer:free")]
 fn free<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Value<'a> {
-    buffer.0.take();
+    buffer.free();
     lua.get(1)
 }
 
-#[lua_fn("buffer:put")]
+#[lua_fn("buffer:put", intrinsic = BufferPut)]
 fn put(lua: &mut Lua) -> Result<usize> {
     lua.arg::<&StringBuffer>(1)?;
     for slot in 2..lua.top() + 1 {
@@ -205,11 +114,9 @@ fn set<'a>(lua: &'a Lua, buffer: &StringBuffer, text: &[u8]) -> Result<Value<'a>
     buffer.set(lua, text).map(|()| lua.get(1))
 }
 
-#[lua_fn("buffer:commit")]
+#[lua_fn("buffer:commit", intrinsic = BufferCommit)]
 fn commit<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Result<Value<'a>> {
-    let (count, mut queue) = (size_argument(lua, 2)?, buffer.0.borrow_mut());
-    lua.check(count <= queue.bytes.len() - queue.end, 2, "number out of range")?;
-    queue.end += count;
+    lua.check(buffer.commit(size_argument(lua, 2)?), 2, "number out of range")?;
     Ok(lua.get(1))
 }
 
@@ -220,7 +127,7 @@ fn skip<'a>(lua: &'a Lua, buffer: &StringBuffer) -> Result<Value<'a>> {
 }
 
 /// `buffer:get([count, ...])`: a string for each count, of which nil means all.
-#[lua_fn("buffer:get")]
+#[lua_fn("buffer:get", intrinsic = BufferGet)]
 fn get(lua: &Lua, buffer: &StringBuffer) -> Result<Pushed> {
     lua.set_top(lua.top().max(2));
     for slot in 2..lua.top() + 1 {

@@ -8,7 +8,7 @@ mod table;
 mod verbose;
 mod wide;
 
-pub use buffer::{StringBuffer, buffer_methods};
+pub use buffer::buffer_methods;
 pub use jit::{ARCHITECTURE, SYSTEM};
 use stdlib::Libraries;
 use stdlib::kit::*;
@@ -51,7 +51,7 @@ fn load_table_function(lua: &Lua) -> Result<Value<'_>> {
 
 /// What C gets for a userdata: the text of a buffer, the `FILE *` of a file, or else its own bytes.
 pub fn address_of<'a>(lua: &'a Lua, userdata: Userdata<'a>) -> usize {
-    match userdata.downcast::<StringBuffer>() {
+    match userdata.downcast::<vm::StringBuffer>() {
         Some(buffer) => buffer.contents().as_mut_ptr().expose_provenance(),
         None => stdlib::file_address(lua, userdata.into()).or(Value::from(userdata).address()).unwrap_or(0),
     }

@@ -5,7 +5,7 @@ use vm::cdata::Scalar;
 use vm::tier::{Blueprint, NOTED_FIELDS, Val};
 
 use super::Walk;
-use crate::graph::{Location, Node, Op, Test, Type, type_of_scalar};
+use crate::graph::{Location, Node, Op, Test, Type, Unary, type_of_scalar};
 use crate::reduce::Built;
 
 /// No removed object holds more of them than this, so that exits and walks through them stay small.
@@ -15,7 +15,7 @@ impl Walk<'_, '_> {
     /// What the old `node` gives for the removed `object` that its first operand leads into; none if that takes a real one.
     pub(super) fn access(&mut self, node: Node, object: Node) -> Option<Built<Node>> {
         let data = &self.old[node];
-        let test = if let Op::Is(test) = data.op { Some(test) } else { data.op.test() };
+        let test = data.op.any_test();
         if let Some(test) = test.filter(|test| !test.narrows()) {
             let holds = self.decide(test, node, object)?;
             return Some(match (data.op, holds) {
@@ -195,8 +195,11 @@ impl Walk<'_, '_> {
         let overlaps =
             |&(other, at): &(Scalar, u32)| at < offset + scalar.size() && offset < at + other.size();
         let index = members.iter().position(overlaps);
-        if index.is_some_and(|index| members[index] != (scalar, offset)) {
-            return None;
+        if let Some(index) = index.filter(|&index| members[index] != (scalar, offset)) {
+            let (stored, at) = members[index];
+            let is_whole_load = at == offset && self.old[node].op == Op::LoadC(scalar);
+            let part = self.part(object, index).filter(|_| is_whole_load)?;
+            return self.reinterpret(part, stored, scalar);
         }
         let count = members.len();
         if let Op::LoadC(_) = self.old[node].op {
@@ -207,5 +210,17 @@ impl Walk<'_, '_> {
         let value = self.reducer.as_stored(scalar, value);
         self.state.contents_mut(object).members.extend(index.is_none().then_some((scalar, offset)));
         self.store(object, index.unwrap_or(count), value)
+    }
+
+    /// What a load of `wanted` gives where `part` is stored as another scalar, in the cases that a struct's copy has.
+    fn reinterpret(&mut self, part: Node, stored: Scalar, wanted: Scalar) -> Option<Node> {
+        const WORD: Scalar = Scalar::Integer { size: 4, is_signed: false };
+        let steps = match (stored, wanted) {
+            (Scalar::Float, WORD) => [Unary::ToSingle, Unary::ToBits],
+            (WORD, Scalar::Float) => [Unary::FromBits, Unary::FromSingle],
+            _ => return None,
+        };
+        let value = steps.into_iter().fold(part, |value, step| self.reducer.add(Op::Unary(step), &[value]));
+        Some(if wanted == WORD { self.reducer.as_stored(WORD, value) } else { value })
     }
 }

@@ -101,7 +101,7 @@ impl<'v> Walk<'_, 'v> {
         for node in phis.chain(old.nodes_of(flow, id)) {
             for (index, &arg) in old[node].args.iter().enumerate() {
                 let Some(object) = self.removed_behind(arg) else { continue };
-                let test = if let Op::Is(test) = old[node].op { Some(test) } else { old[node].op.test() };
+                let test = old[node].op.any_test();
                 match (old[node].op, index) {
                     (Op::Store(Location::Field(field)), 0) => {
                         stored.extend(field.index.map(|index| (object, 1 + usize::from(index))))

@@ -15,10 +15,12 @@ use vm::tier::View;
 use super::copy::{self, Arrival, Copier, Rewriter};
 use crate::flow::{Block, Flow};
 use crate::graph::{Args, Graph, Node, Op, SnapshotId, Test, Type};
-use crate::reduce::Built;
+use crate::reduce::{Built, Ended};
 
 /// With more objects than this at hand, new ones are allocated at once.
 const MAX_OBJECTS: usize = 48;
+/// The pass gives up once it has gone through so many parts of objects, for exits and where paths meet.
+const MAX_WORK: usize = 50_000;
 
 type Walk<'a, 'v> = Copier<'a, Escape<'v>>;
 
@@ -36,6 +38,7 @@ struct Escape<'v> {
     spared: Vec<Node>,
     /// By the old header of a loop, the new one.
     headers: Vec<(Block, Block)>,
+    work: usize,
 }
 
 /// How the nodes of the old graph are used.
@@ -52,7 +55,7 @@ pub fn run(graph: &mut Graph, vm: &View<'_>) -> bool {
     }
     let flow = graph.flow();
     let uses = Uses::of(graph, &flow);
-    let mut needed = Vec::new();
+    let (mut needed, mut work) = (Vec::new(), 0);
     loop {
         let count = needed.len();
         let carried = graph.blocks.iter().map(|_| Vec::new()).collect();
@@ -60,14 +63,16 @@ pub fn run(graph: &mut Graph, vm: &View<'_>) -> bool {
         let (mut new, pass) = copy::rewrite(
             graph,
             &flow,
-            Escape { vm, uses: &uses, allocations, last_uses, needed, carried, spared, headers },
+            Escape { vm, uses: &uses, allocations, last_uses, needed, carried, spared, headers, work },
         );
-        if pass.needed.len() == count {
+        if pass.work > MAX_WORK {
+            return false;
+        } else if pass.needed.len() == count {
             pass.charge_spared(graph, &flow, &mut new);
             *graph = new;
             return true;
         }
-        needed = pass.needed;
+        (needed, work) = (pass.needed, pass.work);
     }
 }
 
@@ -178,6 +183,9 @@ impl Rewriter for Escape<'_> {
     type State = Objects;
 
     fn node(copier: &mut Copier<Self>, node: Node) -> Built<Node> {
+        if copier.pass.work > MAX_WORK {
+            return Err(Ended);
+        }
         let data = &copier.old[node];
         let is_pinned = matches!(data.op, Op::NewClosure(..)) && copier.pass.uses.is_pinned[node.index()];
         let object = data.args.first().and_then(|&first| copier.removed_behind(first));
@@ -209,6 +217,7 @@ impl Rewriter for Escape<'_> {
         if !old.slots.iter().any(is_object) {
             return copier.copy_snapshot(exit);
         }
+        copier.pass.work += old.slots.len();
         let mut snapshot = old.clone();
         let mut made = Vec::new();
         for slot in &mut snapshot.slots {
@@ -219,6 +228,7 @@ impl Rewriter for Escape<'_> {
     }
 
     fn join(copier: &mut Copier<Self>, block: Block, arrivals: &mut [Arrival<Self>]) {
+        copier.pass.work += arrivals.iter().map(|arrival| arrival.state.0.len().pow(2) / 4).sum::<usize>();
         copier.join_objects(block, arrivals);
     }
 

@@ -108,6 +108,7 @@ impl Walk<'_, '_> {
             }
             Some(Object::Removed(contents)) => contents.clone(),
         };
+        self.pass.work += contents.parts.len();
         let mut args: Args = smallvec![self.reducer.graph.define(contents.op, &[])];
         args.extend(contents.parts.iter().map(|&part| self.for_exit(part, made)));
         for (arg, &(scalar, offset)) in args[1..].iter_mut().zip(&contents.members) {

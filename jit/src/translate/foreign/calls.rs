@@ -15,15 +15,18 @@ impl Translator<'_> {
         args: Count,
         wanted: Count,
     ) -> Built<bool> {
-        let sample = match self.site().seen[..] {
-            [only] if !self.site().is_unpredictable() => only.object.to::<CData>(),
+        let seen = match self.site().seen[..] {
+            [only] => Some(only.object),
             _ => None,
         };
-        let Some((sample, count)) = sample.zip(self.static_count(function + 1, args)) else {
+        // A helper that many types share has a constant callee wherever it is inlined.
+        let callee = self.get(function);
+        let sample = self.known(callee).or(seen).filter(|_| !self.site().is_unpredictable());
+        let Some((sample, count)) =
+            sample.and_then(|sample| sample.to::<CData>()).zip(self.static_count(function + 1, args))
+        else {
             return Ok(false);
         };
-        let callee = self.get(function);
-        let sample = self.known_object(callee).unwrap_or(sample);
         let class = sample.class();
         let signature = self.layout(class.ctype).and_then(|layout| layout.signature.as_ref());
         let results = if class.ctype == Class::OF_TYPES {

@@ -124,7 +124,7 @@ impl Translator<'_> {
     }
 
     /// Copies the struct `source` member by member, so that it need not be made.
-    fn copy_struct(
+    pub(super) fn copy_struct(
         &mut self,
         [pointer, start]: Place,
         source: Node,
@@ -133,24 +133,33 @@ impl Translator<'_> {
     ) -> Built {
         let source = self.check_struct(source, class)?;
         let source = self.pointer_in(source)?;
+        // A conversion could change the bits of a union, or of a NaN.
+        let unconverted = |member: &Member| match member.scalar {
+            Scalar::Float | Scalar::Bool => {
+                Scalar::Integer { size: member.scalar.size() as u8, is_signed: false }
+            }
+            exact => exact,
+        };
         let load = |member: &Member| {
             let offset = self.int(member.offset.into());
-            self.add(Op::LoadC(member.scalar), &[source, offset])
+            self.add(Op::LoadC(unconverted(member)), &[source, offset])
         };
         let values: Vec<_> = members.iter().map(load).collect();
         for (member, value) in members.iter().zip(values) {
             let offset = self.plus(start, member.offset.into());
-            self.add(Op::StoreC(member.scalar), &[pointer, offset, value]);
+            self.add(Op::StoreC(unconverted(member)), &[pointer, offset, value]);
         }
         Ok(())
     }
 }
 
 impl<'a> Translator<'a> {
-    /// The members of the struct `record`, if they make up all its bytes.
-    fn all_members(&self, record: u16) -> Option<&'a [Member]> {
+    /// The members of the struct `record`, if they are scalars that make up all its bytes.
+    pub(super) fn all_members(&self, record: u16) -> Option<&'a [Member]> {
         let aggregate = self.layout(record)?.aggregate.as_ref()?;
         let size: u32 = aggregate.members.iter().map(|member| member.scalar.size()).sum();
-        (size == aggregate.size && aggregate.variable_stride.is_none()).then_some(&aggregate.members)
+        let is_flat = !aggregate.members.iter().any(|member| matches!(member.scalar, Scalar::Reference(_)));
+        (is_flat && size == aggregate.size && aggregate.variable_stride.is_none())
+            .then_some(&aggregate.members)
     }
 }

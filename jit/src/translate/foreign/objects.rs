@@ -114,10 +114,12 @@ impl Translator<'_> {
         let is_small = (1..=MAX_SIZE).contains(&aggregate.size) && aggregate.variable_stride.is_none();
         let is_listed = values.len() <= aggregate.members.len() && !(values.len() == 1 && aggregate.repeats);
         let metatype = self.layout(aggregate.plain).and_then(|plain| plain.metatype);
-        // A lone initializer that is C data may be a whole to copy.
-        let may_be_whole = values.len() == 1 && types[0].has(Tag::CData) && !types[0].has_c_integer();
-        if !is_small || !is_listed || may_be_whole || !self.handler(metatype, Event::Gc)?.is_nil() {
+        if !is_small || !is_listed || !self.handler(metatype, Event::Gc)?.is_nil() {
             return Ok(None);
+        }
+        // A lone initializer that is C data may be a whole to copy.
+        if values.len() == 1 && types[0].has(Tag::CData) && !types[0].has_c_integer() {
+            return self.construct_copy(aggregate, values[0], types[0]);
         }
         let scalars = aggregate.members.iter().map(|member| member.scalar);
         let Some(bits) = self.encode_all(scalars, values, types)? else { return Ok(None) };
@@ -127,6 +129,19 @@ impl Translator<'_> {
             self.add(Op::StoreC(member.scalar), &[place[0], place[1], bits]);
         }
         Ok(Some(cdata))
+    }
+
+    fn construct_copy(&mut self, aggregate: &Aggregate, source: Node, types: Types) -> Built<Option<Node>> {
+        let class = aggregate.class;
+        let is_alike = match self.reducer.class_of(source) {
+            Some(known) => known.record == class.record && known.nature == Nature::Other,
+            None => types == Types::of_cdata(Nature::Other) && self.site().failed_guards == 0,
+        };
+        let Some(members) = self.all_members(class.record).filter(|_| is_alike) else { return Ok(None) };
+        let source = self.check_struct(source, class)?;
+        let copy = self.add(Op::NewStruct(class, aggregate.size), &[]);
+        let place = [self.add(Op::Storage, &[copy]), self.int(0)];
+        self.copy_struct(place, source, class, members).map(|()| Some(copy))
     }
 
     /// The bits of each of `values` as one of `scalars`; none if any is unlikely to be fit for that.
