@@ -1,7 +1,7 @@
 //! Closures, their upvalues and their environments.
 
 use frontends::Register;
-use vm::tier::{Closure, ExitKind, Gc, Proto, Upvalue, flow};
+use vm::tier::{Closure, ExitKind, Gc, Proto, Upvalue, Val, flow};
 
 use super::assumptions::include;
 use super::{Built, Frame, Translator};
@@ -91,6 +91,15 @@ impl Translator<'_> {
                 self.add(Op::Load(Location::Variable(identity)), &[place])
             }
         })
+    }
+
+    /// What `value` is now, if it is a constant or has been loaded from a known variable.
+    pub(super) fn present_value(&self, value: Node) -> Option<Val> {
+        let graph = self.graph();
+        let load = &graph[graph.origin(value)];
+        let Op::Load(Location::Variable(_)) = load.op else { return self.known(value) };
+        let [cell] = graph.operands_of(Op::Variable, load.args[0])?;
+        Some(self.known_object::<Upvalue>(cell)?.slot.get())
     }
 
     pub(super) fn set_upvalue(&mut self, index: u8, src: Register) -> Built {

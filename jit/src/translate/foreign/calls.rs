@@ -19,9 +19,9 @@ impl Translator<'_> {
             [only] => Some(only.object),
             _ => None,
         };
-        // A helper that many types share has a constant callee wherever it is inlined.
+        // A helper that many types share has a callee of its own wherever it is inlined.
         let callee = self.get(function);
-        let sample = self.known(callee).or(seen).filter(|_| !self.site().is_unpredictable());
+        let sample = self.present_value(callee).or(seen).filter(|_| !self.site().is_unpredictable());
         let Some((sample, count)) =
             sample.and_then(|sample| sample.to::<CData>()).zip(self.static_count(function + 1, args))
         else {

@@ -20,9 +20,16 @@ impl<'a> Translator<'a> {
         self.vm.layouts().of(id)
     }
 
-    /// The class that `cdata` is known to have, or that the current instruction has always met.
+    /// The class that `cdata` is known to have, or that the current instruction has always met, or else that of the
+    /// struct whose fields it has been checked to have.
     fn likely_class(&self, cdata: Node) -> Option<Class> {
-        self.reducer.class_of(cdata).or(self.site().class.filter(|_| !self.site().is_megamorphic))
+        let of_record = |op: Op| match op.test()? {
+            Test::Record(record) => Some(self.layout(record)?.aggregate.as_ref()?.class),
+            _ => None,
+        };
+        let seen = self.site().class.filter(|_| !self.site().is_megamorphic);
+        let checked = || self.graph().lineage(self.reducer.refined(cdata)).find_map(of_record);
+        self.reducer.class_of(cdata).or(seen).or_else(checked)
     }
 
     /// `value`, checked to be C data that passes `test`.
