@@ -233,6 +233,7 @@ impl Reducer {
                 return Some(original);
             }
             (Op::Not, &[inner]) => !self.outcome(inner)?,
+            (Op::Both | Op::Either, &[a, b]) if a == b => return Some(a),
             (Op::Both | Op::Either, &[a, b]) => {
                 let decisive = op == Op::Either;
                 match (self.outcome(a), self.outcome(b)) {

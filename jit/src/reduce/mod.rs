@@ -11,7 +11,7 @@ pub use arithmetic::{whole_constant, whole_operation};
 use facts::{Facts, Key, Known};
 pub use paths::Path;
 
-use crate::graph::{Args, Graph, Memory, Mobility, Node, Op, SnapshotId, Type};
+use crate::graph::{Args, Graph, Memory, Mobility, Node, Op, SnapshotId, Test, Type};
 
 /// The path that was being built has ended: in a jump, a return or an exit.
 pub struct Ended;
@@ -71,6 +71,10 @@ impl Reducer {
         match op {
             Op::Guard => self.guard(args[0], true).map(|()| args[0]),
             Op::Check(test) => self.check(test, &args),
+            // A check that has been moved above the branch shows that this arm is never taken, so any end will do.
+            Op::Narrow(Test::Type(tags)) if !self.graph[args[0]].ty.overlaps(tags) => {
+                self.end(Op::Return, &[])
+            }
             Op::Narrow(test) => Ok(self.narrow(test, &args)),
             Op::Store(location) => Ok(self.store(location, args[0], args[1])),
             _ => {
