@@ -1,10 +1,10 @@
 //! Telling the VM what has been worked out of a type, so that it and native code can do without this library.
 
 use stdlib::kit::*;
-use vm::cdata::{Aggregate, Member, Scalar, Signature};
+use vm::cdata::{Aggregate, BitField, Member, Scalar, Signature};
 
 use crate::Scope;
-use crate::types::{Id, Kind, Length};
+use crate::types::{Bits, Field, Id, Kind, Length};
 
 /// The alignment of the VM's cells.
 const MAX_ALIGNMENT: usize = 16;
@@ -20,6 +20,27 @@ impl<'a> Scope<'a> {
             scalar,
             is_writable: !self.types.has_const_part(id),
         }))
+    }
+
+    /// None unless it is an enum or a bit field of an integer type, and a load of up to four bytes covers it.
+    pub fn bit_field(self, record: Id, field: &Field) -> Option<BitField> {
+        let ctype = &self.types[field.id];
+        let (size, is_signed) = self.types.integer(field.id).filter(|_| !ctype.qualifiers.is_volatile)?;
+        let (Bits { first, count }, class) = match (field.bits, &ctype.kind) {
+            (Some(bits), Kind::Integer { .. }) => (bits, None),
+            (None, Kind::Enum(_)) => {
+                (Bits { first: 0, count: 8 * usize::from(size) }, Some(self.types[ctype.plain].class))
+            }
+            _ => return None,
+        };
+        let size = (first + count).div_ceil(8).next_power_of_two();
+        let unit = Member {
+            offset: field.offset as u32,
+            scalar: Scalar::Integer { size: size as u8, is_signed: false },
+            is_writable: !self.types.has_const_part(field.id),
+        };
+        let fits = count > 0 && size <= 4 && field.offset + size <= self.types.size(record)?;
+        fits.then_some(BitField { unit, first: first as u8, count: count as u8, is_signed, class })
     }
 
     /// The first argument has named the type `id`.

@@ -28,6 +28,9 @@ impl<'a> Scope<'a> {
             if let Some(member) = self.member(field.id, field.offset)?.filter(|_| field.bits.is_none()) {
                 // SAFETY: the script vouches for its pointers to this type.
                 unsafe { self.lua.describe_field(class.record, name, member) };
+            } else if let Some(field) = self.bit_field(class.record, &field) {
+                // SAFETY: as above, and the unit is within the record.
+                unsafe { self.lua.describe_bit_field(class.record, name, field) };
             }
             self.non_null(base)?;
             return Ok(Some(Place::Object {

@@ -49,7 +49,12 @@ impl Translator<'_> {
         // C data may equal a value of any type.
         let asks_cdata =
             op == Comparison::Eq && self.rules.runtime.cdata && !self.rules_out_cdata(values, types)?;
-        let outcome = if asks_cdata {
+        let outcome = if asks_cdata
+            && !self.site().is_unpredictable()
+            && self.has_equality_handler(values[0], types[0])?
+        {
+            self.operate_by_handler(Event::Eq, values, generally)?
+        } else if asks_cdata {
             if !self.site().is_unpredictable() {
                 return match self.cdata_equality(values, types)? {
                     Some(is_equal) => self.conclude(is_equal, targets),
@@ -63,6 +68,10 @@ impl Translator<'_> {
             generally(self)?
         } else if types.iter().all(|types| types.is_within(&NUMBERS)) {
             return self.compare_numbers(op, values, types, targets);
+        } else if op != Comparison::Eq
+            && let Some(holds) = self.pointer_order(op, values, types)?
+        {
+            return self.conclude(holds, targets);
         } else if self.site().access.handler {
             self.operate_by_handler(Event::of_comparison(op), values, generally)?
         } else if op == Comparison::Eq {

@@ -121,7 +121,7 @@ impl Translator<'_> {
         generally: impl Fn(&mut Self) -> Built<Node>,
     ) -> Built<Node> {
         let types = [self.likely(values[0], 0), self.likely(values[1], 1)];
-        if let Some(result) = self.operate_by_metatype(event, values, types)? {
+        if let Some(result) = self.operate_by_metatype(event, values, types, &generally)? {
             return Ok(result);
         }
         let is_comparison = matches!(event, Event::Eq | Event::Lt | Event::Le);

@@ -3,7 +3,7 @@
 //! Invariant: the VM follows a payload only to a member that an `unsafe fn` here has described.
 
 use super::{CData, Lua, Str, Table};
-use crate::cdata::{Aggregate, Class, Entry, Member, Scalar, Signature};
+use crate::cdata::{Aggregate, BitField, Class, Entry, Member, Scalar, Signature};
 use crate::exec::Result;
 use crate::value::Val;
 
@@ -55,6 +55,14 @@ impl Lua {
     /// The field is at the payload of all C data with this `record` that is ever indexed, unless that is 0.
     pub unsafe fn describe_field(&self, record: u16, name: Str<'_>, member: Member) {
         self.vm_of(name.0).layouts.add_name(record, name.0, Entry::Field(member));
+    }
+
+    /// Lets native code read and write such a field by itself.
+    ///
+    /// # Safety
+    /// As for `describe_field`, of its whole unit.
+    pub unsafe fn describe_bit_field(&self, record: u16, name: Str<'_>, field: BitField) {
+        self.vm_of(name.0).layouts.add_name(record, name.0, Entry::Bits(field));
     }
 
     /// Lets the VM read and write elements by itself.

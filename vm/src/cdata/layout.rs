@@ -24,6 +24,21 @@ pub struct Member {
     pub is_writable: bool,
 }
 
+/// A field that is some of the bits of an integer, or an enum. Only native code does without the library for it.
+#[derive(Clone, Copy, Debug)]
+pub struct BitField {
+    /// The unsigned integer that it is in.
+    pub unit: Member,
+    /// The number of its lowest bit.
+    pub first: u8,
+    /// How many bits it has, from 1 to 32.
+    pub count: u8,
+    /// Whether it is extended with its sign.
+    pub is_signed: bool,
+    /// That of its values, unless they are numbers.
+    pub class: Option<Class>,
+}
+
 /// How to make an array or a struct that needs no more alignment than a cell has.
 #[derive(Clone, Debug)]
 pub struct Aggregate {
@@ -55,6 +70,7 @@ pub struct Signature {
 #[derive(Clone, Copy)]
 pub enum Entry {
     Field(Member),
+    Bits(BitField),
     /// It is to be looked up in this table.
     Method(Gc<Table>),
     /// It is left to a function of the metatype.

@@ -12,7 +12,7 @@ mod scalar;
 
 use std::ops::RangeInclusive;
 
-pub use layout::{Aggregate, Entry, Layout, Layouts, Member, Signature};
+pub use layout::{Aggregate, BitField, Entry, Layout, Layouts, Member, Signature};
 pub use scalar::Scalar;
 
 use crate::exec::{Result, Unwind};

@@ -198,8 +198,8 @@ pub struct Site {
     pub types: [Types; 3],
     pub access: Access,
     pub seen: Vec<Seen>,
-    /// The class of the C data that has been indexed, called, or been the first such operand.
-    pub class: Option<Class>,
+    /// The classes of the C data that has been indexed, or been the first such operand: one for each set of members.
+    pub classes: Box<[Class]>,
     /// How much had been described of C's types when it last met any.
     pub(super) layouts_revision: u16,
     /// There were more than `seen` can hold.

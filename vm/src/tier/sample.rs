@@ -73,7 +73,7 @@ fn take_sample(vm: &mut Vm) -> Handler {
         observe(vm, site, proto.decode(number));
     }
     let may_call = site.access.handler
-        || site.class.is_some()
+        || !site.classes.is_empty()
         || site.seen.iter().any(|seen| seen.shape == ShapeId::NONE && seen.object.tag != Tag::Native);
     if site.samples_left == 0 && (site.is_frequent() || !may_call) {
         pc.handler = handler;
@@ -83,7 +83,8 @@ fn take_sample(vm: &mut Vm) -> Handler {
 
 fn observe(vm: &mut Vm, site: &mut Site, instruction: Instruction) {
     let summary = |site: &Site| {
-        (site.has_run, site.types, site.access, site.is_megamorphic, site.counts, site.layouts_revision)
+        let of_cdata = (site.classes.len(), site.layouts_revision);
+        (site.has_run, site.types, site.access, site.is_megamorphic, site.counts, of_cdata)
     };
     let before = summary(site);
     site.has_run = true;
@@ -266,8 +267,12 @@ impl Sampler<'_> {
         let part = |class: Class| {
             if key.tag == Tag::Str || class.element == 0 { (class.record, 0) } else { (0, class.element) }
         };
-        self.site.is_megamorphic |=
-            self.site.class.replace(class).is_some_and(|known| part(known) != part(class));
+        let classes = &mut self.site.classes;
+        match classes.iter().position(|&known| part(known) == part(class)) {
+            Some(index) => classes[index] = class,
+            None if classes.len() < MAX_SEEN => *classes = [classes, &[class][..]].concat().into(),
+            None => self.site.is_megamorphic = true,
+        }
     }
 
     fn get(&mut self, object: Val, operand: Operand) {

@@ -112,3 +112,50 @@ sum("buffer", function(i)
   if i % 3000 == 0 then buffer:reset() end
   return #taken + (taken:byte(-1) or 0) + #buffer + (i % 700 == 0 and #buffer:get() or 0)
 end)
+
+ffi.cdef [[
+  typedef enum { LOW = -2, HIGH = 7 } level;
+  typedef struct { unsigned a:3; int b:11; unsigned c:20; int d:32; uint8_t e:1; level level; uint8_t f:2; } packed;
+  typedef struct { uint8_t tag; point at; char name[5]; } padded;
+  typedef struct { int id; } keyed;
+]]
+local packed = ffi.new "packed"
+sum("bit fields", function(i)
+  packed.a, packed.b, packed.c, packed.d, packed.e, packed.f = i, i * 3, -i, i * 100000, i, 1LL * i
+  return packed.a + packed.b * 3 + packed.c + packed.d % 1001 + packed.e + packed.f
+end)
+sum("enums", function(i)
+  packed.level = i == 19000 and "HIGH" or i % 10 - 2
+  return (packed.level == ffi.C.LOW and 100 or 0) + tonumber(packed.level)
+end)
+
+local rows = ffi.new "padded[3]"
+sum("nested copies", function(i)
+  local from, to = rows[i % 3], (i + 1) % 3
+  from.tag, from.at.y, from.name[4] = i, i, i % 100
+  rows[to] = from
+  return rows[to].tag + rows[to].at.y + rows[to].name[4]
+end)
+
+sum("order of pointers", function(i)
+  local p = i == 19000 and ffi.cast("int32_t *", -8) or i == 19500 and ffi.cast("const int32_t *", words) or words + i % 64
+  return (p < words + 20 and 1 or 0) + (words + 40 <= p and 100 or 0)
+end)
+
+local keyed = ffi.metatype("keyed", {
+  __eq = function(a, b) return ffi.istype(a, b) and a.id ~= 5 and a.id == b.id and 1 or nil end,
+  __add = function(a, b) return a.id + b.id end,
+})
+sum("equality", function(i)
+  local key = i == 19500 and kept or keyed(i % 7)
+  return (key == keyed(3) and 1 or 0) + (key == key and 10 or 0) + (key ~= nil and 100 or 0)
+end)
+
+local arrays = { ffi.new "uint8_t[4]", ffi.new "double[4]", ffi.cast("int16_t *", words), ffi.new "float[4]", words }
+local addends = { point(1, 2), keyed(4), ffi.cast("point *", kept) }
+sum("several types in one place", function(i)
+  local array, addend = arrays[i % (i < 15000 and 3 or 5) + 1], addends[i % 2 + 1]
+  array[1] = i / 4
+  local total = addend + addend
+  return array[1] + (type(total) == "number" and total or total.y) + addends[i % 2 * 2 + 1].x
+end)

@@ -1,9 +1,10 @@
 //! Fields and elements.
 
 use frontends::{Operand, Register};
-use vm::cdata::{Class, Entry, Member, Nature, Scalar};
+use vm::cdata::{BitField, Class, Entry, Member, Nature, Scalar};
 use vm::tier::{Event, Str, Tag, Val};
 
+use super::objects::MAX_SIZE;
 use crate::graph::{Binary, Node, Op, Routine, Test, Type};
 use crate::translate::{Built, Translator};
 
@@ -52,11 +53,21 @@ impl Translator<'_> {
             return self.compute_generally(dst);
         }
         let key = self.operand(key);
+        self.switch_on_class(object, self.tag_of(key) == Some(Tag::Str), |this| {
+            this.index_by_class(object, key, dst)
+        })
+    }
+
+    fn index_by_class(&mut self, object: Node, key: Node, dst: Register) -> Built<Node> {
         let entry = self.likely_class(object).and_then(|class| Some((class, self.cdata_entry(class, key)?)));
         match (entry, self.known_object::<Str>(key)) {
             (Some((class, Entry::Field(member))), _) => {
                 let place = self.member_place(object, class, key, member)?;
                 Ok(self.load_member(member.scalar, place))
+            }
+            (Some((class, Entry::Bits(field))), _) => {
+                let place = self.member_place(object, class, key, field.unit)?;
+                Ok(self.load_bits(field, place))
             }
             (Some((class, Entry::Method(methods))), Some(name)) => {
                 self.check_cdata(Test::Record(class.record), object)?;
@@ -86,11 +97,41 @@ impl Translator<'_> {
         self.decode(scalar, bits)
     }
 
+    fn load_bits(&mut self, field: BitField, place: Place) -> Node {
+        let unit = self.add(Op::LoadC(field.unit.scalar), &place);
+        let [first, count] = [field.first, field.count].map(i64::from);
+        let bits = self.with_constant(Binary::ShiftRight, unit, first);
+        let mut bits = self.with_constant(Binary::And, bits, (1 << count) - 1);
+        if field.is_signed {
+            let flipped = self.with_constant(Binary::Xor, bits, 1 << (count - 1));
+            bits = self.plus(flipped, -1 << (count - 1));
+        }
+        match field.class {
+            Some(class) => self.add(Op::NewCData(class), &[bits]),
+            None => self.number(bits),
+        }
+    }
+
+    fn store_bits(&mut self, field: BitField, place @ [pointer, offset]: Place, bits: Node) {
+        let mask = ((1 << field.count) - 1) << field.first;
+        let old = self.add(Op::LoadC(field.unit.scalar), &place);
+        let others = self.with_constant(Binary::And, old, !mask);
+        let shifted = self.with_constant(Binary::ShiftLeft, bits, field.first.into());
+        let own = self.with_constant(Binary::And, shifted, mask);
+        let new = self.binary(Binary::Or, others, own);
+        self.add(Op::StoreC(field.unit.scalar), &[pointer, offset, new]);
+    }
+
     pub(in crate::translate) fn assign_cdata(&mut self, object: Node, key: Operand, value: Operand) -> Built {
         if self.site().is_unpredictable() {
             return self.generally().map(drop);
         }
         let [key, value] = [key, value].map(|operand| self.operand(operand));
+        let assign = |this: &mut Self| this.assign_by_class(object, key, value).map(|()| this.nil());
+        self.switch_on_class(object, self.tag_of(key) == Some(Tag::Str), assign).map(drop)
+    }
+
+    fn assign_by_class(&mut self, object: Node, key: Node, value: Node) -> Built {
         let types = self.likely(value, 2);
         let entry = self.likely_class(object).and_then(|class| Some((class, self.cdata_entry(class, key)?)));
         match entry {
@@ -103,12 +144,18 @@ impl Translator<'_> {
                 self.add(Op::StoreC(member.scalar), &[pointer, offset, bits]);
                 Ok(())
             }
+            Some((class, Entry::Bits(field @ BitField { unit, .. })))
+                if unit.is_writable && self.encodable(unit.scalar, value, types) == Some(types) =>
+            {
+                let place = self.member_place(object, class, key, unit)?;
+                self.encode(unit.scalar, value, types).map(|bits| self.store_bits(field, place, bits))
+            }
             Some((class, Entry::Field(member @ Member { scalar: Scalar::Reference(inner), .. })))
                 if types == vm::tier::Types::of_cdata(Nature::Other)
-                    && let Some(members) = self.all_members(inner.record) =>
+                    && let Some(members) = self.pieces_of(inner.record) =>
             {
                 let place = self.member_place(object, class, key, member)?;
-                self.copy_struct(place, value, inner, members)
+                self.copy_struct(place, value, inner, &members)
             }
             Some((class, Entry::Method(_) | Entry::Handled))
                 if let Some(handler) = self.member_handler(object, class, key, Event::NewIndex)? =>
@@ -129,37 +176,42 @@ impl Translator<'_> {
         [pointer, start]: Place,
         source: Node,
         class: Class,
-        members: &[Member],
+        pieces: &[(Scalar, u32)],
     ) -> Built {
         let source = self.check_struct(source, class)?;
         let source = self.pointer_in(source)?;
-        // A conversion could change the bits of a union, or of a NaN.
-        let unconverted = |member: &Member| match member.scalar {
-            Scalar::Float | Scalar::Bool => {
-                Scalar::Integer { size: member.scalar.size() as u8, is_signed: false }
-            }
-            exact => exact,
+        let load = |&(scalar, offset): &(Scalar, u32)| {
+            let offset = self.int(offset.into());
+            self.add(Op::LoadC(scalar), &[source, offset])
         };
-        let load = |member: &Member| {
-            let offset = self.int(member.offset.into());
-            self.add(Op::LoadC(unconverted(member)), &[source, offset])
-        };
-        let values: Vec<_> = members.iter().map(load).collect();
-        for (member, value) in members.iter().zip(values) {
-            let offset = self.plus(start, member.offset.into());
-            self.add(Op::StoreC(unconverted(member)), &[pointer, offset, value]);
+        let values: Vec<_> = pieces.iter().map(load).collect();
+        for (&(scalar, offset), value) in pieces.iter().zip(values) {
+            let offset = self.plus(start, offset.into());
+            self.add(Op::StoreC(scalar), &[pointer, offset, value]);
         }
         Ok(())
     }
-}
 
-impl<'a> Translator<'a> {
-    /// The members of the struct `record`, if they are scalars that make up all its bytes.
-    pub(super) fn all_members(&self, record: u16) -> Option<&'a [Member]> {
-        let aggregate = self.layout(record)?.aggregate.as_ref()?;
-        let size: u32 = aggregate.members.iter().map(|member| member.scalar.size()).sum();
-        let is_flat = !aggregate.members.iter().any(|member| matches!(member.scalar, Scalar::Reference(_)));
-        (is_flat && size == aggregate.size && aggregate.variable_stride.is_none())
-            .then_some(&aggregate.members)
+    /// Scalars that make up all bytes of the small struct `record`, with their offsets: its members as far as those go.
+    pub(super) fn pieces_of(&self, record: u16) -> Option<Vec<(Scalar, u32)>> {
+        let aggregate = self.layout(record)?.aggregate.as_ref();
+        let aggregate =
+            aggregate.filter(|known| known.size <= MAX_SIZE && known.variable_stride.is_none())?;
+        let unsigned = |size: u32| Scalar::Integer { size: size as u8, is_signed: false };
+        let (mut pieces, mut offset) = (Vec::new(), 0);
+        while offset < aggregate.size {
+            let next = aggregate.members.iter().find(|member| member.offset >= offset);
+            let gap = next.map_or(aggregate.size, |member| member.offset) - offset;
+            let scalar = match (gap, next.map(|member| member.scalar)) {
+                // A conversion could change the bits of a union, or of a NaN.
+                (0, Some(scalar @ (Scalar::Float | Scalar::Bool))) => unsigned(scalar.size()),
+                (0, Some(scalar)) => scalar,
+                (8.., _) => Scalar::Double,
+                _ => unsigned(1 << gap.ilog2()),
+            };
+            pieces.push((scalar, offset));
+            offset += scalar.size();
+        }
+        Some(pieces)
     }
 }

@@ -20,16 +20,46 @@ impl<'a> Translator<'a> {
         self.vm.layouts().of(id)
     }
 
-    /// The class that `cdata` is known to have, or that the current instruction has always met, or else that of the
-    /// struct whose fields it has been checked to have.
+    /// The class that `cdata` is known to have, or one that fits what it has been checked for, or else the only one
+    /// that the current instruction has met.
     fn likely_class(&self, cdata: Node) -> Option<Class> {
-        let of_record = |op: Op| match op.test()? {
-            Test::Record(record) => Some(self.layout(record)?.aggregate.as_ref()?.class),
+        let seen = &self.site().classes;
+        let fitting = |op: Op| match op.test()? {
+            Test::Record(record) => seen
+                .iter()
+                .copied()
+                .find(|class| class.record == record)
+                .or_else(|| self.layout(record)?.aggregate.as_ref().map(|aggregate| aggregate.class)),
+            Test::Elements(element) => seen.iter().copied().find(|class| class.element == element),
             _ => None,
         };
-        let seen = self.site().class.filter(|_| !self.site().is_megamorphic);
-        let checked = || self.graph().lineage(self.reducer.refined(cdata)).find_map(of_record);
-        self.reducer.class_of(cdata).or(seen).or_else(checked)
+        let checked = || self.graph().lineage(self.reducer.refined(cdata)).find_map(fitting);
+        let only = || if let [only] = seen[..] { Some(only) } else { None };
+        self.reducer.class_of(cdata).or_else(checked).or_else(only)
+    }
+
+    /// What `body` gives once `cdata` has a likely class, for each of the few that the current instruction has met.
+    pub(super) fn switch_on_class(
+        &mut self,
+        cdata: Node,
+        is_by_name: bool,
+        mut body: impl FnMut(&mut Self) -> Built<Node>,
+    ) -> Built<Node> {
+        let site = self.site();
+        if site.classes.is_empty()
+            || site.is_megamorphic
+            || site.is_unpredictable()
+            || self.likely_class(cdata).is_some()
+        {
+            return body(self);
+        }
+        let cdata = self.expect(cdata, Type::CDATA)?;
+        let has_members_of = |this: &mut Self, class: &Class| {
+            let is_record = is_by_name || class.element == 0;
+            let test = if is_record { Test::Record(class.record) } else { Test::Elements(class.element) };
+            this.add(Op::Is(test), &[cdata])
+        };
+        self.switch(&site.classes, has_members_of, |this, _| body(this))
     }
 
     /// `value`, checked to be C data that passes `test`.

@@ -8,7 +8,7 @@ use crate::graph::{Node, Op, Routine, Test, Type};
 use crate::translate::{Built, Translator};
 
 /// Larger objects are left to the runtime.
-const MAX_SIZE: u32 = 128;
+pub const MAX_SIZE: u32 = 128;
 
 impl Translator<'_> {
     /// The result of `ffi.cast`, `new`, `sizeof` or `istype` for a constant type; none if it takes the runtime.
@@ -137,11 +137,11 @@ impl Translator<'_> {
             Some(known) => known.record == class.record && known.nature == Nature::Other,
             None => types == Types::of_cdata(Nature::Other) && self.site().failed_guards == 0,
         };
-        let Some(members) = self.all_members(class.record).filter(|_| is_alike) else { return Ok(None) };
+        let Some(members) = self.pieces_of(class.record).filter(|_| is_alike) else { return Ok(None) };
         let source = self.check_struct(source, class)?;
         let copy = self.add(Op::NewStruct(class, aggregate.size), &[]);
         let place = [self.add(Op::Storage, &[copy]), self.int(0)];
-        self.copy_struct(place, source, class, members).map(|()| Some(copy))
+        self.copy_struct(place, source, class, &members).map(|()| Some(copy))
     }
 
     /// The bits of each of `values` as one of `scalars`; none if any is unlikely to be fit for that.

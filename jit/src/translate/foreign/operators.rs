@@ -1,5 +1,6 @@
 //! Operators on pointers, and those that a metatype gives a struct.
 
+use frontends::Comparison;
 use semantics::number::ArithOp;
 use vm::cdata::{Class, Nature};
 use vm::tier::{Event, Tag, Types, Val};
@@ -63,6 +64,27 @@ impl Translator<'_> {
         Ok(Some(self.add(Op::Compare(Relation::Equal), &addresses)))
     }
 
+    /// The condition for `<` or `<=`, if the profile says that it is of two pointers to one type.
+    pub(in crate::translate) fn pointer_order(
+        &mut self,
+        op: Comparison,
+        values: [Node; 2],
+        types: [Types; 2],
+    ) -> Built<Option<Node>> {
+        let are_addresses = types == [Types::of_cdata(Nature::Address); 2] && self.site().failed_guards == 0;
+        let Some(class) = self.likely_class(values[0]).filter(|class| are_addresses && class.element != 0)
+        else {
+            return Ok(None);
+        };
+        let mut address = |pointer| {
+            let pointer = self.check_cdata(Test::Elements(class.element), pointer)?;
+            self.payload_of_nature(pointer, Nature::Address as u8..=Nature::Address as u8)
+        };
+        let addresses = [address(values[0])?, address(values[1])?];
+        let relation = if op == Comparison::Lt { Relation::Below } else { Relation::BelowOrEqual };
+        Ok(Some(self.add(Op::Compare(relation), &addresses)))
+    }
+
     /// The function that the metatype of `class` has for `event`. It checks that `object` is such a struct, or a pointer to one.
     pub(super) fn metatype_handler(
         &mut self,
@@ -92,14 +114,15 @@ impl Translator<'_> {
     }
 
     /// The result of an operator whose first operand is likely to be a struct, or a number with a struct after it.
+    /// None if it is neither.
     pub(in crate::translate) fn operate_by_metatype(
         &mut self,
         event: Event,
         values: [Node; 2],
         types: [Types; 2],
+        generally: &impl Fn(&mut Self) -> Built<Node>,
     ) -> Built<Option<Node>> {
         let owner = match types.map(|types| types.only()) {
-            _ if event == Event::Eq => return Ok(None),
             [Some(Tag::CData), _] => values[0],
             [Some(Tag::Float), Some(Tag::CData)] if self.vm.type_metatable(Tag::Float).is_none() => {
                 self.expect(values[0], Type::FLOAT)?;
@@ -107,8 +130,20 @@ impl Translator<'_> {
             }
             _ => return Ok(None),
         };
-        let Some(class) = self.likely_class(owner) else { return Ok(None) };
-        let handler = self.struct_handler(owner, class, event)?;
-        handler.map(|handler| self.call_handler(handler, &values)).transpose()
+        let operate = |this: &mut Self| {
+            let handler = this.likely_class(owner).map(|class| this.struct_handler(owner, class, event));
+            match handler.transpose()?.flatten() {
+                Some(handler) => this.call_handler(handler, &values),
+                None => generally(this),
+            }
+        };
+        self.switch_on_class(owner, false, operate).map(Some)
+    }
+
+    /// Whether the first operand of `==` is likely to be a struct whose metatype decides that.
+    pub(in crate::translate) fn has_equality_handler(&mut self, value: Node, types: Types) -> Built<bool> {
+        let class = self.likely_class(value).or(self.site().classes.first().copied());
+        let metatype = class.and_then(|class| self.layout(class.record)?.metatype);
+        Ok(types == Types::of_cdata(Nature::Other) && self.handler(metatype, Event::Eq)?.is_function())
     }
 }
