@@ -42,6 +42,7 @@ graphs! {
     table_in_loop: "lua5.4", "escape";
     local_closure: "lua5.4", "escape";
     c_struct: "lua --profile luajit", "escape";
+    carried_pointer: "lua --profile luajit", "escape";
     carried_types: "lua5.4", "types";
     whole_floats: "lua5.1", "ranges";
     invariant_field: "lua5.4", "hoisting";

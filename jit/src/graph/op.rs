@@ -237,6 +237,8 @@ pub enum Op {
 
     // C data.
     NewCData(Class),
+    /// Of a payload and a box: the box, or new C data if that is nil.
+    Rebox(Class),
     /// One that owns so many bytes, all zero.
     NewStruct(Class, u32),
     /// The address of those bytes.
@@ -323,12 +325,15 @@ impl Op {
     }
 
     pub fn is_allocation(self) -> bool {
-        matches!(self, Op::NewTable(..) | Op::NewClosure(..) | Op::NewCData(_) | Op::NewStruct(..))
+        matches!(
+            self,
+            Op::NewTable(..) | Op::NewClosure(..) | Op::NewCData(_) | Op::Rebox(_) | Op::NewStruct(..)
+        )
     }
 
     /// Whether what it gives is equal to no earlier value. Some versions give a closure again.
     pub fn has_new_identity(self) -> bool {
-        self.is_allocation() && !matches!(self, Op::NewClosure(..))
+        self.is_allocation() && !matches!(self, Op::NewClosure(..) | Op::Rebox(_))
     }
 
     pub fn is_floating(self) -> bool {

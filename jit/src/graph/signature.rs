@@ -254,6 +254,7 @@ impl Op {
             Op::Close(_) => takes!().reading(M::SLOTS).writing(M::CELLS),
 
             Op::NewCData(_) => takes!(INTEGER => T::CDATA).with(Fresh),
+            Op::Rebox(_) => takes!(INTEGER, VALUE => T::CDATA).with(Fresh),
             Op::NewStruct(..) => takes!(=> T::CDATA).with(Fresh),
             Op::Storage => takes!(CDATA => T::POINTER),
             Op::AddressOf => takes!(POINTER => T::INTEGER),

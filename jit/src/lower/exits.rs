@@ -116,7 +116,12 @@ impl Lowerer<'_, '_> {
             Op::NewClosure(proto, base) => {
                 Removed::Closure { proto, base, parent: self.source(parts[0], handover) }
             }
-            Op::NewCData(class) => Removed::CData(class, self.pass_payload(parts[0], handover)),
+            Op::NewCData(class) => Removed::CData(class, self.pass_payload(parts[0], handover), None),
+            Op::Rebox(class) => Removed::CData(
+                class,
+                self.pass_payload(parts[0], handover),
+                Some(self.source(parts[1], handover)),
+            ),
             Op::NewStruct(class, size) => {
                 let member = |&part: &Node| match graph[part].op {
                     Op::Member(scalar, offset) => {

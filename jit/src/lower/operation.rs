@@ -174,6 +174,13 @@ impl Lowerer<'_, '_> {
                 let [payload] = self.words(node);
                 self.new_cdata(class, payload)
             }
+            Op::Rebox(class) => {
+                let [payload, tag, made] = [self.word(args[0]), self.tag(args[1]), self.payload(args[1])];
+                let is_missing = self.equals(tag, vm::tier::Tag::Nil as u8);
+                let missing = self.fork(is_missing, false);
+                let other = self.within(missing, |this| [this.new_cdata(class, payload)]);
+                self.join([made], other)[0]
+            }
             Op::NewStruct(class, size) => self.new_struct(class, size),
             Op::Storage | Op::Payload => field(self, layout::CDATA_PAYLOAD),
 

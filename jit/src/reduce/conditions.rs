@@ -42,7 +42,7 @@ impl Reducer {
     pub fn class_of(&self, cdata: Node) -> Option<Class> {
         match self.graph[self.graph.origin(self.refined(cdata))].op {
             Op::Constant(constant) => constant.value().to::<CData>().map(Gc::class),
-            Op::NewCData(class) | Op::NewStruct(class, _) => Some(class),
+            Op::NewCData(class) | Op::Rebox(class) | Op::NewStruct(class, _) => Some(class),
             _ => None,
         }
     }

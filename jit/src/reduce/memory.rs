@@ -31,7 +31,7 @@ impl Reducer {
             (Op::Length, &[text]) if graph[graph.origin(text)].op == Op::Character => Some(self.int(1)),
             (Op::Length, &[text]) => graph.object_of::<Str>(text).map(|text| self.int(text.len as i64)),
             (Op::Payload, &[cdata]) => match graph[graph.origin(cdata)].op {
-                Op::NewCData(_) => Some(graph[graph.origin(cdata)].args[0]),
+                Op::NewCData(_) | Op::Rebox(_) => Some(graph[graph.origin(cdata)].args[0]),
                 _ => graph.object_of::<CData>(cdata).map(|cdata| self.int(cdata.payload as i64)),
             },
             _ => None,

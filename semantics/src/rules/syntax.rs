@@ -138,6 +138,8 @@ rules! {
         goto_is_contextual: bool = [false; 5], luajit true;
         /// A label may repeat one of an outer block, where the way of closing does not allow that anyway.
         labels_may_shadow: bool = [false; 5], luajit true;
+        /// In a constructor, `[1] = x` replaces an item before it, unless only `x` is a literal.
+        later_field_replaces_item: bool = [false; 5], luajit true;
         /// Messages about jumps and labels name no line of their own.
         brief_jump_errors: bool = [false; 5], luajit true;
         /// Bytes from 128 on are letters.

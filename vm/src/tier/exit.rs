@@ -49,8 +49,8 @@ pub enum Removed {
         base: u16,
         parent: ValueSource,
     },
-    /// With the word that is its payload.
-    CData(Class, u16),
+    /// With the word that is its payload, and where it is if it may have been made after all.
+    CData(Class, u16, Option<ValueSource>),
     /// C data that owns `size` bytes. They are zero but for the members, each with its offset and its word.
     Struct {
         class: Class,
@@ -187,7 +187,8 @@ impl<W: Fn(u16) -> u64> Handover<W> {
                 let parent = self.value(parent).to().expect("a closure has made it");
                 vm.make_closure_regardless(proto, function + base.into(), parent).into()
             }
-            Removed::CData(class, payload) => vm.new_cdata(class, (self.word)(payload))?.into(),
+            Removed::CData(_, _, Some(made)) if !self.value(made).is_nil() => self.value(made),
+            Removed::CData(class, payload, _) => vm.new_cdata(class, (self.word)(payload))?.into(),
             Removed::Struct { class, size, ref members } => {
                 let cdata = vm.new_cdata_with_storage(class, size as usize, 1)?;
                 for &(scalar, offset, word) in members {

@@ -159,3 +159,7 @@ sum("several types in one place", function(i)
   local total = addend + addend
   return array[1] + (type(total) == "number" and total or total.y) + addends[i % 2 * 2 + 1].x
 end)
+sum("not a number", function(i)
+  arrays[1][0] = i % 9 / (i % 9 * 0.3)
+  return arrays[1][0]
+end)

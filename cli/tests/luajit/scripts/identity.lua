@@ -40,3 +40,29 @@ end
 collectgarbage()
 collectgarbage()
 print(sum, finalized)
+
+-- What a loop carries is boxed only when it is needed, and then once.
+local buffer = ffi.new "uint8_t[64]"
+local function walk(first, turns, meets)
+  local p, q, seen, count = first, first, {}, 0
+  for i = 1, turns do
+    if i % 3 > 0 then p = p + (i % 2 * 2 - 1) end
+    if i % 4 == 0 then q = p elseif i % 4 == 2 then q = p + 0 end
+    if i > meets then
+      count = count + (rawequal(p, q) and 1 or 0) + (seen[p] or 0) + (rawequal(p, first) and 1000 or 0)
+      seen[p] = 100
+    end
+  end
+  return count, rawequal(p, q), rawequal(q, first), p - first
+end
+print(walk(buffer + 32, 30000, 29990))
+print(walk(buffer + 32, 1, 0))
+print(walk(buffer, 3000, 2995))
+local function mix(a, turns)
+  local b, c = 2ULL, 3ULL
+  for i = 1, turns do a, b, c = b * 31 + c, a, i % 5 == 0 and a or b + 1ULL end
+  return a, b, c, rawequal(b, c)
+end
+print(mix(1ULL, 20000))
+print(mix(1, 20001))
+print(mix(-1LL, 5))

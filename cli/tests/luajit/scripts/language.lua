@@ -52,3 +52,8 @@ show [=[
   math.randomseed(7), math.random(), math.random(100), math.random(-5, 5)
   load("return x", "=s", "t", { x = "own" })(), coroutine.isyieldable(), package.searchpath("absent", "?.x")
 ]=]
+
+-- Libraries tell LuaJIT by which of two values for one key a constructor keeps.
+local function id(x) return x end
+print(({ false, [1] = true })[1], ({ 1, 2, [2] = id(3), 4 })[2], ({ id(1), [1] = 2 })[1], ({ id(1), [1] = id(2) })[1])
+print(({ [1] = 1, 2 })[1], ({ 1, [1] = 2, [1] = id(nil) or 3 })[1], ({ 1, 2, [id(1)] = nil, x = 4 })[2])

@@ -26,7 +26,9 @@ impl Walk<'_, '_> {
         }
         match self.state.contents(object)?.op {
             // The reducer knows the type of what it allocates, and the class and the payload of C data.
-            op if test.is_some() || matches!((op, data.op), (Op::NewCData(_), Op::Payload)) => {
+            op if test.is_some()
+                || matches!((op, data.op), (Op::NewCData(_) | Op::Rebox(_), Op::Payload)) =>
+            {
                 let args: Vec<_> = data.args.iter().map(|&arg| self.copy_of(arg)).collect();
                 Some(self.replace(node, data.op, &args))
             }

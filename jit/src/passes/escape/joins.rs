@@ -14,10 +14,10 @@ pub struct Carried {
 }
 
 impl<'v> Walk<'_, 'v> {
-    /// Forgets the objects that nothing from the start of `block` on can reach.
-    fn drop_unused(&mut self, block: Block) {
-        let rank = self.flow.rank(block);
-        let is_used = |stand_in: Node| self.pass.last_uses[&stand_in] >= rank;
+    /// Forgets the objects that nothing from `position` on can reach.
+    pub(super) fn drop_unused(&mut self, position: usize) {
+        self.pass.work += self.state.0.len().pow(2) / 16;
+        let is_used = |stand_in: Node| self.pass.last_uses[&stand_in] >= position;
         let is_reached = |inner: Node| {
             self.state.0.iter().any(|&(outer, _)| is_used(outer) && self.state.ways(outer, inner) > 0)
         };
@@ -29,7 +29,8 @@ impl<'v> Walk<'_, 'v> {
     }
 
     pub(super) fn join_objects(&mut self, block: Block, arrivals: &mut [Arrival<Escape<'v>>]) {
-        arrivals.iter_mut().for_each(|arrival| self.on(arrival, |this| this.drop_unused(block)));
+        let start = self.pass.uses.starts[self.flow.rank(block)];
+        arrivals.iter_mut().for_each(|arrival| self.on(arrival, |this| this.drop_unused(start)));
         let is_common =
             |&stand_in: &Node| arrivals.iter().all(|arrival| arrival.state.get(stand_in).is_some());
         let common: Vec<_> = arrivals[0].state.0.iter().map(|known| known.0).filter(is_common).collect();
@@ -94,7 +95,7 @@ impl<'v> Walk<'_, 'v> {
     pub(super) fn prepare_objects(&mut self, header: Block) {
         let old = self.old;
         let id = self.flow.loop_headed_by(header).expect("it is a header");
-        self.drop_unused(header);
+        self.drop_unused(self.pass.uses.starts[self.flow.rank(header)]);
         let mut stored = Vec::new();
         let flow = self.flow;
         let phis = flow.blocks_of(id).iter().flat_map(|&block| old[block].phis.iter().copied());
@@ -152,7 +153,7 @@ impl<'v> Walk<'_, 'v> {
             parts.iter().for_each(|&part| self.allocate_part(stand_in, part));
             carried.push((stand_in, parts));
         }
-        let last = self.flow.loops[id].ranks.end;
+        let last = self.pass.uses.starts[self.flow.loops[id].ranks.end];
         self.pass.carried[header.index()] = (carried.into_iter())
             .filter_map(|(stand_in, parts)| {
                 Some(Carried { stand_in, at_start: self.state.contents(stand_in)?.clone(), parts })

@@ -5,16 +5,19 @@
 //! variables are in their slots, so it is either removed for good or made where it stood.
 
 mod accesses;
+mod boxes;
 mod joins;
 mod objects;
 
 use foldhash::HashMap;
 use objects::{Contents, Object, Objects};
+use smallvec::smallvec;
+use vm::cdata::Class;
 use vm::tier::View;
 
-use super::copy::{self, Arrival, Copier, Rewriter};
+use super::copy::{self, Arrival, Copier, PhiTypes, Rewriter};
 use crate::flow::{Block, Flow};
-use crate::graph::{Args, Graph, Node, Op, SnapshotId, Test, Type};
+use crate::graph::{Args, Graph, Node, Op, Range, SnapshotId, Test, Type};
 use crate::reduce::{Built, Ended};
 
 /// With more objects than this at hand, new ones are allocated at once.
@@ -27,7 +30,9 @@ type Walk<'a, 'v> = Copier<'a, Escape<'v>>;
 struct Escape<'v> {
     vm: &'v View<'v>,
     uses: &'v Uses,
-    /// By stand-in: the old node, and the rank of the last block that may use it.
+    /// By phi: the class of its C data, if it is carried without its box.
+    boxes: &'v [Option<Class>],
+    /// By stand-in: the old node, and the position of its last use.
     allocations: HashMap<Node, Node>,
     last_uses: HashMap<Node, usize>,
     /// The old allocations that have to be real at the start of a loop, with its header.
@@ -43,7 +48,11 @@ struct Escape<'v> {
 
 /// How the nodes of the old graph are used.
 struct Uses {
-    /// The rank of the last block that uses each, or a proof about it.
+    /// By node: its position in the order of the blocks.
+    positions: Vec<usize>,
+    /// By rank: the position of a block's start.
+    starts: Vec<usize>,
+    /// The position of the last use of each node, or of a proof about it.
     last: Vec<usize>,
     /// The closures that have to be made where they stand.
     is_pinned: Vec<bool>,
@@ -55,6 +64,7 @@ pub fn run(graph: &mut Graph, vm: &View<'_>) -> bool {
     }
     let flow = graph.flow();
     let uses = Uses::of(graph, &flow);
+    let boxes = boxes::classes_of_phis(graph, &flow);
     let (mut needed, mut work) = (Vec::new(), 0);
     loop {
         let count = needed.len();
@@ -63,7 +73,18 @@ pub fn run(graph: &mut Graph, vm: &View<'_>) -> bool {
         let (mut new, pass) = copy::rewrite(
             graph,
             &flow,
-            Escape { vm, uses: &uses, allocations, last_uses, needed, carried, spared, headers, work },
+            Escape {
+                vm,
+                uses: &uses,
+                boxes: &boxes,
+                allocations,
+                last_uses,
+                needed,
+                carried,
+                spared,
+                headers,
+                work,
+            },
         );
         if pass.work > MAX_WORK {
             return false;
@@ -78,44 +99,50 @@ pub fn run(graph: &mut Graph, vm: &View<'_>) -> bool {
 
 impl Uses {
     fn of(graph: &Graph, flow: &Flow) -> Uses {
-        let mut uses = Uses { last: vec![0; graph.nodes.len()], is_pinned: vec![false; graph.nodes.len()] };
+        let (mut positions, mut starts) = (vec![0; graph.nodes.len()], vec![0]);
+        for (rank, &block) in flow.order.iter().enumerate() {
+            (graph[block].nodes.iter().zip(starts[rank]..))
+                .for_each(|(node, at)| positions[node.index()] = at);
+            starts.push(starts[rank] + graph[block].nodes.len());
+        }
+        let count = graph.nodes.len();
+        let mut uses = Uses { positions, starts, last: vec![0; count], is_pinned: vec![false; count] };
         for (rank, &block) in flow.order.iter().enumerate() {
             let data = &graph[block];
             for &phi in &data.phis {
                 for (&input, &from) in graph[phi].args.iter().zip(&data.predecessors) {
-                    uses.note(graph, input, flow.rank(from), true);
+                    uses.note(graph, input, uses.starts[flow.rank(from) + 1] - 1, true);
                 }
             }
             for &node in &data.nodes {
                 for &arg in &graph[node].args {
-                    uses.note(graph, arg, rank, graph[node].op != Op::Environment);
+                    uses.note(graph, arg, uses.positions[node.index()], graph[node].op != Op::Environment);
                 }
             }
-            let exits = data
-                .nodes
-                .iter()
-                .filter_map(|&node| graph[node].exit)
-                .chain(data.loop_start.map(|start| start.entry));
-            for snapshot in exits.map(|exit| &graph[exit]) {
+            let exits = data.nodes.iter().zip(uses.starts[rank]..);
+            let exits = exits.filter_map(|(&node, position)| Some((graph[node].exit?, position)));
+            for (exit, position) in exits.chain(data.loop_start.map(|start| (start.entry, uses.starts[rank])))
+            {
+                let snapshot = &graph[exit];
                 for slot in &snapshot.slots {
-                    uses.note(graph, slot.value, rank, !snapshot.open_closures.contains(&slot.value));
+                    uses.note(graph, slot.value, position, !snapshot.open_closures.contains(&slot.value));
                 }
             }
         }
         uses
     }
 
-    fn note(&mut self, graph: &Graph, node: Node, rank: usize, pins: bool) {
+    fn note(&mut self, graph: &Graph, node: Node, position: usize, pins: bool) {
         for used in [node, graph.holder(node)] {
-            self.last[used.index()] = rank.max(self.last[used.index()]);
+            self.last[used.index()] = position.max(self.last[used.index()]);
         }
         self.is_pinned[node.index()] |= pins;
     }
 }
 
 impl Escape<'_> {
-    fn use_until(&mut self, stand_in: Node, rank: usize) {
-        self.last_uses.entry(stand_in).and_modify(|last| *last = rank.max(*last)).or_insert(rank);
+    fn use_until(&mut self, stand_in: Node, position: usize) {
+        self.last_uses.entry(stand_in).and_modify(|last| *last = position.max(*last)).or_insert(position);
     }
 
     /// `object` is no longer of use on some path.
@@ -148,6 +175,10 @@ impl Walk<'_, '_> {
     fn remove(&mut self, node: Node) -> Node {
         let op = self.old[node].op;
         let parts: Args = self.old[node].args.iter().map(|&arg| Escape::operand(self, arg)).collect();
+        self.stand_in_for(node, op, parts)
+    }
+
+    fn stand_in_for(&mut self, node: Node, op: Op, parts: Args) -> Node {
         let stand_in = self.reducer.graph.define(op, &parts);
         self.state.0.push((stand_in, Object::Removed(Contents { op, parts, members: Default::default() })));
         self.pass.allocations.insert(stand_in, node);
@@ -188,6 +219,9 @@ impl Rewriter for Escape<'_> {
         }
         let data = &copier.old[node];
         let is_pinned = matches!(data.op, Op::NewClosure(..)) && copier.pass.uses.is_pinned[node.index()];
+        if data.op.is_allocation() && copier.state.0.len() >= MAX_OBJECTS {
+            copier.drop_unused(copier.pass.uses.positions[node.index()]);
+        }
         let object = data.args.first().and_then(|&first| copier.removed_behind(first));
         let copy = if data.op.is_allocation() && !is_pinned && copier.state.0.len() < MAX_OBJECTS {
             copier.remove(node)
@@ -227,14 +261,34 @@ impl Rewriter for Escape<'_> {
         copier.reducer.graph.add_snapshot(snapshot)
     }
 
+    fn split(copier: &mut Copier<Self>, phi: Node, input: Node) -> Args {
+        match copier.pass.boxes[phi.index()] {
+            Some(_) => copier.unbox(phi, input),
+            None => smallvec![Self::operand(copier, input)],
+        }
+    }
+
+    fn assemble(copier: &mut Copier<Self>, phi: Node, parts: &[Node]) -> Node {
+        let Some(class) = copier.pass.boxes[phi.index()] else { return parts[0] };
+        let stand_in = copier.stand_in_for(phi, Op::Rebox(class), parts.into());
+        copier.pass.use_until(stand_in, copier.pass.uses.last[phi.index()]);
+        stand_in
+    }
+
+    fn phi_types(copier: &Copier<Self>, phi: Node) -> PhiTypes {
+        match copier.pass.boxes[phi.index()] {
+            Some(_) => smallvec![(Type::INTEGER, Range::FULL), (Type::CDATA | Type::NIL, Range::FULL)],
+            None => smallvec![(copier.old[phi].ty, copier.old[phi].range)],
+        }
+    }
+
     fn join(copier: &mut Copier<Self>, block: Block, arrivals: &mut [Arrival<Self>]) {
-        copier.pass.work += arrivals.iter().map(|arrival| arrival.state.0.len().pow(2) / 4).sum::<usize>();
         copier.join_objects(block, arrivals);
     }
 
     fn prepare_loop(copier: &mut Copier<Self>, header: Block) -> Built {
         copier.prepare_objects(header);
-        Ok(())
+        copier.check_boxes(header)
     }
 
     fn start_loop(copier: &mut Copier<Self>, header: Block) {

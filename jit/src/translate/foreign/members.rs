@@ -2,7 +2,7 @@
 
 use frontends::{Operand, Register};
 use vm::cdata::{BitField, Class, Entry, Member, Nature, Scalar};
-use vm::tier::{Event, Str, Tag, Val};
+use vm::tier::{Event, Str, Tag, Types, Val};
 
 use super::objects::MAX_SIZE;
 use crate::graph::{Binary, Node, Op, Routine, Test, Type};
@@ -137,7 +137,7 @@ impl Translator<'_> {
         match entry {
             Some((_, Entry::Field(member))) if !member.is_writable => self.generally().map(drop),
             Some((class, Entry::Field(member)))
-                if self.encodable(member.scalar, value, types) == Some(types) =>
+                if let Some(types) = self.storable(member.scalar, value, types) =>
             {
                 let [pointer, offset] = self.member_place(object, class, key, member)?;
                 let bits = self.encode(member.scalar, value, types)?;
@@ -151,7 +151,8 @@ impl Translator<'_> {
                 self.encode(unit.scalar, value, types).map(|bits| self.store_bits(field, place, bits))
             }
             Some((class, Entry::Field(member @ Member { scalar: Scalar::Reference(inner), .. })))
-                if types == vm::tier::Types::of_cdata(Nature::Other)
+                if (types == Types::of_cdata(Nature::Other)
+                    || self.site().classes.len() > 1 && types.has_nature(Nature::Other))
                     && let Some(members) = self.pieces_of(inner.record) =>
             {
                 let place = self.member_place(object, class, key, member)?;
@@ -168,6 +169,12 @@ impl Translator<'_> {
             }
             _ => self.generally().map(drop),
         }
+    }
+
+    /// The `encodable` types, if the others have not been meant for such a scalar.
+    fn storable(&self, scalar: Scalar, value: Node, types: Types) -> Option<Types> {
+        self.encodable(scalar, value, types)
+            .filter(|&fitting| fitting == types || self.site().classes.len() > 1)
     }
 
     /// Copies the struct `source` member by member, so that it need not be made.

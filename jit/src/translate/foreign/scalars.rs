@@ -1,10 +1,10 @@
 //! Conversions between Lua's values and C's scalars. A scalar is an integer, or a float for either of C's.
 
 use vm::cdata::{Class, Nature, Scalar};
-use vm::tier::{Tag, Types};
+use vm::tier::{Tag, Types, Val};
 
 use super::wide::integer_nature;
-use crate::graph::{Node, Op, Range, Relation, Routine, Test, Type, Unary};
+use crate::graph::{FloatRelation, Node, Op, Range, Relation, Routine, Test, Type, Unary};
 use crate::translate::{Built, Translator};
 
 const BOOLEANS: [Tag; 2] = [Tag::False, Tag::True];
@@ -53,6 +53,13 @@ impl Translator<'_> {
         self.switch_on_tag(value, types, |this, value| match (scalar, this.tag_of(value)) {
             (Scalar::Float | Scalar::Double, _) => Ok(value),
             (_, Some(Tag::Nil)) => Ok(this.int(0)),
+            (_, Some(Tag::Float)) if types.has_fraction() => {
+                // As `vm::cdata::to_integer`, a NaN gives 0. It is usual in code that divides pixels or samples.
+                let is_number = this.add(Op::FloatCompare(FloatRelation::Equal), &[value, value]);
+                let zero = this.constant(Val::float(0.0));
+                let number = this.select(is_number, value, zero);
+                this.truncate(number)
+            }
             (_, Some(Tag::Float)) => this.truncate(value),
             (_, Some(Tag::Str)) => this.ask(Routine::CText, &[value]),
             (Scalar::Boxed(Class { nature: Nature::Address, ctype, .. }), _) => {
