@@ -1,8 +1,7 @@
 //! What each of the compiler's passes makes of a small function, as `--jit-dump` prints it.
 //!
 //! A script in `graphs/` says what is to be seen in its function `f`, and calls that where it cannot be inlined.
-//! Its `.txt` has the graph
-//! of `f` before the pass and after it. `UPDATE_EXPECT=1` writes those anew.
+//! Its `.txt` has the graph of `f` before the pass and after it. `UPDATE_EXPECT=1` writes those anew.
 
 use std::path::Path;
 
@@ -21,7 +20,9 @@ fn check(name: &str, command: &str, pass: &str) {
         outcome.stderr.split("jit: ").filter_map(|dump| dump.strip_prefix(&heading)).collect();
     let last = graphs.iter().rposition(|graph| graph.starts_with(pass)).expect("the pass changes the graph");
     let first = if pass == "translation" { last } else { last - 1 };
-    expect_test::expect_file![path.with_extension("txt")].assert_eq(&graphs[first..=last].concat());
+    let text = graphs[first..=last].concat();
+    let text = regex::Regex::new(r"call_c \d+").unwrap().replace_all(&text, "call_c ADDRESS");
+    expect_test::expect_file![path.with_extension("txt")].assert_eq(&text);
 }
 
 macro_rules! graphs {
