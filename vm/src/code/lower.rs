@@ -24,6 +24,8 @@ use crate::value::{SLOT, Tag, Val};
 
 /// Longer functions, and those that run once, clear all their registers on entry rather than being analysed.
 const MAX_ANALYSED: usize = 5000;
+/// Interpreting this many instructions costs about as much as entering native code.
+const INSTRUCTIONS_PER_NATIVE_ENTRY: usize = 12;
 
 fn offset(register: Register) -> u16 {
     u16::from(register) * SLOT as u16
@@ -127,6 +129,21 @@ impl Vm {
 }
 
 impl Lowering<'_> {
+    /// Too little follows the current instruction to be worth native code of its own.
+    fn returns_soon(&self) -> bool {
+        let mut number = self.number + 1;
+        for _ in 0..INSTRUCTIONS_PER_NATIVE_ENTRY {
+            let Some(&instruction) = self.source.get(number) else { return true };
+            match branch(number, instruction, &self.rules.runtime) {
+                (None, false) => return true,
+                (Some(target), _) if target <= number => return false,
+                (Some(target), false) => number = target,
+                (_, true) => number += 1,
+            }
+        }
+        false
+    }
+
     fn run(mut self) -> Code {
         self.prologue();
         let mut starts = Vec::with_capacity(self.source.len() + 2);
@@ -268,7 +285,7 @@ impl Lowering<'_> {
             TestSet { dst, src, expect } => return self.test_set(dst, src, expect),
             Call { func, args, results } => {
                 let call = Instr::new(calls::call_handler(args == Count::Open), func);
-                let k = u64::from(results != Count::Open);
+                let k = u64::from(results != Count::Open && !self.returns_soon());
                 Instr { b: count_or_open(args), c: count_or_open(results), k, ..call }
             }
             TailCall { func, args } => {
