@@ -1,0 +1,5 @@
+-- Binary formats.
+local M = {}
+
+--- (end)
+return M
