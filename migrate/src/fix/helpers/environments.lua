@@ -1,65 +1,108 @@
--- Environments, modules and loading.
+-- Environments, modules, and loading code.
+-- luacheck: read globals is_old has_setfenv is_lua51
 local M = {}
 
---- environment_of
+--- function_at
+-- The function that the caller was given, itself or as a level of the stack.
+local function function_at(f)
+  if type(f) == "function" then return f end
+  local info = tonumber(f) and tonumber(f) >= 1 and debug.getinfo(math.floor(f) + 2, "f")
+  return info and info.func or error("invalid function or level", 3)
+end
+
+--- env_upvalue
 -- The index and the value of a function's upvalue `_ENV`. One that uses no global has none.
-local function environment_of(f)
-  for index = 1, math.huge do
+local function env_upvalue(f)
+  local info = debug.getinfo(f, "Su")
+  for index = 1, info.nups do
     local name, value = debug.getupvalue(f, index)
-    if not name then return nil end
-    if name == "_ENV" then return index, value end
+    -- A chunk has no other upvalue, but may be stripped of names.
+    if name == "_ENV" or info.what == "main" then return index, value end
   end
 end
 
---- environments
-local environments = setmetatable({}, { __mode = "k" })
+--- unused_environments
+-- The environments of functions that use no global. The registry shares them among copies of this code.
+local function unused_environments()
+  local registry = debug.getregistry()
+  registry.environments = registry.environments or setmetatable({}, { __mode = "k" })
+  return registry.environments
+end
 
 --- M.setfenv
-M.setfenv = rawget(_G, "setfenv") or function(f, environment)
-  if type(f) == "number" then f = debug.getinfo(f + 1, "f").func end
-  local index = environment_of(f)
+M.setfenv = has_setfenv and setfenv or function(f, environment)
+  if type(environment) ~= "table" then error("table expected, got " .. type(environment), 2) end
+  -- The registry has the globals that new chunks get.
+  if f == 0 then
+    debug.getregistry()[2] = environment
+    return
+  end
+  f = function_at(f)
+  if debug.getinfo(f, "S").what == "C" then error("'setfenv' cannot change environment of given object", 2) end
+  local index = env_upvalue(f)
   -- A fresh upvalue leaves alone the functions that shared the old one.
   if index then debug.upvaluejoin(f, index, function() return environment end, 1) end
-  environments[f] = environment
+  if not index then unused_environments()[f] = environment end
   return f
 end
 
 --- M.getfenv
-M.getfenv = rawget(_G, "getfenv") or function(f)
-  if f == 0 then return _G end
-  if type(f) ~= "function" then f = debug.getinfo((f or 1) + 1, "f").func end
-  local _, environment = environment_of(f)
-  return environment or environments[f] or _G
+M.getfenv = has_setfenv and getfenv or function(f)
+  if f == 0 then return debug.getregistry()[2] end
+  f = function_at(f == nil and 1 or f)
+  local _, environment = env_upvalue(f)
+  return environment or unused_environments()[f] or debug.getregistry()[2]
 end
 
---- M.module
-M.module = rawget(_G, "module") or function(name, ...)
-  local module = package.loaded[name]
-  if type(module) ~= "table" then
-    module = _G
-    for part in name:gmatch("[^.]+") do
-      if rawget(module, part) == nil then module[part] = {} end
-      module = module[part]
+--- module_table unless integers
+local function module_table(name)
+  local found = package.loaded[name]
+  if type(found) ~= "table" then
+    found = debug.getregistry()[2]
+    for part in (name .. "."):gmatch("(.-)%.") do
+      local inner = rawget(found, part)
+      if inner == nil then inner = {}; found[part] = inner end
+      found = type(inner) == "table" and inner or error("name conflict for module '" .. name .. "'", 3)
     end
-    package.loaded[name] = module
+    package.loaded[name] = found
   end
-  if module._NAME == nil then module._M, module._NAME, module._PACKAGE = module, name, name:match("^.*%.") or "" end
-  M.setfenv(2, module)
-  for _, option in ipairs({ ... }) do
-    if type(option) == "function" then option(module) end
+  if found._NAME == nil then found._M, found._NAME, found._PACKAGE = found, name, name:match("^.*%.") or "" end
+  return found
+end
+
+--- M.module unless module_sets_upvalue
+M.module = has_setfenv and module or function(name, ...)
+  local found, options = module_table(name), { ... }
+  M.setfenv(2, found)
+  -- `require` passes on a file's name, or nil, as one more argument.
+  for index = 1, select("#", ...) do
+    if options[index] ~= nil and type(options[index]) ~= "string" then options[index](found) end
   end
+end
+
+--- M.module when module_sets_upvalue unless integers
+M.module = (is_old or has_setfenv) and module or function(name, ...)
+  local found, options = module_table(name), { ... }
+  local caller = debug.getinfo(2, "Sf")
+  if caller.what == "C" then error("'module' not called from a Lua function", 2) end
+  debug.setupvalue(caller.func, env_upvalue(caller.func) or 0, found)
+  for index = 1, select("#", ...) do
+    if type(options[index]) == "function" then options[index](found) end
+  end
+  return found
 end
 
 --- M.seeall
-function M.seeall(module)
-  local metatable = getmetatable(module) or {}
-  metatable.__index = _G
-  setmetatable(module, metatable)
+M.seeall = package and package.seeall or function(t)
+  local metatable = debug.getmetatable(t) or getmetatable(setmetatable(t, {}))
+  metatable.__index = debug.getregistry()[2]
 end
 
 --- M.searchpath
-M.searchpath = package.searchpath or function(name, path, dot, slash)
-  if dot ~= "" then name = name:gsub((dot or "."):gsub("%p", "%%%0"), slash or package.config:sub(1, 1)) end
+M.searchpath = package and package.searchpath or function(name, path, dot, slash)
+  if dot ~= "" then
+    name = name:gsub((dot or "."):gsub("%p", "%%%0"), function() return slash or package.config:sub(1, 1) end)
+  end
   local tried = {}
   for template in path:gmatch("[^;]+") do
     local candidate = template:gsub("%?", function() return name end)
@@ -75,33 +118,31 @@ end
 
 --- M.load
 -- `load`, with a string, a mode and an environment.
-function M.load(chunk, name, mode, ...)
-  if not rawget(_G, "setfenv") then return load(chunk, name, mode, ...) end
-  if type(chunk) == "function" then
-    local pieces = {}
-    for piece in chunk do
-      if piece == "" then break end
-      pieces[#pieces + 1] = piece
+M.load = not is_lua51 and load or function(chunk, name, mode, environment)
+  local read, kind = chunk, nil
+  if type(chunk) ~= "function" then read, name = string.gmatch(chunk, ".+"), name or chunk end
+  local f, problem = load(function()
+    local piece = read()
+    kind = kind or piece and string.byte(piece) == 27 and "binary" or "text"
+    if mode and not mode:find(kind:sub(1, 1)) then
+      error("attempt to load a " .. kind .. " chunk (mode is '" .. mode .. "')", 0)
     end
-    chunk, name = table.concat(pieces), name or "=(load)"
-  end
-  local kind = chunk:byte() == 27 and "binary" or "text"
-  if mode and not mode:find(kind:sub(1, 1)) then
-    return nil, "attempt to load a " .. kind .. " chunk (mode is '" .. mode .. "')"
-  end
-  local f, problem = loadstring(chunk, name)
+    return piece
+  end, name)
   if not f then return nil, problem end
-  return ... and setfenv(f, (...)) or f
+  return environment and setfenv(f, environment) or f
 end
 
 --- M.loadfile
-function M.loadfile(path, mode, ...)
-  if not rawget(_G, "setfenv") then return loadfile(path, mode, ...) end
-  local file = path and io.open(path, "rb")
-  if not file then return loadfile(path) end
-  local text = file:read("*a")
-  file:close()
-  return M.load(text:gsub("^#[^\n]*", ""), "@" .. path, mode, ...)
+-- `loadfile`, with a mode and an environment.
+M.loadfile = not is_lua51 and loadfile or function(path, ...)
+  local file = path == nil and io.stdin or io.open(path, "rb")
+  local text = file and file:read("*a")
+  if file and path then file:close() end
+  if not text then return loadfile(path) end
+  -- A first line that starts with `#` still counts, unless a binary chunk follows.
+  text = text:gsub("^\239\187\191", ""):gsub("^#[^\n]*\n\27", "\27"):gsub("^#[^\n]*", "")
+  return M.load(text, path and "@" .. path or "=stdin", ...)
 end
 
 --- (end)

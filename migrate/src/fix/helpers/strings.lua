@@ -1,70 +1,146 @@
 -- The string library.
+-- luacheck: read globals is_old to_integer
 local M = {}
 
+--- control_escape unless quotes_control_characters
+local function control_escape(character)
+  return character == "\r" and "\\r" or character == "\0" and "\\000" or character
+end
+
+--- control_escape when quotes_control_characters
+local function control_escape(character, precedes_digit)
+  return (precedes_digit and "\\%03d" or "\\%d"):format(character:byte())
+end
+
+--- in_quotes
+local function in_quotes(text)
+  local inside = text:gsub('([%c"\\])(%d?)', function(character, digit)
+    return (character:find('[\n"\\]') and "\\" .. character or control_escape(character, digit ~= "")) .. digit
+  end)
+  return '"' .. inside .. '"'
+end
+
+--- string_operand unless format_any_as_string
+local function string_operand(value)
+  return M.text(value) .. ""
+end
+
+--- string_operand when format_any_as_string
+local function string_operand(value)
+  return tostring(M.text(value))
+end
+
+--- quoted_operand unless integers
+local function quoted_operand(value)
+  return in_quotes(string_operand(value))
+end
+
+--- quoted_operand when integers
+local function quoted_operand(value)
+  if type(value) == "string" then return in_quotes(value) end
+  local is_plain = value == nil or type(value) == "boolean" or type(value) == "number" and value % 1 == 0
+  return is_plain and string_operand(value) or ("%q"):format(value)
+end
+
+--- M.format
+M.format = is_old and string.format or function(template, ...)
+  local values, index = { ... }, 0
+  template = string.gsub(M.text(template), "%%[-+ #%d.]*(.)", function(letter)
+    if letter ~= "%" then index = index + 1 end
+    if letter:find("[cdiouxX]") then values[index] = to_integer(values[index]) end
+    if letter == "s" then values[index] = string_operand(values[index]) end
+    if letter == "q" then values[index] = quoted_operand(values[index]) end
+    return letter == "q" and "%s"
+  end)
+  return template:format(M.unpack(values, 1, select("#", ...)))
+end
+
 --- M.rep
-function M.rep(text, count, separator)
-  return count < 1 and "" or (text .. (separator or "")):rep(count - 1) .. text
+M.rep = is_old and string.rep or function(text, count, separator)
+  local unit = text .. (separator or "")
+  return to_integer(count) < 1 and "" or unit:rep(to_integer(count) - 1) .. text
 end
 
---- skips_match when empty_match_after_match
--- An empty match counts even right after another match.
-local function skips_match()
-  return false
-end
-
---- skips_match unless empty_match_after_match
--- An empty match does not count right after another match.
-local function skips_match(last, last_before)
-  return last == last_before
-end
-
---- each_match
--- Iterates over the matches, each as its first and last position and then its captures.
-local function each_match(text, pattern)
-  local position, last_before = 1, nil
+--- each_match when empty_match_after_match
+-- Iterates over the matches, each as its first and last position and then its captures. An empty one counts even
+-- right after another.
+local function each_match(text, pattern, position)
   return function()
-    while position <= #text + 1 do
-      local match = { string.find(text, pattern, position) }
-      if not match[1] then return nil end
-      position = math.max(match[1], match[2]) + 1
-      if not skips_match(match[2], last_before) then
-        last_before = match[2]
-        match[3] = match[3] or text:sub(match[1], match[2])
-        return match
-      end
-    end
+    local match = { string.find(text, pattern, position) }
+    if position > #text + 1 or not match[1] then return nil end
+    position, match[3] = math.max(match[1], match[2]) + 1, match[3] or text:sub(match[1], match[2])
+    return match
   end
 end
 
---- M.gmatch
-function M.gmatch(text, pattern)
-  local step = each_match(tostring(text), (pattern:gsub("^%^", "%%^")))
+--- each_match unless empty_match_after_match
+-- Iterates over the matches, each as its first and last position and then its captures. An empty one does not count
+-- right after another.
+local function each_match(text, pattern, position)
+  local previous
+  return function()
+    repeat
+      local match = { string.find(text, pattern, position) }
+      if position > #text + 1 or not match[1] then return nil end
+      position, match[3] = math.max(match[1], match[2]) + 1, match[3] or text:sub(match[1], match[2])
+      if match[2] ~= previous then
+        previous = match[2]
+        return match
+      end
+    until false
+  end
+end
+
+--- M.gmatch unless gmatch_start
+M.gmatch = is_old and string.gmatch or function(text, pattern)
+  local step = each_match(M.text(text) .. "", string.gsub(pattern, "^%^", "%%^"), 1)
   return function()
     local match = step()
     if match then return M.unpack(match, 3) end
   end
 end
 
+--- M.gmatch when gmatch_start
+M.gmatch = is_old and string.gmatch or function(text, pattern, start)
+  text, start = M.text(text) .. "", start == nil and 1 or to_integer(start)
+  start = math.max(start < 0 and #text + start + 1 or start, 1)
+  local step = each_match(text, string.gsub(pattern, "^%^", "%%^"), start)
+  return function()
+    local match = step()
+    if match then return M.unpack(match, 3) end
+  end
+end
+
+--- stray_escape when replacement_escapes_anything
+local function stray_escape(character)
+  return character == "" and "\0" or character
+end
+
+--- stray_escape unless replacement_escapes_anything
+local function stray_escape(character)
+  return character == "%" and "%" or error("invalid use of '%' in replacement string")
+end
+
+--- replace_match
+local function replace_match(replacement, match, found)
+  if type(replacement) == "function" then return replacement(M.unpack(match, 3)) or found end
+  if type(replacement) == "table" then return replacement[match[3]] or found end
+  return (string.gsub(M.text(replacement), "%%(.?)", function(escape)
+    if not escape:find("%d") then return stray_escape(escape) end
+    return escape == "0" and found or match[escape + 2] or error("invalid capture index in replacement string")
+  end))
+end
+
 --- M.gsub
-function M.gsub(text, pattern, replacement, limit)
-  text = tostring(text)
+M.gsub = is_old and string.gsub or function(text, pattern, replacement, limit)
+  text, limit = M.text(text) .. "", limit == nil and math.huge or to_integer(limit)
   local pieces, count, done = {}, 0, 0
-  for match in each_match(text, pattern) do
-    if count >= (limit or math.huge) then break end
-    local found, piece = text:sub(match[1], match[2]), nil
-    if type(replacement) == "function" then
-      piece = replacement(M.unpack(match, 3))
-    elseif type(replacement) == "table" then
-      piece = replacement[match[3]]
-    else
-      piece = M.text(replacement):gsub("%%(.)", function(escape)
-        if not escape:find("%d") then return escape end
-        return escape == "0" and found or assert(match[escape + 2], "invalid capture index")
-      end)
-    end
+  for match in each_match(text, pattern, 1) do
+    if count >= limit then break end
+    local piece = M.text(replace_match(replacement, match, text:sub(match[1], match[2])))
     count = count + 1
-    pieces[count], done = text:sub(done + 1, match[1] - 1) .. M.text(piece or found), match[2]
-    if pattern:sub(1, 1) == "^" then break end
+    pieces[2 * count - 1], pieces[2 * count], done = text:sub(done + 1, match[1] - 1), piece, match[2]
+    if string.sub(pattern, 1, 1) == "^" then break end
   end
   return table.concat(pieces) .. text:sub(done + 1), count
 end
@@ -72,8 +148,8 @@ end
 --- M.replacement
 -- Drops each `%` that escapes what needs no escape.
 function M.replacement(text, ...)
-  if type(text) ~= "string" then return text, ... end
-  return text:gsub("%%(.)", function(escape) return escape:match("[^%%%d]") end), ...
+  if is_old or type(text) ~= "string" then return text, ... end
+  return text:gsub("%%(.?)", function(escape) return escape == "" and "\0" or escape:match("[^%%%d]") end), ...
 end
 
 --- (end)
