@@ -250,8 +250,8 @@ M.bit = {}
 M.bit.tobit = old_bits.tobit or function(x) return signed32(low32(x)) end
 
 --- M.bit.tohex when cdata
-M.bit.tohex = old_bits.tohex or function(x, count)
-  count = count == nil and 8 or signed32(low32(count))
+M.bit.tohex = old_bits.tohex or function(x, ...)
+  local count = select("#", ...) == 0 and 8 or signed32(low32(...))
   local digits, size = (count < 0 and "%08X" or "%08x"):format(low32(x)), math.min(math.abs(count), 254)
   return ("0"):rep(size - 8) .. digits:sub(9 - math.min(size, 8))
 end

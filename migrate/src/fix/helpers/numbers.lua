@@ -199,7 +199,7 @@ M.tonumber = is_old and tonumber or function(value, base)
   -- C stops at a NUL, and reads digits in another base as an unsigned number.
   local text = (M.text(value) .. "\0"):match("^[\1-\255]*")
   if base == 10 then return read_word(text) or read_numeral(text) end
-  local number = read_digits(base == 16 and text:gsub("^(%s*[-+]?)0[xX]", "%1") or text, base * 1.0)
+  local number = read_digits(base == 16 and text:gsub("^(%s*[-+]?)0[xX](%x)", "%1%2") or text, base * 1.0)
   return number and (math.abs(number) >= 2 ^ 64 and 2 ^ 64 or M.whole(number % 2 ^ 64))
 end
 
@@ -207,10 +207,10 @@ end
 M.tonumber = tonumber("0b1") and tonumber or function(value, base)
   base = base == nil and 10 or to_integer(base)
   if base == 10 and type(value) ~= "string" then return tonumber(value) end
-  local text, prefixes = (M.text(value) .. ""):gsub(base == 16 and "^(%s*[-+]?)0[xX]" or "^(%s*[-+]?)0[bB]", "%1")
-  if base == 10 and prefixes == 0 then return read_word(text) or read_numeral(text) end
-  if base == 10 then return M.whole(read_digits(text, 2.0)) end
-  return M.whole(read_digits(base == 16 and text or M.text(value) .. "", base * 1.0))
+  local text = M.text(value) .. ""
+  if base == 10 and not text:find("^%s*[-+]?0[bB][01]") then return read_word(text) or read_numeral(text) end
+  if base == 10 then return M.whole(read_digits(text:gsub("0[bB]", "", 1), 2.0)) end
+  return M.whole(read_digits(base == 16 and text:gsub("^(%s*[-+]?)0[xX](%x)", "%1%2") or text, base * 1.0))
 end
 
 --- M.pow

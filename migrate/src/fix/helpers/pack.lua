@@ -79,7 +79,7 @@ end
 
 --- value_bytes
 local function value_bytes(value, letter, size, is_big)
-  local text, bytes = letter:find("[csz]") and M.text(value) .. "" or "", ""
+  local text, bytes = letter:find("[csz]") and value .. "" or "", ""
   if letter == "c" then
     text = #text <= size and text .. ("\0"):rep(size - #text) or error("string longer than given size")
   elseif letter == "z" then

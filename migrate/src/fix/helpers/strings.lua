@@ -30,7 +30,12 @@ local function string_operand(value)
   return tostring(M.text(value))
 end
 
---- quoted_operand unless integers
+--- quoted_operand unless integers unless cdata
+local function quoted_operand(value)
+  return in_quotes(M.text(value) .. "")
+end
+
+--- quoted_operand when cdata
 local function quoted_operand(value)
   return in_quotes(string_operand(value))
 end
@@ -93,7 +98,7 @@ end
 
 --- M.gmatch unless gmatch_start
 M.gmatch = is_old and string.gmatch or function(text, pattern)
-  local step = each_match(M.text(text) .. "", string.gsub(pattern, "^%^", "%%^"), 1)
+  local step = each_match(text .. "", string.gsub(pattern, "^%^", "%%^"), 1)
   return function()
     local match = step()
     if match then return M.unpack(match, 3) end
@@ -102,7 +107,7 @@ end
 
 --- M.gmatch when gmatch_start
 M.gmatch = is_old and string.gmatch or function(text, pattern, start)
-  text, start = M.text(text) .. "", start == nil and 1 or to_integer(start)
+  text, start = text .. "", start == nil and 1 or to_integer(start)
   start = math.max(start < 0 and #text + start + 1 or start, 1)
   local step = each_match(text, string.gsub(pattern, "^%^", "%%^"), start)
   return function()
@@ -133,7 +138,7 @@ end
 
 --- M.gsub
 M.gsub = is_old and string.gsub or function(text, pattern, replacement, limit)
-  text, limit = M.text(text) .. "", limit == nil and math.huge or to_integer(limit)
+  text, limit = text .. "", limit == nil and math.huge or to_integer(limit)
   local pieces, count, done = {}, 0, 0
   for match in each_match(text, pattern, 1) do
     if count >= limit then break end

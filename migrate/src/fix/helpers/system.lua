@@ -44,11 +44,12 @@ end
 --- M.range when float_loop_starts_exactly
 -- The values of a numeric `for` that compares each with its limit, and so accepts a step of zero.
 function M.range(start, limit, ...)
+  if type(start) == "cdata" or type(limit) == "cdata" or type((...)) == "cdata" then error("number expected", 2) end
   local step = select("#", ...) == 0 and 1 or tonumber((...))
-  local first, last, is_down = tonumber(start), tonumber(limit), step < 0 or 1 / step < 0
+  local first, last = tonumber(start), tonumber(limit)
   return function(_, previous)
     local value = previous and previous + step or first
-    if is_down and last <= value or not is_down and value <= last then return value end
+    if step < 0 and last <= value or step >= 0 and value <= last then return value end
   end
 end
 
@@ -58,6 +59,7 @@ function M.range(start, limit, ...)
   local step = select("#", ...) == 0 and 1 or ...
   if is_old then return coroutine.wrap(function() for value = start, limit, step do coroutine.yield(value) end end) end
   local value, last, by = tonumber(start) - tonumber(step), tonumber(limit), tonumber(step)
+  if step == 0 and tonumber(start) == start and value % 1 == 0 then last = math.floor(last) end
   return function()
     value = value + by
     if by > 0 and value <= last or by <= 0 and last <= value then return value end
@@ -128,7 +130,7 @@ end
 function M.execute(command)
   if is_old then return os.execute(command) end
   local status, how, code = os.execute(command)
-  if not command then return status ~= 0 and status end
+  if not command then return status and status ~= 0 end
   if type(status) ~= "number" then return status, how, code end
   if package.config:sub(1, 1) ~= "/" then return status == 0 or nil, "exit", status end
   if status % 128 ~= 0 then return nil, "signal", status % 128 end

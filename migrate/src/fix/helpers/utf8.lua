@@ -61,7 +61,7 @@ end
 
 --- M.utf8.len when integers
 M.utf8.len = old_utf8.len or function(text, first, last, is_lax)
-  text = M.text(text) .. ""
+  text = text .. ""
   local count, position, limit = 0, from_start(text, first, 1), from_start(text, last, -1)
   if position < 1 or position > #text + 1 or limit > #text then error("position out of bounds", 2) end
   while position <= limit do
@@ -74,7 +74,7 @@ end
 
 --- M.utf8.codepoint when integers
 M.utf8.codepoint = old_utf8.codepoint or function(text, first, last, is_lax)
-  text = M.text(text) .. ""
+  text = text .. ""
   local codes, position = {}, from_start(text, first, 1)
   last = from_start(text, last, position)
   if position < 1 or last > #text then error("position out of bounds", 2) end
@@ -99,7 +99,7 @@ M.utf8.codes = old_utf8.codes or function(subject, is_lax)
     local code, after = decode_utf8(text, position, is_lax)
     if not code or continues_utf8(text, after) then error("invalid UTF-8 code", 2) end
     return position, code
-  end, M.text(subject) .. "", 0
+  end, subject .. "", 0
 end
 
 --- find_character when integers
@@ -117,12 +117,12 @@ end
 
 --- M.utf8.offset when integers unless utf8_offset_gives_end
 M.utf8.offset = old_utf8.offset or function(text, count, start)
-  return find_character(M.text(text) .. "", to_integer(count), start)
+  return find_character(text .. "", to_integer(count), start)
 end
 
 --- M.utf8.offset when utf8_offset_gives_end
 M.utf8.offset = old_utf8.offset or function(text, count, start)
-  text = M.text(text) .. ""
+  text = text .. ""
   local position = find_character(text, to_integer(count), start)
   if not position then return nil end
   if continues_utf8(text, position) then error("initial position is a continuation byte", 2) end
