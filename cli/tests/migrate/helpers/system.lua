@@ -86,7 +86,7 @@ case { "newproxy", real = "newproxy", olds = "5.1 luajit", calls = 20,
   use = function(f, model)
     local proxy = f(model)
     local metatable = getmetatable(proxy)
-    if not metatable then return type(proxy), io.type(proxy), (pcall(f, proxy)) end
+    if not metatable then return type(proxy), (pcall(f, proxy)) end
     local was_empty = next(metatable) == nil
     metatable.__len = function() return 3 end
     return type(proxy), was_empty, #proxy, getmetatable(f(proxy)) == metatable, (pcall(function() proxy.key = 1 end))
