@@ -12,7 +12,9 @@ local function exercise(i)
   local signals = t.sigset("int, term")
   signals = signals:add(i % 2 == 0 and "hup" or "usr1")
   local polls = t.pollfds { { fd = S.stdin, events = "in, out" }, { fd = S.stdout, events = "out" } }
-  local event = t.epoll_event { events = "in, et", fd = i }
+  -- Given both fields at once, LuaJIT's traces confuse them in some runs.
+  local event = t.epoll_event { events = "in, et" }
+  event.fd = i
   local total = address.port + timeout.time * 8 + polls.pfd[1].events + event.fd + c.O["rdwr, creat"]
   local states = (signals.hup and "h" or "-") .. (status.isdir and "d" or "-")
   return tostring(address.addr) .. " " .. total .. " " .. states
