@@ -26,6 +26,7 @@ macro_rules! wordings {
 static WORDINGS: &[Wording] = wordings! {
     runtime.type_error_type_first: "' (a " " value (";
     runtime.type_names_from_metatable: "a userdata value" "a FILE* value";
+    runtime.order_error_confuses_threads: "compare two string values" "compare two thread values" "string with thread" "thread with string";
     runtime.for_error_names_type: "'for' limit" "'for' initial" "'for' step m" "bad 'for'";
     runtime.call_error_names_callee:
         "attempt to call a number value" "attempt to call a boolean value" "(for iterator" "(metamethod";

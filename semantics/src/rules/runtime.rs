@@ -138,6 +138,8 @@ rules! {
         type_error_type_first: bool = [false, false, true, true, true];
         /// Error messages call a value by the `__name` in its metatable.
         type_names_from_metatable: bool = [false, false, true, true, true];
+        /// An error in `<` takes a string and a thread for two values of the first one's type.
+        order_error_confuses_threads: bool = [true, false, false, false, false], luajit false;
         /// A failed call is described by what the instruction calls, so iterators and metamethods have names.
         call_error_names_callee: bool = [false, false, false, true, true];
         /// The line of an error in stripped code.

@@ -31,9 +31,12 @@ pub(super) fn file_in<'a>(lua: &'a Lua, value: Value<'a>) -> Option<SharedFile<'
 /// C code makes a file by giving a userdata the metatable of files.
 #[cold]
 fn foreign_file<'a>(lua: &'a Lua, userdata: vm::Userdata<'a>) -> Option<SharedFile<'a>> {
-    let metatable = lua.metatable(userdata.into())?;
-    lua.registry().get_field(lua, TYPE_NAME).raw_equals(metatable.into()).then_some(())?;
-    SharedFile::foreign(lua, userdata)
+    has_metatable_of_files(lua, userdata.into()).then(|| SharedFile::foreign(lua, userdata)).flatten()
+}
+
+pub(super) fn has_metatable_of_files<'a>(lua: &'a Lua, value: Value<'a>) -> bool {
+    lua.metatable(value)
+        .is_some_and(|metatable| lua.registry().get_field(lua, TYPE_NAME).raw_equals(metatable.into()))
 }
 
 /// Closes the open file that is the first argument, and gives the results of `close`.

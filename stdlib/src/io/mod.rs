@@ -146,7 +146,8 @@ fn flush(lua: &Lua) -> Result<Pushed> {
 /// `io.type(value)`: whether a value is a file, and whether that is open.
 #[lua_fn("io.type", versions = V51..)]
 fn file_type<'a>(lua: &'a Lua, value: Value<'a>) -> Option<&'static str> {
-    handle::file_in(lua, value).map(|file| if file.is_closed() { "closed file" } else { "file" })
+    let file = handle::file_in(lua, value).filter(|_| handle::has_metatable_of_files(lua, value));
+    file.map(|file| if file.is_closed() { "closed file" } else { "file" })
 }
 
 /// The `FILE *` of a file, which is 0 once it is closed.

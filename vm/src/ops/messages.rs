@@ -128,7 +128,9 @@ impl Vm {
     #[cold]
     pub(super) fn order_error(&mut self, a: Val, b: Val) -> Unwind {
         let (a, b) = (self.type_name(a), self.type_name(b));
-        let subject = if a == b { [b"two ", a, b" values"].concat() } else { [a, b" with ", b].concat() };
+        let is_confused = matches!((a, b), (b"string", b"thread") | (b"thread", b"string"));
+        let are_alike = a == b || (is_confused && self.rules.runtime.order_error_confuses_threads);
+        let subject = if are_alike { [b"two ", a, b" values"].concat() } else { [a, b" with ", b].concat() };
         self.runtime_error([b"attempt to compare ", &subject[..]].concat())
     }
 
