@@ -29,6 +29,5 @@ files["suites/modules"] = { std = "max", max_line_length = 130 }
 exclude_files = { "suites/modules/project" }
 
 -- Its sections run on every version, and some are variants of one definition.
-files["migrate/src/fix/helpers.lua"] = { std = "max", ignore = { "143", "211", "311", "411" } }
 files["migrate/src/fix/helpers"] = { std = "max", ignore = { "143", "211", "311", "411" } }
 files["cli/tests/migrate/helpers"] = { std = "max" }

@@ -3,6 +3,7 @@
 pub mod bundle;
 pub mod host;
 pub mod platform;
+pub mod standalone;
 pub mod target;
 
 /// The commands export the C API and link libffi, so their states can use both.

@@ -16,6 +16,8 @@ use crate::pair::NameId;
 pub enum Certainty {
     /// It depends on values that are not known.
     Possible,
+    /// Code of its kind nearly always does, or the trace saw the same values differ elsewhere.
+    Likely,
     /// It does whenever it runs, or it was seen to.
     Certain,
 }
@@ -77,6 +79,10 @@ impl Difference {
         if old_has_it { Self::certain(rule, with, without) } else { Self::certain(rule, without, with) }
     }
 
+    pub fn likely(rule: Rule, old: impl Into<String>, new: impl Into<String>) -> Self {
+        Self { certainty: Certainty::Likely, ..Self::certain(rule, old, new) }
+    }
+
     pub fn certain_if(self, is_certain: bool) -> Self {
         Self { certainty: if is_certain { self.certainty } else { Certainty::Possible }, ..self }
     }
@@ -109,6 +115,11 @@ pub struct Finding {
 }
 
 impl Finding {
+    pub(crate) fn new(span: Span, difference: Difference, fix: Option<Fix>) -> Self {
+        let Difference { rule, certainty, behaviour, .. } = difference;
+        Self { rule, certainty, behaviour, span, is_traced: false, fix, missing: None }
+    }
+
     /// Whether `--fix` has an edit for it.
     pub fn has_fix(&self) -> bool {
         self.fix.is_some()

@@ -69,9 +69,13 @@ impl Pair {
             }
             _ => false,
         };
-        // A version without the operator has a finding of syntax.
-        let is_absent = !self.new.syntax.integer_operators && (is_bitwise(op) || op == ArithOp::IDiv);
-        Some((traced, (!agrees && !is_absent).then_some(Departure { op, old, new, has_string })))
+        // A version without the operator has a finding of syntax, whose fix gives any result that a float holds.
+        if !self.new.syntax.integer_operators && (is_bitwise(op) || op == ArithOp::IDiv) {
+            let rounded = self.as_new(old);
+            let departure = Departure { op, old, new: Some(Ok(rounded)), has_string: false };
+            return Some((traced, (!is_same(old, rounded)).then_some(departure)));
+        }
+        Some((traced, (!agrees).then_some(Departure { op, old, new, has_string })))
     }
 
     #[cold]

@@ -1,13 +1,15 @@
 //! The two sets of rules that a migration is between, and the names that their libraries have.
 
 use std::ops::Index;
+use std::sync::OnceLock;
 
 use foldhash::HashMap;
 use semantics::Rules;
 use semantics::number::{self, Number};
-use setup::{CAccess, JitMode, Setup};
-use vm::{Lua, Table, Value};
+use setup::{JitMode, Setup};
+use vm::{Limits, Lua, Table, Value};
 
+use crate::fix::Section;
 use crate::library::{Quirk, Signature};
 
 /// Indices into whatever is kept for both versions.
@@ -30,7 +32,12 @@ pub struct Pair {
     pub new: Rules,
     /// The old rules, with the kinds of number that either version tells apart.
     pub(crate) traced: Rules,
+    /// Fixes are for the new version alone.
+    pub drops_old: bool,
+    /// Fixes take what the new version lacks from the library compat53.
+    pub uses_compat53: bool,
     names: Vec<Name>,
+    pub(crate) sections: OnceLock<Vec<Section>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -66,9 +73,18 @@ impl Pair {
     pub fn new(old: Rules, new: Rules) -> Self {
         let traced = if new.number.integers { old.with_stand_in_integers() } else { old };
         let named = |path: &str| Name { path: path.into(), exists: [true; 2], ..Name::default() };
-        let mut pair = Self { old, new, traced, names: ["_G", "file", "modules"].map(named).into() };
+        let names = ["_G", "file", "modules"].map(named).into();
+        let mut pair = Self {
+            old,
+            new,
+            traced,
+            drops_old: false,
+            uses_compat53: false,
+            names,
+            sections: OnceLock::new(),
+        };
         for (side, rules) in [old, new].into_iter().enumerate() {
-            let lua = open_state(rules, None);
+            let lua = open_state(rules);
             visit_library(&lua, |owner, key, value| pair.add(side, owner, key, value));
             for (key, loader) in
                 stdlib::preloaded_modules(&lua).ok().flatten().iter().flat_map(|all| all.entries(&lua))
@@ -126,6 +142,30 @@ impl Pair {
         self[owner].members.get(key).copied()
     }
 
+    /// The name that the manual writes as `path`, such as `string.len`.
+    pub(crate) fn named(&self, path: &str) -> Option<NameId> {
+        path.split('.').try_fold(NameId::GLOBALS, |owner, key| self.member(owner, key.as_bytes()))
+    }
+
+    /// The new version's library of bit operations.
+    pub(crate) fn bit_library(&self) -> Option<&'static str> {
+        let has_bit32 = self.named("bit32").is_some_and(|name| self[name].exists[NEW]);
+        if self.new.runtime.cdata { Some("bit") } else { has_bit32.then_some("bit32") }
+    }
+
+    /// Whether the library compat53 has anything to add to the new version.
+    pub fn can_use_compat53(&self) -> bool {
+        self.has_require() && self.compat53_names().any(|name| self[name].exists == [true, false])
+    }
+
+    /// The names that the library compat53 adds where they are missing.
+    pub(crate) fn compat53_names(&self) -> impl Iterator<Item = NameId> {
+        const PATHS: &str = "coroutine.isyieldable math.maxinteger math.mininteger math.tointeger math.type math.ult \
+            package.searchers package.searchpath rawlen string.pack string.packsize string.unpack table.move table.pack \
+            table.unpack utf8 utf8.char utf8.charpattern utf8.codepoint utf8.codes utf8.len utf8.offset";
+        PATHS.split_whitespace().filter_map(|path| self.named(path))
+    }
+
     /// Whether two names are one function, as `unpack` and `table.unpack` are.
     pub(crate) fn is_same_function(&self, a: NameId, b: NameId) -> bool {
         self[a].path.rsplit('.').next() == self[b].path.rsplit('.').next()
@@ -160,6 +200,14 @@ impl Index<NameId> for Pair {
     }
 }
 
+/// What distributions call the command that runs such code. A game has none.
+pub(crate) fn interpreter_name(rules: &Rules) -> Option<String> {
+    match rules.dialect {
+        None => Some(format!("lua{}", rules.version)),
+        Some(_) => rules.runtime.cdata.then(|| "luajit".into()),
+    }
+}
+
 /// A number as a version prints it.
 pub(crate) fn number_text(number: Number, rules: &Rules) -> String {
     String::from_utf8_lossy(&number::to_text(number, &rules.number, b'.')).into_owned()
@@ -171,9 +219,20 @@ pub(crate) fn setup_of(rules: Rules) -> Setup {
 }
 
 /// A state with the libraries of `rules`.
-pub(crate) fn open_state(rules: Rules, c_access: Option<CAccess>) -> vm::OwnedLua {
-    let setup = Setup { c_access, ..setup_of(rules) };
+pub(crate) fn open_state(rules: Rules) -> vm::OwnedLua {
+    let setup = setup_of(rules);
     let mut lua = setup.create().expect("there is memory for a state");
+    setup.open(&mut lua).expect("the libraries open");
+    lua
+}
+
+/// A sandbox, in which each run has little memory and time.
+pub(crate) fn confined_state(rules: Rules) -> vm::OwnedLua {
+    let mut setup = setup_of(rules);
+    setup.libraries.sandbox = true;
+    let mut lua = setup.create().expect("there is memory for a state");
+    let limits = Limits { memory: Some(64 << 20), instructions: Some(5_000_000), ..Limits::default() };
+    assert!(lua.set_limits(limits), "nothing has run");
     setup.open(&mut lua).expect("the libraries open");
     lua
 }

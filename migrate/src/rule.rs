@@ -60,7 +60,8 @@ pub enum Rule {
     StatementForm,
     /// `//` and the bitwise operators do not exist
     ///
-    /// The fix uses `math.floor`, or helpers that raise an error for a result that a float cannot hold.
+    /// The fix uses `math.floor` or a library of bit operations where the operands are known to suit, and else a helper.
+    /// That raises an error for a result that a float cannot hold, so an operator that needs 64 bits has no fix.
     #[strum(props(rows = "integer_operators"))]
     IntegerOperator,
     /// `<const>` and `<close>` do not exist, or may not come first
@@ -117,6 +118,12 @@ pub enum Rule {
     ///
     /// Change the code that builds the text.
     LoadedCode,
+    /// A module sets a global on the old version only
+    ///
+    /// A C module for 5.1 usually stores itself under its name, and one for a later version does not. Keep what
+    /// `require` returns. The fix does so for the modules that are known to return themselves.
+    #[strum(props(rows = "openers_publish"))]
+    ModuleGlobal,
 
     /// A number turns into different text
     ///
@@ -132,7 +139,8 @@ pub enum Rule {
     /// Arithmetic is done on 64-bit integers on one version and on floats on the other
     ///
     /// Integers wrap where floats grow, are exact where floats round, and cannot be divided by zero. Towards a
-    /// version with integers, the fix calls a helper that computes as floats do.
+    /// version with integers, the fix computes as floats do. Towards one without, it keeps the low 32 bits exact where
+    /// a mask drops the others.
     #[strum(props(rows = "integers"))]
     IntegerArithmetic,
     /// `%` gives another result
@@ -156,7 +164,7 @@ pub enum Rule {
     /// `inf`, `nan`, text after a NUL, and numerals in a given base.
     #[strum(props(rows = "reads_inf_and_nan numeral_ends_at_nul reads_numbers_with_scanf"))]
     NumberParsing,
-    /// A seed gives another sequence of random numbers
+    /// A seed, or the lack of one, gives another sequence of random numbers
     ///
     /// Code that needs one sequence everywhere must bring its own generator.
     RandomSequence,
@@ -258,6 +266,20 @@ pub enum Rule {
                           pack_checks_size unpack_start_is_clamped unpack_needs_nul utf8_lax_mode \
                           difftime_defaults_to_epoch date_format_ends_at_nul unrepresentable_time_is_error"))]
     LibraryResult,
+
+    /// A rockspec rules out the new version
+    ///
+    /// The fix widens its dependency on `lua`. The rockspecs of past releases are left alone.
+    Rockspec,
+    /// A `#!` line names another version's interpreter
+    ///
+    /// The script goes on running there. Name the new interpreter, or plain `lua`. Only `--drop-old` fixes it.
+    InterpreterLine,
+    /// C code uses a part of the API that the new version lacks or has changed
+    ///
+    /// Code under a test of `LUA_VERSION_NUM` that the new version fails is no finding, nor is a name that the project
+    /// defines itself. A C module has to be built again in any case.
+    CApi,
 }
 
 impl Rule {
@@ -269,6 +291,11 @@ impl Rule {
     /// What else there is to know, and what to do.
     pub fn advice(self) -> &'static str {
         self.documentation().split_once("\n\n").unwrap_or_default().1.trim_end()
+    }
+
+    /// Whether it is about a name or a file being there, rather than about what code does.
+    pub(crate) fn is_about_names(self) -> bool {
+        matches!(self, Self::RemovedName | Self::ModuleGlobal | Self::VarargTable | Self::InterpreterLine)
     }
 
     fn documentation(self) -> &'static str {

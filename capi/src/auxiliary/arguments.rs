@@ -2,7 +2,7 @@
 
 use stdlib::auxiliary::{describe_bad_argument, describe_wrong_type};
 
-use semantics::number::nearest_low_bits;
+use semantics::number::{Number, nearest_low_bits};
 
 use crate::api::access::{integer_of, lend, number_of};
 use crate::prelude::*;
@@ -64,7 +64,14 @@ fn check_integer(vm: &mut Vm, index: c_int) -> Result<i64> {
         let error = check_number(vm, index).err();
         error.unwrap_or_else(|| argument_error(vm, index, b"number has no integer representation"))
     }
-    integer_of(vm, vm.get(index)).ok_or_else(|| refuse(vm, index))
+    let value = vm.get(index);
+    if let Some(Number::Float(float)) = value.as_number()
+        && f64::from(float as i32) != float
+        && index > 0
+    {
+        vm.lua().note_float_for_integer(index as usize);
+    }
+    integer_of(vm, value).ok_or_else(|| refuse(vm, index))
 }
 
 #[inline(always)]

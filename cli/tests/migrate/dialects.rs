@@ -69,10 +69,11 @@ fn a_dialect_is_traced() {
 
 #[test]
 fn no_fix_needs_require_in_the_game() {
-    let source = "local n = tonumber(...)\nprint(n & 3)\n";
-    let project = Project::new("5.3", "wow").with("a.lua", source);
-    assert_eq!(project.migrate("a.lua --fix").status.code(), Some(1));
-    assert_eq!(project.text("a.lua"), source);
+    let project = Project::new("5.3", "wow").with("a.lua", "local n = tonumber('7')\nprint(n & 3)\n");
+    assert_eq!(
+        (project.says("a.lua --fix --helper old.lua --run a.lua").0, project.names()),
+        (0, vec!["a.lua".into()])
+    );
 }
 
 #[test]

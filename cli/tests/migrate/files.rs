@@ -102,52 +102,14 @@ fn a_diff_is_a_patch_that_makes_the_fixes() {
         [&filler(5)[..], uses, &filler(6), uses, &filler(7), uses, &filler(2), b"return table.getn(t)"]
             .concat();
     let [fixed, patched] = [(); 2].map(|()| Project::new("5.1", "5.4").with("a.lua", &source));
-    assert_eq!(fixed.migrate("--fix a.lua").status.code(), Some(0));
-    let patch = patched.migrate("--diff a.lua").stdout;
+    assert_eq!(fixed.migrate("--fix a.lua --helper old.lua").status.code(), Some(0));
+    let patch = patched.migrate("--diff a.lua --helper old.lua").stdout;
     let patched = patched.with("fixes.patch", patch);
     let mut git = std::process::Command::new(needs::program("git").or_ignore());
     git.args(["apply", "fixes.patch"]);
     let output = patched.run(git);
     assert!(output.status.success(), "{output:?}");
-    for file in ["a.lua", "lua51_compat.lua"] {
+    for file in ["a.lua", "old.lua"] {
         assert_eq!(patched.read(file), fixed.read(file));
     }
-}
-
-#[test]
-fn the_helper_module_joins_the_package_and_grows_as_needed() {
-    let project = Project::new("5.1", "5.4")
-        .with("src/shop/init.lua", "return require('shop.stock.count') + 0")
-        .with("src/shop/stock/count.lua", "local compat = 1\nreturn table.maxn({ compat })")
-        .with(
-            "bin/main.lua",
-            "package.path = 'src/?.lua;src/?/init.lua'\nprint(require('shop') + table.maxn({}))",
-        );
-    assert_eq!(project.migrate("--fix .").status.code(), Some(0));
-    assert!(
-        project
-            .text("src/shop/stock/count.lua")
-            .starts_with("local lua51_compat = require(\"shop.lua51_compat\")\n")
-    );
-    assert_eq!(project.outcome("5.4", "bin/main.lua"), ("1\n".into(), Some(0)));
-    let functions =
-        |project: &Project| project.text("src/shop/lua51_compat.lua").matches("function M.").count();
-    assert_eq!(functions(&project), 1);
-
-    let more = project.text("bin/main.lua") + "\ntable.foreach({ 'x' }, print)";
-    let project = project.with("bin/main.lua", more);
-    assert_eq!(project.migrate("--fix .").status.code(), Some(0));
-    assert_eq!((functions(&project), project.outcome("5.4", "bin/main.lua").0), (2, "1\n1\tx\n".into()));
-}
-
-#[test]
-fn a_file_of_the_helpers_name_is_not_replaced() {
-    let project = Project::new("5.1", "5.4")
-        .with("lua51_compat.lua", "return 'mine'")
-        .with("a.lua", "print(table.maxn({}))");
-    assert_eq!(project.migrate("--fix .").status.code(), Some(2));
-    assert_eq!(
-        [project.text("lua51_compat.lua"), project.text("a.lua")],
-        ["return 'mine'", "print(table.maxn({}))"]
-    );
 }

@@ -6,10 +6,19 @@ extern crate suites;
 mod cases;
 mod catalogue;
 mod check;
+mod daily;
 mod dialects;
+mod drop_old;
 mod files;
+mod foreign;
+mod generated;
+mod helpers;
+mod homes;
 mod libraries;
+mod numbers;
 mod runs;
+mod verify;
+mod view;
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -60,13 +69,52 @@ impl Project {
         command.current_dir(&self.folder).env("LUA_PATH", "./?.lua;./?/init.lua").output().unwrap()
     }
 
-    /// `arguments` are between spaces.
-    fn migrate(&self, arguments: &str) -> Output {
+    /// `arguments` are as in a shell.
+    fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_moonphase"));
+        command.args(["migrate", "--from", &self.versions[0], "--to", &self.versions[1]]);
+        command.args(shlex::split(arguments).unwrap());
         command
-            .args(["migrate", "--from", &self.versions[0], "--to", &self.versions[1]])
-            .args(arguments.split(' '));
-        self.run(command)
+    }
+
+    fn migrate(&self, arguments: &str) -> Output {
+        self.run(self.command(arguments))
+    }
+
+    /// The exit status, and the report.
+    fn says(&self, arguments: &str) -> (i32, String) {
+        let output = self.migrate(arguments);
+        (
+            output.status.code().unwrap(),
+            String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into(),
+        )
+    }
+
+    /// Migrates with nothing left to do, after which `main.lua` must run on both references as it did on the old one.
+    #[track_caller]
+    fn moves(self, arguments: &str) -> Self {
+        let old = self.outcome(&self.versions[0], "main.lua");
+        assert_eq!(old.1, Some(0), "it fails on its own version");
+        let (status, report) = self.says(&format!("--fix {arguments}"));
+        assert_eq!(status, 0, "{report}");
+        for version in &self.versions[usize::from(arguments.contains("--drop-old"))..] {
+            assert_eq!(self.outcome(version, "main.lua"), old, "on {version}:\n{}", self.listing());
+        }
+        self
+    }
+
+    /// The names of its files.
+    fn names(&self) -> Vec<String> {
+        let entries = walkdir::WalkDir::new(&self.folder).sort_by_file_name().into_iter().flatten();
+        let files = entries.filter(|entry| entry.file_type().is_file());
+        files.map(|file| file.path().strip_prefix(&self.folder).unwrap().to_string_lossy().into()).collect()
+    }
+
+    fn listing(&self) -> String {
+        self.names()
+            .iter()
+            .map(|name| format!("==> {name}\n{}\n", String::from_utf8_lossy(&self.read(name))))
+            .collect()
     }
 
     fn report(&self, arguments: &str) -> Value {
@@ -76,11 +124,15 @@ impl Project {
 
     /// The output and the exit status of a script on the reference.
     fn outcome(&self, version: &str, script: &str) -> (String, Option<i32>) {
-        let mut command = Command::new(needs::reference(version.parse().unwrap()).or_ignore().program);
+        let mut command = Command::new(reference(version));
         command.arg(script);
         let output = self.run(command);
         (String::from_utf8_lossy(&output.stdout).into(), output.status.code())
     }
+}
+
+fn reference(version: &str) -> PathBuf {
+    version.parse().map_or_else(|_| needs::luajit(), needs::reference).or_ignore().program
 }
 
 /// Each finding as its line and its rule.

@@ -31,7 +31,6 @@ impl File<'_> {
                 self.check_varargs(id, function, dots);
             }
         }
-        self.check_environments();
     }
 
     /// The locals of this name that have one in the text.

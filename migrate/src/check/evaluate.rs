@@ -5,10 +5,10 @@ use frontends::{Comparison, Constant};
 use semantics::number::{ArithOp, Number};
 
 use super::infer::{Fact, Inference, Role, UNKNOWN};
-use crate::known::{Events, Known, Shape};
+use crate::known::{Events, Extent, Gives, Known, Shape};
 use crate::library::{Outcome, Plain, Results};
-use crate::operators::is_bitwise;
 use crate::pair::{NEW, NameId, OLD};
+use crate::view::Claim;
 
 fn each<'a>(on_side: impl FnMut(usize) -> Known<'a>) -> Fact<'a> {
     [OLD, NEW].map(on_side)
@@ -50,9 +50,9 @@ impl<'a> Inference<'a, '_> {
                 name => self.member(NameId::GLOBALS, name, id, role),
             },
             ExprKind::Parenthesized(inner) => self.value(inner, role),
-            ExprKind::Index { table, key } => {
-                let (table, key) = (self.value(table, Role::Value), self.value(key, Role::Value));
-                self.field(table, key[OLD], id, role)
+            ExprKind::Index { table: owner, key } => {
+                let (table, key) = (self.value(owner, Role::Value), self.value(key, Role::Value));
+                self.own_field(owner, key[OLD]).unwrap_or_else(|| self.field(table, key[OLD], id, role))
             }
             ExprKind::Method { object, key } => {
                 let (object, key) = (self.value(object, Role::Value), self.value(key, Role::Value));
@@ -72,10 +72,7 @@ impl<'a> Inference<'a, '_> {
             }
             ExprKind::Binary(op, left, right) => self.binary(op, left, right, role),
             ExprKind::Table(ref fields) => self.table(fields),
-            ExprKind::Function(ref function) => {
-                self.body(&function.body);
-                [Known::Function; 2]
-            }
+            ExprKind::Function(ref function) => [Known::Function(self.function(&function.body)); 2],
         }
     }
 
@@ -84,6 +81,9 @@ impl<'a> Inference<'a, '_> {
         let Some(id) = self.pair.member(owner, key) else {
             return [if owner == NameId::GLOBALS && key == b"jit" { Known::Nil } else { hint(key, role) }; 2];
         };
+        if self.setting.claim(id) == Some(Claim::Foreign) {
+            return UNKNOWN;
+        }
         let name = &self.pair[id];
         each(|side| match (&name.text[side], name.number) {
             _ if !name.exists[side] => Known::Missing(id, origin.0),
@@ -94,8 +94,16 @@ impl<'a> Inference<'a, '_> {
         })
     }
 
+    fn own_field(&self, table: ExprId, key: Known<'a>) -> Option<Fact<'a>> {
+        let ExprKind::Variable(_, Binding::Local(owner)) = self.tree[table].kind else { return None };
+        self.facts.fields.get(&(owner, key.text()?)).copied().filter(|&fact| fact != UNKNOWN)
+    }
+
     fn field(&self, table: Fact<'a>, key: Known, origin: ExprId, role: Role) -> Fact<'a> {
         match (table, key) {
+            ([Known::Module(module), _], Known::Str(key)) => {
+                self.setting.view.exported(module, key).unwrap_or([hint(key, role); 2])
+            }
             ([Known::Library(a), Known::Library(b)], Known::Str(key)) if a == b => {
                 self.member(a, key, origin, role)
             }
@@ -126,7 +134,12 @@ impl<'a> Inference<'a, '_> {
         let function = self.value(callee, Role::Value);
         let Known::Library(name) = function[OLD] else {
             self.list(arguments, Role::Value, Results::All { are_seen: false });
-            return UNKNOWN;
+            return function.map(|function| match function {
+                Known::Function(Gives::Float { is_whole }) => {
+                    Known::Float { is_whole, extent: Extent::UNKNOWN }
+                }
+                _ => Known::Unknown,
+            });
         };
         let (path, signature) = (&*self.pair[name].path, &self.pair[name].signature);
         let results = match path {
@@ -150,12 +163,9 @@ impl<'a> Inference<'a, '_> {
         let [first, second] = [values.next(), values.next()].map(|value| value.unwrap_or(UNKNOWN));
         match path {
             "type" => first.map(|known| self.type_of(known)),
-            "rawset" if self.reach.versions[NEW] => {
-                if let Known::Library(name) | Known::Missing(name, _) =
-                    self.field(first, second[OLD], id, role)[NEW]
-                {
-                    self.facts.defined.push(name);
-                }
+            "rawset" => {
+                let value = values.next().unwrap_or(UNKNOWN);
+                self.define(self.field(first, second[OLD], id, role), value);
                 first
             }
             "rawget" => self.field(first, second[OLD], id, role),
@@ -166,10 +176,14 @@ impl<'a> Inference<'a, '_> {
             {
                 [Known::Unknown, Known::Missing(module, id.0)]
             }
+            "require" if first[OLD] == Known::Str(b"compat53") && self.reach.versions[NEW] => {
+                self.facts.defined.extend(self.pair.compat53_names());
+                UNKNOWN
+            }
             "require" => {
                 match self.field([Known::Library(NameId::GLOBALS); 2], first[OLD], id, Role::Value) {
                     library @ [Known::Library(name), _] if !self.pair[name].is_function => library,
-                    _ => UNKNOWN,
+                    _ => first[OLD].text().map_or(UNKNOWN, |name| self.setting.view.required(name)),
                 }
             }
             "setmetatable" => {
@@ -245,23 +259,7 @@ impl<'a> Inference<'a, '_> {
                 self.pair.arithmetic(op, [a, b]).map_or(Known::Unknown, |(number, _)| Known::Number(number));
             return [if is_versioned { Known::VersionHint } else { result }; 2];
         }
-        let is_natural = match op {
-            ArithOp::Sub | ArithOp::Unm => false,
-            ArithOp::Mod => b.is_natural(),
-            _ => a.is_natural() && b.is_natural(),
-        };
-        let kind = match op {
-            _ if matches!(a, Known::Table(_)) || matches!(b, Known::Table(_)) => Known::Unknown,
-            _ if is_bitwise(op) => Known::Integer { is_natural: false },
-            ArithOp::Pow => a.power(b),
-            ArithOp::Div => Known::Float { is_whole: false, is_natural },
-            _ if a.is_integer() && b.is_integer() => Known::Integer { is_natural },
-            _ if a.is_float() || b.is_float() => {
-                Known::Float { is_whole: op == ArithOp::IDiv || (a.is_whole() && b.is_whole()), is_natural }
-            }
-            _ => Known::Unknown,
-        };
-        [kind; 2]
+        [a.operated(op, b); 2]
     }
 
     fn table(&mut self, fields: &[Field]) -> Fact<'a> {

@@ -7,47 +7,54 @@ use frontends::tree::{
     Binding, Block, ExprId, ExprKind, LocalId, Span, Statement, StatementKind, TokenId, Tree,
 };
 
+use super::evidence::Evidence;
+use super::index::Names;
 use super::infer::{Fact, Facts, Place};
 use super::{Checked, suppression};
 use crate::Rule;
 use crate::finding::{Certainty, Difference, Finding};
-use crate::fix::{Fix, Layout};
+use crate::fix::{Fix, Layout, PLACEHOLDER};
 use crate::known::Known;
-use crate::pair::{NEW, OLD, Pair};
+use crate::pair::{NEW, NameId, OLD, Pair};
+use crate::view::Setting;
 
 pub(crate) struct File<'a> {
     pub pair: &'a Pair,
+    pub setting: &'a Setting<'a>,
     pub text: &'a [u8],
     pub tree: &'a Tree,
     pub facts: Facts<'a>,
     pub(super) findings: RefCell<Vec<Finding>>,
-    names: OnceCell<Names<'a>>,
+    pub(super) evidence: RefCell<Vec<Evidence>>,
+    pub(super) names: OnceCell<Names<'a>>,
+    pub(super) parents: OnceCell<Vec<Option<ExprId>>>,
+    pub(super) masked: OnceCell<HashSet<ExprId>>,
+    pub(super) is_seeded: OnceCell<bool>,
     layout: OnceCell<Layout>,
 }
 
-/// What only a fix needs to know, so that a clean file never works it out.
-#[derive(Default)]
-pub(crate) struct Names<'a> {
-    pub globals: HashSet<&'a [u8]>,
-    pub locals: HashSet<&'a [u8]>,
-    /// The locals that are not merely the global of the same name.
-    shadows: HashSet<&'a [u8]>,
-    /// The keys that start with two underscores.
-    pub metamethods: HashSet<&'a [u8]>,
-    /// The tokens at which a call or an assignment starts.
-    pub statement_starts: HashSet<TokenId>,
-}
-
 impl<'a> File<'a> {
-    pub(super) fn new(pair: &'a Pair, text: &'a [u8], tree: &'a Tree, facts: Facts<'a>) -> Self {
+    pub(super) fn new(
+        pair: &'a Pair,
+        setting: &'a Setting,
+        text: &'a [u8],
+        tree: &'a Tree,
+        facts: Facts<'a>,
+    ) -> Self {
+        let (findings, evidence, names, parents, masked, is_seeded, layout) = Default::default();
         Self {
             pair,
+            setting,
             text,
             tree,
             facts,
-            findings: RefCell::default(),
-            names: OnceCell::new(),
-            layout: OnceCell::new(),
+            findings,
+            evidence,
+            names,
+            parents,
+            masked,
+            is_seeded,
+            layout,
         }
     }
 
@@ -129,40 +136,6 @@ impl<'a> File<'a> {
         }
     }
 
-    pub fn names(&self) -> &Names<'a> {
-        self.names.get_or_init(|| {
-            let mut names = Names::default();
-            let name_of = |local: &frontends::tree::Local| self.tree.string(local.name);
-            names.locals.extend(self.tree.locals.iter().map(name_of));
-            for (id, kind) in self.expressions() {
-                match *kind {
-                    ExprKind::Variable(name, Binding::Local(_))
-                        if self.path(id).as_bytes() != self.tree.string(name) =>
-                    {
-                        names.shadows.insert(self.tree.string(name));
-                    }
-                    ExprKind::Variable(name, Binding::Global) => {
-                        _ = names.globals.insert(self.tree.string(name))
-                    }
-                    ExprKind::Key(key) if self.tree.string(key).starts_with(b"__") => {
-                        _ = names.metamethods.insert(self.tree.string(key))
-                    }
-                    _ => {}
-                }
-            }
-            names.shadows.extend(self.tree.locals.iter().filter(|local| !local.is_mentioned).map(name_of));
-            self.for_each_block(|block, _| {
-                let is_open = |kind: &StatementKind| {
-                    matches!(kind, StatementKind::Call(_) | StatementKind::Assign { .. })
-                };
-                names
-                    .statement_starts
-                    .extend(block.statements.iter().filter(|s| is_open(&s.kind)).map(|s| s.first));
-            });
-            names
-        })
-    }
-
     pub fn mentions(&self, name: &str) -> bool {
         self.names().globals.contains(name.as_bytes()) || self.names().locals.contains(name.as_bytes())
     }
@@ -175,7 +148,18 @@ impl<'a> File<'a> {
 
     /// Whether `name` means the standard global all through the file.
     pub fn has_plain_global(&self, name: &str) -> bool {
-        !self.changes_environment() && !self.names().shadows.contains(name.as_bytes())
+        !self.changes_environment()
+            && !self.names().shadows.contains(name.as_bytes())
+            && self.setting.offers(self.pair, name.as_bytes())
+    }
+
+    /// Whether `name` is the library's own on the old version, as far as the project shows.
+    pub fn is_undisputed(&self, name: NameId) -> bool {
+        self.setting.claim(name).is_none() && !self.facts.redefined.contains(&name)
+    }
+
+    pub fn has_metamethod(&self, name: &str) -> bool {
+        self.names().metamethods.contains(name.as_bytes()) || self.setting.view.has_metamethod(name)
     }
 
     /// A name for a new local: `stem`, with as many underscores as make it unused.
@@ -192,16 +176,7 @@ impl<'a> File<'a> {
 
     /// A finding that holds wherever the code is.
     pub fn report_span(&self, span: Span, difference: Difference, fix: Option<Fix>) {
-        let Difference { rule, certainty, behaviour, .. } = difference;
-        self.findings.borrow_mut().push(Finding {
-            rule,
-            certainty,
-            behaviour,
-            span,
-            is_traced: false,
-            fix: fix.filter(|fix| fix.suits(self.pair)),
-            missing: None,
-        });
+        self.findings.borrow_mut().push(Finding::new(span, difference, fix));
     }
 
     /// A finding that holds if both versions run the expression. Says whether they may.
@@ -237,26 +212,21 @@ impl<'a> File<'a> {
             let is_same = (later.span, later.rule) == (kept.span, kept.rule);
             if is_same
                 && kept.fix.is_none()
-                && later.certainty == Certainty::Certain
-                && later.rule != Rule::NumberText
+                && later.certainty >= Certainty::Likely
+                && ![Rule::NumberText, Rule::IntegerOperator].contains(&later.rule)
             {
                 kept.fix = later.fix.take();
             }
             is_same
         });
         suppression::apply(&self, &mut findings);
-        let requires = self.expressions().filter_map(|(_, kind)| match kind {
-            ExprKind::Call { callee, arguments } if self.path(*callee) == "require" => {
-                self.known(*arguments.first()?).text()
-            }
-            _ => None,
-        });
-        let is_supplier = !self.facts.defined.is_empty() && !self.names().globals.contains(&b"module"[..]);
+        let needs_layout = findings.iter().any(Finding::has_fix)
+            || memchr::memmem::find(self.text, PLACEHOLDER.as_bytes()).is_some();
         Checked {
-            requires: requires.map(|name| String::from_utf8_lossy(name).into_owned()).collect(),
-            supplies: if is_supplier { self.facts.defined.clone() } else { Vec::new() },
-            layout: findings.iter().any(Finding::has_fix).then(|| self.layout().clone()),
+            outline: self.outline(),
+            layout: needs_layout.then(|| self.layout().clone()),
             findings,
+            is_new_only: false,
         }
     }
 }

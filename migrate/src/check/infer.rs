@@ -4,16 +4,19 @@
 //! one of them, `_VERSION` is a constant on each, and a branch that a version cannot take is not reached there.
 
 use bumpalo::Bump;
+use foldhash::HashMap;
 use frontends::tree::{Binding, Block, ExprId, ExprKind, LocalId, LoopKind, StatementKind, TokenId, Tree};
+use semantics::number::Number;
 
-use crate::known::Known;
+use crate::known::{Extent, Gives, Known};
 use crate::library::{Results, Twins};
 use crate::pair::{NEW, NameId, OLD, Pair};
+use crate::view::Setting;
 
 /// What is known of a value on each version.
 pub(crate) type Fact<'a> = [Known<'a>; 2];
 
-pub(super) const UNKNOWN: Fact = [Known::Unknown; 2];
+pub(crate) const UNKNOWN: Fact = [Known::Unknown; 2];
 
 /// Deeper expressions are refused, so that a thread of [`super::STACK_SIZE`] is enough.
 pub(super) const MAX_DEPTH: u32 = 20_000;
@@ -61,6 +64,12 @@ pub(crate) struct Facts<'a> {
     pub places: Vec<Place>,
     /// The names of the libraries that the file gives a value on the new version.
     pub defined: Vec<NameId>,
+    /// Those that it gives another value than the library's on the old version.
+    pub redefined: Vec<NameId>,
+    /// The removed globals under whose names it stores a function in another table.
+    pub stubs: Vec<NameId>,
+    /// The fields of local tables that are worth following into other functions and files.
+    pub fields: HashMap<(LocalId, &'a [u8]), Fact<'a>>,
     /// Where the tests of the version are.
     pub guards: Vec<TokenId>,
     pub is_too_deep: bool,
@@ -69,6 +78,7 @@ pub(crate) struct Facts<'a> {
 pub(super) struct Inference<'a, 'b> {
     pub pair: &'a Pair,
     pub tree: &'a Tree,
+    pub setting: &'a Setting<'a>,
     pub arena: &'a Bump,
     pub twins: &'b mut Twins,
     pub facts: Facts<'a>,
@@ -78,16 +88,36 @@ pub(super) struct Inference<'a, 'b> {
     /// Counts the places where paths join. What is known of an assigned local lasts until the next.
     stretch: u32,
     depth: u32,
+    /// What the function at hand has returned so far, and whether any of that is something else.
+    pub returned: (Gives, bool),
 }
 
 const ONE: Results = Results::Count(1);
 
-pub(super) fn infer<'a>(pair: &'a Pair, tree: &'a Tree, arena: &'a Bump, twins: &mut Twins) -> Facts<'a> {
+pub(super) fn infer<'a>(
+    pair: &'a Pair,
+    tree: &'a Tree,
+    setting: &'a Setting,
+    arena: &'a Bump,
+    twins: &mut Twins,
+) -> Facts<'a> {
     let (count, reach) = (tree.expressions.len(), Reach { versions: [true; 2], is_doubtful: false });
     let places = vec![Place { role: Role::Value, results: ONE, reach }; count];
     let facts = Facts { values: vec![UNKNOWN; count], places, ..Facts::default() };
     let locals = vec![(UNKNOWN, 0); tree.locals.len()];
-    let mut inference = Inference { pair, tree, arena, twins, facts, reach, locals, stretch: 0, depth: 0 };
+    let mut inference = Inference {
+        pair,
+        tree,
+        setting,
+        arena,
+        twins,
+        facts,
+        reach,
+        locals,
+        stretch: 0,
+        depth: 0,
+        returned: Default::default(),
+    };
     inference.block(&tree.main, reach);
     inference.facts
 }
@@ -159,15 +189,66 @@ impl<'a> Inference<'a, '_> {
         self.list(targets, Role::Target, ONE);
         for (index, &target) in targets.iter().enumerate() {
             let value = self.assigned(values, index);
-            match (&self.tree[target].kind, self.facts.values[target.0 as usize][NEW]) {
-                (&ExprKind::Variable(_, Binding::Local(id)), _) => self.set_local(id, value),
-                (_, Known::Library(name) | Known::Missing(name, _))
-                    if self.reach.versions[NEW] && !value[NEW].is_nil() =>
-                {
-                    self.facts.defined.push(name);
-                }
-                _ => {}
+            if let ExprKind::Index { key, .. } = self.tree[target].kind
+                && value[OLD].is_function()
+                && let Some(key) = self.facts.values[key.0 as usize][OLD].text()
+            {
+                self.facts.stubs.extend(
+                    self.pair.member(NameId::GLOBALS, key).filter(|&name| !self.pair[name].exists[NEW]),
+                );
             }
+            match self.tree[target].kind {
+                ExprKind::Variable(_, Binding::Local(id)) => self.set_local(id, value),
+                ExprKind::Index { table, key }
+                    if let ExprKind::Variable(_, Binding::Local(owner)) = self.tree[table].kind
+                        && !matches!(self.facts.values[table.0 as usize][OLD], Known::Library(_)) =>
+                {
+                    self.set_field(owner, self.facts.values[key.0 as usize][OLD], value)
+                }
+                _ => self.define(self.facts.values[target.0 as usize], value),
+            }
+        }
+    }
+
+    /// `value` is stored in a place that holds `target`, which may be a name of the libraries.
+    pub fn define(&mut self, target: Fact, value: Fact) {
+        for side in [OLD, NEW].into_iter().filter(|&side| self.reach.versions[side] && !value[side].is_nil())
+        {
+            let (Known::Library(name) | Known::Missing(name, _)) = target[side] else { continue };
+            if side == NEW {
+                self.facts.defined.push(name);
+            } else if !matches!(value[OLD], Known::Library(other) if self.pair.is_same_function(name, other))
+            {
+                self.facts.redefined.push(name);
+            }
+        }
+    }
+
+    /// A field that is set twice is not known.
+    fn set_field(&mut self, owner: LocalId, key: Known<'a>, value: Fact<'a>) {
+        let Known::Str(key) = key else { return };
+        if let Some(known) = self.facts.fields.get_mut(&(owner, key)) {
+            *known = UNKNOWN;
+        } else if is_telling(value) && self.reach.versions == [true; 2] && !self.tree[owner].is_assigned {
+            self.facts.fields.insert((owner, key), value);
+        }
+    }
+
+    fn note_return(&mut self, value: Known) {
+        let (gives, is_mixed) = &mut self.returned;
+        *is_mixed |= !value.is_float() || !value.is_whole();
+        if value.is_float() {
+            *gives = Gives::Float { is_whole: false };
+        }
+    }
+
+    /// Walks the body of a function.
+    pub fn function(&mut self, body: &Block) -> Gives {
+        let outer = std::mem::take(&mut self.returned);
+        self.body(body);
+        match std::mem::replace(&mut self.returned, outer) {
+            (Gives::Float { .. }, is_mixed) => Gives::Float { is_whole: !is_mixed },
+            _ => Gives::Unknown,
         }
     }
 
@@ -183,8 +264,9 @@ impl<'a> Inference<'a, '_> {
                     .for_each(|(index, &name)| self.set_local(name, self.assigned(values, index)));
             }
             &StatementKind::LocalFunction { name, function } => {
-                self.set_local(name, [Known::Function; 2]);
-                self.value(function, Role::Value);
+                self.set_local(name, [Known::FUNCTION; 2]);
+                let fact = self.value(function, Role::Value);
+                self.set_local(name, fact);
             }
             StatementKind::Global { targets, values } | StatementKind::Assign { targets, values } => {
                 self.assign(targets, values)
@@ -201,6 +283,7 @@ impl<'a> Inference<'a, '_> {
             }
             StatementKind::Return(values) => {
                 self.list(values, Role::Value, Results::All { are_seen: false });
+                self.note_return(self.assigned(values, 0)[OLD]);
                 self.reach.versions = [false; 2];
             }
             StatementKind::Break | StatementKind::Goto(_) => self.reach.versions = [false; 2],
@@ -220,14 +303,16 @@ impl<'a> Inference<'a, '_> {
                 let wanted = if *kind == LoopKind::Generic { surplus(3, values) } else { ONE };
                 self.list(values, Role::Value, wanted);
                 let [start, limit, step] = [0, 1, 2].map(|index| self.assigned(values, index)[OLD]);
-                let step = if values.len() < 3 { Known::NATURAL } else { step };
-                let is_natural = start.is_natural() && (step.is_natural() || limit.is_natural());
+                let step = if values.len() < 3 { Known::Number(Number::Int(1)) } else { step };
+                let [first, last, stride] = [start, limit, step].map(Known::extent);
+                let is_natural = first.is_natural && (stride.is_natural || last.is_natural);
+                // No loop lives to take 2^40 steps.
+                let bits = first.bits.max(last.bits.min(stride.bits.saturating_add(40))).saturating_add(1);
+                let extent = Extent { is_natural, bits, is_sure: true };
                 let variable = match kind {
-                    LoopKind::Numeric if start.is_integer() && step.is_integer() => {
-                        Known::Integer { is_natural }
-                    }
+                    LoopKind::Numeric if start.is_integer() && step.is_integer() => Known::Integer(extent),
                     LoopKind::Numeric if start.is_float() || step.is_float() => {
-                        Known::Float { is_whole: start.is_whole() && step.is_whole(), is_natural }
+                        Known::Float { is_whole: start.is_whole() && step.is_whole(), extent }
                     }
                     _ => Known::Unknown,
                 };
@@ -256,4 +341,14 @@ impl<'a> Inference<'a, '_> {
 /// What the last of `values` is asked for, when they go to `count` variables.
 fn surplus(count: usize, values: &[ExprId]) -> Results {
     Results::Count((count + 1).saturating_sub(values.len()).min(u8::MAX.into()) as u8)
+}
+
+/// Whether a value that is kept in a table bears on a migration: a function that gives floats, or a test of the version.
+pub(crate) fn is_telling(value: Fact) -> bool {
+    matches!(
+        value,
+        [Known::Function(Gives::Float { .. }), _]
+            | [Known::Bool(true), Known::Bool(false)]
+            | [Known::Bool(false), Known::Bool(true)]
+    )
 }

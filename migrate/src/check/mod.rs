@@ -3,7 +3,9 @@
 mod declarations;
 mod environments;
 mod evaluate;
+mod evidence;
 mod file;
+mod index;
 mod infer;
 mod jumps;
 mod literals;
@@ -13,22 +15,26 @@ mod protocols;
 mod sightings;
 mod statements;
 mod suppression;
+mod widths;
 
 use bumpalo::Bump;
 pub(crate) use file::{File, inner_blocks};
 use frontends::tree::{Span, Tree};
 use frontends::{Chunk, LoadError, LoadOptions, ScriptStart};
-pub(crate) use infer::Role;
+pub(crate) use infer::{Fact, Role, UNKNOWN, is_telling};
 pub(crate) use operations::Operation;
 use semantics::Rules;
+use semantics::rules::syntax::SyntaxRules;
+pub(crate) use suppression::HELPERS_MARK;
 
 use crate::Rule;
-use crate::finding::{Difference, Finding};
+use crate::finding::{Certainty, Difference, Finding};
 use crate::fix::Layout;
 use crate::library::Twins;
-use crate::pair::{NameId, Pair};
+use crate::pair::{NameId, Pair, interpreter_name};
 use crate::text::Lines;
 use crate::trace::Sighting;
+use crate::view::{Outline, Setting};
 
 /// The stack that a thread needs to check the deepest expression allowed.
 pub const STACK_SIZE: usize = 64 << 20;
@@ -37,29 +43,21 @@ pub const STACK_SIZE: usize = 64 << 20;
 pub(crate) struct Checked {
     /// In the order of the text.
     pub findings: Vec<Finding>,
-    /// The names of the libraries that it supplies to every file.
-    pub supplies: Vec<NameId>,
-    /// The modules that it requires by name.
-    pub requires: Vec<String>,
-    /// Only if a finding has a fix.
+    pub outline: Outline,
+    /// Only if a fix needs it.
     pub layout: Option<Layout>,
-}
-
-/// Why a text was not checked.
-pub(crate) enum Refusal {
-    /// It compiles on the new version only.
-    IsMigrated,
-    Error(String),
+    /// It compiles on the new version alone.
+    pub is_new_only: bool,
 }
 
 /// The rules for reading a file, which may have a byte-order mark on any version.
-fn chunk_start(text: &[u8], rules: &Rules) -> Result<usize, Refusal> {
+fn chunk_start(text: &[u8], rules: &Rules) -> Result<usize, String> {
     match frontends::script_start(text, true, &Rules { strict: false, ..*rules }) {
         ScriptStart::At(start) if text.get(start) == Some(&0x1B) => {
-            Err(Refusal::Error("it is a precompiled chunk; migrate its source".into()))
+            Err("it is a precompiled chunk; migrate its source".into())
         }
         ScriptStart::At(start) => Ok(start),
-        _ => Err(Refusal::Error(ScriptStart::UTF16_MESSAGE.into())),
+        _ => Err(ScriptStart::UTF16_MESSAGE.into()),
     }
 }
 
@@ -77,39 +75,49 @@ pub(crate) fn compile(text: &[u8], rules: &Rules) -> Result<Chunk, String> {
     frontends::load(&mut &text[start..], &LoadOptions::new(rules, b"=")).map_err(message)
 }
 
+/// Why a file cannot be read, with its line.
+pub(crate) fn refusal(error: LoadError) -> String {
+    placed(message(error))
+}
+
+fn placed(message: String) -> String {
+    message.strip_prefix(':').map_or(message.clone(), |rest| format!("line {rest}"))
+}
+
 impl Pair {
-    /// Checks the text of a file, of which the trace has seen `sightings`.
+    /// Checks the text of a file, of which the trace has seen `sightings`. An error says why it cannot be read.
     pub(crate) fn check(
         &self,
         text: &[u8],
+        setting: &Setting,
         sightings: &[Sighting],
         twins: &mut Twins,
-    ) -> Result<Checked, Refusal> {
+    ) -> Result<Checked, String> {
         let start = chunk_start(text, &self.old)?;
         let on_new = compile(text, &self.new).err();
-        let refusal = |message: String| match &on_new {
-            None => Refusal::IsMigrated,
-            Some(_) => Refusal::Error(
-                message.strip_prefix(':').map_or(message.clone(), |rest| format!("line {rest}")),
-            ),
-        };
         if on_new.is_some() {
-            compile(text, &self.old).map_err(refusal)?;
+            compile(text, &self.old).map_err(placed)?;
         }
-        let tree = Tree::parse(text, start, &LoadOptions::new(&self.traced, b"="))
-            .map_err(message)
-            .map_err(refusal)?;
+        let parse = |rules: &Rules| Tree::parse(text, start, &LoadOptions::new(rules, b"="));
+        let (tree, is_new_only) = match parse(&self.traced) {
+            Ok(tree) => (tree, false),
+            Err(_) if on_new.is_none() => {
+                let syntax = SyntaxRules { arg_local: self.old.syntax.arg_local, ..self.new.syntax };
+                (parse(&Rules { syntax, ..self.traced }).map_err(refusal)?, true)
+            }
+            Err(error) => return Err(refusal(error)),
+        };
         let arena = Bump::new();
-        let facts = infer::infer(self, &tree, &arena, twins);
+        let facts = infer::infer(self, &tree, setting, &arena, twins);
         if facts.is_too_deep {
-            return Err(Refusal::Error(format!(
-                "an expression is more than {} operators deep",
-                infer::MAX_DEPTH
-            )));
+            return Err(format!("an expression is more than {} operators deep", infer::MAX_DEPTH));
         }
 
-        let file = File::new(self, text, &tree, facts);
-        file.check_literals();
+        let mut file = File::new(self, setting, text, &tree, facts);
+        if !is_new_only {
+            file.check_literals();
+            file.check_environments();
+        }
         file.check_declarations();
         file.check_statements();
         if text.starts_with(b"\xEF\xBB\xBF")
@@ -119,16 +127,23 @@ impl Pair {
             let difference = Difference::certain(Rule::CompileError, "skips a byte-order mark", "refuses it");
             file.report_span(Span { start: 0, end: 3 }, difference, None);
         }
+        file.check_interpreter_line();
         file.check_names();
         file.check_operations(twins);
         if let Some(message) = on_new.as_ref().filter(|_| !file.breaks_syntax()) {
             file.report_compile_error(message);
         }
         file.add_sightings(sightings, start);
-        let checked = file.finish();
+        file.extend_evidence(twins);
+        let mut checked = file.finish();
         // The tree shows only that the grammar is right. For a clean file that is enough.
-        if on_new.is_none() && !checked.findings.is_empty() {
-            compile(text, &self.old).map_err(refusal)?;
+        checked.is_new_only = is_new_only
+            || (on_new.is_none() && !checked.findings.is_empty() && compile(text, &self.old).is_err());
+        if checked.is_new_only && !self.drops_old {
+            // Whoever wrote for the new version may have meant its behaviour. A name that it lacks is a fault still.
+            for finding in checked.findings.iter_mut().filter(|finding| !finding.rule.is_about_names()) {
+                (finding.certainty, finding.fix) = (Certainty::Possible, None);
+            }
         }
         Ok(checked)
     }
@@ -140,8 +155,10 @@ impl Pair {
         code: &[u8],
         twins: &mut Twins,
     ) -> Vec<(Difference, Option<NameId>)> {
-        let findings = self.check(code, &[], twins).map(|checked| checked.findings).unwrap_or_default();
-        let certain = findings.into_iter().filter(|finding| finding.certainty == crate::Certainty::Certain);
+        let checked =
+            self.check(code, &Setting::alone(), &[], twins).ok().filter(|checked| !checked.is_new_only);
+        let findings = checked.map(|checked| checked.findings).unwrap_or_default();
+        let certain = findings.into_iter().filter(|finding| finding.certainty == Certainty::Certain);
         let of_call = |Finding { rule, behaviour: [old, new], span, missing, .. }| {
             let (text, line) =
                 (crate::finding::quoted(&code[span.range()]), Lines::new(code).number(span.start));
@@ -159,6 +176,30 @@ impl Pair {
 }
 
 impl File<'_> {
+    fn check_interpreter_line(&self) {
+        if !self.text.starts_with(b"#!") {
+            return;
+        }
+        let line = self.text.split(|&byte| byte == b'\n').next().unwrap_or_default();
+        // The interpreter is the last part of a path, or the word after `env`.
+        let mut names =
+            line.split(u8::is_ascii_whitespace).filter_map(|word| word.rsplit(|&byte| byte == b'/').next());
+        let is_versioned = |name: &&[u8]| {
+            matches!(name.strip_prefix(b"lua"), Some([b'5' | b'-', ..] | [b'j', b'i', b't', ..]))
+        };
+        let Some(found) = names.find(is_versioned) else { return };
+        let Some(wanted) = interpreter_name(&self.pair.new) else { return };
+        let plain = |name: &[u8]| name.iter().copied().filter(u8::is_ascii_alphanumeric).collect::<Vec<_>>();
+        if !plain(found).starts_with(&plain(wanted.as_bytes())) {
+            let start = memchr::memmem::rfind(line, found).unwrap_or(0);
+            let span = Span { start: start as u32, end: (start + found.len()) as u32 };
+            let difference =
+                Difference::certain(Rule::InterpreterLine, "is asked for by name", "is not started");
+            let fix = self.edit().replace(span, wanted).dropping_old().done();
+            self.report_span(span, difference, fix);
+        }
+    }
+
     fn report_compile_error(&self, message: &str) {
         let placed = || {
             message

@@ -7,6 +7,7 @@ use crate::Rule;
 use crate::finding::{Difference, quoted};
 use crate::known::Known;
 use crate::pair::{NEW, NameId, OLD};
+use crate::view::Claim;
 
 impl File<'_> {
     pub(super) fn check_names(&self) {
@@ -25,7 +26,7 @@ impl File<'_> {
                     if place.reach.versions[NEW] && (place.role == Role::Value || is_module) {
                         needs.push((ExprId(origin), id, name));
                     } else if place.role == Role::Alias {
-                        self.report_removed(id, name, false, None);
+                        self.report_unused_alias(id, name);
                     }
                 }
                 // A number that stands in for one that is missing is rarely the same.
@@ -49,15 +50,46 @@ impl File<'_> {
             }
         }
         needs.sort_unstable_by_key(|&(origin, id, _)| (origin, id));
-        let uses = if needs.is_empty() { Default::default() } else { self.uses() };
         for group in needs.chunk_by(|a, b| a.0 == b.0) {
             let (origin, _, name) = group[0];
             let is_guess = self.is_guessed_method(origin) && !self.pair[name].path.ends_with("gfind");
-            let fix = self.replace_removed(origin, name, &uses).filter(|_| !is_guess);
-            let is_certain = |id| !is_guess && !self.place(id).reach.is_doubtful;
+            let uses: Vec<_> = group.iter().map(|&(_, id, _)| id).collect();
+            let fix = (!is_guess && self.is_undisputed(name))
+                .then(|| self.replace_removed(origin, name, &uses))
+                .flatten();
+            let is_supplied = self.setting.claim(name) == Some(Claim::Supplied);
+            let is_certain = |id| !is_guess && !is_supplied && !self.place(id).reach.is_doubtful;
             group.iter().for_each(|&(_, id, _)| self.report_removed(id, name, is_certain(id), fix.clone()));
             self.report_removed(origin, name, group.iter().any(|&(_, id, _)| is_certain(id)), fix);
         }
+        if self.pair.old.abi.openers_publish && !self.pair.new.abi.openers_publish {
+            self.setting.published.iter().for_each(|name| self.check_module_global(name));
+        }
+    }
+
+    /// The file reads the global `name`, which nothing sets but a module of that name.
+    fn check_module_global(&self, name: &[u8]) {
+        // LuaFileSystem sets its global on every version.
+        if name == b"lfs" {
+            return;
+        }
+        let is_read = |&(id, kind): &(ExprId, &ExprKind)| {
+            matches!(*kind, ExprKind::Variable(other, Binding::Global) if self.tree.string(other) == name)
+                && self.place(id).role != Role::Test
+        };
+        let Some((first, _)) = self.expressions().find(is_read) else { return };
+        let difference = Difference::likely(
+            Rule::ModuleGlobal,
+            "has a module set this global",
+            "has it return its table only",
+        );
+        self.report(first, difference, || self.keep_required(name, first));
+    }
+
+    /// A local takes a removed name. Unless it is used for more than a test, that is harmless.
+    fn report_unused_alias(&self, id: ExprId, name: NameId) {
+        let removal = self.pair.drops_old.then(|| self.remove_unused_aliases(id)).flatten();
+        self.report_removed(id, name, removal.is_some(), removal);
     }
 
     fn report_removed(&self, id: ExprId, name: NameId, is_certain: bool, fix: Option<crate::fix::Fix>) {
@@ -79,15 +111,6 @@ impl File<'_> {
     pub(super) fn is_guessed_method(&self, id: ExprId) -> bool {
         let ExprKind::Method { object, .. } = self.tree[id].kind else { return false };
         self.known(object).type_name().is_none()
-    }
-
-    /// For each expression that is called or indexed, the expression that does so.
-    fn uses(&self) -> foldhash::HashMap<ExprId, ExprId> {
-        let uses = self.expressions().filter_map(|(id, kind)| match *kind {
-            ExprKind::Call { callee: used, .. } | ExprKind::Index { table: used, .. } => Some((used, id)),
-            _ => None,
-        });
-        uses.collect()
     }
 }
 

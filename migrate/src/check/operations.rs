@@ -9,6 +9,7 @@ use crate::finding::{Certainty, Difference, Remedy};
 use crate::known::Known;
 use crate::library::{Call, Effort, Results, Twins};
 use crate::operators::is_bitwise;
+use crate::pair::differs;
 
 /// A call or an operator.
 pub(crate) struct Operation {
@@ -25,7 +26,7 @@ const NEAR: u32 = 80;
 
 impl File<'_> {
     /// For `pcall` or `xpcall`, `skipped` says how many arguments come before those of the function.
-    pub(super) fn operation(&self, whole: ExprId, skipped: usize) -> Operation {
+    pub fn operation(&self, whole: ExprId, skipped: usize) -> Operation {
         let (callee, operands) = match self.tree[whole].kind {
             ExprKind::Call { ref arguments, .. } if skipped > 0 => {
                 (arguments.first().copied(), arguments.get(skipped..).unwrap_or_default().into())
@@ -123,8 +124,13 @@ impl File<'_> {
                     self.report_operator(id, ArithOp::BNot);
                     None
                 }
-                ExprKind::Binary(BinaryOp::Arith(op), left, right) if self.known(left).is_constant() => {
+                ExprKind::Binary(BinaryOp::Arith(op), left, right)
+                    if self.known(left).is_constant() && self.known(right).is_constant() =>
+                {
                     arithmetic(op, left, right)
+                }
+                ExprKind::Binary(BinaryOp::Arith(ArithOp::Mul), left, right) => {
+                    self.product_difference(id, [left, right])
                 }
                 ExprKind::Unary(UnaryOp::Len, operand) => pair.length_difference(self.known(operand)),
                 ExprKind::Varargs if self.place(id).results == (Results::All { are_seen: true }) => {
@@ -151,8 +157,14 @@ impl File<'_> {
         let operation = self.operation(id, 0);
         let token =
             if op == ArithOp::BNot { self.tree[id].first } else { self.tree[operation.operands[0]].last + 1 };
+        if op == ArithOp::Shl && self.needs_64_bits(id) {
+            let refusal = "refuses it, and has no number that holds such a result";
+            let difference = Difference::certain(Rule::IntegerOperator, "shifts within 64 bits", refusal);
+            return self.report_span(self.token(token), difference, None);
+        }
         let difference = Difference::certain(Rule::IntegerOperator, "has this operator", "refuses it");
-        self.report_span(self.token(token), difference, self.replace_operator(&operation, op));
+        let fix = (!self.needs_64_bits(id)).then(|| self.replace_operator(&operation, op)).flatten();
+        self.report_span(self.token(token), difference, fix);
     }
 
     /// Whether the code soon after a call tests the version, or looks at a result in a way that fits either.
@@ -171,9 +183,13 @@ impl File<'_> {
     pub(super) fn is_chosen_by_version(&self, callee: ExprId) -> bool {
         match self.fact(callee) {
             [Known::Library(old), Known::Library(new)] => !self.pair.is_same_function(old, new),
-            [Known::Library(_), new] => new == Known::Function,
+            [Known::Library(_), new] => new.is_function(),
             _ => false,
         }
+    }
+
+    fn is_seeded(&self) -> bool {
+        *self.is_seeded.get_or_init(|| memchr::memmem::find(self.text, b"randomseed").is_some())
     }
 
     fn check_call(&self, operation: &Operation, twins: &mut Twins, found: &mut Vec<Difference>) {
@@ -200,11 +216,18 @@ impl File<'_> {
             let first = self.pair.loaded_code_differences(code, twins).into_iter().next();
             found.extend(first.map(|(difference, _)| difference.at(0)));
         }
+        if name.path == "math.random" && differs!(self.pair, data.random) && !self.is_seeded() {
+            let (old, new) = ("has its own sequence without a seed", "has another, or a new one in each run");
+            found.push(Difference::possible(Rule::RandomSequence, old, new));
+        }
         found.extend(self.pair.opaque_result_difference(&name.path, call.argument(0)));
         let is_guess = self.is_guessed_method(callee)
             && !["gsub", "gmatch", "gfind", "format", "rep", "find", "match", "read"]
                 .iter()
                 .any(|known| name.path.ends_with(known));
+        if !found.is_empty() && self.as_local(callee).is_some() && self.is_helper(callee) {
+            found.clear();
+        }
         for difference in found.drain(..) {
             let is_handled = difference.rule == Rule::Results && self.takes_either_result(operation.whole);
             let remedy = if is_guess { Remedy::None } else { difference.remedy.clone() };

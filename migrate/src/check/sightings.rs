@@ -5,10 +5,12 @@
 
 use frontends::tree::{BinaryOp, ExprId, ExprKind, LoopKind, Span, StatementKind, TokenId, UnaryOp};
 use frontends::{Chunk, Instruction, LoadOptions};
+use semantics::number::ArithOp;
 
-use super::{File, Role};
+use super::evidence::Evidence;
+use super::{File, Operation, Role};
 use crate::Rule;
-use crate::finding::Remedy;
+use crate::finding::{Difference, Remedy};
 use crate::known::Known;
 use crate::pair::NEW;
 use crate::text::Lines;
@@ -36,43 +38,122 @@ impl File<'_> {
                     .contains(&sighting.line)
             };
             let difference = sighting.difference.clone();
-            let is_reported =
-                match spread.as_ref().and_then(|spread| self.locate(spread, sighting)).filter(is_on_line) {
-                    Some(id) if difference.rule == Rule::RemovedName && !sighting.name.is_empty() => {
-                        let is_new = self.place(id).role != Role::Test
-                            && !matches!(self.fact(id)[NEW], Known::Missing(..));
-                        is_new && self.report(id, difference, || self.fall_back_on_helper(id, &sighting.name))
-                    }
-                    Some(id) => {
-                        let operation = self.operation(id, sighting.skipped);
-                        let is_of_function = difference.operand.is_none()
-                            && ![Rule::LoadedCode, Rule::ErrorMessage].contains(&difference.rule);
-                        let is_chosen = is_of_function
-                            && operation.callee.is_some_and(|callee| self.is_chosen_by_version(callee));
-                        let is_handled = difference.rule == Rule::Results && self.takes_either_result(id);
-                        // A call such as `f(x)` may be of another function the next time.
-                        let is_fixable = operation.callee.is_none_or(|callee| {
-                            !self.path(callee).is_empty() || self.is_called(callee, &sighting.callee)
+            let is_reported = match spread
+                .as_ref()
+                .and_then(|spread| self.locate(spread, sighting))
+                .filter(is_on_line)
+            {
+                Some(id) if self.is_in_helpers_hands(&self.operation(id, sighting.skipped), &difference) => {
+                    false
+                }
+                Some(id) if difference.rule == Rule::RemovedName && !sighting.name.is_empty() => {
+                    let is_new = self.place(id).role != Role::Test
+                        && !matches!(self.fact(id)[NEW], Known::Missing(..));
+                    is_new && self.report(id, difference, || self.fall_back_on_helper(id, &sighting.name))
+                }
+                Some(id) if difference.rule == Rule::IntegerArithmetic && !self.pair.new.number.integers => {
+                    self.report_lost_bits(id, difference)
+                }
+                Some(id) => {
+                    let operation = self.operation(id, sighting.skipped);
+                    let operand = difference.operand.and_then(|index| operation.operands.get(index));
+                    self.evidence
+                        .borrow_mut()
+                        .extend(operand.map(|&operand| Evidence { operand, rule: difference.rule }));
+                    let is_of_function = difference.operand.is_none()
+                        && ![Rule::LoadedCode, Rule::ErrorMessage].contains(&difference.rule);
+                    let is_chosen = is_of_function
+                        && operation.callee.is_some_and(|callee| self.is_chosen_by_version(callee));
+                    let is_handled = difference.rule == Rule::Results && self.takes_either_result(id);
+                    // A call such as `f(x)` may be of another function the next time.
+                    let is_fixable = operation.callee.is_none_or(|callee| {
+                            let is_field = matches!(self.tree[callee].kind, ExprKind::Index { key, .. } | ExprKind::Method { key, .. } if self.known(key).is_constant());
+                            !self.path(callee).is_empty()
+                                || if sighting.callee.is_empty() { is_field } else { self.is_called(callee, &sighting.callee) }
                         });
-                        let remedy = if is_fixable { difference.remedy.clone() } else { Remedy::None };
-                        !is_chosen
-                            && self.report_operation(
-                                &operation,
-                                difference.certain_if(!is_handled).cured_by(remedy),
-                            )
-                    }
-                    None if difference.rule == Rule::NumericLoop
-                        && let Some(values) = self.loop_on_line(lines.span(sighting.line)) =>
-                    {
-                        self.report_loop(values, difference)
-                    }
-                    None => {
-                        self.report_span(lines.code(sighting.line), difference, None);
-                        true
-                    }
-                };
+                    let remedy = if is_fixable { difference.remedy.clone() } else { Remedy::None };
+                    !is_chosen
+                        && self
+                            .report_operation(&operation, difference.certain_if(!is_handled).cured_by(remedy))
+                }
+                None if difference.rule == Rule::NumericLoop
+                    && let Some(values) = self.loop_on_line(lines.span(sighting.line)) =>
+                {
+                    self.report_loop(values, difference)
+                }
+                None => {
+                    self.report_span(lines.code(sighting.line), difference, None);
+                    true
+                }
+            };
             if is_reported {
                 self.amend(|finding| finding.is_traced = true);
+            }
+        }
+    }
+
+    /// Whether an earlier fix deals with it. On the old version a helper changes nothing, so the trace sees it still.
+    fn is_in_helpers_hands(&self, operation: &Operation, difference: &Difference) -> bool {
+        let is_wrapped = |&operand: &ExprId| matches!(self.tree[self.without_parentheses(operand)].kind, ExprKind::Call { callee, .. } if self.is_helper(callee));
+        operation.callee.is_some_and(|callee| self.is_helper(callee))
+            || match difference.operand {
+                Some(index) => {
+                    operation.operands.get(index).or(operation.operands.last()).is_some_and(is_wrapped)
+                }
+                None => {
+                    matches!(difference.remedy, Remedy::Wrap(_)) && operation.operands.iter().any(is_wrapped)
+                }
+            }
+    }
+
+    /// Whether the expression is a local of the file's helpers, or a field of one or of a helper module.
+    pub(super) fn is_helper(&self, id: ExprId) -> bool {
+        if let ExprKind::Index { table: part, .. } | ExprKind::Binary(BinaryOp::Or, _, part) =
+            self.tree[id].kind
+        {
+            return self.is_helper(part);
+        }
+        let Some(token) = self.as_local(id).and_then(|local| self.tree[local].token) else { return false };
+        let origin = self.origin(id);
+        self.layout()
+            .helpers
+            .as_ref()
+            .is_some_and(|(block, _)| (block.start..block.end).contains(&self.token(token).start))
+            || self.layout().imports.iter().any(|(local, name)| {
+                local.as_bytes() == self.spelling(token)
+                    && self.setting.view.helpers_named(name).next().is_some()
+            })
+            || (origin < id && self.is_helper(origin))
+    }
+
+    /// The trace has seen a result that no float holds. Says whether that is a finding.
+    fn report_lost_bits(&self, id: ExprId, difference: Difference) -> bool {
+        let operation = self.operation(id, 0);
+        match self.as_arithmetic(id) {
+            Some((ArithOp::Mul, _)) if self.is_masked(id) => {
+                self.report_operation(&operation, difference.cured_by(Remedy::call("mul32")))
+            }
+            // Its wide operands are cut down by their own fixes, or have findings.
+            Some((op, [left, _]))
+                if self.is_masked(if op == ArithOp::Mod { left } else { id })
+                    && op != ArithOp::Shr
+                    && op != ArithOp::IDiv =>
+            {
+                false
+            }
+            _ => {
+                // A helper could only raise an error here.
+                let operator = self.token(match (&self.tree[id].kind, operation.operands.first()) {
+                    (ExprKind::Binary(..), Some(&left)) => self.tree[left].last + 1,
+                    _ => self.tree[id].first,
+                });
+                let mut findings = self.findings.borrow_mut();
+                findings
+                    .iter_mut()
+                    .filter(|finding| finding.span == operator)
+                    .for_each(|finding| (finding.fix, finding.is_traced) = (None, true));
+                drop(findings);
+                self.report_operation(&operation, difference)
             }
         }
     }

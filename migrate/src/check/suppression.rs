@@ -1,5 +1,6 @@
 //! Comments that silence findings: `-- moonphase: ignore [RULE, ...]` and `-- moonphase: ignore-file [RULE, ...]`.
 
+use frontends::tree::Span;
 use memchr::memmem;
 
 use super::File;
@@ -7,11 +8,16 @@ use crate::finding::Finding;
 use crate::text::{Lines, indentation};
 
 const MARK: &[u8] = b"moonphase:";
+/// Starts the helpers that a fix has put in a file.
+pub(crate) const HELPERS_MARK: &str = "moonphase: helpers";
 
 /// A comment after code speaks of its line. One on a line of its own speaks of the line of the next token.
 pub(super) fn apply(file: &File, findings: &mut Vec<Finding>) {
     if findings.is_empty() || memmem::find(file.text, MARK).is_none() {
         return;
+    }
+    if let Some(helpers) = file.helpers_block() {
+        findings.retain(|finding| !(helpers.start..helpers.end).contains(&finding.span.start));
     }
     let lines = Lines::new(file.text);
     let mut silenced = foldhash::HashMap::<Option<u32>, Vec<Vec<&str>>>::default();
@@ -40,4 +46,22 @@ pub(super) fn apply(file: &File, findings: &mut Vec<Finding>) {
             [None, Some(lines.number(finding.span.start))].into_iter().filter_map(|line| silenced.get(&line));
         !requests.flatten().any(|rules| rules.is_empty() || rules.contains(&&*finding.rule.to_string()))
     });
+}
+
+impl File<'_> {
+    /// From the end of the mark: after a long comment up to the next comment, and else up to the next empty line.
+    pub fn helpers_block(&self) -> Option<Span> {
+        memmem::find(self.text, HELPERS_MARK.as_bytes())?;
+        let is_mark = |comment: &Span| memmem::find(self.bytes(*comment), HELPERS_MARK.as_bytes()).is_some();
+        let mark = self.comments().map(|(_, comment)| comment).find(is_mark)?;
+        if self.bytes(mark).starts_with(b"--[[") {
+            let next =
+                self.comments().map(|(_, comment)| comment).find(|comment| comment.start > mark.start)?;
+            return Some(Span { start: mark.end, end: next.start });
+        }
+        let lines = Lines::new(self.text);
+        let has_code = |&line: &u32| line as usize <= lines.count() && !lines.code(line).range().is_empty();
+        let last = (lines.number(mark.start)..).take_while(has_code).last()?;
+        Some(Span { start: mark.end, end: lines.span(last).end })
+    }
 }

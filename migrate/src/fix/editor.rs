@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use frontends::tree::{Block, ExprId, Span, TokenId};
 
-use super::{Edit, Edits, Fix, Order};
+use super::{Edit, Edits, Fix, Order, PLACEHOLDER, Section};
 use crate::check::{File, Role};
 use crate::text::indentation;
 
@@ -21,7 +21,7 @@ impl<'a> File<'a> {
 
     /// How the file spells a helper.
     pub fn helper(&self, name: &str) -> String {
-        format!("{}.{name}", self.layout().helper_name)
+        format!("{PLACEHOLDER}.{name}")
     }
 
     /// Whether a `(` in place of the expression's start would continue the statement before.
@@ -31,10 +31,27 @@ impl<'a> File<'a> {
 }
 
 impl Editor<'_, '_> {
-    /// None if it calls a helper that does not exist.
+    /// None if it calls a helper that does not exist or would not work here, or drops a version that is to stay.
     pub fn done(self) -> Option<Fix> {
-        let has_helpers = self.edits.helpers.iter().all(|name| self.file.pair.has_helper(name));
-        has_helpers.then(|| Fix(Arc::new(self.edits)))
+        let (file, helpers) = (self.file, &self.edits.helpers);
+        let pair = file.pair;
+        // A helper stands before all that the file does to its globals, and asks for some only if they are there.
+        let is_there = |section: &Section, global: &str| {
+            let Some(name) = pair.named(global).filter(|_| global != "_VERSION") else { return true };
+            let is_optional = pair[name].members.is_empty() || section.text.contains(&format!("{global} and ")) || section.text.contains(&format!("and {global}"));
+            (is_optional || pair[name].exists == [true; 2]) && file.setting.offers(pair, global.as_bytes())
+        };
+        let has_globals = |section: &&Section| section.uses.iter().all(|global| is_there(section, global));
+        let is_confined = file.setting.is_sandboxed() || !pair.has_require();
+        let is_sound = helpers.iter().all(|name| pair.has_helper(name))
+            && (!is_confined || pair.sections_for(helpers).iter().all(has_globals))
+            && (pair.drops_old || !self.edits.drops_old);
+        is_sound.then(|| Fix(Arc::new(self.edits)))
+    }
+
+    pub fn dropping_old(mut self) -> Self {
+        self.edits.drops_old = true;
+        self
     }
 
     fn add(mut self, start: u32, end: u32, order: Order, text: impl AsRef<[u8]>) -> Self {
@@ -71,7 +88,7 @@ impl Editor<'_, '_> {
         self
     }
 
-    pub fn with_preamble(mut self, statement: &'static str) -> Self {
+    pub fn with_preamble(mut self, statement: String) -> Self {
         self.edits.preamble = Some(statement);
         self
     }
@@ -90,8 +107,12 @@ impl Editor<'_, '_> {
     /// Writes `choice`, of the form `a or b`, in place of an expression, unless that starts a statement.
     pub fn alternative(self, id: ExprId, choice: &str) -> Option<Self> {
         let file = self.file;
-        let text = if file.place(id).role == Role::Alias { choice.into() } else { format!("({choice})") };
-        (!file.starts_statement(id)).then(|| self.replace(file.span(id), text))
+        let text: String = if file.place(id).role == Role::Alias || !choice.contains(' ') {
+            choice.into()
+        } else {
+            format!("({choice})")
+        };
+        (!text.starts_with('(') || !file.starts_statement(id)).then(|| self.replace(file.span(id), text))
     }
 
     /// Adds a statement before the one at `token`, on a line of its own if that one has.

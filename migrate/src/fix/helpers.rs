@@ -1,49 +1,86 @@
-//! The helper module, which is put together from those sections of `helpers.lua` that fixes call.
+//! The helpers that fixes call: the sections of `helpers/*.lua`, and the module that is put together from them.
+//!
+//! A heading names what its section defines, and may make it depend on rules of the old version. A section refers only
+//! to those before it, has no empty line, and runs on every version.
 
 use std::collections::BTreeSet;
 
+use frontends::LoadOptions;
+use frontends::tree::{Binding, ExprId, ExprKind, Span, StatementKind, Tree};
 use semantics::Rules;
 
 use crate::Pair;
 
-const SECTIONS: &str = include_str!("helpers.lua");
+const SOURCES: [&str; 9] = [
+    include_str!("helpers/base.lua"),
+    include_str!("helpers/numbers.lua"),
+    include_str!("helpers/bits.lua"),
+    include_str!("helpers/tables.lua"),
+    include_str!("helpers/strings.lua"),
+    include_str!("helpers/pack.lua"),
+    include_str!("helpers/utf8.lua"),
+    include_str!("helpers/environments.lua"),
+    include_str!("helpers/system.lua"),
+];
 const HEADING: &str = "-- Helpers that keep the behaviour of Lua ";
 const ENDING: &str = "return M\n";
 
-struct Section {
-    /// How code refers to it: `M.name`, or the name of a local.
-    name: &'static str,
-    text: &'static str,
+pub(crate) struct Section {
+    /// How code refers to it: `M.name`, `M.library.name`, or the name of a local.
+    pub name: &'static str,
+    pub text: String,
+    pub tokens: Vec<Span>,
+    /// Where it has the name of a section, its own too. Of `M.library.name` that is `M.library`.
+    pub mentions: Vec<Span>,
+    /// The names of the sections and the globals that it refers to.
+    pub uses: BTreeSet<String>,
+    /// The names of the locals within it.
+    pub locals: BTreeSet<String>,
 }
 
-/// The rows that the headings of sections may name.
-fn holds(row: &str, rules: &Rules) -> bool {
-    macro_rules! rows {
-        ($($area:ident.$row:ident),*) => {
-            match row {
-                $(stringify!($row) => rules.$area.$row,)*
-                "any_ipairs_metamethod" => {
-                    rules.library.ipairs_metamethod || rules.library.compat_ipairs_metamethod
-                }
-                _ => panic!("helpers.lua names the unknown row {row}"),
-            }
+impl Section {
+    fn new(name: &'static str, text: String, rules: &Rules) -> Self {
+        let tree =
+            Tree::parse(text.as_bytes(), 0, &LoadOptions::new(rules, b"=")).expect("the helpers compile");
+        let span = |id: ExprId| tree.span(tree[id].first, tree[id].last);
+        let own = match tree.main.statements.first().map(|statement| &statement.kind) {
+            Some(StatementKind::Local { names, .. }) => names.first().copied(),
+            Some(&StatementKind::LocalFunction { name, .. }) => Some(name),
+            _ => None,
         };
+        let mut mentions =
+            Vec::from_iter(own.and_then(|own| tree[own].token).map(|token| tree.tokens[token as usize]));
+        let mut uses = BTreeSet::new();
+        for (expression, id) in tree.expressions.iter().zip((0..).map(ExprId)) {
+            let words = &text[span(id).range()];
+            match expression.kind {
+                ExprKind::Variable(_, Binding::Local(local)) if Some(local) == own => mentions.push(span(id)),
+                ExprKind::Variable(_, Binding::Global) if words != "M" => {
+                    mentions.push(span(id));
+                    uses.insert(words.into());
+                }
+                ExprKind::Index { table, .. } if words.starts_with("M.") => {
+                    mentions.extend((&text[span(table).range()] == "M").then(|| span(id)));
+                    uses.insert(words.into());
+                }
+                _ => {}
+            }
+        }
+        mentions.sort_unstable();
+        let inner = tree.locals.iter().zip(0..).filter(|&(_, index)| own.is_none_or(|own| own.0 != index));
+        let locals =
+            inner.map(|(local, _)| String::from_utf8_lossy(tree.string(local.name)).into()).collect();
+        Self { name, tokens: tree.tokens[..tree.tokens.len() - 1].into(), mentions, uses, locals, text }
     }
-    rows!(
-        number.integers,
-        number.reads_inf_and_nan,
-        number.floored_modulo,
-        number.floats_round_trip,
-        runtime.table_len_metamethod,
-        runtime.eq_needs_same_handler,
-        data.table_metamethods,
-        data.quotes_control_characters,
-        data.empty_match_after_match,
-        library.pairs_metamethod,
-        library.iterates_any_value,
-        library.running_reports_main,
-        system.describes_exit
-    )
+}
+
+/// Whether a row that the heading of a section names is true in `listing`, which shows all the rows of a version.
+fn holds(row: &str, listing: &str) -> bool {
+    if row == "any_ipairs_metamethod" {
+        return holds("ipairs_metamethod", listing) || holds("compat_ipairs_metamethod", listing);
+    }
+    let (_, value) = listing.split_once(&format!(" {row}: ")).expect("helpers name only rows that exist");
+    value.starts_with("true")
 }
 
 /// Whether a file is a helper module, which is not to be checked.
@@ -52,83 +89,78 @@ pub(crate) fn is_helper_module(text: &[u8]) -> bool {
 }
 
 impl Pair {
-    /// Its name. What it does depends on the old version alone.
-    pub(crate) fn helper_module(&self) -> String {
-        format!("lua{}_compat", self.labels()[0].replace(|c: char| !c.is_ascii_alphanumeric(), ""))
+    /// What the names of helpers start with where they must be told apart, such as `lua51`.
+    pub(crate) fn helper_prefix(&self) -> String {
+        let label = self.labels()[0].replace(|c: char| !c.is_ascii_alphanumeric(), "");
+        if label.starts_with("lua") { label } else { format!("lua{label}") }
     }
 
-    fn sections(&self) -> impl Iterator<Item = Section> {
-        SECTIONS.split("\n--- ").skip(1).filter_map(|section| {
+    fn helper_heading(&self) -> String {
+        format!("{HEADING}{} on any version.", self.labels()[0])
+    }
+
+    /// Whether a helper module keeps the behaviour of this pair's old version.
+    pub(crate) fn can_add_to(&self, module: &[u8]) -> bool {
+        module.starts_with(self.helper_heading().as_bytes())
+    }
+
+    pub(crate) fn sections(&self) -> &[Section] {
+        self.sections.get_or_init(|| self.read_sections())
+    }
+
+    fn read_sections(&self) -> Vec<Section> {
+        let listing = format!("{:?}", self.old);
+        let parse = |section: &'static str| {
             let (heading, text) = section.split_once('\n')?;
-            let mut words = heading.split(' ');
-            let (name, condition) = (words.next()?, words.next().zip(words.next()));
-            condition
-                .is_none_or(|(word, row)| holds(row, &self.old) == (word == "when"))
-                .then_some(Section { name, text })
-        })
+            let words: Vec<_> = heading.split(' ').collect();
+            let is_wanted = words[1..].chunks(2).all(|pair| holds(pair[1], &listing) == (pair[0] == "when"));
+            let text = text.trim_end().replace("\"Lua 5.x\"", &format!("\"Lua {}\"", self.old.version));
+            (is_wanted && words[0] != "(end)").then(|| Section::new(words[0], text, &self.old))
+        };
+        SOURCES.iter().flat_map(|source| source.split("\n--- ").skip(1)).filter_map(parse).collect()
     }
 
     pub(crate) fn has_helper(&self, name: &str) -> bool {
-        self.sections().any(|section| section.name.strip_prefix("M.") == Some(name))
+        self.sections().iter().any(|section| section.name.strip_prefix("M.") == Some(name))
+    }
+
+    /// The sections that these helpers need, in order.
+    pub(crate) fn sections_for<'h>(&self, helpers: impl IntoIterator<Item = &'h String>) -> Vec<&Section> {
+        let mut wanted: BTreeSet<_> = helpers.into_iter().map(|name| format!("M.{name}")).collect();
+        let mut chosen = Vec::new();
+        for section in self.sections().iter().rev() {
+            if wanted.contains(section.name) {
+                wanted.extend(section.uses.iter().cloned());
+                chosen.push(section);
+            }
+        }
+        chosen.reverse();
+        chosen
+    }
+
+    /// The helper module with every helper.
+    pub fn all_helpers(&self) -> String {
+        let names = self.sections().iter().filter_map(|section| section.name.strip_prefix("M."));
+        self.helper_source(&names.map(String::from).collect(), None).expect("a new module has its ending")
     }
 
     /// The module with these helpers. What is in an `existing` one stays as it is.
     pub(crate) fn helper_source(&self, helpers: &BTreeSet<String>, existing: Option<&str>) -> Option<String> {
-        let mut wanted: BTreeSet<_> = helpers.iter().map(|name| format!("M.{name}")).collect();
-        let mut chosen = Vec::new();
-        // A section refers only to those before it.
-        for section in self.sections().collect::<Vec<_>>().into_iter().rev() {
-            if wanted.iter().any(|word| {
-                word.strip_prefix(section.name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-            }) {
-                let code = section.text.lines().filter(|line| !line.trim_start().starts_with("--"));
-                wanted.extend(
-                    code.flat_map(|line| {
-                        line.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '.')
-                    })
-                    .map(String::from),
-                );
-                chosen.push(section.text);
-            }
-        }
-        let fresh = format!(
-            "{HEADING}{} on any version. `moonphase migrate` wrote them.\nlocal M = {{}}\n\n{ENDING}",
-            self.labels()[0]
-        );
+        let fresh =
+            format!("{} `moonphase migrate` wrote them.\nlocal M = {{}}\n\n{ENDING}", self.helper_heading());
         let source = existing.unwrap_or(&fresh);
         let (body, ending) = source.split_at(source.rfind(ENDING.trim_end())?);
-        let is_new = |text: &&&str| {
-            text.lines().find(|line| !line.starts_with("--")).is_some_and(|first| !source.contains(first))
+        let (known, newline) =
+            (source.replace("\r\n", "\n"), if source.contains("\r\n") { "\r\n" } else { "\n" });
+        let has_helper = |name: &str| {
+            [format!("\nfunction {name}("), format!("\n{name} =")].iter().any(|start| known.contains(start))
         };
+        let lacking: Vec<_> = helpers.iter().filter(|name| !has_helper(&format!("M.{name}"))).collect();
+        // A local that an earlier release wrote otherwise is declared again, for the helpers after it.
+        let is_new = |section: &&Section| !has_helper(section.name) && !known.contains(&section.text);
+        let added = self.sections_for(lacking).into_iter().filter(is_new);
         let added: String =
-            chosen.iter().rev().filter(is_new).map(|text| format!("{}\n\n", text.trim_end())).collect();
+            added.map(|section| format!("{}\n\n", section.text).replace('\n', newline)).collect();
         Some(format!("{body}{added}{ending}"))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use semantics::LuaVersion;
-    use strum::IntoEnumIterator;
-
-    use super::*;
-    use crate::pair::open_state;
-
-    #[test]
-    fn each_helper_loads_alone_on_every_version() {
-        let all = || LuaVersion::iter().map(|version| Rules::new(version, true));
-        for old in all() {
-            let pair = Pair::new(old, old);
-            for name in pair.sections().filter_map(|section| section.name.strip_prefix("M.")) {
-                let source = pair.helper_source(&[name.to_owned()].into(), None).unwrap();
-                assert_eq!(pair.helper_source(&[name.to_owned()].into(), Some(&source)).unwrap(), source);
-                let test = format!("local M = (function() {source} end)() assert(M.{name})");
-                for rules in all() {
-                    let mut lua = open_state(rules, None);
-                    assert_eq!(lua.load_bytes(test.as_bytes(), b"=", None), vm::Status::Ok, "{test}");
-                    assert_eq!(lua.pcall(0, vm::Results::Exactly(0), None), vm::Status::Ok, "{test}");
-                }
-            }
-        }
     }
 }

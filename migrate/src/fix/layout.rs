@@ -1,43 +1,53 @@
 //! How a file is laid out, for the statements that fixes add to it.
 
-use frontends::tree::{ExprKind, StatementKind};
+use foldhash::HashSet;
+use frontends::tree::{ExprId, ExprKind, Local, LocalId, Span, Statement, StatementKind};
 
-use crate::check::{File, inner_blocks};
+use crate::check::{File, Role, inner_blocks};
+use crate::library::Results;
+use crate::pair::NEW;
 use crate::text::{Lines, indentation};
+use crate::view::Name;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
     /// Where statements go that the whole file needs.
     pub top: u32,
-    /// What the file calls the helper module, and whether it loads it already.
-    pub helper_name: String,
-    pub has_import: bool,
+    /// The helpers that it holds already, and their names.
+    pub helpers: Option<(Span, Vec<String>)>,
+    /// The locals that it starts by loading a module into, each with the last string of that call.
+    pub imports: Vec<(String, String)>,
+    /// The module that it requires before it can have changed where modules are looked for.
+    pub first_require: Option<String>,
     /// It may be started from any folder, so `require` may not find what lies beside it.
     pub is_script: bool,
     /// It may show the number of a line, so no line may move.
     pub keeps_lines: bool,
+    /// It changes the very `_ENV` that functions at its top would share with it.
+    pub replaces_environment: bool,
+    /// Its one call of `module` is a statement of the main block, and nothing else there deals in environments.
+    pub can_scope_module: bool,
+    /// It or another file may ask for an environment that it sets.
+    pub may_get_environments: bool,
+    /// The global functions that another file may replace for it, in a table of its own.
+    pub replaced_globals: Vec<String>,
     pub newline: &'static str,
+    /// One step of its indentation.
+    pub indent: String,
     /// What follows the statements at the top, where they cannot have lines of their own.
     separator: Option<&'static str>,
+    /// Those that a local at its top cannot have.
+    names: HashSet<Name>,
 }
 
 impl Layout {
     pub fn of(file: &File) -> Self {
         let (text, main) = (file.text, &file.tree.main);
-        let module = file.pair.helper_module();
-        let import = main.statements.iter().find_map(|statement| match &statement.kind {
-            StatementKind::Local { names, values } if names.len() == 1 && values.len() == 1 => {
-                let is_call = matches!(file.tree[values[0]].kind, ExprKind::Call { .. });
-                (is_call
-                    && memchr::memmem::find(file.bytes(file.span(values[0])), module.as_bytes()).is_some())
-                .then_some(names[0])
-            }
-            _ => None,
-        });
         let is_global = |name: &str| file.names().globals.contains(name.as_bytes());
-        let is_script =
-            text.starts_with(b"#") || is_global("arg") || !(returns_value(main) || is_global("module"));
-        let keeps_lines = is_script && ["pcall", "xpcall", "coroutine", "debug"].into_iter().any(is_global);
+        let is_script = text.starts_with(b"#")
+            || (file.setting.module_name.is_none()
+                && (is_global("arg") || !(returns_value(main) || is_global("module"))));
+        let keeps_lines = file.setting.shows_lines || (is_script && may_show_lines(file));
 
         let first = file.token(0).start;
         let own_line =
@@ -52,13 +62,18 @@ impl Layout {
         let ending = memchr::memchr2(b'\n', b'\r', text).map(|at| &text[at..]);
         Self {
             top: if separator == Some("; ") { first } else { top },
-            helper_name: match import {
-                Some(local) => String::from_utf8_lossy(file.tree.string(file.tree[local].name)).into(),
-                None if file.mentions("compat") => file.fresh_name(&module),
-                None => "compat".into(),
-            },
-            has_import: import.is_some(),
+            helpers: file.helpers_block().map(|block| (block, defined_within(file, block))),
+            imports: imports(file),
+            first_require: first_require(file),
+            indent: indent(file),
+            names: names_in_the_way(file),
             is_script,
+            can_scope_module: can_scope_module(file),
+            may_get_environments: file.setting.view.is_read(b"getfenv")
+                || file.mentions("getfenv")
+                || helper_calls(file, "module").next().is_some(),
+            replaced_globals: file.setting.view.stubs().map(|name| file.pair[name].path.clone()).collect(),
+            replaces_environment: file.pair.old.syntax.env_variable && replaces_environment(file),
             keeps_lines,
             newline: ["\r\n", "\r"]
                 .into_iter()
@@ -68,6 +83,14 @@ impl Layout {
         }
     }
 
+    pub(super) fn mentions(&self, name: &str) -> bool {
+        self.names.contains(name.as_bytes())
+    }
+
+    pub fn has_own_lines(&self) -> bool {
+        self.separator.is_none()
+    }
+
     pub(super) fn preamble(&self, statements: &[&str]) -> Vec<u8> {
         match self.separator {
             Some(separator) => statements.join("; ") + separator,
@@ -75,6 +98,142 @@ impl Layout {
         }
         .into_bytes()
     }
+}
+
+/// Whether it gets at the message of an error, or asks where code is.
+fn may_show_lines(file: &File) -> bool {
+    file.expressions().any(|(id, kind)| match (file.path(id), kind) {
+        ("debug.traceback" | "debug.sethook" | "xpcall", _) => true,
+        ("pcall" | "coroutine.resume", _) => file.call_of(id).is_some_and(|(call, arguments)| {
+            !matches!(file.place(call).results, Results::Count(0 | 1))
+                && arguments.first().is_some_and(|&function| file.path(function) != "require")
+        }),
+        (_, &ExprKind::Key(key)) => {
+            matches!(file.tree.string(key), b"currentline" | b"linedefined" | b"lastlinedefined")
+        }
+        _ => false,
+    })
+}
+
+/// The expressions that stand for a helper that is yet to be linked.
+fn helper_calls(file: &File, helper: &str) -> impl Iterator<Item = ExprId> {
+    let spelling = file.helper(helper);
+    // Most files have none.
+    let count = if memchr::memmem::find(file.text, spelling.as_bytes()).is_some() { usize::MAX } else { 0 };
+    file.expressions()
+        .take(count)
+        .map(|(id, _)| id)
+        .filter(move |&id| file.bytes(file.span(id)) == spelling.as_bytes())
+}
+
+/// Those of all its variables, but for a local named as a library function that is out of reach where that is needed.
+fn names_in_the_way(file: &File) -> HashSet<Name> {
+    let statements = &file.tree.main.statements;
+    let statement_at =
+        |token: u32| statements.get(statements.partition_point(|statement| statement.last < token));
+    let is_in_the_way = |local: &&Local| {
+        let name = String::from_utf8_lossy(file.tree.string(local.name));
+        let is_removed =
+            file.pair.named(&name).is_some_and(|id| file.pair[id].is_function && !file.pair[id].exists[NEW]);
+        let Some((token, statement)) =
+            local.token.filter(|_| is_removed).and_then(|token| Some((token, statement_at(token)?)))
+        else {
+            return true;
+        };
+        let is_outermost = match &statement.kind {
+            StatementKind::Local { names, .. } => {
+                names.iter().any(|&own| file.tree[own].token == local.token)
+            }
+            StatementKind::LocalFunction { name, .. } => file.tree[*name].token == local.token,
+            _ => false,
+        };
+        is_outermost
+            || helper_calls(file, &name).any(|id| (token..=statement.last).contains(&file.tree[id].first))
+    };
+    let locals = file.tree.locals.iter().filter(is_in_the_way).map(|local| file.tree.string(local.name));
+    locals.chain(file.names().globals.iter().copied()).map(Name::from).collect()
+}
+
+fn can_scope_module(file: &File) -> bool {
+    let &[callee] = &helper_calls(file, "module").collect::<Vec<_>>()[..] else { return false };
+    let is_its_call = |statement: &Statement| matches!(statement.kind, StatementKind::Call(call) if file.call_of(callee).is_some_and(|(own, _)| own == call));
+    file.tree.main.statements.iter().any(is_its_call)
+        && !["getfenv", "setfenv", "_ENV"]
+            .iter()
+            .any(|name| file.mentions(name) || helper_calls(file, name).next().is_some())
+}
+
+fn replaces_environment(file: &File) -> bool {
+    file.expressions().any(|(id, _)| match file.bytes(file.span(id)) {
+        b"_ENV" => file.place(id).role == Role::Target,
+        name => name.ends_with(b"module") && file.call_of(id).is_some(),
+    })
+}
+
+fn lossy(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into()
+}
+
+fn defined_within(file: &File, block: Span) -> Vec<String> {
+    let inside = file
+        .tree
+        .main
+        .statements
+        .iter()
+        .filter(|statement| (block.start..block.end).contains(&file.token(statement.first).start));
+    let locals = inside.filter_map(|statement| match &statement.kind {
+        StatementKind::Local { names, .. } => names.first(),
+        StatementKind::LocalFunction { name, .. } => Some(name),
+        _ => None,
+    });
+    locals.map(|&local| lossy(file.tree.string(file.tree[local].name))).collect()
+}
+
+fn imports(file: &File) -> Vec<(String, String)> {
+    let leading = file.tree.main.statements.iter().map_while(|statement| match &statement.kind {
+        StatementKind::Local { names, values } if names.len() == 1 && values.len() == 1 => {
+            Some(Some((names[0], values[0])))
+        }
+        StatementKind::Empty => Some(None),
+        _ => None,
+    });
+    let import = |(local, value): (LocalId, ExprId)| {
+        let (local, ExprKind::Call { callee, .. }) = (file.tree[local], &file.tree[value].kind) else {
+            return None;
+        };
+        let name = file.tree.string(local.name);
+        let is_sole = || {
+            file.tree.locals.iter().filter(|other| other.name == local.name).count() == 1
+                && !local.is_assigned
+        };
+        let last_string = (0..value.0).rev().find_map(|index| file.known(ExprId(index)).text())?;
+        (matches!(file.path(*callee), "require" | "dofile") && is_sole())
+            .then(|| (lossy(name), lossy(last_string)))
+    };
+    leading.flatten().take(8).filter_map(import).collect()
+}
+
+fn first_require(file: &File) -> Option<String> {
+    let calls = file.tree.main.statements.iter().map_while(|statement| match &statement.kind {
+        StatementKind::Local { values, .. } => Some(values.first().copied()),
+        &StatementKind::Call(call) => Some(Some(call)),
+        _ => None,
+    });
+    // Any other call, and any other module, may change the path.
+    let first = calls.flatten().find_map(|value| match &file.tree[value].kind {
+        ExprKind::Call { callee, arguments } => Some((file.path(*callee), arguments.first().copied())),
+        _ => None,
+    });
+    match first {
+        Some(("require", Some(name))) => file.known(name).text().map(lossy),
+        _ => None,
+    }
+}
+
+/// That of the first statement that has any.
+fn indent(file: &File) -> String {
+    let mut starts = file.tree.tokens.iter().filter_map(|token| indentation(file.text, token.start));
+    starts.find(|spaces| !spaces.is_empty()).filter(|spaces| spaces.len() <= 4).map_or("  ".into(), lossy)
 }
 
 fn returns_value(block: &frontends::tree::Block) -> bool {

@@ -1,12 +1,16 @@
 //! Fixes: edits of a file's bytes, and putting many of them together.
 //!
-//! Every fix runs on the old version too. So a project keeps working while it moves, and can be traced again.
+//! A fix is offered only where it is known to keep the old version's behaviour, so a project keeps working while it
+//! moves. Those in `modern` give that up, on request.
 
 mod blocks;
 mod editor;
 mod helpers;
 mod layout;
+mod link;
 mod literals;
+mod modern;
+mod operators;
 mod remedies;
 mod removed;
 
@@ -16,8 +20,9 @@ use std::sync::Arc;
 pub(crate) use editor::Editor;
 use foldhash::HashSet;
 use frontends::tree::Span;
-pub(crate) use helpers::is_helper_module;
+pub(crate) use helpers::{Section, is_helper_module};
 pub(crate) use layout::Layout;
+pub(crate) use link::{Link, PLACEHOLDER};
 
 /// Edits that stand or fall together. Several findings may share them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -29,9 +34,11 @@ struct Edits {
     /// The sections of the helper module that they call.
     helpers: Vec<String>,
     /// A statement that they need at the top of the file.
-    preamble: Option<&'static str>,
+    preamble: Option<String>,
     /// No other fix with a claim may touch these bytes in the same round.
     claim: Option<Span>,
+    /// The result no longer runs on the old version.
+    drops_old: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -61,15 +68,21 @@ pub(crate) struct Patch {
     replaced: BTreeMap<u32, u32>,
     claimed: BTreeMap<u32, u32>,
     starts: BTreeSet<u32>,
-    preamble: BTreeSet<&'static str>,
+    preamble: BTreeSet<String>,
     pub helpers: BTreeSet<String>,
     /// Once it is applied: offsets of the old text that follow an edit, and where they have moved to.
     moves: Vec<(u32, u32)>,
 }
 
 impl Fix {
-    pub fn suits(&self, pair: &crate::Pair) -> bool {
-        !self.uses_helpers() || pair.has_require()
+    /// For a file that is not Lua to be run.
+    pub fn replacing(span: Span, text: String) -> Self {
+        let edits = vec![Edit { span, order: Order::Replaces, text: text.into() }];
+        Self(Arc::new(Edits { edits, ..Edits::default() }))
+    }
+
+    pub fn drops_old(&self) -> bool {
+        self.0.drops_old
     }
 
     pub fn uses_helpers(&self) -> bool {
@@ -77,12 +90,19 @@ impl Fix {
     }
 }
 
-/// Keeps words apart: `return#t` must not become `returncompat.len(t)`.
+/// Keeps tokens apart: `return#t` must not become `returnlen(t)`, nor `f(2)..x` become `2..x`.
 fn append(text: &mut Vec<u8>, more: &[u8]) {
-    let is_word = |byte: Option<&u8>| byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
-    if is_word(text.last()) && is_word(more.first()) {
-        text.push(b' ');
-    }
+    let is_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    let last_word = || &text[text.len() - text.iter().rev().take_while(|byte| is_word(byte)).count()..];
+    let would_join = match (text.last(), more.first()) {
+        (Some(b'-'), Some(b'-')) => true,
+        (Some(_), Some(b'.')) => {
+            more.starts_with(b"..") && last_word().first().is_some_and(u8::is_ascii_digit)
+        }
+        (Some(last), Some(first)) => is_word(last) && is_word(first),
+        _ => false,
+    };
+    text.extend(would_join.then_some(b' '));
     text.extend(more);
 }
 
@@ -96,7 +116,7 @@ impl Patch {
         if self.taken.contains(fix) {
             return true;
         }
-        let Edits { edits, helpers, preamble, claim } = &*fix.0;
+        let Edits { edits, helpers, preamble, claim, .. } = &*fix.0;
         let covers_edit = |span: Span| {
             span.start < span.end && self.starts.range(span.start + 1..span.end).next().is_some()
         };
@@ -112,7 +132,7 @@ impl Patch {
         }
         self.claimed.extend(claim.map(|claim| (claim.start, claim.end)));
         self.helpers.extend(helpers.iter().cloned());
-        self.preamble.extend(preamble);
+        self.preamble.extend(preamble.clone());
         self.taken.insert(fix.clone())
     }
 
@@ -120,14 +140,29 @@ impl Patch {
         self.taken.is_empty()
     }
 
-    /// The edited text. `import` is the expression that loads the helper module.
-    pub fn apply(&mut self, text: &[u8], layout: &Layout, import: &str) -> Vec<u8> {
-        let import = (!self.helpers.is_empty() && !layout.has_import)
-            .then(|| format!("local {} = {import}", layout.helper_name));
-        let statements: Vec<_> = import.as_deref().into_iter().chain(self.preamble.iter().copied()).collect();
-        if !statements.is_empty() {
-            let span = Span { start: layout.top, end: layout.top };
-            self.edits.push((Edit { span, order: Order::Preamble, text: layout.preamble(&statements) }, 0));
+    pub fn has_edits(&self) -> bool {
+        !self.edits.is_empty()
+    }
+
+    pub fn has(&self, fix: &Fix) -> bool {
+        self.taken.contains(fix)
+    }
+
+    /// Adds an edit that is in the way of no other.
+    pub fn replace(&mut self, span: Span, text: String) {
+        self.edits.push((Edit { span, order: Order::Replaces, text: text.into() }, 0));
+    }
+
+    pub fn insert(&mut self, offset: u32, text: Vec<u8>) {
+        self.edits
+            .push((Edit { span: Span { start: offset, end: offset }, order: Order::Preamble, text }, 0));
+    }
+
+    /// The edited text. Only that of Lua code has a layout.
+    pub fn apply(&mut self, text: &[u8], layout: Option<&Layout>) -> Vec<u8> {
+        if let Some(layout) = layout.filter(|_| !self.preamble.is_empty()) {
+            let statements: Vec<_> = self.preamble.iter().map(String::as_str).collect();
+            self.insert(layout.top, layout.preamble(&statements));
         }
         let nesting =
             |order, fix: usize| if matches!(order, Order::Closes(_)) { usize::MAX - fix } else { fix };

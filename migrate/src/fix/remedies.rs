@@ -2,7 +2,6 @@
 
 use frontends::tree::{BinaryOp, ExprId, ExprKind, Span, UnaryOp};
 use frontends::{Comparison, Constant};
-use semantics::number::ArithOp;
 
 use super::literals::{converted, requoted};
 use super::{Editor, Fix};
@@ -13,8 +12,14 @@ use crate::known::Known;
 impl<'a> File<'a> {
     pub(crate) fn remedy(&self, operation: &Operation, difference: &Difference) -> Option<Fix> {
         let operands = &operation.operands;
+        if let Some(Known::Library(function)) = operation.callee.map(|callee| self.known(callee))
+            && !self.is_undisputed(function)
+        {
+            return None;
+        }
         match &difference.remedy {
             Remedy::None => None,
+            Remedy::Call(_) if let Some(fix) = self.compute_as_floats(operation.whole) => Some(fix),
             Remedy::Call(helper) => self.call_helper(operation, helper),
             Remedy::Wrap(helper) => {
                 let is_open = |index: usize| {
@@ -105,7 +110,7 @@ impl<'a> File<'a> {
 
     /// Whether `%.14g` is all that it takes to give the operand its old text.
     fn has_plain_format(&self, operand: ExprId) -> bool {
-        self.known(operand).is_number() && !self.pair.old.number.integers
+        self.known(operand).extent().is_sure && !self.pair.old.number.integers
     }
 
     /// Whether a constant format may have conversions after the one for operand `index`.
@@ -123,11 +128,15 @@ impl<'a> File<'a> {
             ("status", Known::Bool(success)) if is_literal => {
                 return edit.replace(span, if success { "0" } else { "1" });
             }
-            ("starred" | "number" | "float", _) if known.is_number() => return edit,
+            ("starred" | "number" | "float", _) if known.extent().is_sure => return edit,
             ("text", _) if self.has_plain_format(operand) && !self.starts_statement(operand) => {
                 "(\"%.14g\"):format"
             }
-            ("trunc", _) if known.is_natural() && self.has_plain_global("math") => "math.floor",
+            ("trunc", _)
+                if known.extent().is_natural && known.extent().is_sure && self.has_plain_global("math") =>
+            {
+                "math.floor"
+            }
             ("tostring", _) if self.has_plain_global("tostring") => "tostring",
             _ => &self.helper(helper),
         };
@@ -192,27 +201,18 @@ impl<'a> File<'a> {
         .done()
     }
 
+    /// Has an operand that becomes the last argument of a variadic function stay one value.
+    pub(super) fn truncating<'e>(&self, edit: Editor<'e, 'a>, operand: ExprId) -> Editor<'e, 'a> {
+        if self.is_open(operand) { edit.wrap(self.span(operand), "(", ")") } else { edit }
+    }
+
     /// The operator after `left`, with the space before it.
-    fn operator_after(&self, left: ExprId) -> Span {
+    pub(super) fn operator_after(&self, left: ExprId) -> Span {
         let (end, operator) = (self.span(left).end, self.token(self.tree[left].last + 1));
         if self.text[end as usize..operator.start as usize] == *b" " {
             Span { start: end, ..operator }
         } else {
             operator
         }
-    }
-
-    /// `//` or a bitwise operator, for a version without them.
-    pub(crate) fn replace_operator(&self, operation: &Operation, op: ArithOp) -> Option<Fix> {
-        let helper = format!("{op:?}").to_lowercase();
-        // Only the operator would call the metamethod.
-        if self.names().metamethods.contains(format!("__{helper}").as_bytes()) {
-            return None;
-        }
-        if op != ArithOp::IDiv || !self.has_plain_global("math") {
-            return self.call_helper(operation, &helper);
-        }
-        let operator = self.token(self.tree[operation.operands[0]].last + 1);
-        self.edit().replace(operator, "/").rewrite(self.span(operation.whole), "math.floor(", ")").done()
     }
 }

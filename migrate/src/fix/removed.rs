@@ -1,67 +1,72 @@
 //! What to write in place of a name that the new version lacks.
 
-use foldhash::HashMap;
 use frontends::tree::{Binding, ExprId, ExprKind, Span, StatementKind};
 
 use super::{Editor, Fix};
 use crate::check::{File, Role};
 use crate::known::Known;
-use crate::pair::{NEW, NameId};
+use crate::library::Results;
+use crate::pair::{NEW, NameId, OLD};
 
 /// Each has another name on every version.
 const RENAMED: &[(&str, &str)] = &[("math.mod", "fmod"), ("string.gfind", "gmatch")];
 
-/// Each has another name on the versions that lack it: an expression for either, and a declaration of that.
-const MOVED: &[(&str, &str, Option<&str>)] = &[
-    ("unpack", "table.unpack or unpack", Some("local unpack = table.unpack or unpack")),
-    ("table.unpack", "table.unpack or unpack", None),
-    ("loadstring", "loadstring or load", Some("local loadstring = loadstring or load")),
-    ("math.atan2", "math.atan2 or math.atan", None),
-    ("package.loaders", "package.searchers or package.loaders", None),
-    ("package.searchers", "package.searchers or package.loaders", None),
+/// Each has this other name on the versions that lack it.
+const MOVED: &[(&str, &str)] = &[
+    ("unpack", "table.unpack"),
+    ("table.unpack", "unpack"),
+    ("loadstring", "load"),
+    ("math.atan2", "math.atan"),
+    ("package.loaders", "package.searchers"),
+    ("package.searchers", "package.loaders"),
+];
+
+/// The modules that are known to return the very table that they make a global of.
+const RETURN_THEMSELVES: &[&str] = &[
+    "bit", "cjson", "lanes", "lpeg", "ltn12", "lxp", "md5", "mime", "posix", "socket", "ssl", "struct",
+    "zlib",
 ];
 
 /// The helper that stands for the name at `path`.
 fn helper_for(path: &str) -> &str {
     match path.split_once('.') {
         _ if path == "package.loaders" => "searchers",
-        Some(("bit32" | "utf8", _)) | None => path,
+        Some(("bit" | "bit32" | "utf8", _)) | None => path,
+        Some(("string", "pack")) => "string_pack",
+        Some(("string", "packsize")) => "string_packsize",
+        Some(("string", "unpack")) => "string_unpack",
+        Some(("table", "new")) => "table_new",
+        Some(("table", "clear")) => "table_clear",
         // These share their names with helpers that do something else.
-        Some(("string", "pack" | "unpack")) | Some(("math", "mod")) => "",
+        Some(("math", "mod") | ("coroutine", "close")) => "",
         Some((_, key)) => key,
     }
 }
 
 impl<'a> File<'a> {
-    /// `origin` reads the name. `uses` leads from an expression to the call or the index that it starts.
-    pub(crate) fn replace_removed(
-        &self,
-        origin: ExprId,
-        name: NameId,
-        uses: &HashMap<ExprId, ExprId>,
-    ) -> Option<Fix> {
-        let (path, kind) = (&*self.pair[name].path, &self.tree[origin].kind);
-        let call = uses.get(&origin).and_then(|&user| match &self.tree[user].kind {
-            ExprKind::Call { arguments, .. } => Some((user, &arguments[..])),
-            _ => None,
-        });
+    /// `origin` reads the name, and `uses` need its value.
+    pub(crate) fn replace_removed(&self, origin: ExprId, name: NameId, uses: &[ExprId]) -> Option<Fix> {
+        let (path, kind, call) = (&*self.pair[name].path, &self.tree[origin].kind, self.call_of(origin));
+        if self.pair.uses_compat53 && self.pair.compat53_names().any(|supplied| supplied == name) {
+            let import =
+                format!("if _VERSION < \"Lua {}\" then require(\"compat53\") end", self.pair.old.version);
+            return self.edit().with_preamble(import).done().filter(|_| !self.setting.is_sandboxed());
+        }
+        if let Some(fix) = self.pair.drops_old.then(|| self.modernise(origin, name, uses)).flatten() {
+            return Some(fix);
+        }
         if let (Some(&(_, renamed)), &ExprKind::Index { key, .. } | &ExprKind::Method { key, .. }) =
             (RENAMED.iter().find(|(old, _)| *old == path), kind)
             && matches!(self.tree[key].kind, ExprKind::Key(_))
         {
             return self.edit().replace(self.span(key), renamed).done();
         }
-        if let Some(&(_, choice, declaration)) = MOVED.iter().find(|(old, ..)| *old == path) {
-            let is_global = matches!(kind, ExprKind::Variable(_, Binding::Global))
-                && self.place(origin).role != Role::Alias;
-            if let Some(declaration) = declaration.filter(|_| is_global) {
-                return self.edit().with_preamble(declaration).done();
-            }
-            let is_plain = choice
-                .split(" or ")
-                .all(|path| self.is_visible_at(path.split('.').next().unwrap_or(path), origin));
-            if let Some(edit) = self.edit().alternative(origin, choice).filter(|_| is_plain) {
-                return edit.done();
+        if let Some(&(_, successor)) = MOVED.iter().find(|(old, _)| *old == path) {
+            let is_disputed = self.pair.named(successor).is_some_and(|other| !self.is_undisputed(other));
+            if let Some(fix) = self.use_successor(origin, path, successor).filter(|_| !is_disputed) {
+                return Some(fix);
+            } else if is_disputed {
+                return None;
             }
         }
         if let Some(fix) = call.and_then(|(call, arguments)| self.inline_call(path, origin, call, arguments))
@@ -72,16 +77,20 @@ impl<'a> File<'a> {
             helper_for(path),
             call.and_then(|(_, arguments)| arguments.first()).map(|&first| self.known(first)),
         );
-        let mut edit = self.edit().replace(self.span(origin), self.helper(helper));
+        let mut edit = match *kind {
+            // A statement that only loads a module has nothing left to do.
+            ExprKind::Call { .. } if self.place(origin).results == Results::Count(0) => return None,
+            ExprKind::Method { .. } => return self.call_helper(&self.operation(call?.0, 0), helper),
+            _ => self.edit().replace(self.span(origin), self.helper(helper)),
+        };
         match helper {
-            // The globals of a thread have no equivalent, and a table is no userdata.
+            // The globals of a thread have no equivalent.
             "setfenv" if first.is_some_and(|level| level.whole() == Some(0)) => return None,
-            "newproxy" if memchr::memmem::find(self.text, b"\"userdata\"").is_some() => return None,
-            "bit32" | "utf8" => {
+            "bit" | "bit32" | "utf8" => {
                 return self
-                    .members_used(name, uses)
+                    .members_used(name)
                     .iter()
-                    .fold(edit, |edit, path| edit.needing(path))
+                    .fold(edit.needing(helper), |edit, path| edit.needing(path))
                     .done();
             }
             // A tail call would lose the level that they count from.
@@ -97,20 +106,87 @@ impl<'a> File<'a> {
         edit.needing(helper).done()
     }
 
+    /// Has `origin`, which reads the name at `path`, read `successor` on the versions that have that.
+    ///
+    /// Neither version reads a global that it lacks, which strict globals refuse, nor needs one that a sandbox may lack.
+    fn use_successor(&self, origin: ExprId, path: &str, successor: &str) -> Option<Fix> {
+        let is_visible = |path: &str| self.is_visible_at(path.split('.').next().unwrap_or(path), origin);
+        let is_on_old = self.pair.named(successor).is_some_and(|name| self.pair[name].exists[OLD]);
+        let is_same_on_old = is_on_old
+            && (path != "loadstring" || self.pair.old.library.loadfile_options)
+            && path != "math.atan2";
+        let root = successor.split('.').next().unwrap_or(successor).as_bytes();
+        let is_unhidden = !self.names().shadows.contains(root) && self.setting.offers(self.pair, root);
+        let edit = self.edit().replace(self.span(origin), successor);
+        if is_same_on_old && is_visible(successor) {
+            return edit.done();
+        } else if self.pair.drops_old && is_unhidden {
+            // After `module`, it has to wait until that is gone.
+            let is_in_module = self.names().globals.contains(&b"module"[..]) && !self.precedes_environment(origin);
+            if let Some(fix) = if is_in_module { self.return_module_table() } else { edit.dropping_old().done() } {
+                return Some(fix);
+            }
+        }
+        let has_libraries = !self.setting.is_sandboxed()
+            && ["table", "require", "module"]
+                .iter()
+                .any(|name| self.names().globals.contains(name.as_bytes()));
+        let choice = match path {
+            "unpack" if !has_libraries => "table and table.unpack or unpack".into(),
+            "table.unpack" | "package.searchers" | "math.atan2" => format!("{path} or {successor}"),
+            "loadstring" => "(_VERSION or \"\") > \"Lua 5.1\" and load or loadstring".into(),
+            _ => format!("{successor} or {path}"),
+        };
+        if matches!(self.tree[origin].kind, ExprKind::Variable(_, Binding::Global))
+            && self.place(origin).role != Role::Alias
+        {
+            return self.edit().with_preamble(format!("local {path} = {choice}")).done();
+        }
+        let is_first = self.place(origin).role == Role::Alias && self.precedes_environment(origin);
+        (is_first || (is_visible(path) && is_visible(successor))).then_some(())?;
+        self.edit().alternative(origin, &choice)?.done()
+    }
+
+    /// Whether the globals are still the standard ones at `place`, as in the locals that a module starts with.
+    fn precedes_environment(&self, place: ExprId) -> bool {
+        let mut names = (0..self.tree[place].first).map(|token| self.spelling(token));
+        !self.setting.is_sandboxed()
+            && self.tree[place].first < 2000
+            && !names.any(|name| matches!(name, b"module" | b"setfenv" | b"_ENV" | b"function"))
+            && !["table", "load", "unpack"].iter().any(|name| self.names().shadows.contains(name.as_bytes()))
+    }
+
+    /// Keeps what `require` returns in a local, from before `first_read` of the global `name`.
+    pub(crate) fn keep_required(&self, name: &[u8], first_read: ExprId) -> Option<Fix> {
+        let module = RETURN_THEMSELVES.iter().find(|module| module.as_bytes() == name)?;
+        let statement = self.tree.main.statements.iter().find(|statement| match statement.kind {
+            StatementKind::Call(call)
+                if let ExprKind::Call { callee, ref arguments } = self.tree[call].kind =>
+            {
+                self.path(callee) == "require"
+                    && arguments.first().is_some_and(|&first| self.known(first).text() == Some(name))
+            }
+            _ => false,
+        })?;
+        (statement.last < self.tree[first_read].first).then_some(())?;
+        self.edit().insert(self.token(statement.first).start, format!("local {module} = ")).done()
+    }
+
     /// Whether the global `name` can be written at `place`, as it can if `place` starts with it.
-    fn is_visible_at(&self, name: &str, place: ExprId) -> bool {
+    pub(super) fn is_visible_at(&self, name: &str, place: ExprId) -> bool {
         self.has_plain_global(name) || self.spelling(self.tree[place].first) == name.as_bytes()
     }
 
     /// The members of a library that the file uses: all, if it passes the library on.
-    fn members_used(&self, library: NameId, uses: &HashMap<ExprId, ExprId>) -> Vec<&str> {
+    fn members_used(&self, library: NameId) -> Vec<&str> {
         let mut members = Vec::new();
         for (id, _) in self.expressions().filter(|&(id, _)| {
             self.known(id) == Known::Library(library) && self.place(id).role == Role::Value
         }) {
-            match uses
-                .get(&id)
-                .map(|&user| self.tree[user].last)
+            match self
+                .parent(id)
+                .filter(|&user| matches!(self.tree[user].kind, ExprKind::Index { .. }))
+                .map(|user| self.tree[user].last)
                 .and_then(|key| self.pair.member(library, self.spelling(key)))
             {
                 Some(member) => members.push(member),
@@ -131,7 +207,7 @@ impl<'a> File<'a> {
         let is_operand = !self.starts_statement(call)
             && !matches!(self.spelling(closer + 1), b"^" | b"." | b":" | b"[" | b"(");
         match (path, arguments) {
-            ("table.getn", &[list]) if is_operand => {
+            ("table.getn", &[list]) if is_operand && !self.has_metamethod("__len") => {
                 self.grouped(self.edit().replace(head, "#"), list).replace(self.token(closer), "").done()
             }
             ("math.pow", &[base, exponent]) if is_operand => {
@@ -154,6 +230,8 @@ impl<'a> File<'a> {
                 self.edit()
                     .replace(before, "local _ENV = ")
                     .replace(self.token(closer), "; if setfenv then setfenv(1, _ENV) end")
+                    // A local, since a global would be looked for in the new environment.
+                    .with_preamble("local setfenv = (_VERSION or \"\") <= \"Lua 5.1\" and setfenv".into())
                     .done()
             }
             _ => None,
@@ -189,11 +267,12 @@ impl<'a> File<'a> {
         let ExprKind::Index { table, key } = self.tree[id].kind else { return None };
         let (helper, dot) = (helper_for(path), self.tree[table].last + 1);
         let edit = self.edit().needing("field").needing(helper).replace(self.token(dot), ", ");
-        let (edit, closing) = match self.tree[key].kind {
-            ExprKind::Key(_) => (edit.wrap(self.span(key), "\"", "\""), ")"),
-            _ => (edit.replace(self.token(self.tree[id].last), ")"), ""),
+        let fallbacks = format!(", {{ {helper} = {} }})", self.helper(helper));
+        let edit = match self.tree[key].kind {
+            ExprKind::Key(_) => edit.wrap(self.span(key), "\"", "\""),
+            _ => edit.replace(self.token(self.tree[id].last), ""),
         };
-        edit.rewrite(self.span(id), &(self.helper("field") + "("), closing)
+        edit.rewrite(self.span(id), &(self.helper("field") + "("), &fallbacks)
             .done()
             .filter(|_| path.ends_with(helper))
     }

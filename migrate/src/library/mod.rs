@@ -20,7 +20,7 @@ pub(crate) use twins::{Outcome, Plain, Twins, without_function_name};
 use crate::Rule;
 use crate::finding::{Certainty, Difference, Remedy};
 use crate::known::Known;
-use crate::pair::{NameId, Pair, differs, number_text};
+use crate::pair::{NEW, NameId, Pair, differs, number_text};
 
 /// How many of a call's results are used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -203,7 +203,8 @@ impl Pair {
         is_known: &impl Fn(Rule, Option<usize>) -> bool,
         found: &mut Vec<Difference>,
     ) {
-        let signature = &self[call.function].signature;
+        let name = &self[call.function];
+        let signature = &name.signature;
         for (index, &argument) in
             call.arguments.iter().enumerate().filter(|(_, argument)| argument.is_number())
         {
@@ -213,7 +214,11 @@ impl Pair {
                 b's' => self.text_difference(argument, false),
                 b'w' => self.text_difference(argument, true),
                 b'i' => self.fraction_difference(argument),
-                b'b' => self.fraction_difference(argument).map(|rounded| rounded.cured_by(Remedy::None)),
+                // Where the function is gone, the helper that stands for it rounds as it did.
+                b'b' if name.exists[NEW] || self.drops_old => {
+                    let helper = Remedy::Call(name.path.clone().into());
+                    self.fraction_difference(argument).map(|rounded| rounded.cured_by(helper))
+                }
                 _ => None,
             };
             found.extend(difference.map(|difference| difference.at(index)));

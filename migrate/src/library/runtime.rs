@@ -141,7 +141,7 @@ quirks! {
         |call| perhaps(call.argument(0).whole() != Some(1)),
         "counts each tail call as a level", "shows no level for a tail call";
     Introspection "debug.getlocal" [library.describes_parameters]:
-        |call| surely(call.argument(0) == Known::Function || call.argument(1).whole()? < 0),
+        |call| surely(call.argument(0).is_function() || call.argument(1).whole()? < 0),
         "tells about parameters and varargs", "does not";
     Introspection "debug.getlocal debug.setlocal" [runtime.starred_temporaries]: always,
         "has names such as `(*temporary)` and `(for index)`", "has other names for them";

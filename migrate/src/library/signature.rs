@@ -1,6 +1,8 @@
 //! What library functions make of their arguments, and what kind of value they return.
 
-use crate::known::Known;
+use semantics::number::ArithOp;
+
+use crate::known::{Extent, Known};
 
 #[derive(Default)]
 pub(crate) struct Signature {
@@ -26,6 +28,7 @@ pub(crate) enum Special {
     Protects(usize),
     Round(fn(f64) -> f64),
     Concat,
+    Dump,
     Exit,
     Fmod,
     Gsub,
@@ -50,6 +53,7 @@ impl Special {
             "math.floor" => Self::Round(f64::floor),
             "math.ceil" => Self::Round(f64::ceil),
             "table.concat" => Self::Concat,
+            "string.dump" => Self::Dump,
             "os.exit" => Self::Exit,
             "math.fmod" | "math.mod" => Self::Fmod,
             "string.gsub" => Self::Gsub,
@@ -114,6 +118,10 @@ const RETURNS: &[(Returns, &str)] = &[
     (Returns::Text, "string.sub table.concat"),
     (Returns::TextFirst, "string.gsub"),
     (Returns::Natural, "string.len rawlen table.getn os.time"),
+    (
+        Returns::Natural,
+        "bit32.band bit32.bor bit32.bxor bit32.bnot bit32.lshift bit32.rshift bit32.lrotate bit32.rrotate",
+    ),
     (Returns::Rounded, "math.floor math.ceil"),
     (Returns::Power, "math.pow"),
     (Returns::Float, "math.sqrt math.exp math.log math.log10 math.sin math.cos math.tan math.asin math.acos"),
@@ -177,18 +185,14 @@ impl Signature {
             Returns::Unknown => Known::Unknown,
             Returns::Text | Returns::TextFirst => Known::Text,
             Returns::Natural => Known::NATURAL,
-            Returns::Rounded => Known::Integer { is_natural: argument(0).is_natural() },
+            Returns::Rounded => {
+                let extent = argument(0).extent();
+                Known::Integer(Extent { bits: extent.bits.saturating_add(1), is_sure: true, ..extent })
+            }
             Returns::Float => Known::ANY_FLOAT,
-            Returns::Power => argument(0).power(argument(1)),
+            Returns::Power => argument(0).operated(ArithOp::Pow, argument(1)),
             Returns::FirstArgument => argument(0),
             Returns::File => Known::File,
         }
-    }
-}
-
-impl Known<'_> {
-    pub fn power(self, exponent: Self) -> Self {
-        let is_whole = self.is_whole() && exponent.is_whole() && exponent.is_natural();
-        Known::Float { is_whole, is_natural: self.is_natural() }
     }
 }

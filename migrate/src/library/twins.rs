@@ -2,13 +2,13 @@
 
 use semantics::Rules;
 use semantics::number::Number;
-use vm::{Limits, Lua, Status, Value};
+use vm::{Lua, Status, Value};
 
 use super::{Call, Results};
 use crate::finding::quoted;
 use crate::known::Known;
 use crate::operators::is_same;
-use crate::pair::{Pair, number_text, setup_of};
+use crate::pair::{Pair, confined_state, number_text};
 
 #[derive(Default)]
 pub(crate) struct Twins {
@@ -73,7 +73,7 @@ impl Twins {
     /// The results that `call` uses, on each version. None unless its arguments are known.
     pub fn run(&mut self, pair: &Pair, call: &Call) -> Option<[Outcome; 2]> {
         let (path, mut arguments) = (&*pair[call.function].path, call.arguments.to_vec());
-        if path == "string.gsub" && matches!(call.argument(2), Known::Function | Known::Table(_)) {
+        if path == "string.gsub" && matches!(call.argument(2), Known::Function(_) | Known::Table(_)) {
             // The matches are what may differ.
             arguments[2] = Known::Str(b"<%0>");
         }
@@ -113,18 +113,7 @@ impl Twins {
     }
 
     fn states(&mut self, pair: &Pair) -> &mut [vm::OwnedLua; 2] {
-        self.states.get_or_insert_with(|| {
-            [pair.old, pair.new].map(|rules| {
-                let mut setup = setup_of(rules);
-                setup.libraries.sandbox = true;
-                let mut lua = setup.create().expect("there is memory for a state");
-                let limits =
-                    Limits { memory: Some(64 << 20), instructions: Some(5_000_000), ..Limits::default() };
-                assert!(lua.set_limits(limits), "nothing has run");
-                setup.open(&mut lua).expect("the libraries open");
-                lua
-            })
-        })
+        self.states.get_or_insert_with(|| [pair.old, pair.new].map(confined_state))
     }
 }
 
@@ -151,7 +140,7 @@ fn outcome(
             Known::Number(number) => convert(number).into(),
             Known::Str(text) => lua.string(text).ok().into(),
             Known::Table(_) => lua.table(0, 0).ok().into(),
-            Known::Function => lua.function(|_| Ok(0), &[]).ok().into(),
+            Known::Function(_) => lua.function(|_| Ok(0), &[]).ok().into(),
             _ => Value::Nil,
         });
     }

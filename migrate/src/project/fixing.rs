@@ -1,171 +1,214 @@
-//! Applying fixes to the files of a project.
+//! Working out what the fixes make of a project's files.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use foldhash::HashSet;
-use output::{Output, Replaces};
+use anyhow::{Result, anyhow, ensure};
+use memchr::memmem;
 use rayon::prelude::*;
 
-use super::diff::unified_diff;
-use super::home::Home;
-use super::{Migration, TWINS, Unit, Writing, doubt_supplied, files};
-use crate::Finding;
+use super::Migration;
+use super::files::Kind;
+use super::survey::{Project, Unit};
+use super::writing::Change;
 use crate::check::{Checked, compile};
-use crate::fix::{Patch, is_helper_module};
-use crate::pair::NameId;
-use crate::report::Report;
+use crate::fix::{Link, PLACEHOLDER, Patch};
+use crate::text::Lines;
+use crate::view::Setting;
+use crate::{Finding, Rule};
 
 /// One fix may make room for another, or bring another finding to light. They soon run out.
 const MOST_ROUNDS: usize = 20;
 
-/// A file after its fixes.
-struct Fixed {
-    text: Vec<u8>,
-    checked: Checked,
-    helpers: BTreeSet<String>,
-    count: usize,
+/// A file with some fixes made.
+pub(super) struct Draft {
+    /// The number of its unit.
+    pub unit: usize,
+    pub text: Vec<u8>,
+    pub checked: Checked,
+    pub helpers: BTreeSet<String>,
+    /// The line and the rule of each fix, in the order in which they were made.
+    pub steps: Vec<(u32, Rule)>,
+    /// How many findings they settle.
+    pub settled: usize,
+}
+
+/// Which fixes to make.
+#[derive(Clone, Copy)]
+pub(super) enum Scope<'a> {
+    All,
+    /// Those that are to keep the old version's behaviour. With quotas, only the first so many of each unit.
+    KeepingOld(Option<&'a [usize]>),
+}
+
+#[derive(Default)]
+pub(super) struct Plan {
+    /// The helper modules that the drafts need.
+    pub support: Vec<Change>,
+    pub drafts: Vec<Draft>,
+    pub errors: Vec<String>,
+}
+
+impl Plan {
+    /// What other files need comes first.
+    pub fn changes(&self, project: &Project) -> Vec<Change> {
+        let change = |draft: &Draft| {
+            let unit = &project.units[draft.unit];
+            Change {
+                location: unit.location.clone(),
+                before: Some(unit.text.clone()),
+                after: draft.text.clone(),
+            }
+        };
+        self.support.iter().cloned().chain(self.drafts.iter().map(change)).collect()
+    }
 }
 
 impl Migration<'_> {
-    pub(super) fn fix(
-        &self,
-        units: &mut [Unit],
-        existing: &[PathBuf],
-        supplied: &HashSet<NameId>,
-        report: &mut Report,
-    ) {
-        let Some(home) = Home::choose(units, existing, &self.pair.helper_module()) else { return };
-        let outcomes: Vec<_> = units.par_iter().map(|unit| self.fixed(unit, &home, supplied)).collect();
-        // No file may come to need a helper that is not there.
-        let helpers: BTreeSet<_> =
-            outcomes.iter().flatten().flatten().flat_map(|fixed| fixed.helpers.clone()).collect();
-        let has_helpers = helpers.is_empty()
-            || self
-                .write_helpers(&home, &helpers, report)
-                .map_err(|error| report.errors.push(format!("{}: {error:#}", home.path.display())))
-                .is_ok();
-        for (unit, outcome) in units.iter_mut().zip(outcomes) {
-            let written = outcome.and_then(|fixed| {
-                match fixed.filter(|fixed| has_helpers || fixed.helpers.is_empty()) {
-                    Some(fixed) => self
-                        .write(&unit.location, Some(&unit.text), &fixed.text, report)
-                        .map(|()| Some(fixed)),
-                    None => Ok(None),
-                }
-            });
-            match written {
-                Ok(Some(fixed)) => {
-                    (report.fixed, unit.text, unit.checked) =
-                        (report.fixed + fixed.count, fixed.text, fixed.checked)
-                }
-                Ok(None) => {}
-                Err(error) => {
-                    report.errors.push(format!("{}: left alone: {error:#}", unit.location.shown.display()))
-                }
-            }
-        }
+    pub(super) fn plan(&self, project: &Project, scope: Scope) -> Plan {
+        let mut plan = Plan::default();
+        let step = self.begin("Fixing", project.units.len());
+        let draft = |number: usize| (number, self.draft(project, number, scope));
+        let outcomes: Vec<_> =
+            (0..project.units.len()).into_par_iter().map(draft).inspect(|_| step()).collect();
+        let drafts = plan.accept(project, outcomes);
+        let homes = self.find_homes(project, &drafts, &mut plan.errors);
+        let link = |(draft, link): (Draft, &Option<Link>)| {
+            (draft.unit, self.linked(project, draft, link.as_ref()).map(Some))
+        };
+        let outcomes = drafts.into_par_iter().zip(&homes.links).map(link).collect();
+        plan.drafts = plan.accept(project, outcomes);
+        self.settle_homes(project, homes, &mut plan);
+        plan
     }
 
     /// None if there is nothing to fix.
-    fn fixed(&self, unit: &Unit, home: &Home, supplied: &HashSet<NameId>) -> Result<Option<Fixed>> {
-        let mut fixed: Option<Fixed> = None;
-        let (mut helpers, mut count) = (BTreeSet::new(), 0);
+    fn draft(&self, project: &Project, number: usize, scope: Scope) -> Result<Option<Draft>> {
+        let unit = &project.units[number];
+        if !unit.checked.findings.iter().any(|finding| self.counts(finding) && finding.has_fix()) {
+            return Ok(None);
+        }
+        ensure!(
+            memmem::find(&unit.text, PLACEHOLDER.as_bytes()).is_none(),
+            "fixes need the name {PLACEHOLDER}"
+        );
+        self.check_writable(&unit.location)?;
+        let (setting, mut draft) = (project.setting(self, unit), Draft::of(number, unit));
+        let quota = if let Scope::KeepingOld(Some(quotas)) = scope { quotas[number] } else { usize::MAX };
         for _ in 0..MOST_ROUNDS {
-            let (text, checked) =
-                fixed.as_ref().map_or((&unit.text, &unit.checked), |fixed| (&fixed.text, &fixed.checked));
-            let Some(layout) = &checked.layout else { break };
-            // A helper for a call also does what a new name for its function would.
-            let mut findings: Vec<_> = checked.findings.iter().collect();
-            findings.sort_by_key(|finding| !finding.fix.as_ref().is_some_and(|fix| fix.uses_helpers()));
-            let mut patch = Patch::default();
-            let is_taken = |finding: &&Finding| {
-                self.counts(finding) && finding.fix.as_ref().is_some_and(|fix| patch.take(fix))
-            };
-            let (taken, left): (Vec<_>, Vec<_>) = findings.into_iter().partition(is_taken);
+            // Those that drop the old version come last, so that all others are judged on code that it runs.
+            let mut patch = self.take_fixes(&mut draft, false, quota);
+            let drops_old = patch.is_empty() && matches!(scope, Scope::All);
+            if drops_old {
+                patch = self.take_fixes(&mut draft, true, quota);
+            }
             if patch.is_empty() {
                 break;
             }
-            let edited = patch.apply(text, layout, &home.import(&unit.location.real, layout));
-            compile(&edited, &self.pair.old).map_err(|message| {
-                anyhow!("its fixes would not compile ({})", message.trim_start_matches(':'))
-            })?;
-            let Ok(mut next) = TWINS.with_borrow_mut(|twins| self.pair.check(&edited, &[], twins)) else {
-                bail!("its fixes could not be checked")
+            self.advance(&mut draft, unit, &setting, patch, drops_old)?;
+        }
+        Ok((!draft.steps.is_empty()).then_some(draft))
+    }
+
+    /// The fixes of one round, whose findings leave the draft.
+    fn take_fixes(&self, draft: &mut Draft, drops_old: bool, quota: usize) -> Patch {
+        let (mut patch, lines) = (Patch::default(), Lines::new(&draft.text));
+        let findings = &mut draft.checked.findings;
+        // A helper for a call also does what a new name for its function would.
+        findings.sort_by_key(|finding| !finding.fix.as_ref().is_some_and(|fix| fix.uses_helpers()));
+        findings.retain(|finding| {
+            let Some(fix) =
+                finding.fix.as_ref().filter(|fix| fix.drops_old() == drops_old && self.counts(finding))
+            else {
+                return true;
             };
-            doubt_supplied(&mut next.findings, supplied);
-            // The check cannot find again what only the trace saw.
-            for finding in left.into_iter().filter(|finding| finding.is_traced) {
-                let span = patch.follow(finding.span, edited.len());
-                let fix = next
-                    .findings
-                    .extract_if(.., |other| (other.span, other.rule) == (span, finding.rule))
-                    .last()
-                    .and_then(|other| other.fix);
-                next.findings.push(Finding { span, fix, ..finding.clone() });
+            if !patch.has(fix) && draft.steps.len() < quota && patch.take(fix) {
+                draft.steps.push((lines.number(finding.span.start), finding.rule));
             }
-            next.findings.sort_by_key(|finding| finding.span);
-            (count, _) = (count + taken.len(), helpers.append(&mut patch.helpers));
-            fixed = Some(Fixed { text: edited, checked: next, helpers: helpers.clone(), count });
-        }
-        if let Some(fixed) = &fixed
-            && let Err(message) = compile(&fixed.text, &self.pair.new)
-        {
-            ensure!(
-                compile(&unit.text, &self.pair.new).is_err(),
-                "its fixes would not compile ({})",
-                message.trim_start_matches(':')
-            );
-        }
-        Ok(fixed)
+            draft.settled += usize::from(patch.has(fix));
+            !patch.has(fix)
+        });
+        findings.sort_by_key(|finding| finding.span);
+        patch
     }
 
-    fn write_helpers(&self, home: &Home, helpers: &BTreeSet<String>, report: &mut Report) -> Result<()> {
-        let existing = home.path.exists().then(|| fs::read_to_string(&home.path)).transpose()?;
-        ensure!(
-            existing.as_ref().is_none_or(|text| is_helper_module(text.as_bytes())),
-            "the helper module would replace this file"
-        );
-        let source =
-            self.pair.helper_source(helpers, existing.as_deref()).context("it does not end in `return M`")?;
-        let here = std::env::current_dir().and_then(fs::canonicalize).unwrap_or_default();
-        let location = files::Location {
-            shown: home.path.strip_prefix(here).unwrap_or(&home.path).into(),
-            real: if home.path.is_symlink() { home.path.canonicalize()? } else { home.path.clone() },
-        };
-        if existing.as_ref() == Some(&source) {
-            Ok(())
-        } else {
-            self.write(&location, existing.as_ref().map(String::as_bytes), source.as_bytes(), report)
-        }
-    }
-
-    /// `before` is what the file held when it was read, if it existed.
-    fn write(
+    /// Edits the draft, and checks it again.
+    pub(super) fn advance(
         &self,
-        location: &files::Location,
-        before: Option<&[u8]>,
-        after: &[u8],
-        report: &mut Report,
+        draft: &mut Draft,
+        unit: &Unit,
+        setting: &Setting,
+        mut patch: Patch,
+        drops_old: bool,
     ) -> Result<()> {
-        if self.writing == Writing::Diff {
-            report.diff.extend(unified_diff(&location.shown, before, after));
-        } else {
-            let is_inside =
-                |root: &PathBuf| fs::canonicalize(root).is_ok_and(|root| location.real.starts_with(root));
-            ensure!(
-                !location.shown.is_symlink() || self.paths.iter().any(is_inside),
-                "it is a link to {}, outside the given paths",
-                location.real.display()
-            );
-            // It may have been fixed under another of its names.
-            if !fs::read(&location.real).is_ok_and(|text| text == after) {
-                Output::new(&location.real, Replaces::Unchanged(before)).write(after)?;
+        let edited = patch.apply(&draft.text, draft.checked.layout.as_ref());
+        let would_not_compile =
+            |message: String| anyhow!("its fixes would not compile ({})", message.trim_start_matches(':'));
+        if unit.location.kind == Kind::Lua {
+            if !drops_old && !draft.checked.is_new_only {
+                compile(&edited, &self.pair.old).map_err(would_not_compile)?;
+            }
+            if let Err(message) = compile(&edited, &self.pair.new) {
+                ensure!(compile(&draft.text, &self.pair.new).is_err(), would_not_compile(message));
             }
         }
-        report.changed.push(location.shown.clone());
+        let mut next = self.check(unit.location.kind, &edited, setting, &[]).map_err(would_not_compile)?;
+        // The check cannot find again what only the trace saw, nor tell that the trace has ruled a fix out.
+        let seen: Vec<_> = draft.checked.findings.iter().filter(|finding| finding.is_traced).collect();
+        for finding in seen {
+            let span = patch.follow(finding.span, edited.len());
+            let same = next.findings.extract_if(.., |other| (other.span, other.rule) == (span, finding.rule));
+            let fix = same.last().and_then(|other| other.fix).filter(|_| finding.has_fix());
+            next.findings.push(Finding { span, fix, ..finding.clone() });
+        }
+        next.findings.sort_by_key(|finding| finding.span);
+        draft.helpers.append(&mut patch.helpers);
+        (draft.text, draft.checked) = (edited, next);
         Ok(())
+    }
+
+    fn linked(&self, project: &Project, mut draft: Draft, link: Option<&Link>) -> Result<Draft> {
+        if let Some(layout) = draft.checked.layout.as_ref().filter(|_| !draft.helpers.is_empty()) {
+            let link = link.ok_or_else(|| anyhow!("its helpers have no place"))?;
+            let (unit, patch) =
+                (&project.units[draft.unit], self.pair.link(&draft.text, layout, &draft.helpers, link));
+            self.advance(&mut draft, unit, &project.setting(self, unit), patch, false)?;
+        }
+        Ok(draft)
+    }
+}
+
+impl Draft {
+    pub fn of(number: usize, unit: &Unit) -> Self {
+        let Checked { findings, layout, is_new_only, .. } = &unit.checked;
+        let checked = Checked {
+            findings: findings.clone(),
+            layout: layout.clone(),
+            is_new_only: *is_new_only,
+            ..Checked::default()
+        };
+        Self {
+            unit: number,
+            text: unit.text.clone(),
+            checked,
+            helpers: BTreeSet::new(),
+            steps: Vec::new(),
+            settled: 0,
+        }
+    }
+}
+
+impl Plan {
+    fn accept(&mut self, project: &Project, outcomes: Vec<(usize, Result<Option<Draft>>)>) -> Vec<Draft> {
+        let mut drafts = Vec::new();
+        for (number, outcome) in outcomes {
+            match outcome {
+                Ok(draft) => drafts.extend(draft),
+                Err(error) => self.errors.push(format!(
+                    "{}: left alone: {error:#}",
+                    project.units[number].location.shown.display()
+                )),
+            }
+        }
+        drafts
     }
 }

@@ -1,27 +1,31 @@
-//! A whole migration: find the files, trace the program, check, fix, and run the result.
+//! A whole migration: find the files, trace the program, check, fix, and prove the result.
 
+mod baseline;
 mod diff;
 mod files;
 mod fixing;
 mod home;
-mod runs;
+mod proving;
+mod survey;
+mod tracing;
+mod writing;
 
-use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use files::Location;
-use foldhash::HashSet;
+use files::Kind;
+pub use files::{SETTINGS_FILE, Selection};
+use fixing::{Plan, Scope};
+pub use home::HelperModule;
 use rayon::prelude::*;
-pub use runs::{Program, Run};
+use survey::{Project, Unit};
+use writing::Written;
 
-use crate::check::{Checked, Refusal, STACK_SIZE};
-use crate::fix::is_helper_module;
-use crate::library::Twins;
-use crate::pair::NameId;
+use crate::check::STACK_SIZE;
+use crate::proof::Program;
 use crate::report::{FileReport, Report};
 use crate::text::Lines;
-use crate::{Certainty, Finding, Pair};
+use crate::{Certainty, Finding, Pair, Rule};
 
 /// What becomes of fixes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,31 +38,38 @@ pub enum Writing {
     Files,
 }
 
+/// Told how far a migration has come.
+pub trait Progress: Sync {
+    /// A stage starts, which has so many steps if they are known.
+    fn begin(&self, stage: &str, steps: Option<usize>);
+    /// One of its steps is done.
+    fn step(&self);
+}
+
 /// What to migrate, and how.
 pub struct Migration<'a> {
     /// From where to where.
     pub pair: &'a Pair,
     /// Files and folders. With none, the files under the current folder that the program loads.
     pub paths: &'a [PathBuf],
+    /// Which files of those folders.
+    pub selection: &'a Selection,
+    /// The rules whose findings are reported and fixed.
+    pub rules: &'a [Rule],
     /// Whether possible findings count too, in the report and in what is fixed.
     pub includes_possible: bool,
+    /// The globals that the host gives, beside those that the project's own settings name.
+    pub host_globals: &'a [String],
     /// What becomes of fixes.
     pub writing: Writing,
-    /// Runs the program in a process that gives the task to [`execute`](crate::execute).
+    /// The module that all helpers go into, if the user has chosen one.
+    pub helper: Option<&'a HelperModule>,
+    /// What to trace, and to prove the fixes by.
     pub program: Option<Program<'a>>,
     /// Whether to look for loops whose order matters.
     pub shuffles: bool,
-}
-
-/// A file that has been checked.
-struct Unit {
-    location: Location,
-    text: Vec<u8>,
-    checked: Checked,
-}
-
-thread_local! {
-    static TWINS: std::cell::RefCell<Twins> = Default::default();
+    /// Who to tell.
+    pub progress: &'a dyn Progress,
 }
 
 impl Migration<'_> {
@@ -71,77 +82,100 @@ impl Migration<'_> {
     fn run_in_pool(&self) -> Result<Report> {
         let mut report = Report::new(self.pair);
         let mut locations;
-        (locations, report.errors) = files::find(self.paths);
+        (locations, report.errors) = self.selection.find(self.paths);
         ensure!(
             self.paths.is_empty() || !locations.is_empty() || !report.errors.is_empty(),
             "there is no Lua file in those paths"
         );
         let trace = self.program.map(|program| self.trace(program, &mut report)).transpose()?;
         if let (Some(trace), []) = (&trace, self.paths) {
-            locations = files::find(&trace.local_files()?).0;
+            locations = self.selection.find(&trace.local_files()?).0;
+            locations.retain(|location| !self.selection.excludes(&location.real, false));
         }
-
-        let check = |location: Location| {
-            let sightings = trace.as_ref().map_or(&[][..], |trace| trace.sightings(&location.real));
-            let text = fs::read(&location.real).map_err(|error| Refusal::Error(error.to_string()));
-            let outcome = text.and_then(|text| match is_helper_module(&text) {
-                true => Ok(None),
-                false => TWINS
-                    .with_borrow_mut(|twins| self.pair.check(&text, sightings, twins))
-                    .map(|checked| Some((text, checked))),
-            });
-            (location, outcome)
-        };
-        let (mut units, mut helpers) = (Vec::new(), Vec::new());
-        for (location, outcome) in locations.into_par_iter().map(check).collect::<Vec<_>>() {
-            let shown = location.shown.display();
-            match outcome {
-                Ok(Some((text, checked))) => units.push(Unit { location, text, checked }),
-                Ok(None) => helpers.push(location.real),
-                Err(Refusal::IsMigrated) => report.skipped.push(location.shown),
-                Err(Refusal::Error(message)) => report.errors.push(format!("{shown}: {message}")),
-            }
-        }
-        let supplied = units.iter().flat_map(|unit| &unit.checked.supplies).copied().collect();
-        units.iter_mut().for_each(|unit| doubt_supplied(&mut unit.checked.findings, &supplied));
-        (report.checked_files, report.checked_lines) =
-            (units.len(), units.par_iter().map(|unit| Lines::new(&unit.text).count()).sum());
+        let mut project = self.survey(locations, trace.as_ref(), &mut report);
+        let checked: Vec<_> =
+            project.units.iter().filter(|unit| unit.is_given && unit.location.kind == Kind::Lua).collect();
+        report.checked_files = checked.len();
+        report.checked_lines = checked.par_iter().map(|unit| Lines::new(&unit.text).count()).sum();
+        report.new_only = checked
+            .iter()
+            .filter(|unit| unit.checked.is_new_only)
+            .map(|unit| unit.location.shown.clone())
+            .collect();
         if let (Some(trace), Some(summary)) = (&trace, &mut report.trace) {
-            trace.measure_coverage(self.pair, &units, summary);
+            trace.measure_coverage(self.pair, &checked, summary);
         }
 
-        if self.writing != Writing::Nothing {
-            self.fix(&mut units, &helpers, &supplied, &mut report);
+        let plan = (self.writing != Writing::Nothing).then(|| self.plan(&project, Scope::All));
+        let to_write = plan.as_ref().filter(|_| self.writing == Writing::Files);
+        match (self.program.filter(|program| program.is_command || to_write.is_some()), to_write) {
+            (Some(program), _) => report.verdict = Some(self.prove(&project, program, to_write)?),
+            (None, Some(plan)) => {
+                let _deferral = output::interrupt::defer();
+                Written::default().replace(plan.changes(&project))?
+            }
+            (None, None) => {}
         }
-        if let (Some((program, trace)), Writing::Files) = (self.program.zip(trace), self.writing) {
-            report.verdict = Some(trace.verify(program)?);
+        if let Some(plan) =
+            plan.filter(|_| report.verdict.as_ref().is_none_or(|verdict| verdict.undone.is_none()))
+        {
+            self.record(plan, &mut project, &mut report);
         }
-        // If the result differs and nothing certain is left, the cause is among the rest.
+        self.list_findings(project.units, &mut report);
+        Ok(report)
+    }
+
+    /// Has the project be as the plan makes it, and the report say so.
+    fn record(&self, plan: Plan, project: &mut Project, report: &mut Report) {
+        for change in plan.changes(project) {
+            if self.writing == Writing::Diff {
+                report.diff.extend(diff::unified_diff(
+                    &change.location.shown,
+                    change.before.as_deref(),
+                    &change.after,
+                ));
+            }
+            report.changed.push(change.location.shown);
+        }
+        report.errors.extend(plan.errors);
+        for draft in plan.drafts {
+            let unit = &mut project.units[draft.unit];
+            report.fixed += draft.settled;
+            (unit.text, unit.checked) = (draft.text, draft.checked);
+        }
+    }
+
+    fn list_findings(&self, mut units: Vec<Unit>, report: &mut Report) {
+        units.retain(|unit| unit.is_given);
+        // If the result differs and nothing likely is left, the cause is among the rest.
         let is_unexplained = report.verdict.as_ref().is_some_and(|verdict| verdict.parting.is_some())
             && !units.iter().flat_map(|unit| &unit.checked.findings).any(|finding| self.counts(finding));
-        for Unit { location, text, checked } in units {
-            let (findings, hidden): (Vec<_>, Vec<_>) =
-                checked.findings.into_iter().partition(|finding| is_unexplained || self.counts(finding));
-            report.hidden += hidden.len();
+        for Unit { location, text, checked, .. } in units {
+            let mut findings = checked.findings;
+            findings.retain(|finding| self.rules.contains(&finding.rule));
+            let count = findings.len();
+            findings.retain(|finding| is_unexplained || self.counts(finding));
+            report.hidden += count - findings.len();
             report.files.extend((!findings.is_empty()).then_some(FileReport {
                 path: location.shown,
                 text,
                 findings,
             }));
         }
-        Ok(report)
     }
 
     fn counts(&self, finding: &Finding) -> bool {
-        self.includes_possible || finding.certainty == Certainty::Certain
+        (self.includes_possible || finding.certainty >= Certainty::Likely)
+            && self.rules.contains(&finding.rule)
     }
-}
 
-/// A name that some file of the project defines may well be there when another needs it.
-fn doubt_supplied(findings: &mut [Finding], supplied: &HashSet<NameId>) {
-    for finding in
-        findings.iter_mut().filter(|finding| finding.missing.is_some_and(|name| supplied.contains(&name)))
-    {
-        finding.certainty = Certainty::Possible;
+    fn announce(&self, stage: &str) {
+        self.progress.begin(stage, None);
+    }
+
+    /// Starts a stage, and gives what to call after each of its steps.
+    fn begin(&self, stage: &str, steps: usize) -> impl Fn() + Sync {
+        self.progress.begin(stage, Some(steps));
+        || self.progress.step()
     }
 }

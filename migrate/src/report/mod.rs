@@ -3,11 +3,12 @@
 mod structured;
 mod text;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use serde::Serialize;
 
-use crate::{Finding, Pair};
+use crate::{Finding, Pair, Rule};
 
 /// The result of a migration.
 #[derive(Debug, Default)]
@@ -20,8 +21,12 @@ pub struct Report {
     pub hidden: usize,
     /// What could not be read, checked or written.
     pub errors: Vec<String>,
-    /// The files that compile on the new version but not on the old, and so need no migration.
-    pub skipped: Vec<PathBuf>,
+    /// How many findings a baseline accepts.
+    pub accepted: usize,
+    /// What the user should know, and is no error.
+    pub notes: Vec<String>,
+    /// The files that compile on the new version but not on the old.
+    pub new_only: Vec<PathBuf>,
     /// How many files were checked.
     pub checked_files: usize,
     /// How many lines they had.
@@ -64,13 +69,57 @@ pub struct TraceSummary {
     pub files_run: usize,
 }
 
-/// How the run of the fixed code on the new version compares with the traced one.
+/// How the program, with any fixes, compares on the two versions.
 #[derive(Debug)]
 pub struct Verdict {
-    /// What each does where they first part; none if output and exit status are the same.
+    /// How the unchanged program ends on the old version.
+    pub ending: String,
+    /// Whether that is success, without which nothing is proved.
+    pub old_succeeds: bool,
+    /// What it said there, if it failed.
+    pub old_complaint: Option<String>,
+    /// How many lines of its output change from run to run.
+    pub varying_lines: usize,
+    /// Whether the versions were the same before the fixes, if that was tried.
+    pub matched_before: Option<bool>,
+    /// Why the fixes were taken back, if they were.
+    pub undone: Option<Undoing>,
+    /// What each version does where they first part; none if they do not.
     pub parting: Option<[String; 2]>,
-    /// What the program said, if it failed.
+    /// Whether the program succeeds on the new version.
+    pub new_succeeds: bool,
+    /// What it said there, if it failed.
     pub complaint: Option<String>,
+}
+
+/// The fix that changed what the program does on the old version.
+#[derive(Debug, Serialize)]
+pub struct Undoing {
+    /// The file of its finding.
+    pub file: String,
+    /// The line.
+    pub line: u32,
+    /// The rule.
+    pub rule: Rule,
+    /// What the program does without it, where the runs first part.
+    pub before: String,
+    /// What it does with it.
+    pub after: String,
+}
+
+impl Verdict {
+    /// Whether the program is shown to work on the new version as it did on the old.
+    pub fn matches(&self) -> bool {
+        self.old_succeeds && self.undone.is_none() && self.parting.is_none()
+    }
+}
+
+/// How many findings a rule has.
+#[derive(Default, Serialize)]
+struct Tally {
+    findings: usize,
+    fixable: usize,
+    files: usize,
 }
 
 impl Report {
@@ -82,10 +131,22 @@ impl Report {
         self.files.iter().flat_map(|file| &file.findings)
     }
 
+    fn tallies(&self) -> BTreeMap<Rule, Tally> {
+        let mut tallies = BTreeMap::<_, Tally>::new();
+        for file in &self.files {
+            let mut rules = BTreeSet::new();
+            for finding in &file.findings {
+                let tally = tallies.entry(finding.rule).or_default();
+                tally.findings += 1;
+                tally.fixable += usize::from(finding.has_fix());
+                tally.files += usize::from(rules.insert(finding.rule));
+            }
+        }
+        tallies
+    }
+
     /// Whether nothing is left to do: no finding, no change that was only shown, and no run that differs.
     pub fn is_clean(&self) -> bool {
-        self.files.is_empty()
-            && self.diff.is_empty()
-            && self.verdict.as_ref().is_none_or(|verdict| verdict.parting.is_none())
+        self.files.is_empty() && self.diff.is_empty() && self.verdict.as_ref().is_none_or(Verdict::matches)
     }
 }

@@ -1,6 +1,7 @@
 //! The report for programs: JSON, and SARIF 2.1.0.
 
 use std::collections::BTreeSet;
+use std::io::{Result, Write};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -21,6 +22,27 @@ struct Placed<'a> {
 
 fn names(paths: &[PathBuf]) -> Value {
     paths.iter().map(|path| path.to_string_lossy()).collect()
+}
+
+/// Stands in a document for the list that [`write_with_list`] fills.
+const LIST: &str = "\0list";
+
+/// Writes `document` with `items` in the place of [`LIST`], one at a time, so that they are never all in memory.
+fn write_with_list(out: &mut dyn Write, document: &Value, items: impl Iterator<Item = Value>) -> Result<()> {
+    let text = format!("{document:#}\n");
+    let (head, tail) = text.split_once(&Value::from(LIST).to_string()).expect("the document has the list");
+    let indentation: String =
+        head.lines().last().unwrap_or_default().chars().take_while(|&c| c == ' ').collect();
+    write!(out, "{head}[")?;
+    let mut separator = "";
+    for item in items {
+        write!(out, "{separator}{}", format!("\n{item:#}").replace('\n', &format!("\n{indentation}  ")))?;
+        separator = ",";
+    }
+    if !separator.is_empty() {
+        write!(out, "\n{indentation}")?;
+    }
+    write!(out, "]{tail}")
 }
 
 fn uri(path: &Path) -> String {
@@ -46,7 +68,7 @@ impl Report {
     }
 
     /// One object, whose fields the manual lists.
-    pub fn to_json(&self) -> String {
+    pub fn write_json(&self, out: &mut dyn Write) -> Result<()> {
         let findings = self.placed().map(|Placed { file, finding, start, end, excerpt }| {
             json!({
                 "file": file.path.to_string_lossy(),
@@ -59,22 +81,24 @@ impl Report {
         let verdict = self.verdict.as_ref().map(|verdict| {
             let side = |index: usize| verdict.parting.as_ref().map(|parting| &parting[index]);
             json!({
-                "matches": verdict.parting.is_none(),
+                "matches": verdict.matches(), "old_succeeds": verdict.old_succeeds, "new_succeeds": verdict.new_succeeds,
+                "matched_before": verdict.matched_before, "varying_lines": verdict.varying_lines, "undone": verdict.undone,
                 "old": side(0), "new": side(1), "complaint": verdict.complaint,
             })
         });
         let report = json!({
             "from": self.labels[0], "to": self.labels[1],
             "files": self.checked_files, "lines": self.checked_lines,
-            "findings": findings.collect::<Vec<_>>(), "hidden": self.hidden, "errors": self.errors,
-            "skipped": names(&self.skipped), "fixed": self.fixed, "changed": names(&self.changed),
+            "findings": LIST, "rules": self.tallies(), "hidden": self.hidden, "accepted": self.accepted,
+            "errors": self.errors, "notes": self.notes,
+            "skipped": names(&self.new_only), "fixed": self.fixed, "changed": names(&self.changed),
             "trace": self.trace, "verification": verdict,
         });
-        format!("{report:#}\n")
+        write_with_list(out, &report, findings)
     }
 
-    /// A log with one run. A certain finding is an error, and a possible one a warning.
-    pub fn to_sarif(&self) -> String {
+    /// A log with one run. A certain finding is an error, and any other a warning.
+    pub fn write_sarif(&self, out: &mut dyn Write) -> Result<()> {
         let [old, new] = &self.labels;
         let rules: BTreeSet<_> = self.findings().map(|finding| finding.rule).collect();
         let rules = rules.into_iter().map(|rule| {
@@ -113,8 +137,8 @@ impl Report {
                 "toolExecutionNotifications": notifications.collect::<Value>(),
             }],
             "columnKind": "unicodeCodePoints",
-            "results": results.collect::<Value>(),
+            "results": LIST,
         });
-        format!("{:#}\n", json!({ "version": "2.1.0", "runs": [run] }))
+        write_with_list(out, &json!({ "version": "2.1.0", "runs": [run] }), results)
     }
 }

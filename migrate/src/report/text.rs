@@ -1,8 +1,8 @@
 //! The report for people.
 
-use std::fmt::Write;
+use std::io::{Result, Write};
 
-use super::Report;
+use super::{Report, Verdict};
 use crate::text::Lines;
 use crate::{Certainty, Finding};
 
@@ -33,15 +33,33 @@ fn counted(count: usize, noun: &str) -> String {
 
 impl Report {
     /// Each finding, then a summary.
-    pub fn to_text(&self) -> String {
-        let mut out = String::new();
-        self.write_findings(&mut out)
-            .and_then(|()| self.write_summary(&mut out))
-            .expect("a string takes any text");
-        out
+    pub fn write_text(&self, out: &mut dyn Write) -> Result<()> {
+        self.write_findings(out)?;
+        self.write_summary(out)
     }
 
-    fn write_findings(&self, out: &mut String) -> std::fmt::Result {
+    /// A line for each rule that has findings, the commonest first, then a summary.
+    pub fn write_by_rule(&self, out: &mut dyn Write) -> Result<()> {
+        let mut tallies = Vec::from_iter(self.tallies());
+        tallies.sort_by_key(|(_, tally)| std::cmp::Reverse(tally.findings));
+        if !tallies.is_empty() {
+            writeln!(out, "{:20} {:>8} {:>8} {:>6}", "Rule", "Findings", "Fixable", "Files")?;
+        }
+        for (rule, tally) in tallies {
+            writeln!(
+                out,
+                "{:20} {:8} {:8} {:6}  {}",
+                rule.to_string(),
+                tally.findings,
+                tally.fixable,
+                tally.files,
+                rule.summary()
+            )?;
+        }
+        self.write_summary(out)
+    }
+
+    fn write_findings(&self, out: &mut dyn Write) -> Result<()> {
         for file in &self.files {
             let (lines, path) = (Lines::new(&file.text), printable(file.path.as_os_str().as_encoded_bytes()));
             for finding in &file.findings {
@@ -67,12 +85,15 @@ impl Report {
         Ok(())
     }
 
-    fn write_summary(&self, out: &mut String) -> std::fmt::Result {
+    fn write_summary(&self, out: &mut dyn Write) -> Result<()> {
         let ([old, new], count) = (&self.labels, self.findings().count());
-        for path in &self.skipped {
+        for note in &self.notes {
+            writeln!(out, "Note: {}.", printable(note.as_bytes()))?;
+        }
+        for path in &self.new_only {
             writeln!(
                 out,
-                "Skipped {}: it does not compile on {old}, and does on {new}.",
+                "Note: {} does not compile on {old}, and does on {new}.",
                 printable(path.as_os_str().as_encoded_bytes())
             )?;
         }
@@ -101,7 +122,7 @@ impl Report {
         )?;
         let fixable = self
             .findings()
-            .filter(|finding| finding.has_fix() && finding.certainty == Certainty::Certain)
+            .filter(|finding| finding.has_fix() && finding.certainty >= Certainty::Likely)
             .count();
         if fixable > 0 {
             write!(out, "; --fix can fix {fixable}")?;
@@ -109,23 +130,22 @@ impl Report {
         if self.hidden > 0 {
             write!(out, "; --possible shows {} more", self.hidden)?;
         }
+        if self.accepted > 0 {
+            write!(out, "; the baseline accepts {} more", self.accepted)?;
+        }
         writeln!(out, ".")?;
-        if let Some(trace) = &self.trace {
+        if let Some(trace) = self
+            .trace
+            .as_ref()
+            .filter(|trace| self.verdict.as_ref().is_none_or(|verdict| verdict.ending != trace.ending))
+        {
             let complaint =
                 trace.complaint.as_ref().map_or(String::new(), |complaint| format!(" ({complaint})"));
-            writeln!(out, "The run on {old}: {}{complaint}.", trace.ending)?;
+            let name = if self.verdict.is_some() { "traced run" } else { "run" };
+            writeln!(out, "The {name} on {old}: {}{complaint}.", trace.ending)?;
         }
         if let Some(verdict) = &self.verdict {
-            match &verdict.parting {
-                None => writeln!(out, "On {new} its output and exit status are the same.")?,
-                Some([was, is]) => {
-                    writeln!(out, "On {new} it differs:\n    {old} {was}\n    {new} {is}")?;
-                    verdict
-                        .complaint
-                        .iter()
-                        .try_for_each(|complaint| writeln!(out, "    {new} says: {complaint}"))?;
-                }
-            }
+            self.write_verdict(verdict, out)?;
         }
         if let Some(trace) = &self.trace {
             let share = (100 * trace.lines_run).checked_div(trace.lines).unwrap_or(0);
@@ -135,6 +155,54 @@ impl Report {
                 "The run covered {} of {lines} of code ({share}%), in {} of {files}.",
                 trace.lines_run, trace.files_run
             )?;
+        }
+        Ok(())
+    }
+
+    fn write_verdict(&self, verdict: &Verdict, out: &mut dyn Write) -> Result<()> {
+        let [old, new] = &self.labels;
+        let complaint =
+            verdict.old_complaint.as_ref().map_or(String::new(), |complaint| format!(" ({complaint})"));
+        writeln!(out, "The run on {old}: {}{complaint}.", verdict.ending)?;
+        if verdict.varying_lines > 0 {
+            writeln!(
+                out,
+                "What changes from run to run was not compared, in {}.",
+                counted(verdict.varying_lines, "line")
+            )?;
+        }
+        if let Some(undoing) = &verdict.undone {
+            let place = printable(format!("{}:{}", undoing.file, undoing.line).as_bytes());
+            writeln!(
+                out,
+                "Every file was put back: the fix for {} at {place} changes the run on {old}.",
+                undoing.rule
+            )?;
+            return writeln!(out, "    before, it {}\n    after, it {}", undoing.before, undoing.after);
+        }
+        if let Some(matched) = verdict.matched_before {
+            writeln!(
+                out,
+                "The fixes leave it as it was. Without them it {} on {new}.",
+                if matched { "was the same" } else { "differed" }
+            )?;
+        }
+        match &verdict.parting {
+            None if verdict.old_succeeds => {
+                writeln!(out, "On {new} its output, its files and its exit status are the same.")?
+            }
+            None => writeln!(out, "It fails on both versions, which proves nothing.")?,
+            Some([was, is]) => {
+                let outcome = if verdict.new_succeeds { "succeeds, but differs" } else { "differs" };
+                writeln!(out, "On {new} it {outcome}:\n    {old} {was}\n    {new} {is}")?;
+                verdict
+                    .complaint
+                    .iter()
+                    .try_for_each(|complaint| writeln!(out, "    {new} says: {complaint}"))?;
+                if self.files.is_empty() && verdict.old_succeeds {
+                    writeln!(out, "If the order of `pairs` is the cause, --shuffle-pairs finds the loop.")?;
+                }
+            }
         }
         Ok(())
     }

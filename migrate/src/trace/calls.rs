@@ -36,7 +36,10 @@ impl Tracer {
         if site.callee.0 != address {
             site.callee = (address, self.library.get(&address).copied());
         }
-        let Some(mut function) = site.callee.1 else { return Ok(Flow::Run) };
+        let Some(mut function) = site.callee.1 else {
+            self.foreign_call = Some((at, address));
+            return Ok(Flow::Run);
+        };
         let mut place = Place { at, first: slot + 1, skipped: 0 };
         let results = match results {
             Some(Count::Fixed(count)) => Results::Count(count.min(u8::MAX.into()) as u8),
@@ -51,6 +54,17 @@ impl Tracer {
             self.library_call(lua, place, function, Results::Count(1))?;
         }
         Ok(Flow::Run)
+    }
+
+    /// The running C function takes its argument in `slot` for an integer.
+    pub(super) fn float_for_integer(&mut self, lua: &Lua, slot: usize) {
+        let running = lua.running().frame(lua, 0).and_then(|frame| Value::from(frame.function()?).address());
+        if let Some((at, _)) = self.foreign_call.filter(|&(_, address)| Some(address) == running)
+            && let Some(difference) = self.pair.fraction_difference(plainly(lua.get(slot)))
+        {
+            self.sites[at].judged = None;
+            self.report(at, difference.at(slot - 1));
+        }
     }
 
     /// Whether the instruction after a call shows or stores each of its results.

@@ -5,6 +5,7 @@
 
 mod calls;
 mod coverage;
+mod dump;
 mod errors;
 mod exactness;
 mod operators;
@@ -22,7 +23,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use coverage::lines_with_code;
 use foldhash::{HashMap, HashSet};
-pub use program::execute;
+pub use program::Tracing;
 use serde::{Deserialize, Serialize};
 use sites::{Site, Source};
 use vm::{Flow, Lua, Observer, Value};
@@ -35,8 +36,15 @@ use crate::pair::{NameId, Pair, visit_library};
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Task {
     pub(crate) mode: Mode,
-    /// Where the child writes its [`Record`]s, one to a line.
-    pub(crate) journal: PathBuf,
+    /// The folder in which each process writes a file of its [`Record`]s, one to a line.
+    pub(crate) journals: PathBuf,
+}
+
+impl Task {
+    /// For a run that nothing watches, which any interpreter can make: 0 for the old version, and 1 for the new.
+    pub fn plain_side(&self) -> Option<usize> {
+        if let Mode::Plain { side } = self.mode { Some(side) } else { None }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -47,8 +55,10 @@ pub(crate) enum Mode {
         seed: u64,
         only: Option<Vec<(PathBuf, u32)>>,
     },
-    /// On the new version, unobserved.
-    Verify,
+    /// Unobserved.
+    Plain {
+        side: usize,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -107,6 +117,12 @@ struct Tracer {
     wanted_globals: HashMap<(usize, NameId), (usize, Difference)>,
     /// Hashes of what has been looked at once and need not be again: texts given to `load`, and errors.
     seen: HashSet<u64>,
+    /// The source, function and number of each instruction that is a call, where that bears on yields.
+    calls: HashSet<(usize, u32, u32)>,
+    /// The site of the latest call of a native function that is not of the libraries, and that function's address.
+    foreign_call: Option<(usize, usize)>,
+    /// The latest text that was given to `load` under each name other than itself.
+    loaded_texts: HashMap<usize, Vec<u8>>,
     /// Room for the differences of one instruction.
     found: Vec<Difference>,
 }
@@ -160,6 +176,9 @@ impl Tracer {
             chief_names,
             wanted_globals: HashMap::default(),
             seen: HashSet::default(),
+            calls: HashSet::default(),
+            foreign_call: None,
+            loaded_texts: HashMap::default(),
             found: Vec::new(),
         };
         lua.extension::<Installed>().replace(Some(tracer));
@@ -172,6 +191,7 @@ impl Tracer {
             },
             judge: exactness::judge,
             error: |lua, message| _ = with_tracer(lua, |tracer| tracer.error(lua, message)),
+            float_for_integer: |lua, slot| _ = with_tracer(lua, |tracer| tracer.float_for_integer(lua, slot)),
         });
         Ok(())
     }
@@ -192,7 +212,12 @@ impl Tracer {
 }
 
 /// The records of a run that has ended.
-pub(crate) fn read_journal(path: &Path) -> anyhow::Result<Vec<Record>> {
-    // The last line of a run that was killed may be cut short.
-    Ok(std::fs::read_to_string(path)?.lines().map_while(|line| serde_json::from_str(line).ok()).collect())
+pub(crate) fn read_journals(folder: &Path) -> anyhow::Result<Vec<Record>> {
+    let mut records = Vec::new();
+    for entry in std::fs::read_dir(folder)? {
+        let journal = std::fs::read_to_string(entry?.path())?;
+        // The last line of a run that was killed may be cut short.
+        records.extend(journal.lines().map_while(|line| serde_json::from_str(line).ok()));
+    }
+    Ok(records)
 }

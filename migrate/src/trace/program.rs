@@ -1,47 +1,50 @@
-//! Running the script as `lua` would, in the child process.
+//! What a Lua process of the program does for its task.
 
-use std::ffi::OsString;
-use std::fs::File;
-use std::io::Write;
+use setup::Setup;
+use vm::{Lua, Results, Value};
 
-use anyhow::{Context, Result, anyhow};
-use setup::CAccess;
-use vm::{Lua, Results, Status, Value};
+use super::{Task, Tracer, shuffle, with_tracer};
+use crate::pair::{Pair, setup_of};
 
-use super::{Mode, Task, Tracer, shuffle, with_tracer};
-use crate::pair::{Pair, open_state};
+/// The part of a migration that is in such a process.
+pub struct Tracing {
+    /// As in the migration.
+    pub pair: Pair,
+    /// What the run is for.
+    pub task: Task,
+}
 
-/// Runs a script with its arguments for `task`, and says whether it ended without an error.
-///
-/// The script may end the process, so this is for a process that does nothing else.
-pub fn execute(pair: Pair, task: &Task, command: &[OsString], c_access: CAccess) -> Result<bool> {
-    let pair = &*Box::leak(Box::new(pair));
-    let is_observed = !matches!(task.mode, Mode::Verify);
-    let lua = open_state(if is_observed { pair.traced } else { pair.new }, Some(c_access)).leak();
-    let out_of_memory = |_| anyhow!("not enough memory");
-    if is_observed {
-        let journal = File::create(&task.journal).context("cannot write the trace")?;
-        remember_iterator(lua)
-            .and_then(|()| Tracer::install(lua, pair, task, journal))
-            .map_err(out_of_memory)?;
+impl Tracing {
+    /// The state to run in.
+    pub fn setup(&self) -> Setup {
+        match self.task.plain_side() {
+            Some(side) => Setup::new([self.pair.old, self.pair.new][side]),
+            None => setup_of(self.pair.traced),
+        }
     }
-    let words: Vec<_> = command.iter().map(|word| word.as_encoded_bytes().to_vec()).collect();
-    lua.extension::<std::cell::Cell<Vec<Vec<u8>>>>().set(words);
-    // Scripts see a native frame below their own, as they do under `lua`.
-    lua.push(lua.function(describe_error, &[]).map_err(out_of_memory)?);
-    lua.push(lua.function(run_script, &[]).map_err(out_of_memory)?);
-    let status = lua.pcall(0, Results::Exactly(0), Some(1));
-    if status != Status::Ok {
-        let message = lua
-            .to_str(lua.pop())
-            .ok()
-            .flatten()
-            .map_or(&b"(error object is not a string)"[..], |text| text.as_bytes());
-        std::io::stderr().write_all(&[b"lua: ", message, b"\n"].concat())?;
+
+    /// Starts to watch a state whose libraries are open.
+    pub fn start(&'static self, lua: &mut Lua) -> vm::Result<()> {
+        if self.task.plain_side().is_some() {
+            return Ok(());
+        }
+        let journal = tempfile::NamedTempFile::new_in(&self.task.journals).and_then(|file| Ok(file.keep()?));
+        let (journal, _) = journal.map_err(|error| lua.error(format!("cannot write the trace: {error}")))?;
+        remember_iterator(lua)?;
+        Tracer::install(lua, &self.pair, &self.task, journal)
     }
-    lua.close();
-    with_tracer(lua, Tracer::write_coverage);
-    Ok(status == Status::Ok)
+
+    /// The value in slot 1 has been raised, and nothing catches it.
+    pub fn note_uncaught(&self, lua: &Lua) {
+        if !matches!(lua.get(1), Value::Str(_) | Value::Int(_) | Value::Float(_)) {
+            with_tracer(lua, |tracer| tracer.uncaught_object(lua));
+        }
+    }
+
+    /// The program has ended.
+    pub fn finish(&self, lua: &Lua) {
+        with_tracer(lua, Tracer::write_coverage);
+    }
 }
 
 fn remember_iterator(lua: &mut Lua) -> vm::Result<()> {
@@ -49,31 +52,4 @@ fn remember_iterator(lua: &mut Lua) -> vm::Result<()> {
     lua.push(lua.globals());
     lua.call(1, Results::Exactly(1))?;
     lua.registry().set_field(lua, shuffle::ITERATOR, lua.pop())
-}
-
-fn run_script(lua: &mut Lua) -> vm::Result<usize> {
-    let words = lua.extension::<std::cell::Cell<Vec<Vec<u8>>>>().take();
-    let arg = lua.table(words.len() - 1, 2)?;
-    lua.globals().set_field(lua, "arg", arg)?;
-    arg.set_int(lua, -1, lua.string("lua")?)?;
-    words.iter().zip(0..).try_for_each(|(word, index)| arg.set_int(lua, index, lua.string(word)?))?;
-    if stdlib::load_file(lua, Some(&words[0]), None) != Status::Ok {
-        return Err(lua.raise(lua.pop()));
-    }
-    if !lua.reserve(words.len()) {
-        return Err(lua.error("too many arguments to script"));
-    }
-    words[1..].iter().try_for_each(|word| lua.string(word).map(|word| lua.push(word)))?;
-    lua.call(words.len() - 1, Results::Exactly(0)).map(|()| 0)
-}
-
-fn describe_error(lua: &mut Lua) -> vm::Result<usize> {
-    match lua.get(1) {
-        Value::Str(message) => {
-            lua.push(lua.string(stdlib::traceback(lua, lua.running(), Some(message.as_bytes()), 1))?)
-        }
-        Value::Int(_) | Value::Float(_) => {}
-        _ => _ = with_tracer(lua, |tracer| tracer.uncaught_object(lua)),
-    }
-    Ok(1)
 }

@@ -115,6 +115,11 @@ impl Tracer {
         let (mut probes, mut lines) = (Vec::new(), proto.lines());
         for number in 0..proto.code.len() {
             let (instruction, line) = (chunk.decode(proto, number), lines.next().unwrap_or(0));
+            if matches!(instruction, Instruction::Call { .. } | Instruction::TailCall { .. })
+                && differs!(self.pair, runtime.yield_crosses_calls)
+            {
+                self.calls.insert((source, function, number as u32));
+            }
             let (operands, key) = match instruction {
                 Instruction::Arith { lhs, rhs, .. } => ([Some(lhs), Some(rhs)], None),
                 Instruction::GetGlobal { name, .. } => ([None; 2], Some(Operand::Constant(name))),

@@ -6,7 +6,7 @@ use vm::{Event, FunctionKind, Lua, Results as Wanted, Value};
 use super::calls::Place;
 use super::sites::Source;
 use super::values::{chain, plainly};
-use super::{Tracer, with_tracer};
+use super::{Sighting, Tracer, with_tracer};
 use crate::Rule;
 use crate::finding::{Difference, Remedy, quoted};
 use crate::library::Special;
@@ -30,6 +30,12 @@ impl Tracer {
             }
             (Special::Load, Value::Str(code)) => {
                 self.load(lua, place, code.as_bytes());
+                None
+            }
+            (Special::Dump, Value::Function(function))
+                if pair.has_stand_ins() && skipped == 0 && !argument(1).is_truthy() =>
+            {
+                self.correct_dump(lua, first - 1, function)?;
                 None
             }
             (Special::Concat, Value::Table(list)) if changes_text => {
@@ -98,7 +104,7 @@ impl Tracer {
                             "raises \"invalid key to 'next'\"",
                         )
                         .at(1)
-                        .cured_by(Remedy::wrap("trunc")),
+                        .cured_by(Remedy::wrap("whole")),
                     )
                 }
                 _ => None,
@@ -128,20 +134,7 @@ impl Tracer {
                     && pair.old.runtime.yield_crosses_calls
                     && !pair.new.runtime.yield_crosses_calls =>
             {
-                let is_barrier = |frame: vm::Frame<'_>| {
-                    frame.function().is_some_and(|function| function.info().kind == FunctionKind::Native)
-                        || frame
-                            .name()
-                            .is_some_and(|name| ["metamethod", "for iterator"].contains(&name.kind))
-                };
-                (!lua.running().is_main(lua) && (skipped > 0 || lua.running().frames(lua).any(is_barrier)))
-                    .then(|| {
-                        Difference::certain(
-                            Rule::Coroutine,
-                            "yields across `pcall`, a metamethod or an iterator",
-                            "raises \"attempt to yield across\"",
-                        )
-                    })
+                self.yield_difference(lua, skipped > 0)
             }
             (Special::Require, module)
                 if pair.new.library.require_detects_loops && !pair.old.library.require_detects_loops =>
@@ -182,6 +175,32 @@ impl Tracer {
             self.report_operand(at, difference, skipped);
         }
         Ok(())
+    }
+
+    /// The running coroutine is about to yield, which the new version can only through plain calls of Lua.
+    fn yield_difference(&mut self, lua: &Lua, is_protected: bool) -> Option<Difference> {
+        let thread = Some(lua.running()).filter(|thread| !thread.is_main(lua))?;
+        let difference = Difference::certain(
+            Rule::Coroutine,
+            "yields across `pcall`, a metamethod or an iterator",
+            "raises \"attempt to yield across\"",
+        );
+        // A frame that waits for anything but a call is in a metamethod or an iterator.
+        let mut is_barred = is_protected;
+        for frame in thread.frames(lua) {
+            let Some(info) = frame.function().map(|function| function.info()) else { continue };
+            let source = self.source_number(info.source);
+            let is_in_call = frame
+                .instruction()
+                .is_some_and(|(function, number)| self.calls.contains(&(source, function, number)));
+            if let (Some(line), false) = (frame.current_line(), is_in_call)
+                && self.is_first((source, line, Rule::Coroutine))
+            {
+                self.emit(source, Sighting::on_line(line, difference.clone()));
+            }
+            is_barred |= !is_in_call;
+        }
+        is_barred.then_some(difference)
     }
 
     /// The `debug` library is asked about `level`, where 1 is the running function.
@@ -288,6 +307,9 @@ impl Tracer {
             return;
         }
         self.sources[source] = Source::Loaded(at);
+        if self.pair.has_stand_ins() && name != code {
+            self.loaded_texts.insert(source, code.into());
+        }
         let site = &self.sites[at];
         // Code that keeps coming and is never at fault is looked at less and less.
         if site.is_settled(Rule::LoadedCode)

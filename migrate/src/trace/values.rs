@@ -16,7 +16,7 @@ pub(super) fn plainly(value: Value<'_>) -> Known<'_> {
         Value::Int(_) | Value::Float(_) => value.as_number().map_or(Known::Unknown, Known::Number),
         Value::Str(text) => Known::Str(text.as_bytes()),
         Value::Table(_) => Known::Table(Shape::default()),
-        Value::Function(_) => Known::Function,
+        Value::Function(_) => Known::FUNCTION,
         Value::Userdata(_) | Value::LightUserdata(_) | Value::Thread(_) | Value::CData(_) => Known::Other,
     }
 }

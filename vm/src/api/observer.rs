@@ -29,6 +29,8 @@ pub struct Observer {
     pub judge: fn(&NumberRules, ArithOp, [Number; 2], bool) -> Verdict,
     /// The VM or a library function is raising an error with this message, which lacks its position.
     pub error: fn(&Lua, &[u8]),
+    /// The running C function has asked for an integer in this slot, where there is a float.
+    pub float_for_integer: fn(&Lua, usize),
 }
 
 /// A place at which to watch.
@@ -89,6 +91,14 @@ impl Lua {
     pub fn observe(&self, observer: Observer) {
         assert!(self.vm().tier.thresholds.is_none(), "native code has no probes");
         self.vm().observer = Some(observer);
+    }
+
+    /// Tells any observer that a C function takes the float in `slot` for an integer.
+    #[inline]
+    pub fn note_float_for_integer(&self, slot: usize) {
+        if let Some(observer) = self.vm().observer {
+            (observer.float_for_integer)(self, slot);
+        }
     }
 }
 

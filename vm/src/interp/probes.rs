@@ -84,6 +84,8 @@ fn unusual_arithmetic<const OP: u8>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit 
         _ if left.tag != Tag::Int || right.tag != Tag::Int => true,
         ArithOp::Mul => a.checked_mul(b).is_some_and(|n| n.unsigned_abs() < EXACT && (n != 0 || a | b >= 0)),
         ArithOp::Mod | ArithOp::Unm => b != 0,
+        ArithOp::Shl => (0..52).contains(&b) && a.unsigned_abs() < EXACT >> b,
+        ArithOp::Shr => a >= 0 && b >= 0,
         _ => true,
     };
     if is_plain(left) && is_plain(right) && has_plain_result {
@@ -106,6 +108,8 @@ pub fn arithmetic_handler(op: ArithOp) -> Handler {
     match op {
         ArithOp::Mul => unusual_arithmetic::<{ ArithOp::Mul as u8 }>,
         ArithOp::Mod | ArithOp::IDiv => unusual_arithmetic::<{ ArithOp::Mod as u8 }>,
+        ArithOp::Shl => unusual_arithmetic::<{ ArithOp::Shl as u8 }>,
+        ArithOp::Shr => unusual_arithmetic::<{ ArithOp::Shr as u8 }>,
         ArithOp::Unm => unusual_arithmetic::<{ ArithOp::Unm as u8 }>,
         _ => unusual_arithmetic::<{ ArithOp::Add as u8 }>,
     }

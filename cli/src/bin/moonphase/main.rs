@@ -45,7 +45,7 @@ enum Command {
     Env(prefix::Options),
     Explain(migrate::Explain),
     Matrix(matrix::Options),
-    Migrate(migrate::Options),
+    Migrate(Box<migrate::Options>),
     #[command(hide = true)]
     MigrateChild(migrate::Child),
     Resty(Box<resty::Options>),
@@ -106,8 +106,8 @@ fn run(command: Command) -> Result<ExitCode> {
     }
     match command {
         Command::Explain(options) => migrate::explain(&options),
-        Command::Migrate(options) => migrate::run(&options),
-        Command::MigrateChild(child) => migrate::run_child(&child),
+        Command::Migrate(options) => migrate::run(*options),
+        Command::MigrateChild(child) => migrate::run_child(child),
         Command::Build(options) => build::run(&options).map(|()| ExitCode::SUCCESS),
         Command::Completions { shell } => print(&completions(shell)?).map(|()| ExitCode::SUCCESS),
         Command::Compare(options) => compare::run(&options),

@@ -11,7 +11,7 @@ end
 
 local function chunk_cases(name, olds, sources)
   for _, source in ipairs(sources) do
-    case { name, real = name, olds = olds, calls = 1, wild = false, use = in_chunk,
+    case { name, real = name:gsub("_short", ""), olds = olds, calls = 1, wild = false, use = in_chunk,
       inputs = function() return source end }
   end
 end
@@ -33,6 +33,17 @@ chunk_cases("setfenv", FENV, {
   "f(print, t)", "f(1)", "f(1, 5)", "f(-1, t)", "f(100, t)", "f(nil, t)", "f({}, t)", "return (pcall(f, 1, t))",
 })
 
+chunk_cases("setfenv_short", FENV, {
+  "f(1, t) return name",
+  "local function g() return name end return f(g, t) == g, g(), name",
+  "local function g() return name end f(1, t) return g(), (function() return name end)()",
+  "local function g() return function() return name end end local a = g() f(g, t) return a(), g()()",
+  "local function g() f(2, t) end g() return name",
+  "local function g() return 1 end return f(g, t)()",
+  "return f((loadstring or load)('return name'), t)()",
+  "f(100, t)", "f(nil, t)",
+})
+
 chunk_cases("getfenv", FENV, {
   "return f().name, name",
   "return f(1).name, f('1').name, name",
@@ -49,14 +60,14 @@ case { "getfenv", real = "getfenv", olds = FENV, calls = 1, wild = false, use = 
   return f(set(function() end, { name = "inner" })).name
 end }
 
-local function in_module(f, name, state, option)
+local function in_module(f, name, state, option, scope)
   local loaded = package.loaded
   rawset(_G, "calls", ({ conflict = 1, global = { a = { kept = true } } })[state])
   loaded[name] = ({ loaded = { kept = true }, named = { _NAME = "other" }, mark = true })[state]
   local options = { call = function(t) values.log(t._NAME) end }
   local globals = setmetatable({}, { __index = _G })
-  local ok, seen = pcall(values.compile("local f = ... f(select(2, ...)) field = 1 return print", globals), f, name,
-    values.unpack({ options[option] }))
+  local source = "local f = ... " .. (scope or "") .. "f(select(2, ...)) field = 1 return print"
+  local ok, seen = pcall(values.compile(source, globals), f, name, values.unpack({ options[option] }))
   local found, global = loaded[name], rawget(_G, "calls")
   loaded[name] = nil
   rawset(_G, "calls", nil)
@@ -80,6 +91,10 @@ case { "module", real = "module", olds = "5.1 5.2 luajit", calls = 1, wild = fal
   rawset(_G, "calls_module", nil)
   return found._NAME, found.field
 end }
+
+case { "module_short", real = "module", olds = "5.1 luajit", wild = false, calls = 100, inputs = function()
+  return random.word("calls calls.a calls.a.b"), random.word("fresh global loaded mark"), random.word("call none")
+end, use = function(f, name, state, option) return in_module(f, name, state, option, "local _ENV = ") end }
 
 case { "seeall", real = "package.seeall", olds = "5.1 5.2 luajit", wild = false, calls = 10, needs = "package",
   inputs = function() return random.pick(nil, "other", "__metatable", "__index") end,

@@ -102,7 +102,7 @@ local function divisions()
 end
 
 case { "mod", real = "function(a, b) return a % b end", olds = INTEGERS, zero = "unsigned", inputs = divisions }
-case { "idiv", real = "function(a, b) return a // b end", olds = INTEGERS, zero = "unsigned", inputs = divisions,
+case { "idiv_any", real = "function(a, b) return a // b end", olds = INTEGERS, zero = "unsigned", inputs = divisions,
   needs = "load" }
 case { "idiv", real = "function(a, b) return a // b end", olds = INTEGERS, integers = true,
   inputs = function() return random.signed(random.pick(2, 53)), random.pick(1, -1, 2, -3, 7, 1000, -65536) end }

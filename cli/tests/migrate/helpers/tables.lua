@@ -15,9 +15,9 @@ case { "method", real = "function(object) return function(...) return object:nam
   use = function(f, ...) return f({ name = function(...) return ... end }, "name")(...) end }
 case { "field", real = "function(library, key) return library[key] end", inputs = function()
   return random.pick("math", "table"), random.pick("floor", "sort", "nothing", 1)
-end, use = function(f, name, key) return type(f(_G[name], key)) end }
+end, use = function(f, name, key) return type(f(_G[name], key, {})) end }
 case { "field", real = "function(library, key) return library[key] end", olds = "5.1 5.2 luajit", calls = 1,
-  use = function(f) return f(table, "maxn")({ [7] = true }) end }
+  use = function(f) return f(table, "maxn", { maxn = function() return 7 end })({ [7] = true }) end }
 
 -- Calls change lists, so each is made from its size and its events. Its metamethods reach two items further.
 local function list_of(size, events)

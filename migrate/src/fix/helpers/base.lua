@@ -57,9 +57,9 @@ M.atan2 = math.atan2 or math.atan
 
 --- M.field
 -- A field of a standard library, or the helper that stands for it.
-function M.field(library, key)
+function M.field(library, key, helpers)
   local value = library[key]
-  if value == nil and not is_old then return M[key] end
+  if value == nil then return helpers[key] end
   return value
 end
 

@@ -46,6 +46,17 @@ M.setfenv = has_setfenv and setfenv or function(f, environment)
   return f
 end
 
+--- M.setfenv_short
+M.setfenv_short = has_setfenv and setfenv or function(f, environment)
+  local info = debug.getinfo(type(f) == "number" and f + 1 or f, "Suf")
+  for index = 1, info.nups do
+    if info.what == "main" or debug.getupvalue(info.func, index) == "_ENV" then
+      debug.upvaluejoin(info.func, index, function() return environment end, 1)
+    end
+  end
+  return info.func
+end
+
 --- M.getfenv
 M.getfenv = has_setfenv and getfenv or function(f)
   if f == 0 then return debug.getregistry()[2] end
@@ -88,6 +99,24 @@ M.module = (is_old or has_setfenv) and module or function(name, ...)
   debug.setupvalue(caller.func, env_upvalue(caller.func) or 0, found)
   for index = 1, select("#", ...) do
     if type(options[index]) == "function" then options[index](found) end
+  end
+  return found
+end
+
+--- M.module_short unless module_sets_upvalue
+-- From 5.2 it returns the module, for a local `_ENV`.
+M.module_short = has_setfenv and module or function(name, ...)
+  local found = package.loaded[name]
+  if type(found) ~= "table" then
+    found = _G
+    for part in name:gmatch("[^.]+") do
+      if rawget(found, part) == nil then found[part] = {} end
+      found = found[part]
+    end
+  end
+  package.loaded[name], found._M, found._NAME, found._PACKAGE = found, found, name, name:match("^.*%.") or ""
+  for _, option in pairs({ ... }) do
+    if type(option) == "function" then option(found) end
   end
   return found
 end

@@ -77,7 +77,7 @@ end
 --- M.whole
 -- Turns a whole float into an integer.
 function M.whole(x)
-  return math.tointeger and type(x) == "number" and math.tointeger(x) or x
+  return type(x) == "number" and x % 1 == 0 and math.floor(x) or x
 end
 
 --- M.number
@@ -139,9 +139,12 @@ function M.mod(a, b)
 end
 
 --- M.idiv
-M.idiv = real_operator("a // b") or function(a, b)
-  -- Adding zero drops the sign of a zero, which an integer does not have.
-  if tonumber(a) and tonumber(b) then return math.floor(a / b) + 0 end
+-- Adding zero drops the sign of a zero, which an integer does not have.
+M.idiv = real_operator("a // b") or function(a, b) return math.floor(a / b) + 0 end
+
+--- M.idiv_any
+M.idiv_any = real_operator("a // b") or function(a, b)
+  if tonumber(a) and tonumber(b) then return M.idiv(a, b) end
   return by_metamethod("__idiv", a, b)
 end
 

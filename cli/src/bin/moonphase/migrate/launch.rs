@@ -1,0 +1,185 @@
+//! Running the project's script or command, with a `lua` that does what the migration needs.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use compat_matrix::Interpreter;
+use compat_matrix::process::{self, Confined, Limits};
+use migrate::{Pair, Run, Task, Tracing};
+use moonphase_cli::standalone::{self, Watcher};
+use output::{Output, Replaces};
+use semantics::LuaVersion;
+use setup::Setup;
+use strum::IntoEnumIterator;
+use tempfile::TempDir;
+use vm::Lua;
+
+use super::options::Settings;
+use super::versions::Versions;
+
+/// What is run.
+pub enum Work {
+    /// With its arguments.
+    Script(Vec<OsString>),
+    Command(String),
+}
+
+pub struct Launcher {
+    work: Work,
+    versions: Versions,
+    /// Those that the user has named for the old and the new version.
+    interpreters: [Option<PathBuf>; 2],
+    limits: Limits,
+    /// `real/lua` is the interpreter of the run at hand. Each name in `bin` leads there, and leaves the file `started`.
+    folder: TempDir,
+}
+
+fn write_script(path: &Path, lines: &[&[u8]]) -> Result<()> {
+    let text = [&[&b"#!/bin/sh"[..]], lines, &[b""]].concat().join(&b'\n');
+    Ok(Output::new(path, Replaces::Anything).executable().durable(false).making_folders().write(&text)?)
+}
+
+fn quoted<'a>(words: impl IntoIterator<Item = &'a OsStr>) -> Result<Vec<u8>> {
+    Ok(shlex::bytes::try_join(words.into_iter().map(OsStr::as_encoded_bytes))?)
+}
+
+impl Launcher {
+    pub fn new(work: Work, settings: &Settings, pair: &Pair) -> Result<Self> {
+        let mut interpreters = [None, None];
+        for (side, (name, rules)) in
+            [(&settings.old_lua, pair.old), (&settings.new_lua, pair.new)].into_iter().enumerate()
+        {
+            let Some(name) = name else { continue };
+            let interpreter = Interpreter::locate(name)?;
+            let version = interpreter.version()?;
+            ensure!(
+                version == rules.version,
+                "{} is Lua {version}, not {}",
+                name.display(),
+                pair.labels()[side]
+            );
+            interpreters[side] = Some(std::path::absolute(interpreter.program)?);
+        }
+        let limits = Limits {
+            time: Duration::from_secs(settings.timeout.map_or(600, |seconds| seconds.get().into())),
+            memory_mib: settings.memory.unwrap_or(4096).into(),
+        };
+        let launcher =
+            Self { work, versions: settings.versions()?, interpreters, limits, folder: TempDir::new()? };
+        let [started, real] = ["started", "real/lua"].map(|name| quoted([launcher.path(name).as_os_str()]));
+        write_script(
+            &launcher.path("bin/lua"),
+            &[&[b": >", &*started?].concat(), &[b"exec ", &*real?, br#" "$@""#].concat()],
+        )?;
+        let versioned = LuaVersion::iter()
+            .flat_map(|version| [format!("lua{version}"), format!("lua{version}").replace('.', "")]);
+        versioned
+            .chain(["luajit".into()])
+            .try_for_each(|name| symlink("lua", launcher.path("bin").join(name)))?;
+        fs::create_dir(launcher.path("real"))?;
+        Ok(launcher)
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn is_command(&self) -> bool {
+        matches!(self.work, Work::Command(_))
+    }
+
+    /// Every interpreter has the same path, since a program may show it.
+    fn choose_interpreter(&self, task: &Task) -> Result<()> {
+        let real = self.path("real/lua");
+        for stale in [&real, &self.path("started")].into_iter().filter(|path| path.symlink_metadata().is_ok())
+        {
+            fs::remove_file(stale)?;
+        }
+        if let Some(program) = task.plain_side().and_then(|side| self.interpreters[side].as_ref()) {
+            return Ok(symlink(program, real)?);
+        }
+        let (program, task) = (env::current_exe()?, serde_json::to_string(task)?);
+        let mut words = vec![program.as_os_str(), "migrate-child".as_ref(), task.as_ref()];
+        self.versions.arguments().for_each(|argument| words.push(argument.as_ref()));
+        write_script(&real, &[&[b"exec ", &*quoted(words)?, br#" -- "$0" "$@""#].concat()])
+    }
+
+    pub fn run(&self, task: &Task) -> Result<Run> {
+        self.choose_interpreter(task)?;
+        let lua = self.path("bin/lua");
+        let mut child =
+            Confined::new(if self.is_command() { Path::new("/bin/sh") } else { &lua }, self.limits);
+        match &self.work {
+            // A script's name may start with a dash.
+            Work::Script(words) => {
+                child.command.args(words[0].as_encoded_bytes().starts_with(b"-").then_some("--")).args(words)
+            }
+            Work::Command(command) => {
+                let path = env::var_os("PATH").unwrap_or_default();
+                let folders = [self.path("bin")].into_iter().chain(env::split_paths(&path));
+                child.command.args(["-c", command]).env("PATH", env::join_paths(folders)?).env("LUA", &lua)
+            }
+        };
+        let process::Output { ending, stdout, stderr } = child.run()?;
+        let complaint = String::from_utf8_lossy(&stderr)
+            .lines()
+            .last()
+            .map_or(String::new(), |line| format!(", and said: {line}"));
+        ensure!(
+            self.path("started").exists() || task.plain_side().is_some() && !ending.is_success(),
+            "the command must start Lua as `lua` or `$LUA`, not by a full path. It did not, ended with {ending}{complaint}"
+        );
+        Ok(Run {
+            output: stdout,
+            errors: stderr,
+            ending: ending.to_string(),
+            succeeded: ending.is_success(),
+            has_finished: matches!(ending, process::Ending::Exit(_)),
+        })
+    }
+}
+
+/// One Lua process of the program.
+#[derive(Args)]
+pub struct Child {
+    #[command(flatten)]
+    versions: Versions,
+    task: String,
+    /// The command line of `lua`, from its name.
+    #[arg(last = true, required = true)]
+    words: Vec<OsString>,
+}
+
+struct Watching(Tracing);
+
+impl Watcher for Watching {
+    fn setup(&self) -> Setup {
+        Setup { c_access: Some(moonphase_cli::C_ACCESS), ..self.0.setup() }
+    }
+
+    fn opened(&'static self, lua: &mut Lua) -> vm::Result<()> {
+        self.0.start(lua)
+    }
+
+    fn uncaught(&self, lua: &Lua) {
+        self.0.note_uncaught(lua);
+    }
+
+    fn closed(&self, lua: &Lua) {
+        self.0.finish(lua);
+    }
+}
+
+pub fn run_child(child: Child) -> Result<ExitCode> {
+    let task = serde_json::from_str(&child.task).context("the task is malformed")?;
+    let watcher = Box::leak(Box::new(Watching(Tracing { pair: child.versions.pair()?, task })));
+    let words = child.words.into_iter().map(|word| &*word.into_encoded_bytes().leak()).collect();
+    // SAFETY: this process does nothing else, and has one thread.
+    Ok(u8::from(!unsafe { standalone::run(words, Some(watcher)) }).into())
+}

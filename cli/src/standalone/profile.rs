@@ -1,0 +1,94 @@
+//! The options that choose a profile, and the state that a command line asks for.
+
+use std::hash::{BuildHasher, RandomState};
+
+use crate::C_ACCESS;
+use crate::host::Host;
+use profiles::wow::Wow;
+use semantics::Rules;
+use setup::Setup;
+use vm::Lua;
+
+use super::options::{CommandLine, Word};
+use super::{console, version};
+
+/// Those options, as they were written.
+#[derive(Clone, Debug, Default)]
+pub struct Given {
+    pub name: Option<Word>,
+    pub keeps_libraries: bool,
+    pub formats_wide_integers: bool,
+}
+
+impl Given {
+    fn host(&self) -> Result<Option<Host>, String> {
+        let host = self.name.map(Host::named).transpose()?;
+        if host != Some(Host::Wow) && (self.keeps_libraries || self.formats_wide_integers) {
+            return Err("'--keep-libs' and '--wide-integers' need '--profile wow'".into());
+        }
+        Ok(host)
+    }
+
+    fn is_openresty(&self) -> bool {
+        self.host() == Ok(Some(Host::Openresty))
+    }
+}
+
+/// The state that `line` asks for.
+pub fn setup(line: &CommandLine) -> Result<Setup, String> {
+    let mut setup = language(line)?;
+    setup.libraries.sandbox = line.sandbox;
+    setup.shuffle_seed = line.shuffle.map(|given| shuffle_seed(given, line.program())).transpose()?;
+    Ok(Setup {
+        jit: line.jit,
+        logs_jit: line.logs_jit,
+        dumps_jit: line.dumps_jit,
+        c_access: Some(C_ACCESS),
+        ..setup
+    })
+}
+
+/// One that is picked at random is reported, so that the run can be repeated.
+fn shuffle_seed(given: Option<Word>, program: Word) -> Result<u64, String> {
+    let Some(given) = given.map(String::from_utf8_lossy) else {
+        let seed = RandomState::new().hash_one(0) % 1_000_000;
+        console::complain(Some(program), format!("--shuffle-pairs={seed}").as_bytes());
+        return Ok(seed);
+    };
+    given.parse().map_err(|_| format!("'--shuffle-pairs' takes a whole number, not '{given}'"))
+}
+
+/// The profile, or else the version.
+fn language(line: &CommandLine) -> Result<Setup, String> {
+    let version = || version::choose(line).map_err(|error| error.to_string());
+    let Some(host) = line.profile.host()? else { return Ok(Setup::new(Rules::new(version()?, line.strict))) };
+    let own_version = host.rules().version;
+    if line.strict || line.target.is_some() && version()? != own_version {
+        return Err(format!(
+            "a profile is its own kind of Lua {own_version}: it takes neither another version nor '--strict'"
+        ));
+    }
+    match host {
+        Host::Wow => {
+            let Given { keeps_libraries, formats_wide_integers, .. } = line.profile;
+            Ok(Setup::of_profile(Wow { keeps_libraries, formats_wide_integers, ..Wow::default() }.into()))
+        }
+        Host::Luajit => Ok(Setup::new(host.rules())),
+        Host::Openresty if line.sandbox => {
+            Err("'--profile openresty' has sockets and calls of C, so it does not take '--sandbox'".into())
+        }
+        Host::Openresty => Ok(openresty::setup(C_ACCESS)),
+    }
+}
+
+/// Opens the libraries of the profile, or else the standard ones.
+pub fn open(lua: &mut Lua, given: &Given, setup: Setup) -> vm::Result<()> {
+    if given.is_openresty() { openresty::console::open(lua, setup) } else { setup.open(lua) }
+}
+
+/// Runs what a script that has ended well has left for later.
+pub fn finish(lua: &mut Lua, given: &Given) {
+    if given.is_openresty() {
+        openresty::console::finish(lua);
+    }
+}

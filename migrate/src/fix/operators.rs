@@ -1,0 +1,118 @@
+//! The edits for arithmetic that the new version lacks, or does on other kinds of number.
+
+use frontends::tree::{ExprId, ExprKind};
+use semantics::number::ArithOp;
+
+use super::Fix;
+use crate::check::{File, Operation};
+use crate::known::Extent;
+
+impl File<'_> {
+    /// `//` or a bitwise operator, for a version without them.
+    pub(crate) fn replace_operator(&self, operation: &Operation, op: ArithOp) -> Option<Fix> {
+        let helper = format!("{op:?}").to_lowercase();
+        let may_meet_objects = self.has_metamethod(&format!("__{helper}"));
+        let in_place = match op {
+            ArithOp::IDiv => self.floor_quotient(operation, may_meet_objects),
+            _ if may_meet_objects => None,
+            _ => self.call_bit_library(operation, op),
+        };
+        let helper = match op {
+            ArithOp::Shl if self.is_masked(operation.whole) => "shl32",
+            ArithOp::IDiv if may_meet_objects => "idiv_any",
+            _ => &helper,
+        };
+        in_place.or_else(|| self.call_helper(operation, helper))
+    }
+
+    /// On a version with integers this is the same only for those that a float holds, and a divisor other than zero.
+    fn floor_quotient(&self, operation: &Operation, may_meet_objects: bool) -> Option<Fix> {
+        let [dividend, divisor] = [0, 1].map(|index| self.known(operation.operands[index]));
+        let is_exact = dividend.is_integer()
+            && dividend.extent().is_sure
+            && dividend.extent().bits < Extent::EXACT
+            && divisor.is_integer()
+            && divisor.whole().is_some_and(|divisor| divisor != 0);
+        (self.has_plain_global("math") && (is_exact || !may_meet_objects)).then_some(())?;
+        let operator = self.token(self.tree[operation.operands[0]].last + 1);
+        let edit = self.edit().replace(operator, "/").rewrite(self.span(operation.whole), "math.floor(", ")");
+        if is_exact { edit } else { edit.dropping_old() }.done()
+    }
+
+    /// Calls `bit` or `bit32`, where the result is too small for their 32 bits to show.
+    fn call_bit_library(&self, operation: &Operation, op: ArithOp) -> Option<Fix> {
+        let library = self.pair.bit_library()?;
+        let &[left, right] = &operation.operands[..] else { return None };
+        let has_short_count = self.known(right).whole().is_some_and(|count| (0..32).contains(&count));
+        let function = match op {
+            ArithOp::BAnd => "band",
+            ArithOp::BOr => "bor",
+            ArithOp::BXor => "bxor",
+            ArithOp::Shl if has_short_count => "lshift",
+            ArithOp::Shr if has_short_count && self.known(left).extent().fits(32) => "rshift",
+            _ => return None,
+        };
+        // A mask drops the bits that differ. So does a remainder, where only the sign does.
+        let (extent, whole) = (self.known(operation.whole).extent(), self.span(operation.whole));
+        let is_same = extent.fits(if library == "bit" { 31 } else { 32 }) || self.is_masked(operation.whole);
+        (is_same || extent.fits(32)).then_some(())?;
+        let helper = format!("operators.{function}");
+        let (edit, name) = match self.pair.drops_old && self.has_plain_global(library) {
+            true => (self.edit().dropping_old(), format!("{library}.{function}")),
+            false => (self.edit().needing(&helper), self.helper(&helper)),
+        };
+        let edit = self.truncating(edit, right).replace(self.operator_after(left), ",");
+        edit.rewrite(whole, &(name + "("), if is_same { ")" } else { ") % 0x100000000" }).done()
+    }
+
+    /// Has the arithmetic around `id` done on floats, by making the large constant of each product one, and then has
+    /// its result be an integer again. None unless `id` is such a product, or works on one.
+    pub(super) fn compute_as_floats(&self, id: ExprId) -> Option<Fix> {
+        (self.pair.has_stand_ins() && self.as_arithmetic(id).is_some()).then_some(())?;
+        let root = self.without_parentheses(self.enclosing_arithmetic(id).last().unwrap_or(id));
+        let (mut edit, mut floats, mut pending) =
+            (self.edit(), std::collections::BTreeSet::new(), vec![root]);
+        while let Some(step) = pending.pop() {
+            let Some((
+                op @ (ArithOp::Add | ArithOp::Sub | ArithOp::Mul | ArithOp::Mod | ArithOp::Unm),
+                operands,
+            )) = self.as_arithmetic(step)
+            else {
+                continue;
+            };
+            pending.extend(
+                operands[usize::from(op == ArithOp::Unm)..]
+                    .iter()
+                    .map(|&operand| self.without_parentheses(operand)),
+            );
+            let Some(factor) = self.large_factor(operands).filter(|_| op == ArithOp::Mul) else { continue };
+            let span = self.span(factor);
+            edit = match self.tree[factor].kind {
+                ExprKind::Literal(_) if self.bytes(span).iter().all(u8::is_ascii_digit) => {
+                    edit.wrap(span, "", ".0")
+                }
+                _ => edit.wrap(span, "(", " + 0.0)"),
+            };
+            for whole in [step].into_iter().chain(self.enclosing_arithmetic(step)) {
+                if !floats.insert(whole) {
+                    break;
+                }
+            }
+        }
+        floats.contains(&id).then_some(())?;
+        // The two formulas for `%` agree on a huge dividend only if the divisor is a power of two.
+        let is_inexact_modulo = |step: ExprId| matches!(self.as_arithmetic(step), Some((ArithOp::Mod, [_, divisor])) if self.known(divisor).whole().is_none_or(|divisor| divisor.count_ones() != 1));
+        for &step in
+            floats.iter().filter(|&&step| self.pair.old.number.floored_modulo && is_inexact_modulo(step))
+        {
+            let (_, [dividend, _]) = self.as_arithmetic(step)?;
+            let call = self.helper("mod") + "(";
+            edit = edit.needing("mod").replace(self.operator_after(dividend), ",").rewrite(
+                self.span(step),
+                &call,
+                ")",
+            );
+        }
+        edit.wrap_in_helper(self.span(root), "whole", ")").done()
+    }
+}

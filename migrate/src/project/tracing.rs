@@ -1,0 +1,170 @@
+//! The runs that look for findings: the trace, and those in other orders.
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use foldhash::{HashMap, HashSet};
+use memchr::memmem;
+use rayon::prelude::*;
+use regex::bytes::Regex;
+
+use super::Migration;
+use super::survey::Unit;
+use crate::check::compile;
+use crate::finding::{Certainty, Difference};
+use crate::proof::{Program, Run};
+use crate::report::{Report, TraceSummary};
+use crate::trace::{Mode, Record, Sighting, lines_with_code};
+use crate::{Pair, Rule};
+
+/// The name of a file, and a line in it.
+static POSITION: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u)([-.\w]+):\d").expect("it is valid"));
+
+type Loop = (PathBuf, u32);
+
+/// The orders that are tried, and the most loops that are blamed.
+const ORDERS: u64 = 3;
+const MOST_BLAMED: usize = 8;
+
+pub(super) struct Trace {
+    run: Run,
+    sightings: HashMap<PathBuf, Vec<Sighting>>,
+    lines: HashMap<PathBuf, HashSet<u32>>,
+    /// The names of the files whose lines the program shows by number.
+    shown: HashSet<Vec<u8>>,
+}
+
+impl Migration<'_> {
+    pub(super) fn trace(&self, program: Program, report: &mut Report) -> Result<Trace> {
+        self.announce("Tracing");
+        let (run, records) = program.launch(Mode::Trace)?;
+        let positions =
+            [&run.output, &run.errors].into_iter().flat_map(|stream| POSITION.captures_iter(stream));
+        let shown = positions.map(|position| position[1].into()).collect();
+        let mut trace = Trace { run, sightings: HashMap::default(), lines: HashMap::default(), shown };
+        for record in records {
+            match record {
+                Record::Sighting(path, sighting) => trace.add(path, sighting),
+                Record::Lines(path, lines) => trace.lines.entry(path).or_default().extend(lines),
+                Record::Shuffled(..) => {}
+            }
+        }
+        report.trace = Some(TraceSummary {
+            ending: trace.run.ending.clone(),
+            complaint: trace.run.complaint(),
+            ..TraceSummary::default()
+        });
+        if !trace.run.has_finished {
+            report.errors.push(format!("the trace is incomplete: {}", trace.run.ending));
+        } else if self.shuffles {
+            self.announce("Running in other orders");
+            trace.shuffle(program, report)?;
+        }
+        Ok(trace)
+    }
+}
+
+impl Trace {
+    fn add(&mut self, path: PathBuf, mut sighting: Sighting) {
+        let is_shown =
+            |stream: &[u8]| !sighting.message.is_empty() && memmem::find(stream, &sighting.message).is_some();
+        if is_shown(&self.run.output) || is_shown(&self.run.errors) {
+            sighting.difference.certainty = Certainty::Certain;
+        }
+        // A later word on the same operand corrects an earlier one.
+        let key = |seen: &Sighting| {
+            (seen.instruction, seen.difference.rule, seen.difference.operand, seen.difference.certainty)
+        };
+        let known = self.sightings.entry(path).or_default();
+        // Each process of a command reports for itself.
+        let is_repeat = |seen: &Sighting| {
+            (seen.line, &seen.difference.remedy) == (sighting.line, &sighting.difference.remedy)
+        };
+        known.retain(|seen| {
+            key(seen) != key(&sighting) || (sighting.difference.operand.is_none() && !is_repeat(seen))
+        });
+        known.push(sighting);
+    }
+
+    pub fn sightings(&self, path: &Path) -> &[Sighting] {
+        self.sightings.get(path).map_or(&[], |sightings| sightings)
+    }
+
+    pub fn shows_lines_of(&self, path: &Path) -> bool {
+        path.file_name().map(OsStr::as_encoded_bytes).is_some_and(|name| self.shown.contains(name))
+    }
+
+    /// The files under the current folder that the program ran.
+    pub fn local_files(&self) -> Result<Vec<PathBuf>> {
+        let here = std::env::current_dir()?.canonicalize()?;
+        let paths = self.lines.keys().chain(self.sightings.keys());
+        let mut files: Vec<_> =
+            paths.filter_map(|path| path.strip_prefix(&here).ok()).map(PathBuf::from).collect();
+        files.sort();
+        Ok(files)
+    }
+
+    pub fn measure_coverage(&self, pair: &Pair, units: &[&Unit], summary: &mut TraceSummary) {
+        let count = |unit: &&Unit| {
+            let lines =
+                compile(&unit.text, &pair.traced).map(|chunk| lines_with_code(&chunk)).unwrap_or_default();
+            let run = self.lines.get(&unit.location.real);
+            (
+                lines.len(),
+                run.map_or(0, |run| lines.iter().filter(|line| run.contains(line)).count()),
+                run.is_some(),
+            )
+        };
+        for (lines, lines_run, is_loaded) in units.par_iter().map(count).collect::<Vec<_>>() {
+            summary.lines += lines;
+            summary.lines_run += lines_run;
+            summary.files_run += usize::from(is_loaded);
+        }
+    }
+
+    /// Runs the program with loops in other orders, and if that shows, halves the set of loops to find which.
+    fn shuffle(&mut self, program: Program, report: &mut Report) -> Result<()> {
+        let attempt = |seed, only: Option<&[Loop]>| {
+            let (run, records) = program.launch(Mode::Shuffle { seed, only: only.map(Vec::from) })?;
+            let loops = records.into_iter().filter_map(|record| {
+                if let Record::Shuffled(path, line) = record { Some((path, line)) } else { None }
+            });
+            anyhow::Ok((self.run.parting(&run), loops.collect::<Vec<_>>()))
+        };
+        if attempt(0, Some(&[]))?.0.is_some() {
+            report.errors.push(
+                "--shuffle-pairs can tell nothing: the program's output changes from run to run".into(),
+            );
+            return Ok(());
+        }
+        let mut blamed = Vec::new();
+        for seed in 0..ORDERS {
+            let (parting, loops) = attempt(seed, None)?;
+            let mut suspects: Vec<_> = parting.map(|parting| (loops, parting)).into_iter().collect();
+            while let Some((loops, parting)) = suspects.pop().filter(|_| blamed.len() < MOST_BLAMED) {
+                let (before, halves) = (suspects.len(), loops.split_at(loops.len() / 2));
+                for half in [halves.1, halves.0].into_iter().filter(|_| loops.len() > 1) {
+                    suspects.extend(attempt(seed, Some(half))?.0.map(|parting| (half.to_vec(), parting)));
+                }
+                // Where neither half shows alone, it takes loops of both.
+                if suspects.len() == before {
+                    blamed.extend(loops.into_iter().map(|place| (place, parting.clone())));
+                }
+            }
+            if !blamed.is_empty() {
+                break;
+            }
+        }
+        for ((path, line), [old, new]) in blamed {
+            let difference = Difference::certain(
+                Rule::TraversalOrder,
+                old,
+                format!("may go in another order, in which the program {new}"),
+            );
+            self.add(path, Sighting::on_line(line, difference));
+        }
+        Ok(())
+    }
+}
