@@ -29,7 +29,8 @@ impl Host {
     pub fn dialect(self) -> Dialect {
         match self {
             Host::Wow => Dialect::Wow,
-            Host::Luajit | Host::Openresty => Dialect::LuaJit,
+            Host::Luajit => Dialect::LuaJit,
+            Host::Openresty => Dialect::LuaJit52,
         }
     }
 

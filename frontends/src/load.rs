@@ -79,6 +79,9 @@ pub fn load(reader: &mut dyn Reader, options: &LoadOptions) -> Result<Chunk, Loa
     }
     let kind: &[u8] = if is_binary { b"binary" } else { b"text" };
     let outcome = match options.mode.map(until_nul) {
+        Some(mode) if !mode.contains(&kind[0]) && !options.rules.syntax.mode_error_has_details => {
+            Err(LoadError::Syntax(b"attempt to load chunk with wrong mode".into()))
+        }
         Some(mode) if !mode.contains(&kind[0]) => {
             Err(LoadError::Syntax([b"attempt to load a ", kind, b" chunk (mode is '", mode, b"')"].concat()))
         }

@@ -86,6 +86,11 @@ impl Inspector<'_> {
                 Instruction::GetIndex { key: Operand::Int(_), .. } => {
                     return Some(Name { kind: "field", name: b"integer index".into() });
                 }
+                Instruction::GetIndex { key, .. }
+                    if !self.rules.names_unknown_fields && self.key(pc, key).is_none() =>
+                {
+                    return None;
+                }
                 Instruction::GetIndex { table, key, .. } => {
                     (self.sort(self.table(pc, table)), self.key(pc, key))
                 }

@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 
 pub mod bytes;
+pub mod census;
 pub mod number;
 pub mod rules;
 mod version;

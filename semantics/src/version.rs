@@ -45,12 +45,18 @@ impl LuaVersion {
     }
 }
 
-/// A variant of Lua 5.1, with a column of its own among the rules. It parses from, and displays as, `wow` or `luajit`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumIter, EnumString, IntoStaticStr)]
+/// A variant of Lua 5.1, with a column of its own among the rules. It parses from, and displays as, `wow`, `luajit` or
+/// `luajit-5.2`.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Display, EnumIter, EnumString, IntoStaticStr,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum Dialect {
     /// That of World of Warcraft.
     Wow,
-    /// LuaJIT 2.1, as OpenResty builds it.
+    /// LuaJIT 2.1, as it is built by default.
     LuaJit,
+    /// LuaJIT 2.1 in its 5.2 mode, as OpenResty builds it.
+    #[strum(serialize = "luajit-5.2")]
+    LuaJit52,
 }

@@ -11,7 +11,7 @@ pub(crate) const LIBRARY: Library = Library {
     availability: Availability {
         versions: Versions::ALL.since(V52).until(V52),
         compat: Versions::ALL.since(V53).until(V53),
-        luajit: None,
+        ..Availability::ALWAYS
     },
     ..Library::new(
         "bit32",

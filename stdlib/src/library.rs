@@ -47,18 +47,25 @@ pub struct Availability {
     pub compat: Versions,
     /// Whether LuaJIT has it, where that is not as in 5.1.
     pub luajit: Option<bool>,
+    /// Whether LuaJIT's 5.2 mode has it, where that is not as without the mode.
+    pub luajit_52: Option<bool>,
 }
 
 impl Availability {
     /// In every build.
-    pub const ALWAYS: Self = Self { versions: Versions::ALL, compat: Versions::NONE, luajit: None };
+    pub const ALWAYS: Self =
+        Self { versions: Versions::ALL, compat: Versions::NONE, luajit: None, luajit_52: None };
 
     /// Whether a state with these rules has it.
     pub const fn includes(self, rules: &Rules) -> bool {
-        if let (Some(Dialect::LuaJit), Some(has_it)) = (rules.dialect, self.luajit) {
-            return has_it;
+        match (rules.dialect, self.luajit, self.luajit_52) {
+            (Some(Dialect::LuaJit52), _, Some(has_it))
+            | (Some(Dialect::LuaJit | Dialect::LuaJit52), Some(has_it), _) => has_it,
+            _ => {
+                self.versions.contains(rules.version)
+                    || (!rules.strict && self.compat.contains(rules.version))
+            }
         }
-        self.versions.contains(rules.version) || (!rules.strict && self.compat.contains(rules.version))
     }
 }
 

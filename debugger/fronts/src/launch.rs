@@ -35,7 +35,7 @@ pub struct Launch {
     env: BTreeMap<String, Option<String>>,
     /// "5.1", "5.2", "5.3", "5.4" or "5.5".
     lua_version: Option<String>,
-    /// "luajit", "wow" or "openresty".
+    /// "luajit", "luajit-5.2", "wow" or "openresty".
     profile: Option<String>,
     /// Other options for `lua`, such as "--strict".
     #[serde(default)]

@@ -272,7 +272,7 @@ impl<C: Consumer> Parser<'_, '_, C> {
 
     /// Reads the statements that do nothing: labels and semicolons.
     fn idle_statements(&mut self) -> Parsed {
-        while matches!(self.token(), Token::Semicolon | Token::DoubleColon) {
+        while self.at(Token::DoubleColon) || self.rules.empty_statement && self.at(Token::Semicolon) {
             self.statement()?;
         }
         Ok(())

@@ -29,7 +29,7 @@ const SURVIVED_SIGNALS: [i32; 5] = [libc::SIGUSR1, libc::SIGUSR2, libc::SIGALRM,
 
 /// How its states are made, before a command's options are applied.
 pub fn setup(c_access: CAccess) -> Setup {
-    let mut setup = Setup::of_profile(Profile::LuaJit);
+    let mut setup = Setup::of_profile(Profile::LuaJit52);
     setup.rules.library.wrap_adds_position = false;
     Setup { c_access: Some(c_access), ..setup }
 }

@@ -16,8 +16,10 @@ use stdlib::kit::*;
 pub enum Profile {
     /// World of Warcraft.
     Wow(wow::Wow),
-    /// LuaJIT 2.1 as OpenResty builds it, without `ffi`.
+    /// LuaJIT 2.1 as it is built by default, without `ffi`.
     LuaJit,
+    /// LuaJIT 2.1 in its 5.2 mode, as OpenResty builds it, without `ffi`.
+    LuaJit52,
 }
 
 /// The profile of a dialect, with its default settings.
@@ -25,6 +27,7 @@ pub fn of_dialect(dialect: Dialect) -> Profile {
     match dialect {
         Dialect::Wow => Profile::Wow(wow::Wow::default()),
         Dialect::LuaJit => Profile::LuaJit,
+        Dialect::LuaJit52 => Profile::LuaJit52,
     }
 }
 
@@ -33,6 +36,7 @@ pub fn rules(profile: &Profile) -> Rules {
     match profile {
         Profile::Wow(wow) => wow.rules(),
         Profile::LuaJit => Rules::of_dialect(Dialect::LuaJit),
+        Profile::LuaJit52 => Rules::of_dialect(Dialect::LuaJit52),
     }
 }
 
@@ -40,7 +44,7 @@ pub fn rules(profile: &Profile) -> Rules {
 pub fn open(lua: &mut Lua, profile: &Profile, options: &stdlib::Options) -> Result<()> {
     match profile {
         Profile::Wow(wow) => wow.open(lua, options),
-        Profile::LuaJit => luajit::open(lua, options),
+        Profile::LuaJit | Profile::LuaJit52 => luajit::open(lua, options),
     }
 }
 

@@ -66,7 +66,8 @@ impl Translator<'_> {
         if self.site().is_unpredictable() || !types.is_within(&[Tag::Str, Tag::Table]) && !is_cdata {
             return self.compute_generally(dst);
         } else if is_cdata || types.has(Tag::Table) && asks_table && access.handler {
-            return self.operate_by_handler(Event::Len, [value; 2], |this| this.compute_generally(dst));
+            let second = if self.rules.runtime.len_operand_twice { value } else { self.nil() };
+            return self.operate_by_handler(Event::Len, [value, second], |this| this.compute_generally(dst));
         }
         let length = self.switch_on_tag(value, types, |this, value| {
             if this.tag_of(value) == Some(Tag::Str) {

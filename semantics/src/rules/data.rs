@@ -118,7 +118,7 @@ rules! {
         /// The message for a bad `%1` in a replacement gives its number.
         names_bad_replacement_capture: bool = [false, false, true, true, true];
         /// A search that starts past the end of the subject starts at its end, rather than failing.
-        search_start_is_clamped: bool = [true, false, false, false, false], luajit false;
+        search_start_is_clamped: bool = [true, false, false, false, false], luajit_52 false;
         /// `gmatch` and `gsub` accept an empty match where the last match ended.
         empty_match_after_match: bool = [true, true, false, false, false];
         /// `string.gmatch` takes a position to start at.
@@ -146,6 +146,10 @@ rules! {
         format_hex_floats: bool = [false, true, true, true, true], luajit true;
         /// `string.format` has `%p`.
         format_pointers: bool = [false, false, false, true, true], luajit true;
+        /// What `%p` writes for a value with no address.
+        null_pointer_text: &'static str = ["(null)"; 5], luajit "NULL";
+        /// A width or precision of three digits is reported as an invalid option.
+        long_width_is_bad_option: bool = [false; 5], luajit true;
         /// `%s` converts any value as `tostring` does.
         format_any_as_string: bool = [false, true, true, true, true], luajit true;
         /// `%s` keeps NULs, or refuses them if it has modifiers, rather than cutting most strings at the first.
@@ -196,6 +200,8 @@ rules! {
         table_metamethods: bool = [false, false, true, true, true];
         /// The `table` library honours `__len`.
         table_library_len: bool = [false, true, true, true, true];
+        /// `table.remove`, `table.getn` and `table.foreachi` honour `__len`, though the rest of the library does not.
+        remove_and_getn_use_len: bool = [false; 5], luajit_52 true;
         /// `table.insert` and `table.remove` refuse a position outside the list.
         checks_list_position: bool = [false, true, true, true, true];
         /// The argument that `table.remove` blames for a bad position.

@@ -108,7 +108,7 @@ rules! {
         /// An `__environment` in the metatable of an environment stands in for it, and keeps it from being replaced.
         guarded_environments: bool = [false; 5], wow true;
         /// `pairs` consults `__pairs`.
-        pairs_metamethod: bool = [false, true, true, true, true], luajit true;
+        pairs_metamethod: bool = [false, true, true, true, true], luajit_52 true;
         /// A `__pairs` metamethod may yield.
         pairs_metamethod_yields: bool = [false, false, false, true, true], luajit true;
         /// How many values `pairs` returns.
@@ -116,7 +116,7 @@ rules! {
         /// `pairs` returns the global `next` itself.
         pairs_returns_next: bool = [false, true, true, true, true], luajit true;
         /// `ipairs` consults `__ipairs`.
-        ipairs_metamethod: bool = [false, true, false, false, false], luajit true;
+        ipairs_metamethod: bool = [false, true, false, false, false], luajit_52 true;
         /// `ipairs` consults `__ipairs`, as a compatibility option.
         compat_ipairs_metamethod: bool = [false, false, true, false, false], strict false;
         /// `pairs` and `ipairs` accept any value, and `ipairs` honours `__index`.
@@ -166,7 +166,7 @@ rules! {
         /// What argument errors call a coroutine.
         coroutine_type_name: &'static str = ["coroutine", "coroutine", "thread", "thread", "thread"];
         /// `coroutine.running` returns the main thread too, and whether it is that one.
-        running_reports_main: bool = [false, true, true, true, true], luajit true;
+        running_reports_main: bool = [false, true, true, true, true], luajit_52 true;
         /// `coroutine.isyieldable` takes a coroutine.
         isyieldable_argument: bool = [false, false, false, true, true];
         /// The function from `coroutine.wrap` closes a coroutine that fails.
@@ -197,8 +197,10 @@ rules! {
             [None, Some(""), Some("(*no name)"), Some("(no name)"), Some("(no name)")];
         /// `debug.upvalueid` returns nil for an index out of range, rather than raising an error.
         upvalueid_may_fail: bool = [false, false, false, true, true];
+        /// What that error, and the one of `debug.upvaluejoin`, says.
+        bad_upvalue_message: &'static str = ["invalid upvalue index"; 5], luajit "index out of range";
         /// `debug.setmetatable` returns its first argument rather than `true`.
-        debug_setmetatable_returns_value: bool = [false, true, true, true, true], luajit true;
+        debug_setmetatable_returns_value: bool = [false, true, true, true, true], luajit_52 true;
         /// A user value must be a table or nil.
         user_value_is_table: bool = [true, true, false, false, false];
         /// A userdata has any number of user values.
@@ -248,6 +250,10 @@ rules! {
         current_directory_packages: bool = [false, false, true, true, true];
         /// `package.config` ends with a line break.
         config_ends_line: bool = [false, true, true, true, true], luajit true;
+        /// `package.searchers` is another name for `package.loaders`.
+        searchers_alias: bool = [false; 5], luajit_52 true;
+        /// `module` returns the module, though it sets an environment.
+        module_returns_table: bool = [false; 5], luajit_52 true;
         /// `module` replaces its caller's first upvalue, skips options that are not functions and returns the module.
         module_sets_upvalue: bool = [false, true, true, true, true];
     }

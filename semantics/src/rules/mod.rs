@@ -2,7 +2,8 @@
 //!
 //! A row gives the value on 5.1 to 5.5 as their stock builds behave. A row that stands for a deprecated
 //! compatibility option adds `strict VALUE`, which replaces it on every version under `--strict`. A dialect has
-//! the value of 5.1, unless the row adds `wow VALUE` or `luajit VALUE`.
+//! the value of 5.1, unless the row adds `wow VALUE` or `luajit VALUE`. The latter holds for both builds of LuaJIT, and
+//! `luajit_52 VALUE` only for the one with the 5.2 mode.
 
 use crate::{Dialect, LuaVersion};
 
@@ -26,7 +27,8 @@ macro_rules! rules {
             $(
                 $(#[doc = $doc:literal])+
                 $name:ident: $type:ty = $values:expr
-                    $(, strict $strict:expr)? $(, wow $wow:expr)? $(, luajit $luajit:expr)?;
+                    $(, strict $strict:expr)? $(, wow $wow:expr)? $(, luajit $luajit:expr)?
+                    $(, luajit_52 $luajit_52:expr)?;
             )*
         }
     ) => {
@@ -47,9 +49,11 @@ macro_rules! rules {
                     $($name: {
                         let values: [$type; 5] = $values;
                         $(let values: [$type; 5] = if strict { [$strict; 5] } else { values };)?
+                        #[allow(unreachable_patterns, reason = "the 5.2 mode may override a value of LuaJIT's")]
                         match dialect {
                             $(Some($crate::Dialect::Wow) => $wow,)?
-                            $(Some($crate::Dialect::LuaJit) => $luajit,)?
+                            $(Some($crate::Dialect::LuaJit52) => $luajit_52,)?
+                            $(Some($crate::Dialect::LuaJit | $crate::Dialect::LuaJit52) => $luajit,)?
                             _ => values[version as usize],
                         }
                     },)*
@@ -57,15 +61,18 @@ macro_rules! rules {
             }
 
             pub(super) fn rows() -> Vec<$crate::rules::Row> {
+                let columns: Vec<_> = <$crate::Dialect as strum::IntoEnumIterator>::iter()
+                    .map(|dialect| (dialect, Self::new($crate::LuaVersion::V51, Some(dialect), false)))
+                    .collect();
                 vec![$({
                     let values: [$type; 5] = $values;
-                    let dialects: Vec<(_, $type)> =
-                        vec![$(($crate::Dialect::Wow, $wow),)? $(($crate::Dialect::LuaJit, $luajit),)?];
+                    let values = values.map(|value| format!("{value:?}"));
+                    let dialects = columns.iter().map(|(dialect, column)| (*dialect, format!("{:?}", column.$name)));
                     $crate::rules::Row {
-                        dialects: dialects.iter().map(|(dialect, value)| (*dialect, format!("{value:?}"))).collect(),
+                        dialects: dialects.filter(|(_, value)| *value != values[0]).collect(),
                         name: stringify!($name),
                         doc: concat!($($doc),+).trim_ascii(),
-                        values: values.map(|value| format!("{value:?}")),
+                        values,
                     }
                 },)*]
             }

@@ -97,13 +97,13 @@ rules! {
     /// Rules of running code.
     RuntimeRules {
         /// `#t` on a table consults `__len`.
-        table_len_metamethod: bool = [false, true, true, true, true], luajit true;
+        table_len_metamethod: bool = [false, true, true, true, true], luajit_52 true;
         /// `__len` receives its operand twice, rather than the operand and nil.
-        len_operand_twice: bool = [false, true, true, true, true], luajit true;
+        len_operand_twice: bool = [false, true, true, true, true], luajit_52 true;
         /// `__eq` applies only when both operands have the same one.
         eq_needs_same_handler: bool = [true, true, false, false, false];
         /// `__lt` and `__le` apply only to operands of one type that have the same one.
-        order_needs_same_handler: bool = [true, false, false, false, false], luajit false;
+        order_needs_same_handler: bool = [true, false, false, false, false], luajit_52 false;
         /// Without `__le`, `a <= b` is `not (b < a)` in every build.
         le_falls_back_to_lt: bool = [true, true, true, false, false];
         /// The compatibility option that keeps that fallback.
@@ -126,7 +126,7 @@ rules! {
         numeric_loop: NumericLoop = [Compared, Compared, Compared, Counted, CountedInPlace];
         /// A compared loop has its very start as its first value, where adding the step again would miss that.
         float_loop_starts_exactly: bool = [false; 5], luajit true;
-        /// There are C data, which may equal values of other types.
+        /// There are C data. They compare with values of other types, and always have their `__pairs` and `__ipairs`.
         cdata: bool = [false; 5], luajit true;
         /// The state of a generic `for`.
         generic_loop: GenericLoop = [Plain, Plain, Plain, Closing, ClosingInPlace];
@@ -202,6 +202,14 @@ rules! {
         nil_store_takes_slot: bool = [true, true, true, false, false];
         /// An array part is worth its size when a third of it is used, rather than more than half.
         array_third_full: bool = [false, false, false, false, true];
+        /// An array part is worth its size when more than a quarter of it is used.
+        array_quarter_full: bool = [false; 5], luajit true;
+        /// An array part has a place for key 0 too, and that key counts towards its size.
+        array_holds_zero: bool = [false; 5], luajit true;
+        /// The least size to which a rehash sets an array part, and that of any hash part, unless they are empty.
+        least_part_size: u32 = [1; 5], luajit 2;
+        /// An array part that has to grow for the last results in a constructor gets one place more than they need.
+        open_list_leaves_spare: bool = [false; 5], luajit true;
         /// A rehash leaves the array part alone when no integer key lies outside it.
         rehash_keeps_array: bool = [false, false, false, false, true];
         /// A rehash leaves a quarter more room in the hash part if a key has been removed from it.

@@ -135,11 +135,13 @@ rules! {
         /// `goto` and labels exist.
         goto: bool = [false, true, true, true, true], luajit true;
         /// `goto` is still a name wherever no label's name follows it.
-        goto_is_contextual: bool = [false; 5], luajit true;
+        goto_is_contextual: bool = [false; 5], luajit true, luajit_52 false;
         /// A label may repeat one of an outer block, where the way of closing does not allow that anyway.
         labels_may_shadow: bool = [false; 5], luajit true;
         /// In a constructor, `[1] = x` replaces an item before it, unless only `x` is a literal.
         later_field_replaces_item: bool = [false; 5], luajit true;
+        /// A constructor's table has the sizes that storing its literals one by one would give, rather than its counts.
+        constructor_templates: bool = [false; 5], luajit true;
         /// Messages about jumps and labels name no line of their own.
         brief_jump_errors: bool = [false; 5], luajit true;
         /// Bytes from 128 on are letters.
@@ -157,11 +159,11 @@ rules! {
         /// A free name is a field of `_ENV`.
         env_variable: bool = [false, true, true, true, true];
         /// `;` is a statement, rather than the optional end of one.
-        empty_statement: bool = [false, true, true, true, true], luajit true;
+        empty_statement: bool = [false, true, true, true, true], luajit_52 true;
         /// `break` must be the last statement of its block.
-        break_ends_block: bool = [true, false, false, false, false], luajit false;
+        break_ends_block: bool = [true, false, false, false, false], luajit_52 false;
         /// The `(` of a call must not start a line.
-        ambiguous_call_is_error: bool = [true, false, false, false, false], luajit false;
+        ambiguous_call_is_error: bool = [true, false, false, false, false], luajit_52 false;
         /// A statement that starts with a call ends with it; any other must be an assignment.
         call_ends_statement: bool = [true, false, false, false, false];
         /// A vararg function has the local `arg`.
@@ -202,6 +204,8 @@ rules! {
         /// A reader that ends at once is asked again.
         rereads_empty_input: bool = [true, false, false, false, false], luajit false;
 
+        /// The message for a chunk that its mode refuses names both the kind and the mode.
+        mode_error_has_details: bool = [true; 5], luajit false;
         /// Messages quote `<eof>` and `<name>`.
         quotes_token_classes: bool = [true, false, false, false, false];
         /// How messages show a byte that cannot be printed.
@@ -291,6 +295,8 @@ rules! {
         names_constants: bool = [false, true, true, true, true];
         /// A field of a copy of `_ENV` in a temporary register is called a global.
         traces_env_copies: bool = [false, false, false, true, true];
+        /// A field whose key is no constant string is called "field '?'", rather than having no name.
+        names_unknown_fields: bool = [true; 5], luajit false;
         /// The function of a generic `for` is called "for iterator".
         names_iterator: bool = [false, true, true, true, true];
         /// How the call of a metamethod is named.

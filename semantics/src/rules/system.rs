@@ -76,6 +76,8 @@ rules! {
         failed_open_blames_argument: bool = [true, false, false, false, false];
         /// What messages call the files that `io.read` and `io.write` use.
         default_file_adjective: &'static str = ["standard", "standard", "standard", "default", "default"];
+        /// The message for one that is closed says whether it is the input or the output.
+        names_closed_default_file: bool = [true; 5], luajit false;
         /// What the method `close` makes of a call without a file.
         bare_close: BareClose = [NilFile, DefaultOutput, NoFile, NoFile, NoFile];
         /// The metatable of files has a `__name`.
@@ -101,7 +103,7 @@ rules! {
         /// What `read` does with a negative count.
         negative_read: NegativeRead = [ReadsAll, BlockTooBig, NoBuffer, NoMemory, StringTooLarge];
         /// `file:write` returns the file rather than `true`.
-        write_returns_file: bool = [false, true, true, true, true], luajit true;
+        write_returns_file: bool = [false, true, true, true, true], luajit_52 true;
         /// `write` gives a whole float its `.0`, as `tostring` does.
         write_marks_floats: bool = [false, false, false, false, true];
         /// A failed `write` stops at once, and also returns how many bytes went.
@@ -109,7 +111,7 @@ rules! {
         /// `file:seek` refuses an offset that is not whole as "not an integer in proper range".
         seek_checks_float_offset: bool = [false, true, false, false, false];
         /// `os.execute`, and closing a pipe, say how the command ended.
-        describes_exit: bool = [false, true, true, true, true], luajit true;
+        describes_exit: bool = [false, true, true, true, true], luajit_52 true;
         /// The error of `os.rename` names the file.
         rename_error_names_file: bool = [true, false, false, false, false];
         /// `os.exit` takes a boolean for its code, and can close the state.

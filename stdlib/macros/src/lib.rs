@@ -16,7 +16,8 @@ use syn::{Error, Expr, Ident, ItemFn, LitStr, RangeLimits, Signature, Token};
 ///
 /// - `versions` always have the function, and `compat` have it unless they are strict. A standard function says
 ///   one or both. That of a host says neither, and is in every state that the host registers it in.
-/// - `luajit = true` or `false` says whether that dialect has it, where that is not as in 5.1.
+/// - `luajit = true` or `false` says whether LuaJIT has it, where that is not as in 5.1. `luajit_52` says so for its
+///   5.2 mode alone.
 /// - `intrinsic = StringLen` binds it to a fast path of the VM.
 /// - `upvalue = f` gives it one upvalue, `f(lua, library_table)`.
 /// - `retried` runs it again after a collection if it runs out of memory, when it must have had no effect.
@@ -93,6 +94,7 @@ struct Options {
     versions: Option<TokenStream>,
     compat: Option<TokenStream>,
     luajit: Option<syn::LitBool>,
+    luajit_52: Option<syn::LitBool>,
     intrinsic: Option<Ident>,
     upvalue: Option<syn::Path>,
     is_retried: bool,
@@ -108,12 +110,18 @@ impl Options {
         let unsaid = if states_versions { none.clone() } else { quote!(::stdlib::Versions::ALL) };
         let versions = self.versions.clone().unwrap_or(unsaid);
         let compat = self.compat.clone().unwrap_or(none);
-        let luajit = self.luajit.as_ref().map_or(quote!(None), |has_it| quote!(Some(#has_it)));
+        let [luajit, luajit_52] = [&self.luajit, &self.luajit_52]
+            .map(|said| said.as_ref().map_or(quote!(None), |has_it| quote!(Some(#has_it))));
         Some(quote! {
             ::stdlib::Name {
                 path: #path,
                 key: #key,
-                availability: ::stdlib::Availability { versions: #versions, compat: #compat, luajit: #luajit },
+                availability: ::stdlib::Availability {
+                    versions: #versions,
+                    compat: #compat,
+                    luajit: #luajit,
+                    luajit_52: #luajit_52,
+                },
                 states_versions: #states_versions,
             }
         })
@@ -135,12 +143,13 @@ impl Parse for Options {
                 "versions" => options.versions = Some(version_set(&input.parse()?)?),
                 "compat" => options.compat = Some(version_set(&input.parse()?)?),
                 "luajit" => options.luajit = Some(input.parse()?),
+                "luajit_52" => options.luajit_52 = Some(input.parse()?),
                 "intrinsic" => options.intrinsic = Some(input.parse()?),
                 "upvalue" => options.upvalue = Some(input.parse()?),
                 _ => {
                     return Err(Error::new(
                         key.span(),
-                        "expected versions, compat, luajit, intrinsic, upvalue or retried",
+                        "expected versions, compat, luajit, luajit_52, intrinsic, upvalue or retried",
                     ));
                 }
             }

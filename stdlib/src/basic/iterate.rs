@@ -19,7 +19,7 @@ pub(super) fn next<'a>(lua: &'a Lua, table: Table<'a>) -> Result<Pushed> {
 pub(super) fn pairs(lua: &mut Lua) -> Result<usize> {
     let rules = &lua.rules().library;
     let count = rules.pairs_results;
-    if !(rules.pairs_metamethod && push_metamethod_call(lua, "__pairs")) {
+    if !((rules.pairs_metamethod || has_cdata(lua)) && push_metamethod_call(lua, "__pairs")) {
         check_iterable(lua)?;
         (lua.upvalue(1), lua.get(1)).push_all(lua)?;
         (2..count).for_each(|_| lua.push(Value::Nil));
@@ -43,7 +43,8 @@ fn pairs_iterator<'a>(lua: &'a Lua, globals: Table<'a>) -> Result<Value<'a>> {
 #[lua_fn("ipairs", versions = V51.., intrinsic = IPairs, upvalue = ipairs_iterator)]
 pub(super) fn ipairs(lua: &mut Lua) -> Result<usize> {
     let rules = &lua.rules().library;
-    if (rules.ipairs_metamethod || rules.compat_ipairs_metamethod) && push_metamethod_call(lua, "__ipairs") {
+    let consults = rules.ipairs_metamethod || rules.compat_ipairs_metamethod || has_cdata(lua);
+    if consults && push_metamethod_call(lua, "__ipairs") {
         lua.call(1, Results::Exactly(3))?;
         return Ok(3);
     }
@@ -66,6 +67,11 @@ fn ipairs_step(lua: &mut Lua) -> Result<usize> {
         lua.push(lua.arg::<Table>(1)?.get_int(index));
     }
     Ok(if lua.peek(0).is_nil() { lua.rules().library.ipairs_ends_with_nil.into() } else { 2 })
+}
+
+/// Whether the first argument is C data, whose metamethods count under any rules.
+fn has_cdata(lua: &Lua) -> bool {
+    matches!(lua.get(1), Value::CData(_))
 }
 
 /// Pushes the first argument's metamethod `name` and that argument, if it has one.

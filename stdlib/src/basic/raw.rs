@@ -45,7 +45,7 @@ pub(super) fn rawequal(a: Value<'_>, b: Value<'_>) -> bool {
 }
 
 /// `rawlen(v)`.
-#[lua_fn("rawlen", versions = V52.., luajit = true)]
+#[lua_fn("rawlen", versions = V52.., luajit_52 = true)]
 pub(super) fn rawlen(lua: &Lua) -> Result<i64> {
     match lua.get(1) {
         Value::Table(table) => Ok(table.border(lua)),

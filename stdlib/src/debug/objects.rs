@@ -38,7 +38,7 @@ pub(super) fn setfenv(lua: &Lua) -> Result<Value<'_>> {
 }
 
 /// `debug.getuservalue(u [, n])`.
-#[lua_fn("debug.getuservalue", versions = V52.., luajit = true)]
+#[lua_fn("debug.getuservalue", versions = V52.., luajit_52 = true)]
 pub(super) fn getuservalue(lua: &Lua) -> Result<Pushed> {
     let n = user_value_number(lua, 2)?;
     let value = match lua.get(1) {
@@ -52,7 +52,7 @@ pub(super) fn getuservalue(lua: &Lua) -> Result<Pushed> {
 }
 
 /// `debug.setuservalue(u, value [, n])`.
-#[lua_fn("debug.setuservalue", versions = V52.., luajit = true)]
+#[lua_fn("debug.setuservalue", versions = V52.., luajit_52 = true)]
 pub(super) fn setuservalue(lua: &Lua) -> Result<Option<Userdata<'_>>> {
     let n = user_value_number(lua, 3)?;
     let only_tables = lua.rules().library.user_value_is_table;

@@ -93,7 +93,7 @@ impl<'a> Upvalue<'a> {
 
     fn existing(lua: &'a Lua, slot: usize) -> Result<Self> {
         let upvalue = Self::argument(lua, slot)?;
-        lua.check(upvalue.read(lua).is_some(), slot + 1, "invalid upvalue index")?;
+        lua.check(upvalue.read(lua).is_some(), slot + 1, lua.rules().library.bad_upvalue_message)?;
         Ok(upvalue)
     }
 

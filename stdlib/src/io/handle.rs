@@ -141,6 +141,9 @@ impl DefaultFile {
     pub fn handle(self, lua: &Lua) -> Result<Handle<'_>> {
         Handle::new(lua, self.get(lua)).ok_or_else(|| {
             let adjective = lua.rules().system.default_file_adjective;
+            if !lua.rules().system.names_closed_default_file {
+                return lua.error(format!("{adjective} file is closed"));
+            }
             lua.error(format!(
                 "{adjective} {} file is closed",
                 &self.registry_key()[Self::KEY_PREFIX.len()..]

@@ -37,6 +37,9 @@ fn finish<'a>(lua: &'a Lua, package: Table<'a>) -> Result<()> {
     if rules.compat_loaders {
         package.set_field(lua, "loaders", searchers)?;
     }
+    if rules.searchers_alias {
+        package.set_field(lua, "searchers", searchers)?;
+    }
     package.set_field(lua, "loaded", registry_table(lua, LOADED)?)?;
     let preload = if rules.preload_in_registry { registry_table(lua, PRELOAD)? } else { lua.table(0, 0)? };
     package.set_field(lua, "preload", preload)

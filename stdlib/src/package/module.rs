@@ -39,7 +39,7 @@ pub(super) fn module(lua: &mut Lua) -> Result<usize> {
             lua.call(1, Results::Exactly(0))?;
         }
     }
-    Ok(sets_upvalue.into())
+    Ok((sets_upvalue || lua.rules().library.module_returns_table).into())
 }
 
 /// Pushes the loaded module `name`, or else the table at that dotted path from the globals, made as needed.

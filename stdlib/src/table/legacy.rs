@@ -1,11 +1,12 @@
 //! The functions of `table` that 5.1 has and its successors dropped.
 
+use super::list::{List, READ};
 use crate::prelude::*;
 
-/// `table.getn(list)`: its raw length.
+/// `table.getn(list)`: its length.
 #[lua_fn("table.getn", versions = V51)]
-pub(super) fn getn<'a>(lua: &'a Lua, list: Table<'a>) -> i64 {
-    list.border(lua)
+pub(super) fn getn(lua: &mut Lua) -> Result<usize> {
+    List::argument(lua, 1, READ)?.len_by_operator(lua)?.push_all(lua)
 }
 
 /// `table.setn(list, n)`: always an error.
@@ -49,7 +50,7 @@ pub(super) fn foreach(lua: &mut Lua) -> Result<usize> {
 /// `table.foreachi(list, f)`: as `table.foreach`, from index 1 to the length.
 #[lua_fn("table.foreachi", versions = V51)]
 pub(super) fn foreachi(lua: &mut Lua) -> Result<usize> {
-    let len = getn(lua, lua.arg(1)?);
+    let len = List::argument(lua, 1, READ)?.len_by_operator(lua)?;
     lua.arg::<Function>(2)?;
     for index in 1..=len {
         (lua.get(2), index, lua.arg::<Table>(1)?.get_int(index)).push_all(lua)?;

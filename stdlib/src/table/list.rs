@@ -58,6 +58,16 @@ impl List {
         }
     }
 
+    /// As `len`, for the functions that may be alone in honouring `__len`.
+    #[inline(always)]
+    pub fn len_by_operator(self, lua: &mut Lua) -> Result<i64> {
+        let consults = lua.rules().data.remove_and_getn_use_len;
+        if consults && !lua.metamethod(lua.get(self.0), Event::Len).is_nil() {
+            return lua.length_of(self.0);
+        }
+        self.len(lua)
+    }
+
     /// Pushes an element.
     #[inline(always)]
     pub fn push(self, lua: &mut Lua, index: i64) -> Result<()> {

@@ -64,7 +64,7 @@ fn insert(lua: &mut Lua) -> Result<usize> {
 #[lua_fn("table.remove", versions = V51.., intrinsic = TableRemove)]
 fn remove(lua: &mut Lua) -> Result<usize> {
     let list = List::argument(lua, 1, EDIT)?;
-    let len = list.len(lua)?;
+    let len = list.len_by_operator(lua)?;
     let position = optional_index(lua, 2)?.unwrap_or(len);
     let rules = &lua.rules().data;
     if rules.checks_list_position {
@@ -172,7 +172,7 @@ fn join(lua: &Lua, text: &mut Buffer, separator: &[u8], index: i64, element: Val
 }
 
 /// `table.pack(...)`: a list of the arguments, with their number in the field `n`.
-#[lua_fn("table.pack", versions = V52.., luajit = true, retried)]
+#[lua_fn("table.pack", versions = V52.., luajit_52 = true, retried)]
 fn pack(lua: &Lua) -> Result<Table<'_>> {
     let count = lua.top();
     let list = lua.list_of_stack(1)?;
@@ -187,8 +187,8 @@ pub(crate) fn basic_unpack(lua: &mut Lua) -> Result<usize> {
 }
 
 /// `table.unpack(list [, first [, last]])`: the elements, as separate results.
-#[lua_fn("table.unpack", versions = V52.., luajit = true, intrinsic = TableUnpack)]
-#[lua_fn("unpack", compat = V52)]
+#[lua_fn("table.unpack", versions = V52.., luajit_52 = true, intrinsic = TableUnpack)]
+#[lua_fn("unpack", compat = V52, luajit_52 = true)]
 fn unpack(lua: &mut Lua) -> Result<usize> {
     let list = if lua.rules().data.table_metamethods { List(1) } else { List::argument(lua, 1, READ)? };
     let first = optional_index(lua, 2)?.unwrap_or(1);

@@ -13,7 +13,7 @@ use crate::string::{absolute, reserve_for_slice};
 
 pub(crate) const LIBRARY: Library = Library {
     extra_keys: 1,
-    availability: Availability { versions: Versions::ALL.since(V53), compat: Versions::NONE, luajit: None },
+    availability: Availability { versions: Versions::ALL.since(V53), ..Availability::ALWAYS },
     finish,
     ..Library::new("utf8", &[CHAR, CODEPOINT, CODES, LEN, OFFSET])
 };

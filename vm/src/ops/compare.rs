@@ -58,7 +58,7 @@ impl Vm {
 
     #[inline(always)]
     fn comparison_handler(&self, a: Val, b: Val, event: Event, must_agree: bool) -> Val {
-        if !must_agree {
+        if !must_agree || a.tag == Tag::CData || b.tag == Tag::CData {
             return self.either_metamethod(a, b, event);
         }
         let handler = self.metamethod(a, event);

@@ -24,8 +24,6 @@ pub(crate) fn open(lua: &mut Lua, options: &stdlib::Options) -> Result<()> {
     jit::open(lua)?;
     buffer_methods(lua)?;
     let Some(preload) = stdlib::preloaded_modules(lua)? else { return Ok(()) };
-    let package = library(lua, "package")?;
-    package.set_field(lua, "searchers", package.get_field(lua, "loaders"))?;
     if !options.sandbox {
         preload.set_field(lua, "jit.v", verbose::LOAD.closure(lua, &[])?)?;
     }

@@ -113,7 +113,11 @@ impl Conversion {
             }
             check @ (FormatCheck::Letter | FormatCheck::Length) => {
                 let is_too_long = check == FormatCheck::Length && text.len() - rest.len() > MAX_LENGTH;
-                if is_too_long || rest.first().is_some_and(u8::is_ascii_digit) {
+                let has_third_digit = rest.first().is_some_and(u8::is_ascii_digit);
+                if has_third_digit && lua.rules().data.long_width_is_bad_option {
+                    let shown = &text[..=text.len() - rest.len()];
+                    return Err(lua.error(bytes!["invalid option '%", shown, "' to 'format'"]));
+                } else if is_too_long || has_third_digit {
                     return Err(lua.error("invalid format (width or precision too long)"));
                 }
                 0
@@ -275,7 +279,7 @@ impl Conversion {
     fn pointer(self, lua: &Lua, out: &mut Buffer) -> Result<()> {
         self.allow(lua, const { Flags::of(b"-") }, false)?;
         let text = match lua.get(self.slot).address() {
-            None | Some(0) => "(null)".to_owned(),
+            None | Some(0) => lua.rules().data.null_pointer_text.to_owned(),
             Some(address) => format!("{address:#x}"),
         };
         out.write(lua, self.spec.room(text.len()), |out| self.spec.text(text.as_bytes(), out))

@@ -70,7 +70,7 @@ impl<'a> Program<'a> {
     fn suits_some_version(&self, file: &Path) -> bool {
         let rules = LuaVersion::iter().map(|version| Rules::new(version, false));
         rules
-            .chain([Rules::of_dialect(Dialect::LuaJit)])
+            .chain([Dialect::LuaJit, Dialect::LuaJit52].map(Rules::of_dialect))
             .any(|rules| Self::new(rules, self.search, true).compile(file).is_ok())
     }
 
