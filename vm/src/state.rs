@@ -122,9 +122,11 @@ impl Vm {
     pub(crate) fn new(rules: Rules) -> Option<Box<Vm>> {
         const MAIN_STACK: usize = 48;
         let has_free_hint = rules.runtime.border_search == BorderSearch::Bisect;
+        let hint_users =
+            [!has_free_hint, rules.runtime.strings_have_fixed_hashes, rules.runtime.array_holds_zero];
         assert!(
-            has_free_hint || !rules.runtime.strings_have_fixed_hashes,
-            "a table's hint cannot serve both rules"
+            hint_users.iter().filter(|&&uses| uses).count() <= 1,
+            "a table's hint cannot serve two rules"
         );
         // Pages record their owner, so the state needs its address before it has contents.
         let mut place = Box::new(MaybeUninit::<Vm>::uninit());

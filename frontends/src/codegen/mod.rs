@@ -18,6 +18,7 @@ mod operators;
 mod scopes;
 mod stores;
 mod tables;
+mod template;
 
 use std::marker::PhantomData;
 

@@ -61,6 +61,12 @@ pub(crate) fn encode_size(size: u32) -> u32 {
     exponent * 8 + mantissa
 }
 
+/// The largest size up to `size` that `encode_size` keeps as it is.
+pub(crate) fn round_size_down(size: u32) -> u32 {
+    let lost_bits = size.max(1).ilog2().saturating_sub(3);
+    size >> lost_bits << lost_bits
+}
+
 fn decode_size(field: u32) -> Option<u32> {
     match field / 8 {
         0 => Some(field),

@@ -17,6 +17,30 @@ const HORIZON: usize = 300;
 const MAX_BETWEEN: usize = 2;
 /// How many fields that are stored only on some paths get room.
 const MAX_OPTIONAL: usize = 4;
+/// A `NewTable` holds any size up to this one exactly.
+const EXACT_SIZES: u32 = 16;
+
+/// How many items the constructor in `register` lists, given the code after its `NewTable`. A last item with any number
+/// of results counts as one.
+fn list_length(code: &[Instruction], register: Register) -> u32 {
+    let (mut length, mut open_results) = (0, register);
+    for &instruction in code {
+        match instruction {
+            Instruction::NewTable { dst, .. } if dst <= register => break,
+            Instruction::Call { func: first, .. } | Instruction::Vararg { dst: first, .. } => {
+                open_results = first
+            }
+            Instruction::SetList { table, count, offset } if table == register => {
+                length = offset.saturating_add(match count {
+                    Count::Fixed(count) => count.into(),
+                    Count::Open => open_results.saturating_sub(register).into(),
+                });
+            }
+            _ => {}
+        }
+    }
+    length
+}
 
 struct ComingKeys {
     keys: Vec<Gc<Str>>,
@@ -40,8 +64,10 @@ impl Vm {
         let Instruction::NewTable { dst, array, hash } = code[number] else {
             unreachable!("it is a constructor")
         };
-        // Only a damaged chunk asks for more than its instructions could fill.
-        let most = code.len() as u32 * 2;
+        let may_be_rounded = self.rules.syntax.constructor_templates && array >= EXACT_SIZES;
+        let array = if may_be_rounded { array.max(list_length(&code[number + 1..], dst)) } else { array };
+        // Only a damaged chunk asks for more than its instructions could fill a quarter of, with a run of nils.
+        let most = code.len() as u32 * 4 + u32::from(Register::MAX);
         let mut blueprint = Blueprint::new(array.min(most), hash.min(most));
         let ComingKeys { keys, certain, has_unnamed } =
             self.coming_keys(proto, code, number, dst, runs_once.then_some(hash as usize));

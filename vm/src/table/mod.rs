@@ -48,7 +48,7 @@ const ARRAY_APART: u8 = 64;
 pub const PLACES_AT_ONCE: u8 = 128;
 
 /// Arrays up to this size share the cell of the table that is made with them.
-const MAX_INLINE_ARRAY: u32 = 14;
+const MAX_INLINE_ARRAY: u32 = 16;
 
 #[repr(C)]
 pub struct Table {
@@ -70,7 +70,7 @@ pub struct Table {
     /// The size of the reference's array part.
     pub size: u32,
     pub capacity: u32,
-    /// Where the reference would start to look for a border, or else the table's `History`.
+    /// Where the reference would start to look for a border, or else the table's `History` or `HAS_HAD_ZERO`.
     pub hint: u32,
 }
 

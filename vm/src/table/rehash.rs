@@ -2,8 +2,11 @@
 //!
 //! The reference resizes both parts when a new key finds its hash part full. Without integer keys that only
 //! doubles the hash part, so its capacity follows from the number of keys and nothing need be done.
+//!
+//! Key 0 is always an entry of ours. Where the reference's array part has a place for it, it is counted there.
 
 use semantics::Rules;
+use semantics::census::Census;
 
 use super::array::MAX_SIZE;
 use super::dictionary::KeyOrder;
@@ -12,6 +15,9 @@ use crate::exec::Result;
 use crate::heap::Gc;
 use crate::state::Vm;
 use crate::value::{SlotRef, Tag, Val};
+
+/// In a table's `hint`, which is otherwise unused where the reference's array part can hold key 0.
+pub const HAS_HAD_ZERO: u32 = 1 << 31;
 
 /// The `hash_bits` of a hash part for `keys` keys.
 pub fn bits_for(keys: usize) -> u8 {
@@ -39,31 +45,11 @@ fn array_key_of(entry: SlotRef) -> Option<u32> {
     Key::int(entry.key().bits as i64).as_array_key().filter(|_| has_integer)
 }
 
-/// How many integer keys there are in each range from above one power of two up to the next.
-#[derive(Default)]
-struct Census {
-    by_size: [u32; 32],
-    total: u32,
-}
-
-impl Census {
-    fn add(&mut self, key: u32, count: u32) {
-        self.by_size[key.next_power_of_two().ilog2() as usize] += count;
-        self.total += count;
-    }
-
-    /// The largest power of two that is full enough for an array part, and how many keys it would hold.
-    fn best_size(&self, third_is_enough: bool) -> (u32, u32) {
-        let (mut best, mut held, largest) = ((0, 0), 0, u64::from(self.total) * 3);
-        for (&count, size) in
-            self.by_size.iter().zip((0..).map(|bits| 1u64 << bits).take_while(|&size| size <= largest))
-        {
-            held += u64::from(count);
-            if count > 0 && if third_is_enough { held * 3 >= size } else { held * 2 > size } {
-                best = (size as u32, held as u32);
-            }
-        }
-        best
+impl Vm {
+    /// Whether `key` is 0, and the reference's array part can hold it.
+    #[inline(always)]
+    pub(super) fn is_zero_index(&self, key: Key) -> bool {
+        self.rules.runtime.array_holds_zero && key.value.tag == Tag::Int && key.value.bits == 0
     }
 }
 
@@ -81,7 +67,28 @@ impl Gc<Table> {
         let fields =
             if nil_counts { self.field_count(&vm.shapes) } else { self.live_field_count(&vm.shapes) };
         let used = fields + self.overflow as usize;
-        used >= node_count(self.hash_bits) && used & used.wrapping_sub(1) == 0
+        let used = used - usize::from(self.entry_of_zero(vm).is_some() && self.size != 0);
+        let is_size =
+            used == 0 || used.is_power_of_two() && used >= vm.rules.runtime.least_part_size as usize;
+        used >= node_count(self.hash_bits) && is_size
+    }
+
+    /// Whether the table has had key 0, where the reference's array part can hold that key.
+    #[inline(always)]
+    pub(super) fn has_had_zero(self, vm: &Vm) -> bool {
+        vm.rules.runtime.array_holds_zero && self.hint & HAS_HAD_ZERO != 0
+    }
+
+    /// Its entry for that key, which may hold nil.
+    #[inline(always)]
+    fn entry_of_zero(self, vm: &Vm) -> Option<SlotRef> {
+        if self.has_had_zero(vm) { self.entry(Key::int(0)) } else { None }
+    }
+
+    /// Whether `new` or a key with a value is 0, and counts towards the size of the array part.
+    #[inline(always)]
+    pub(super) fn counts_zero(self, vm: &Vm, new: Key) -> bool {
+        vm.is_zero_index(new) || self.entry_of_zero(vm).is_some_and(|entry| entry.tag() != Tag::Nil)
     }
 
     /// Resizes for a new key, which `is_placed` at once or is not.
@@ -91,13 +98,16 @@ impl Gc<Table> {
         let (size, outside) = self.best_sizes(vm, key, live);
         let has_removed_entries = live < used && self.is(DICTIONARY);
         if !self.is_repeatable(vm) {
+            let has_cleared_zero =
+                self.size != 0 && self.entry_of_zero(vm).is_some_and(|zero| zero.tag() == Tag::Nil);
+            let has_removed_nodes = has_removed_entries && live + usize::from(has_cleared_zero) < used;
             self.resize(vm, size)?;
             if has_removed_entries {
                 self.make_room(vm, 1)?;
             }
             // When the reference's hash part fills up again is now a matter of chance. Slack pays for the census.
             let slack = outside / 2 + if self.is(HOLEY) { size as usize / 1024 } else { 0 };
-            self.hash_bits = bits_for(if has_removed_entries { outside + slack } else { outside });
+            self.hash_bits = bits_for(if has_removed_nodes { outside + slack } else { outside });
             return Ok(());
         }
         if !is_placed && size == self.size && self.overflow == 0 {
@@ -120,43 +130,81 @@ impl Gc<Table> {
     fn best_sizes(self, vm: &Vm, key: Key, live: usize) -> (u32, usize) {
         let (rules, array_key) = (&vm.rules.runtime, key.as_array_key());
         let is_sequence = !self.is(HOLEY | INT_KEYS);
+        let has_zero = self.counts_zero(vm, key);
+        let size_for = |last: u32| last.next_power_of_two().max(rules.least_part_size);
         if is_sequence && array_key == Some(self.bound + 1) {
-            ((self.bound + 1).next_power_of_two(), live)
+            (size_for(self.bound + 1), live - usize::from(has_zero))
         } else if is_sequence && array_key.is_none() && !rules.rehash_keeps_array {
-            (if self.bound == 0 { 0 } else { self.bound.next_power_of_two() }, live + 1)
+            (
+                if self.bound == 0 && !has_zero { 0 } else { size_for(self.bound) },
+                live + 1 - usize::from(has_zero),
+            )
         } else {
             let mut census = self.census_outside_array(array_key);
-            if rules.rehash_keeps_array && census.total == 0 && !self.has_far_index(key) {
+            census.add(0, has_zero.into());
+            if rules.rehash_keeps_array && census.total() == 0 && !self.has_far_index(key) {
                 (self.size, live + 1)
             } else {
-                let outside_before = census.total;
+                let outside_before = census.total();
                 self.count_array(&mut census);
-                let in_array = census.total - outside_before + self.overflowing_keys().count() as u32;
-                let (size, held) = census.best_size(rules.array_third_full);
+                let in_array = census.total() - outside_before + self.overflowing_keys().count() as u32;
+                let (size, held) = census.best_size(rules);
                 (size, live + 1 + in_array as usize - held as usize)
             }
         }
     }
 
-    /// Doubles a full array part if `key` is the next, and the table has nothing else or one field, such as index 0.
+    /// Makes a place for `key` if it is the next after a full array part, and the table has nothing else or one field,
+    /// such as index 0.
     #[inline(always)]
-    pub(super) fn grow_list(mut self, vm: &mut Vm, key: i64) -> Result<bool> {
-        let is_next = key == i64::from(self.size) + 1 && self.bound == self.size && self.size < MAX_SIZE;
-        if !is_next || self.overflow != 0 || self.is(HOLEY) {
+    pub(super) fn grow_list(self, vm: &mut Vm, key: i64) -> Result<bool> {
+        let span = self.span();
+        if key != i64::from(span) + 1 || self.bound != span || span >= MAX_SIZE || self.is(HOLEY) {
             return Ok(false);
         }
         let is_bare = self.shape == ShapeId::EMPTY && self.hash_bits == 0;
         if !is_bare && !self.has_lone_field(vm) {
             return Ok(false);
+        } else if !is_bare && vm.rules.runtime.least_part_size > 1 {
+            return self.grow_list_beside_field(vm, key as u32);
+        } else if self.overflow != 0 {
+            return Ok(false);
         }
-        let size = (key as u32).next_power_of_two();
-        self.reserve(&mut vm.heap, size)?;
-        self.set_size(vm, size);
-        self.hash_bits = u8::from(!is_bare);
+        self.double(vm, key as u32, u8::from(!is_bare)).map(|()| true)
+    }
+
+    /// As `grow_list` with one field, where the smallest hash part has two nodes.
+    #[inline(always)]
+    fn grow_list_beside_field(mut self, vm: &mut Vm, key: u32) -> Result<bool> {
+        if self.entry_of_zero(vm).is_some() {
+            let has_no_nodes = self.size != 0 && self.hash_bits == 0 && self.overflow == 0;
+            return if has_no_nodes { self.double(vm, key, 0).map(|()| true) } else { Ok(false) };
+        }
+        match self.overflow {
+            0 => {
+                self.reserve(&mut vm.heap, key.next_power_of_two())?;
+                self.overflow = 1;
+            }
+            1 => {
+                self.double(vm, key, 1)?;
+                self.overflow = 0;
+            }
+            _ => return Ok(false),
+        }
         Ok(true)
     }
 
-    /// Whether one field fills the hash part, and would do so in the same way after a rehash.
+    /// Gives a sequence the sizes of a rehash for its next `key`.
+    #[inline(always)]
+    fn double(mut self, vm: &mut Vm, key: u32, hash_bits: u8) -> Result<()> {
+        let size = key.next_power_of_two().max(vm.rules.runtime.least_part_size);
+        self.reserve(&mut vm.heap, size)?;
+        self.set_size(vm, size);
+        self.hash_bits = hash_bits;
+        Ok(())
+    }
+
+    /// Whether one field is alone in the smallest hash part, and would be in the same way after a rehash.
     #[inline(always)]
     fn has_lone_field(self, vm: &Vm) -> bool {
         self.hash_bits <= 1
@@ -216,6 +264,7 @@ impl Gc<Table> {
     /// Makes the array part long enough for a constructor's list.
     #[cold]
     pub(super) fn extend_for_list(self, vm: &mut Vm, size: usize) -> Result<()> {
+        let size = size + usize::from(vm.rules.runtime.open_list_leaves_spare);
         if size > MAX_SIZE as usize {
             return Err(vm.runtime_error("table overflow"));
         }

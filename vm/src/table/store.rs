@@ -2,6 +2,7 @@
 
 use super::order::placement::Holder;
 use super::order::{Change, History, NOTED_FIELDS};
+use super::rehash::HAS_HAD_ZERO;
 use super::{DICTIONARY, FIELDS_APART, HOLEY, Key, MAX_FIELDS, PLACES_AT_ONCE, ShapeId, Table};
 use crate::exec::Result;
 use crate::heap::Gc;
@@ -55,9 +56,10 @@ impl Gc<Table> {
     }
 
     #[inline(never)]
-    fn set_distant(self, vm: &mut Vm, key: i64, value: Val) -> Result<()> {
+    fn set_distant(mut self, vm: &mut Vm, key: i64, value: Val) -> Result<()> {
         if !value.is_nil() && self.grow_list(vm, key)? {
-            self.try_append(key, value);
+            self.put_element(self.bound as usize, value);
+            self.bound += 1;
             vm.barrier(self, value);
             return Ok(());
         }
@@ -173,7 +175,7 @@ impl Gc<Table> {
     /// As `insert`, for a value that is not nil and a key that has no slot. It does the commonest cases itself.
     #[inline(never)]
     fn insert_absent(self, vm: &mut Vm, key: Key, value: Val, origin: KeyOrigin) -> Result<()> {
-        if self.can_leave_pending(vm, key) && self.keeps_sizes(vm, key.as_array_key()) {
+        if self.can_leave_pending(vm, key) && self.keeps_sizes(vm, key) {
             match key.as_short() {
                 Some(name) => self.add_field(vm, name, value, origin)?,
                 None => _ = self.add_entry(vm, key, value)?,
@@ -208,9 +210,11 @@ impl Gc<Table> {
 
     /// Whether a new key goes to the fields, and leaves the array part as it is.
     #[inline(always)]
-    fn keeps_sizes(self, vm: &Vm, array_key: Option<u32>) -> bool {
-        array_key.is_none() && !self.has_integer_keys()
-            || !self.can_overflow(array_key) && !self.is_hash_full(vm)
+    fn keeps_sizes(self, vm: &Vm, key: Key) -> bool {
+        let array_key = key.as_array_key();
+        !vm.is_zero_index(key)
+            && (array_key.is_none() && !self.has_integer_keys() && !self.has_had_zero(vm)
+                || !self.can_overflow(array_key) && !self.is_hash_full(vm))
     }
 
     /// Whether it is a record with a placement and no integer keys, so that a transition sees to any rehash.
@@ -226,7 +230,13 @@ impl Gc<Table> {
     #[inline(never)]
     fn insert(mut self, vm: &mut Vm, key: Key, value: Val, origin: KeyOrigin) -> Result<()> {
         let array_key = key.as_array_key();
-        let sizes_matter = array_key.is_some() || self.has_integer_keys();
+        if vm.is_zero_index(key) {
+            self.hint |= HAS_HAD_ZERO;
+            if self.size != 0 {
+                return if value.is_nil() { Ok(()) } else { self.add_zero(vm, value) };
+            }
+        }
+        let sizes_matter = array_key.is_some() || self.has_integer_keys() || self.counts_zero(vm, key);
         let is_in_order = self.is_repeatable(vm) && vm.is_repeatable(key);
         // A record keeps the place of a nil field, so that it has the same shape as those with a value.
         let is_of_record = origin == KeyOrigin::Constant && !self.is(DICTIONARY) && !sizes_matter;
@@ -262,6 +272,8 @@ impl Gc<Table> {
             self.rehash(vm, key, is_placed)?;
             if let Some(key) = array_key.filter(|&key| key <= self.size) {
                 return self.set_int(vm, key.into(), value);
+            } else if vm.is_zero_index(key) {
+                return self.set_int(vm, 0, value);
             }
             is_placed |= is_in_order && self.places_at_once(vm, array_key);
             if is_placed {
@@ -276,6 +288,13 @@ impl Gc<Table> {
             self.flags |= PLACES_AT_ONCE;
         }
         vm.barrier(self, key.value);
+        vm.barrier(self, value);
+        Ok(())
+    }
+
+    /// Adds key 0, for which the reference's array part has a place. The table has no entry for it.
+    fn add_zero(self, vm: &mut Vm, value: Val) -> Result<()> {
+        self.add_entry(vm, Key::int(0), value)?;
         vm.barrier(self, value);
         Ok(())
     }
