@@ -11,6 +11,7 @@ files["suites/generators"] = {
   std = "max",
   read_globals = {
     "programs", "emit", "show", "compile", "run_in", "for_each_program", "new_environment", "run_program",
+    "is_luajit",
   },
   ignore = { "211/run_in", "211/for_each_program", "211/new_environment", "211/run_program" },
 }

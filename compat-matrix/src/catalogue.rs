@@ -1,4 +1,4 @@
-//! The catalogue of named differences between versions, read from `data/catalogue/`.
+//! The catalogue of named differences between versions and dialects, read from `data/catalogue/`.
 //!
 //! Each is a snippet with the result that every reference interpreter gives. A result is the snippet's
 //! output without its last newline, followed, if it failed, by `error: MESSAGE` or by how it ended.
@@ -8,12 +8,11 @@ use std::ffi::OsStr;
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use semantics::LuaVersion;
 use serde::Deserialize;
 
 use crate::observation::readable;
 use crate::process::Limits;
-use crate::{Interpreter, VersionSet};
+use crate::{Interpreter, Language, LanguageSet};
 
 /// The name under which a snippet runs. Error messages show it, and some snippets open it.
 const SNIPPET_FILE: &str = "example.lua";
@@ -42,7 +41,7 @@ pub struct Difference {
     pub summary: String,
     /// A snippet that shows it.
     pub code: String,
-    results: BTreeMap<VersionSet, String>,
+    results: BTreeMap<LanguageSet, String>,
 }
 
 /// The whole catalogue.
@@ -73,10 +72,11 @@ pub fn topics() -> &'static [Topic] {
 }
 
 impl Difference {
-    /// The result on the reference interpreter of `version`.
-    pub fn expected(&self, version: LuaVersion) -> &str {
-        let recorded = self.results.iter().find(|(versions, _)| versions.contains(version));
-        recorded.expect("every version has a result").1
+    /// The result on the reference interpreter of `language`, which is one of [`Language::catalogued`].
+    pub fn expected(&self, language: impl Into<Language>) -> &str {
+        let language = language.into();
+        let recorded = self.results.iter().find(|(languages, _)| languages.contains(language));
+        recorded.expect("every language has a result").1
     }
 
     /// The result on `interpreter`.
@@ -95,18 +95,16 @@ impl Difference {
 mod tests {
     use std::collections::BTreeSet;
 
-    use strum::IntoEnumIterator;
-
     use super::*;
 
     #[test]
-    fn every_entry_is_a_named_difference_among_all_five() {
+    fn every_entry_is_a_named_difference_with_every_result() {
         let mut names = BTreeSet::new();
         for Difference { name, results, .. } in topics().iter().flat_map(|topic| &topic.differences) {
             assert!(names.insert(name), "{name} appears twice");
-            for version in LuaVersion::iter() {
-                let count = results.keys().filter(|versions| versions.contains(version)).count();
-                assert_eq!(count, 1, "results of {name} for {version}");
+            for language in Language::catalogued() {
+                let count = results.keys().filter(|languages| languages.contains(language)).count();
+                assert_eq!(count, 1, "results of {name} for {language}");
             }
             assert!(results.values().collect::<BTreeSet<_>>().len() > 1, "{name} is the same everywhere");
         }

@@ -1,29 +1,28 @@
-//! Shows where the runs of one script on several versions part.
+//! Shows where the runs of one script on several versions or dialects part.
 
 use std::fmt;
 use std::sync::LazyLock;
 
 use imara_diff::{Algorithm, Diff, InternedInput};
 use regex::Regex;
-use semantics::LuaVersion;
 
 use crate::observation::readable;
 use crate::versions::group;
-use crate::{Observation, VersionSet};
+use crate::{Language, LanguageSet, Observation};
 
 /// How many shared lines are shown at each end of a run of them.
 const CONTEXT: usize = 3;
 
 /// Output, errors and exit status on each version. It displays as a report.
 pub struct Comparison {
-    versions: Vec<LuaVersion>,
+    versions: Vec<Language>,
     /// A heading, and a text for each version.
     aspects: [(&'static str, Vec<String>); 3],
 }
 
 impl Comparison {
     /// Compares `runs`, disregarding addresses, and stack tracebacks unless `tracebacks` is set.
-    pub fn new(runs: &[(LuaVersion, Observation)], tracebacks: bool) -> Self {
+    pub fn new(runs: &[(Language, Observation)], tracebacks: bool) -> Self {
         static ADDRESS: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"(\w: |file \()0x[0-9a-f]{6,}").unwrap());
         static TRACEBACK: LazyLock<Regex> =
@@ -50,7 +49,7 @@ impl Comparison {
     }
 
     /// The sets of versions that did the same.
-    fn parties(&self) -> Vec<VersionSet> {
+    fn parties(&self) -> Vec<LanguageSet> {
         let behaviour = |i: usize| self.aspects.each_ref().map(|(_, texts)| &texts[i]);
         let groups = group(self.versions.iter().enumerate().map(|(i, &version)| (version, behaviour(i))));
         groups.into_iter().map(|(versions, _)| versions.into_iter().collect()).collect()
@@ -65,7 +64,7 @@ impl Comparison {
                 Stretch::Shared(lines) => labelled.extend(abridge(lines).map(|line| (String::new(), line))),
                 Stretch::Parted(variants) => {
                     for (versions, lines) in group(self.versions.iter().copied().zip(variants)) {
-                        let label = versions.into_iter().collect::<VersionSet>().to_string();
+                        let label = versions.into_iter().collect::<LanguageSet>().to_string();
                         labelled.extend(lines.is_empty().then(|| (label.clone(), "(nothing)".into())));
                         labelled.extend(lines.iter().map(|line| (label.clone(), display_line(line))));
                     }
@@ -90,7 +89,7 @@ impl fmt::Display for Comparison {
         match &self.parties()[..] {
             [all] => writeln!(f, "\nThe same on {all}."),
             parties => {
-                let names: Vec<_> = parties.iter().map(VersionSet::to_string).collect();
+                let names: Vec<_> = parties.iter().map(LanguageSet::to_string).collect();
                 writeln!(f, "\n{} behaviours: {}.", names.len(), names.join(", "))
             }
         }
@@ -162,8 +161,6 @@ fn display_line(line: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use strum::IntoEnumIterator;
-
     use super::*;
     use crate::process::Ending;
 
@@ -172,7 +169,7 @@ mod tests {
             let ending = Ending::Exit((!errors.is_empty()).into());
             Observation { output: output.into(), errors: errors.into(), ending }
         });
-        Comparison::new(&LuaVersion::iter().zip(runs).collect::<Vec<_>>(), false)
+        Comparison::new(&Language::catalogued().zip(runs).collect::<Vec<_>>(), false)
     }
 
     #[test]

@@ -6,12 +6,12 @@ use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use semantics::LuaVersion;
+use semantics::{Dialect, LuaVersion};
 use strum::IntoEnumIterator;
 use tempfile::TempDir;
 
 use crate::process::{Confined, Limits};
-use crate::{Observation, platform};
+use crate::{Language, Observation, platform};
 
 /// Any executable with the command line of `lua`.
 #[derive(Clone, Debug)]
@@ -85,6 +85,14 @@ impl Interpreter {
         version.with_context(|| format!("{} has no _VERSION from 5.1 to 5.5", self.program.display()))
     }
 
+    /// That version, or the build of LuaJIT that it is.
+    pub fn language(&self) -> Result<Language> {
+        let source = b"print(jit and (table.pack and 'luajit-5.2' or 'luajit'))";
+        let seen = self.run_source(OsStr::new("dialect.lua"), source, Limits::default())?;
+        let dialect = String::from_utf8_lossy(&seen.output).trim().parse::<Dialect>();
+        dialect.map_or_else(|_| self.version().map(Language::from), |dialect| Ok(dialect.into()))
+    }
+
     /// The first line that `-v` prints.
     pub fn banner(&self) -> Result<String> {
         let mut run = self.isolated(Path::new("."), Limits::default());
@@ -126,9 +134,13 @@ impl Moonphase {
         Ok(moonphase)
     }
 
-    /// The interpreter for `version`.
-    pub fn target(&self, version: LuaVersion) -> Interpreter {
-        let program = executable(&self.links.path().join(format!("lua{version}")));
-        Interpreter { program, flags: Vec::new() }
+    /// The interpreter for a version or a dialect.
+    pub fn target(&self, language: impl Into<Language>) -> Interpreter {
+        let rules = language.into().rules();
+        let program = executable(&self.links.path().join(format!("lua{}", rules.version)));
+        Interpreter {
+            program,
+            flags: rules.dialect.iter().map(|dialect| format!("--profile={dialect}")).collect(),
+        }
     }
 }

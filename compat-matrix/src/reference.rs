@@ -2,15 +2,25 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
-use semantics::LuaVersion;
+use anyhow::{Context, Result, bail};
+use semantics::{Dialect, LuaVersion};
 
-use crate::Interpreter;
 use crate::interpreter::search;
 use crate::process::Limits;
+use crate::{Interpreter, Language};
 
 /// The oldest release of LuaJIT that is known to convert numbers as the profile does. A release is named by its commit's time.
 const OLDEST_LUAJIT: u64 = 1_776_221_388;
+
+/// The reference of a version or a dialect.
+pub fn of(language: Language) -> Result<Interpreter> {
+    match language {
+        Language::Version(version) => interpreter(version),
+        Language::Dialect(Dialect::LuaJit) => luajit(),
+        Language::Dialect(Dialect::LuaJit52) => luajit_52(),
+        Language::Dialect(Dialect::Wow) => bail!("{language} has no reference interpreter"),
+    }
+}
 
 /// PUC-Lua of exactly the release that `version` follows, by a name such as `lua5.4`.
 pub fn interpreter(version: LuaVersion) -> Result<Interpreter> {
@@ -22,14 +32,28 @@ pub fn compiler(version: LuaVersion) -> Result<Interpreter> {
     find_release(&format!("luac{version}"), &format!("Lua {} ", version.release()))
 }
 
-/// The LuaJIT that the profile follows, by the name `luajit`: a recent release of OpenResty's branch.
+/// The LuaJIT that the profile follows, by the name `luajit`: a recent release of OpenResty's branch, without
+/// the 5.2 mode.
 pub fn luajit() -> Result<Interpreter> {
     let is_openresty = |lua: &Interpreter| {
         let seen = lua.run_source("branch.lua".as_ref(), b"require 'table.nkeys'", Limits::default());
         seen.is_ok_and(|seen| seen.ending.is_success())
     };
-    let wanted = format!("OpenResty's LuaJIT 2.1.{OLDEST_LUAJIT} or later");
-    find("luajit", &wanted, |lua, banner| is_recent_luajit(banner) && is_openresty(lua))
+    let wanted = format!("OpenResty's LuaJIT 2.1.{OLDEST_LUAJIT} or later, without the 5.2 mode");
+    find("luajit", &wanted, |lua, banner| {
+        is_recent_luajit(banner) && is_openresty(lua) && is_dialect(lua, Dialect::LuaJit)
+    })
+}
+
+/// LuaJIT 2.1 with the 5.2 mode, by the name `luajit-5.2`.
+fn luajit_52() -> Result<Interpreter> {
+    find("luajit-5.2", "LuaJIT 2.1 with the 5.2 mode", |lua, banner| {
+        banner.starts_with("LuaJIT 2.1") && is_dialect(lua, Dialect::LuaJit52)
+    })
+}
+
+fn is_dialect(lua: &Interpreter, dialect: Dialect) -> bool {
+    lua.language().is_ok_and(|language| language == dialect.into())
 }
 
 /// Any LuaJIT 2.1, by the name `luajit`. It will do for timing.

@@ -5,7 +5,9 @@ local type, select, next, pcall, tostring = type, select, next, pcall, tostring
 local number_type, stdout = math.type or type, io.stdout
 
 local ADDRESS = "0x[57]" .. ("%x"):rep(11)
-local HAS_FIXED_HASH = { number = true, boolean = true, string = _VERSION == "Lua 5.1" }
+-- The profiles of LuaJIT do not follow its order of keys.
+local is_luajit = rawget(_G, "jit") ~= nil
+local HAS_FIXED_HASH = is_luajit and {} or { number = true, boolean = true, string = _VERSION == "Lua 5.1" }
 
 local function escape(character)
   return format("\\%d", byte(character))

@@ -3,16 +3,18 @@
 
 local unpack = table.unpack or unpack
 local is_latest = table.create ~= nil -- luacheck: ignore 143
+local least_size = is_luajit and 2 or 1
 local subject, array_size, hash_size
 
 local function power_of_two_for(count)
-  local size = count > 0 and 1 or 0
+  local size = count > 0 and least_size or 0
   while size < count do size = size * 2 end
   return size
 end
 
 local function is_index(key, limit)
-  return type(key) == "number" and key >= 1 and key <= limit and key % 1 == 0
+  local first = is_luajit and limit > 0 and 0 or 1
+  return type(key) == "number" and key >= first and key <= limit and key % 1 == 0
 end
 
 local function count_keys(limit)
@@ -24,8 +26,10 @@ local function count_keys(limit)
 end
 
 local environment = { emit = emit, rawset = rawset, insert = table.insert, remove = table.remove, unpack = unpack }
+environment.concat, environment.pcall, environment.one = table.concat, pcall, 1
+environment.new = is_luajit and require "table.new"
 
--- Takes a new table, with the counts of its constructor's items.
+-- Takes a new table, with the size of its array part and how many keys its hash part was made for.
 function environment.start(created, listed, keyed)
   subject, array_size, hash_size = created, listed, power_of_two_for(keyed)
   return created
@@ -37,11 +41,11 @@ local function follow_rehash()
   if beyond <= hash_size then return end
   if not is_latest or count_keys(2 ^ 31) > within then
     array_size = 0
-    for bits = 0, 9 do
+    for bits = least_size - 1, 9 do
       local size = 2 ^ bits
       local held = count_keys(size)
-      local is_dense = is_latest and held * 3 >= size or held * 2 > size
-      if is_dense and held > count_keys(size / 2) then array_size = size end
+      local is_dense = is_latest and held * 3 >= size or held * (is_luajit and 4 or 2) > size
+      if is_dense and (size == least_size or held > count_keys(size / 2)) then array_size = size end
     end
   end
   hash_size = power_of_two_for(select(2, count_keys(array_size)))

@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 use std::{env, fmt};
 
 use anyhow::Result;
-use compat_matrix::{Interpreter, official};
+use compat_matrix::{Interpreter, Language, official};
 use libtest_mimic::{Completion, Failed};
-use semantics::LuaVersion;
+use semantics::{Dialect, LuaVersion};
 use strum::EnumCount;
 
 use crate::libraries::Environment;
@@ -64,6 +64,21 @@ pub fn reference(version: LuaVersion) -> Result<Interpreter> {
 pub fn luajit() -> Result<Interpreter> {
     static LUAJIT: Need<Interpreter> = Need::new();
     LUAJIT.get(compat_matrix::reference::luajit)
+}
+
+/// The reference of a version or a dialect.
+pub fn reference_of(language: Language) -> Result<Interpreter> {
+    match language {
+        Language::Version(version) => reference(version),
+        Language::Dialect(Dialect::LuaJit) => luajit(),
+        Language::Dialect(_) => Need::new().get(|| compat_matrix::reference::of(language)),
+    }
+}
+
+/// Whether tests may count on the reference of `language`. LuaJIT's 5.2 mode is not packaged, so that one is optional.
+pub fn expects_reference(language: Language) -> bool {
+    static HAS_MODE: OnceLock<bool> = OnceLock::new();
+    language != Dialect::LuaJit52.into() || *HAS_MODE.get_or_init(|| reference_of(language).is_ok())
 }
 
 /// The variables with which an interpreter finds Debian's Lua libraries.

@@ -8,8 +8,9 @@ use super::table::{functions_table, two_columns};
 const INTRODUCTION: &str = "\
 # Compatibility matrix
 
-What differs between Lua 5.1 and 5.5, found by running code on each target. `moonphase matrix --markdown FILE`
-writes this page, and `--html FILE` writes one that can be searched and filtered by two versions.
+What differs between Lua 5.1 to 5.5 and the two builds of LuaJIT, found by running code on each target.
+`moonphase matrix --markdown FILE` writes this page, and `--html FILE` writes one that can be searched and filtered by
+two versions.
 ";
 
 const SUITES: &str = "\

@@ -36,6 +36,10 @@ pub struct Column {
     pub name: String,
     /// The version that it implements.
     pub version: &'static str,
+    /// That version, or the dialect of it that it implements.
+    pub language: &'static str,
+    /// Whether it has run the official suites, if any column has.
+    pub runs_suites: bool,
     /// The files of that version's suite that pass.
     pub suite: Score,
     /// The snippets of the catalogue that give the reference's result.
@@ -101,7 +105,7 @@ pub enum Outcome {
         /// The error.
         message: String,
     },
-    /// It needs PUC-Rio's internal test library, and was not run.
+    /// It needs PUC-Rio's internal test library, or the interpreter runs no suites, so it was not run.
     NotApplicable,
 }
 
@@ -135,7 +139,7 @@ pub struct SnippetResult {
 pub struct Function {
     /// Its name, as the manuals write it.
     pub name: &'static str,
-    /// Whether each version, oldest first, has it.
+    /// Whether each version, oldest first, and each build of LuaJIT has it.
     pub availability: BTreeMap<&'static str, Presence>,
 }
 

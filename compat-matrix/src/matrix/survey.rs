@@ -4,23 +4,24 @@ use std::path::Path;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use semantics::LuaVersion;
 
 use super::{
     Column, DifferenceResults, FileResults, Function, Matrix, Outcome, Score, SnippetResult, SuiteResults,
 };
-use crate::Interpreter;
 use crate::catalogue::{Difference, Topic};
 use crate::official::{self, Kind, Manifest, Suite, TestFile};
 use crate::process::Limits;
+use crate::{Interpreter, Language};
 
 /// An interpreter that gets a column.
 #[derive(Debug)]
 pub struct Target {
     /// The column's heading.
     pub name: String,
-    /// The version against which it is scored.
-    pub version: LuaVersion,
+    /// The version or dialect against which it is scored.
+    pub language: Language,
+    /// Whether it runs the official suites.
+    pub runs_suites: bool,
     /// The interpreter.
     pub interpreter: Interpreter,
 }
@@ -69,11 +70,13 @@ impl Survey<'_> {
             entries.map(|(topic, entry)| self.difference(topic, entry, progress)).collect::<Result<_>>()?;
 
         let columns = self.targets.iter().enumerate().map(|(i, target)| {
-            let version = target.version.into();
+            let version = target.language.version().into();
             let own_suite = suites.iter().find(|suite| suite.version == version);
             Column {
                 name: target.name.clone(),
                 version,
+                language: target.language.name(),
+                runs_suites: target.runs_suites,
                 suite: own_suite.map(|suite| suite.scores[i]).unwrap_or_default(),
                 catalogue: differences
                     .iter()
@@ -96,7 +99,7 @@ impl Survey<'_> {
         let files = single_files(suite).into_par_iter().map(|file| {
             let results =
                 self.on_each_target(&format!("{} {}", suite.version, file.name), progress, |target| {
-                    if file.kind == Kind::NeedsTestLibrary {
+                    if file.kind == Kind::NeedsTestLibrary || !target.runs_suites {
                         return Ok(Outcome::NotApplicable);
                     }
                     Ok(match official::run(store, suite, file, &target.interpreter, self.limits)? {
@@ -119,7 +122,7 @@ impl Survey<'_> {
     ) -> Result<DifferenceResults> {
         let results = self.on_each_target(&entry.name, progress, |target| {
             let text = entry.run(&target.interpreter, self.limits)?;
-            let reference = Some(entry.expected(target.version)).filter(|&expected| expected != text);
+            let reference = Some(entry.expected(target.language)).filter(|&expected| expected != text);
             Ok(SnippetResult { text, reference })
         })?;
         let (summary, code) = (&entry.summary, entry.code.trim_end());

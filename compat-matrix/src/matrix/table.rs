@@ -33,6 +33,15 @@ impl Matrix {
         row(first, self.columns.iter().map(|column| &column.name))
     }
 
+    /// Those of `cells` that are in the columns of interpreters that run the suites.
+    fn of_suite_runners<T>(&self, cells: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+        self.columns.iter().zip(cells).filter(|(column, _)| column.runs_suites).map(|(_, cell)| cell)
+    }
+
+    fn suite_headings(&self, first: &str) -> Vec<String> {
+        row(first, self.of_suite_runners(&self.columns).map(|column| &column.name))
+    }
+
     /// How well each interpreter follows its own reference.
     pub(super) fn scores_table(&self) -> Table {
         Table(vec![
@@ -44,14 +53,14 @@ impl Matrix {
 
     /// How many files of each suite pass on each interpreter.
     pub(super) fn suites_table(&self) -> Table {
-        let rows = self.suites.iter().map(|suite| row(suite.version, &suite.scores));
-        Table([self.headings("Suite")].into_iter().chain(rows).collect())
+        let rows = self.suites.iter().map(|suite| row(suite.version, self.of_suite_runners(&suite.scores)));
+        Table([self.suite_headings("Suite")].into_iter().chain(rows).collect())
     }
 
     pub(super) fn files_table(&self, suite: &SuiteResults) -> Table {
-        let mut rows = vec![[self.headings("File"), vec!["Preludes".into()]].concat()];
+        let mut rows = vec![[self.suite_headings("File"), vec!["Preludes".into()]].concat()];
         for file in &suite.files {
-            let cells = file.results.iter().map(|outcome| match outcome {
+            let cells = self.of_suite_runners(&file.results).map(|outcome| match outcome {
                 Outcome::Pass => "pass".into(),
                 Outcome::Fail { line: Some(line), .. } => format!("line {line}"),
                 Outcome::Fail { line: None, .. } => "fails".into(),

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use clap::Parser;
-use compat_matrix::{Moonphase, reference};
+use compat_matrix::{Language, Moonphase, reference};
 use semantics::LuaVersion;
 use strum::IntoEnumIterator;
 
@@ -26,9 +26,9 @@ pub struct Options {
     /// The seed of the first program. The others follow it.
     #[arg(long, default_value_t = 0)]
     seed: u64,
-    /// The Lua versions to run.
-    #[arg(long = "version", value_delimiter = ',', default_values_t = LuaVersion::iter())]
-    versions: Vec<LuaVersion>,
+    /// The Lua versions to run. `histories` also takes `luajit` and `luajit-5.2`.
+    #[arg(long = "version", value_delimiter = ',', default_values_t = LuaVersion::iter().map(Language::from))]
+    versions: Vec<Language>,
     /// The modes of Moonphase to run.
     #[arg(long = "mode", value_delimiter = ',', default_values_t = Mode::iter())]
     modes: Vec<Mode>,
@@ -52,7 +52,8 @@ pub struct Options {
 /// Does what `options` ask, and fails if there is a difference.
 pub fn run(options: Options) -> Result<ExitCode> {
     let seeds = options.seed..options.seed.saturating_add(options.count);
-    let campaign = |version| Campaign::new(options.family, version, reference::interpreter(version)?);
+    let campaign =
+        |version| Campaign::new(options.family, version, super::reference(version, reference::of)?);
     if options.print {
         for &version in &options.versions {
             print!("{}", campaign(version)?.script(seeds.clone()));

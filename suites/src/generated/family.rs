@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
-use semantics::LuaVersion;
+use compat_matrix::Language;
 use strum::{Display, EnumIter};
 
 use super::batch::Driver;
@@ -37,14 +37,15 @@ pub enum Family {
 }
 
 impl Family {
-    pub(super) fn author(self, version: LuaVersion) -> Result<Author> {
+    pub(super) fn author(self, language: Language) -> Result<Author> {
+        let version = language.version();
         let name = match self {
             Self::Values => return Ok(Box::new(move |seed| values::program(version, seed))),
             Self::Lifetimes => return Ok(Box::new(move |seed| lifetimes::program(version, seed))),
             Self::Programs | Self::Mutants => format!("{}.grammar", Self::Programs),
             Self::Calls | Self::Histories | Self::Orders => format!("{self}.grammar"),
         };
-        let generator = Generator::new(Grammar::parse(&read(&name)?).context(name)?, version);
+        let generator = Generator::new(Grammar::parse(&read(&name)?).context(name)?, language);
         Ok(Box::new(move |seed| generator.program(seed)))
     }
 

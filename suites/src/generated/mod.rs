@@ -16,9 +16,9 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::Result;
-use compat_matrix::Interpreter;
-use semantics::LuaVersion;
+use anyhow::{Result, ensure};
+use compat_matrix::{Interpreter, Language};
+use semantics::Dialect;
 
 use batch::{Driver, Transcript};
 use family::Author;
@@ -29,10 +29,24 @@ const PROGRAM_TIME: Duration = Duration::from_secs(10);
 /// How often the reference must repeat itself before a difference counts.
 const CONFIRMATIONS: usize = 30;
 
-/// One family on one version.
+/// What says how the programs of `language` must run, given how to `find` a reference.
+pub(crate) fn reference(
+    language: Language,
+    find: fn(Language) -> Result<Interpreter>,
+) -> Result<Interpreter> {
+    match language {
+        // Both builds have the same tables. LuaJIT's traces may pick other borders than its interpreter.
+        Language::Dialect(Dialect::LuaJit | Dialect::LuaJit52) => {
+            Ok(find(Dialect::LuaJit.into())?.with_flags(["-joff"]))
+        }
+        _ => find(language),
+    }
+}
+
+/// One family on one version or dialect.
 pub(crate) struct Campaign {
     family: Family,
-    version: LuaVersion,
+    language: Language,
     author: Author,
     driver: Driver,
     reference: Interpreter,
@@ -65,8 +79,10 @@ impl Default for Handling {
 }
 
 impl Campaign {
-    pub fn new(family: Family, version: LuaVersion, reference: Interpreter) -> Result<Self> {
-        Ok(Self { family, version, author: family.author(version)?, driver: family.driver()?, reference })
+    pub fn new(family: Family, language: Language, reference: Interpreter) -> Result<Self> {
+        let is_version = matches!(language, Language::Version(_));
+        ensure!(is_version || family == Family::Histories, "{family} are not generated for {language}");
+        Ok(Self { family, language, author: family.author(language)?, driver: family.driver()?, reference })
     }
 
     /// A script that runs the programs of `seeds`.
@@ -105,7 +121,11 @@ impl Campaign {
                 tally.compared += 1;
                 let path = self.save(lua, &programs[..=index], seed, handling)?;
                 let (flags, departure) = (lua.flags.join(" "), actual.departure_from(expected));
-                tally.faults.push(format!("lua{} {flags} {}\n{departure}", self.version, path.display()));
+                tally.faults.push(format!(
+                    "lua{} {flags} {}\n{departure}",
+                    self.language.version(),
+                    path.display()
+                ));
                 if tally.faults.len() >= handling.limit {
                     return Ok(tally);
                 }
@@ -156,7 +176,7 @@ impl Campaign {
             Some(_) => self.driver.script(std::slice::from_ref(last)),
             None => self.driver.script(batch),
         };
-        let path = handling.folder.join(format!("{}-{seed}.{}.lua", self.family, self.version));
+        let path = handling.folder.join(format!("{}-{seed}.{}.lua", self.family, self.language));
         fs::create_dir_all(&handling.folder)?;
         fs::write(&path, script)?;
         Ok(path)

@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use semantics::{LuaVersion, Rules};
+use compat_matrix::Language;
+use semantics::Rules;
 
 use super::grammar::{Alternative, Flags, Grammar, Piece};
 use crate::random::Random;
@@ -15,7 +16,7 @@ const MAX_DEPTH: usize = 5;
 /// never does, such as a long loop with no call in it.
 const EMPHASES: [usize; 8] = [0, 0, 0, 1, 1, 1, 2, 5];
 
-/// A grammar, set to a version.
+/// A grammar, set to a version or a dialect.
 pub struct Generator {
     grammar: Grammar,
     flags: Flags,
@@ -23,8 +24,12 @@ pub struct Generator {
 }
 
 impl Generator {
-    pub fn new(grammar: Grammar, version: LuaVersion) -> Self {
-        let holding = Rules::rows().into_iter().filter(|(_, row)| row.values[version as usize] == "true");
+    pub fn new(grammar: Grammar, language: impl Into<Language>) -> Self {
+        let rules = language.into().rules();
+        let holding = Rules::rows().into_iter().filter(|(_, row)| {
+            let of_dialect = row.dialects.iter().find(|&&(dialect, _)| Some(dialect) == rules.dialect);
+            of_dialect.map_or(&row.values[rules.version as usize], |(_, value)| value) == "true"
+        });
         let flags = holding.fold(0, |flags, (_, row)| flags | grammar.flag(row.name));
         Self { flags, deep: grammar.flag("deep"), grammar }
     }
@@ -180,6 +185,8 @@ impl<'a> Writer<'a> {
 
 #[cfg(test)]
 mod tests {
+    use semantics::LuaVersion;
+
     use super::*;
 
     fn program(grammar: &str, version: LuaVersion) -> String {

@@ -8,18 +8,18 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, ensure};
 use compat_matrix::official::{self, Kind, Manifest};
 use compat_matrix::process::Limits;
-use compat_matrix::{Case, Interpreter, Observation, catalogue};
-use semantics::LuaVersion;
+use compat_matrix::{Case, Interpreter, Language, Observation, catalogue};
+use semantics::{Dialect, LuaVersion};
 use strum::IntoEnumIterator;
 
-use super::{Check, Subject, stress};
+use super::{Check, KnownFailures, Subject, stress};
 use crate::bench::{self, Driver, Group, Operation, Work};
 use crate::generated::{Campaign, Family, Handling};
 use crate::mode::Mode;
 use crate::{needs, scripts};
 
-pub(super) fn all() -> Result<Vec<Check>> {
-    Ok([official_files(), cases()?, differences(), libraries()?, benchmarks()?, generated()]
+pub(super) fn all(known: &KnownFailures) -> Result<Vec<Check>> {
+    Ok([official_files(), cases()?, differences(known), libraries()?, benchmarks()?, generated()]
         .into_iter()
         .flatten()
         .collect())
@@ -29,12 +29,13 @@ impl Check {
     /// A quick check, which the reference takes too.
     pub(super) fn new(
         kind: &str,
-        version: LuaVersion,
+        language: impl Into<Language>,
         name: &str,
         run: impl Fn(&Interpreter) -> Result<()> + Send + Sync + 'static,
     ) -> Self {
-        let name = format!("{kind}/{version}/{name}");
-        Self { name, version, also_on_reference: true, is_long: Box::new(|_| false), run: Box::new(run) }
+        let language = language.into();
+        let name = format!("{kind}/{language}/{name}");
+        Self { name, language, also_on_reference: true, is_long: Box::new(|_| false), run: Box::new(run) }
     }
 
     pub(super) fn long_when(self, is_long: impl Fn(Subject) -> bool + Send + Sync + 'static) -> Self {
@@ -85,29 +86,37 @@ fn on_each_version(kind: &str, name: &str, case: Case) -> impl Iterator<Item = C
     })
 }
 
-/// One test for each topic of the catalogue: a test for each snippet would drown the others.
-fn differences() -> Vec<Check> {
+/// One test for each topic of the catalogue: a test for each snippet would drown the others. But a snippet that is a
+/// known failure has its own, so that it excuses no other.
+fn differences(known: &KnownFailures) -> Vec<Check> {
     let mut checks = Vec::new();
     for topic in catalogue::topics() {
-        checks.extend(LuaVersion::iter().map(|version| {
-            Check::new("catalogue", version, topic.name, move |lua| {
-                let mut faults = Vec::new();
-                for difference in &topic.differences {
-                    let (expected, actual) =
-                        (difference.expected(version), difference.run(lua, Limits::default())?);
-                    if actual != expected {
-                        faults.push(format!(
-                            "{}\n  expected {expected:?}\n  got      {actual:?}",
-                            difference.name
-                        ));
-                    }
-                }
-                ensure!(faults.is_empty(), "{}", faults.join("\n"));
-                Ok(())
-            })
-        }));
+        for language in Language::catalogued() {
+            let check = |name: &str, differences: Vec<&'static catalogue::Difference>| {
+                Check::new("catalogue", language, name, move |lua| has_results(&differences, lua, language))
+            };
+            let own_name = |difference: &catalogue::Difference| format!("{}/{}", topic.name, difference.name);
+            let is_known =
+                |difference: &&_| known.lists(&format!("catalogue/{language}/{}", own_name(difference)));
+            let (failing, others): (Vec<_>, _) = topic.differences.iter().partition(is_known);
+            checks.push(check(topic.name, others));
+            checks
+                .extend(failing.into_iter().map(|difference| check(&own_name(difference), vec![difference])));
+        }
     }
     checks
+}
+
+fn has_results(differences: &[&catalogue::Difference], lua: &Interpreter, language: Language) -> Result<()> {
+    let mut faults = Vec::new();
+    for difference in differences {
+        let (expected, actual) = (difference.expected(language), difference.run(lua, Limits::default())?);
+        if actual != expected {
+            faults.push(format!("{}\n  expected {expected:?}\n  got      {actual:?}", difference.name));
+        }
+    }
+    ensure!(faults.is_empty(), "{}", faults.join("\n"));
+    Ok(())
 }
 
 /// The programs that need no library are cases too. They and the drivers are the only tests with long-running hot loops.
@@ -137,7 +146,7 @@ fn benchmarks() -> Result<Vec<Check>> {
         Check { also_on_reference: false, ..check }
     }));
     let checks = checks.into_iter().map(|check| {
-        let is_measured = bench::MEASURED_VERSIONS.contains(&check.version);
+        let is_measured = bench::MEASURED_VERSIONS.contains(&check.language.version());
         check.long_when(move |subject| !(is_measured && subject == Subject::Moonphase(Mode::Default)))
     });
     Ok(checks.collect())
@@ -174,10 +183,11 @@ fn operates_as_reference(operation: &Operation, lua: &Interpreter, version: LuaV
 }
 
 fn generated() -> Vec<Check> {
-    let check = |family: Family, version| {
-        let check = Check::new("generated", version, &family.to_string(), move |lua| {
-            let (campaign, count) =
-                (Campaign::new(family, version, needs::reference(version)?)?, family.quick_count());
+    let check = |family: Family, language: Language| {
+        let check = Check::new("generated", language, &family.to_string(), move |lua| {
+            let campaign =
+                Campaign::new(family, language, crate::generated::reference(language, needs::reference_of)?)?;
+            let count = family.quick_count();
             if stress::fails_allocations() {
                 return survives(&campaign, lua, count);
             }
@@ -194,9 +204,11 @@ fn generated() -> Vec<Check> {
     };
     let roster =
         |version| Check::new("generated", version, "roster", move |lua| calls_every_function(lua, version));
-    let families =
-        Family::iter().flat_map(|family| LuaVersion::iter().map(move |version| check(family, version)));
-    families.chain(LuaVersion::iter().map(roster)).collect()
+    let families = Family::iter()
+        .flat_map(|family| LuaVersion::iter().map(move |version| check(family, version.into())));
+    let dialects =
+        [Dialect::LuaJit, Dialect::LuaJit52].map(|dialect| check(Family::Histories, dialect.into()));
+    families.chain(dialects).chain(LuaVersion::iter().map(roster)).collect()
 }
 
 /// Runs `count` programs in several processes, since a failed allocation can end one early.
@@ -223,8 +235,9 @@ fn calls_every_function(lua: &Interpreter, version: LuaVersion) -> Result<()> {
     let listed =
         String::from_utf8(lua.run_source("roster.lua".as_ref(), LIST.as_bytes(), Limits::default())?.output)?;
     ensure!(listed.contains("string.rep"), "no functions were listed");
-    let calls =
-        Campaign::new(Family::Calls, version, lua.clone())?.programs(0..Family::Calls.quick_count()).concat();
+    let calls = Campaign::new(Family::Calls, version.into(), lua.clone())?
+        .programs(0..Family::Calls.quick_count())
+        .concat();
     let words: HashSet<_> = calls.split(|letter: char| !letter.is_alphanumeric() && letter != '.').collect();
     let missing: Vec<_> = listed.lines().filter(|name| !words.contains(name)).collect();
     ensure!(missing.is_empty(), "calls.grammar leaves out {}", missing.join(", "));

@@ -33,6 +33,11 @@ impl KnownFailures {
         entries.find(|entry| covers(&entry.name, test)).map(|entry| entry.reason.as_str())
     }
 
+    /// Whether a line has exactly this name.
+    pub fn lists(&self, name: &str) -> bool {
+        self.0.iter().any(|entry| entry.name == name)
+    }
+
     /// The listed names that cover none of `tests`.
     pub fn unmatched(&self, tests: &[&str]) -> Vec<&str> {
         let names = self.0.iter().map(|entry| entry.name.as_str());

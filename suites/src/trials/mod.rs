@@ -15,9 +15,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
-use compat_matrix::{Interpreter, Moonphase};
+use compat_matrix::{Interpreter, Language, Moonphase};
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
-use semantics::LuaVersion;
 use strum::IntoEnumIterator;
 
 use crate::mode::Mode;
@@ -35,10 +34,11 @@ pub fn main(lua: &Path, has_stress: bool) -> Result<ExitCode> {
     let mut trials = Vec::new();
     let maker = lua.with_file_name("moonphase");
     // The longest tests come first, so that no core is left idle at the end.
-    let checks = [programs::all()?, kinds::all()?, modules::all(&maker)?, tools::all(&maker)];
+    let checks = [programs::all()?, kinds::all(&known)?, modules::all(&maker)?, tools::all(&maker)];
     for check in checks.into_iter().flatten() {
         let check = Arc::new(check);
-        let reference = check.also_on_reference.then_some(Subject::Reference);
+        let reference = check.also_on_reference && needs::expects_reference(check.language);
+        let reference = reference.then_some(Subject::Reference);
         for subject in Mode::iter().map(Subject::Moonphase).chain(reference) {
             trials.push(trial(check.clone(), subject, &moonphase, &known));
         }
@@ -55,10 +55,10 @@ pub fn main(lua: &Path, has_stress: bool) -> Result<ExitCode> {
     Ok(libtest_mimic::run(&arguments, trials).exit_code())
 }
 
-/// Something that an interpreter of one version must do.
+/// Something that an interpreter of one version or dialect must do.
 struct Check {
     name: String,
-    version: LuaVersion,
+    language: Language,
     /// Whether the reference takes the test too, to show that the expectation is right.
     also_on_reference: bool,
     /// Whether this subject takes the test only when ignored tests are asked for.
@@ -78,7 +78,7 @@ enum Subject {
 fn trial(check: Arc<Check>, subject: Subject, moonphase: &Moonphase, known: &KnownFailures) -> Trial {
     let (name, lua) = match subject {
         Subject::Moonphase(mode) => {
-            (format!("{}/{mode}", check.name), Some(mode.apply(moonphase.target(check.version))))
+            (format!("{}/{mode}", check.name), Some(mode.apply(moonphase.target(check.language))))
         }
         Subject::Reference => (format!("{}/reference", check.name), None),
     };
@@ -86,7 +86,7 @@ fn trial(check: Arc<Check>, subject: Subject, moonphase: &Moonphase, known: &Kno
     let is_long = (check.is_long)(subject);
     Trial::ignorable_test(name, move || {
         let result =
-            lua.map_or_else(|| needs::reference(check.version), Ok).and_then(|lua| (check.run)(&lua));
+            lua.map_or_else(|| needs::reference_of(check.language), Ok).and_then(|lua| (check.run)(&lua));
         let result = if stress::fails_allocations() { result.or_else(stress::only_crashes) } else { result };
         // Which chances stress takes depends on the size of the heap, and so even on the length of a path.
         let excuse = excuse.filter(|_| result.is_err() || stress::mode().is_none());

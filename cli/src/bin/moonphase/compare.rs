@@ -7,8 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Result, ensure};
 use clap::Args;
 use compat_matrix::comparison::Comparison;
-use compat_matrix::{Observation, VersionSet};
-use semantics::LuaVersion;
+use compat_matrix::{Language, LanguageSet, Observation, VersionSet};
 
 use crate::Runner;
 
@@ -30,10 +29,10 @@ pub struct Options {
     /// Run this code instead of a file.
     #[arg(short = 'e', value_name = "CODE", conflicts_with = "script", allow_hyphen_values = true)]
     code: Option<OsString>,
-    /// The versions to compare, such as `5.1,5.4` or `5.3-5.5`.
-    #[arg(long, default_value_t = VersionSet::all())]
-    versions: VersionSet,
-    /// Turn each version's deprecated compatibility options off.
+    /// The versions and dialects to compare, such as `5.1,5.4`, `5.3-5.5` or `5.1,luajit,luajit-5.2`.
+    #[arg(long, default_value_t = VersionSet::all().into())]
+    versions: LanguageSet,
+    /// Turn each version's deprecated compatibility options off. Dialects have none.
     #[arg(long)]
     strict: bool,
     /// Compare the stack tracebacks of errors too.
@@ -53,13 +52,14 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     Ok(if comparison.agrees() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn observe(options: &Options) -> Result<Vec<(LuaVersion, Observation)>> {
+fn observe(options: &Options) -> Result<Vec<(Language, Observation)>> {
     // After Ctrl-C the run fails, and the links to `lua` go.
     let _deferral = output::interrupt::defer();
     let moonphase = options.runner.moonphase()?;
     let mut runs = Vec::new();
-    for version in options.versions.iter() {
-        let lua = moonphase.target(version).with_flags(options.strict.then_some("--strict"));
+    for language in options.versions.iter() {
+        let is_strict = options.strict && matches!(language, Language::Version(_));
+        let lua = moonphase.target(language).with_flags(is_strict.then_some("--strict"));
         let mut run = lua.confined(options.runner.limits());
         match &options.code {
             // Joined to its flag, the code may start with `-`. A space keeps empty code from vanishing.
@@ -68,7 +68,7 @@ fn observe(options: &Options) -> Result<Vec<(LuaVersion, Observation)>> {
             }
             None => run.command.arg("--").args(&options.script),
         };
-        runs.push((version, lua.observe(run)?));
+        runs.push((language, lua.observe(run)?));
     }
     Ok(runs)
 }

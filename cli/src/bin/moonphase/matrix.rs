@@ -6,19 +6,18 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::{Args, ValueEnum};
 use compat_matrix::matrix::{Function, Matrix, Presence, Survey, Target};
-use compat_matrix::{Interpreter, catalogue, official};
+use compat_matrix::{Interpreter, Language, catalogue, official};
 use indicatif::{ProgressBar, ProgressStyle};
 use output::{Output, Replaces};
-use semantics::LuaVersion;
-use strum::IntoEnumIterator;
+use semantics::Rules;
 
 use crate::Runner;
 use crate::files::cannot_write;
 
 /// Shows what differs between versions, by running code on each.
 ///
-/// It runs every official test suite on every target, and a catalogue of named differences, and lists
-/// which versions have each library function.
+/// It runs every official test suite on every version, and a catalogue of named differences on those and
+/// on the two builds of LuaJIT. It also lists which of them have each library function.
 ///
 /// The suites are taken from the folder that LUA_SUITES names, else from ../shared/official-suites, else
 /// they are fetched with git into target/official-suites.
@@ -27,8 +26,8 @@ pub struct Options {
     /// Show only these parts. All but `suites` take seconds.
     #[arg(long, value_name = "PARTS", value_delimiter = ',')]
     only: Vec<Part>,
-    /// Score another Lua too, against the version that its _VERSION names. Flags may follow the program,
-    /// as in "luajit -joff". May be repeated.
+    /// Score another Lua too, against the version that its _VERSION names or the build of LuaJIT that it
+    /// is. Flags may follow the program, as in "luajit -joff". May be repeated.
     #[arg(long, value_name = "COMMAND")]
     interpreter: Vec<String>,
     /// Write JSON to this file, or `-` for standard output, instead of showing text.
@@ -100,8 +99,15 @@ fn survey(options: &Options) -> Result<Matrix> {
     // After Ctrl-C every run fails, and its scratch folder goes.
     let _deferral = output::interrupt::defer();
     let moonphase = options.runner.moonphase()?;
-    let own = LuaVersion::iter().map(|version| {
-        Ok(Target { name: version.to_string(), version, interpreter: moonphase.target(version) })
+    let own = Language::catalogued().map(|language| {
+        // No suite is a dialect's own.
+        let runs_suites = matches!(language, Language::Version(_));
+        Ok(Target {
+            name: language.to_string(),
+            language,
+            runs_suites,
+            interpreter: moonphase.target(language),
+        })
     });
     let targets: Vec<_> =
         own.chain(options.interpreter.iter().map(|command| other_target(command))).collect::<Result<_>>()?;
@@ -125,7 +131,9 @@ fn other_target(command: &str) -> Result<Target> {
         let program = words.next().context("--interpreter needs a command")?;
         anyhow::Ok(Interpreter::locate(program)?.with_flags(words))
     })?;
-    Ok(Target { name: command.to_owned(), version: interpreter.version()?, interpreter })
+    let is_taken = Language::catalogued().any(|language| language.name() == command);
+    let name = if is_taken { interpreter.program.display().to_string() } else { command.to_owned() };
+    Ok(Target { name, language: interpreter.language()?, runs_suites: true, interpreter })
 }
 
 fn run_with_progress(survey: &Survey) -> Result<Matrix> {
@@ -143,13 +151,17 @@ fn run_with_progress(survey: &Survey) -> Result<Matrix> {
 fn functions() -> Vec<Function> {
     let mut functions: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
     for name in stdlib::functions() {
-        for version in LuaVersion::iter() {
+        for language in Language::catalogued() {
+            let rules = language.rules();
+            // A dialect has no strict build.
+            let strict = Rules { strict: rules.dialect.is_none(), ..rules };
             let presence = match name.availability {
-                availability if availability.versions.contains(version) => Presence::Yes,
-                availability if availability.compat.contains(version) => Presence::Compat,
+                availability if availability.includes(&strict) => Presence::Yes,
+                availability if availability.includes(&rules) => Presence::Compat,
                 _ => Presence::No,
             };
-            let known = functions.entry(name.path).or_default().entry(version.into()).or_insert(Presence::No);
+            let known =
+                functions.entry(name.path).or_default().entry(language.name()).or_insert(Presence::No);
             *known = presence.max(*known);
         }
     }

@@ -73,8 +73,8 @@ const sections = {
   },
 
   functions({ columns, matches, differs }) {
-    const versions = [...new Set(columns.map((column) => column.version))];
-    const rows = matrix.functions.filter(({ name, availability }) => matches(name) && differs((column) => availability[column.version]));
+    const versions = [...new Set(columns.map((column) => column.language))];
+    const rows = matrix.functions.filter(({ name, availability }) => matches(name) && differs((column) => availability[column.language]));
     const cells = rows.map(({ name, availability }) => [
       element("code", {}, name),
       ...versions.map((version) => cell(availability[version], availability[version])),
@@ -82,7 +82,8 @@ const sections = {
     return { rows, nodes: [table(["Function", ...versions], cells)] };
   },
 
-  suites({ columns, matches, differs }) {
+  suites({ columns: chosen, matches, differs }) {
+    const columns = chosen.filter((column) => column.runs_suites);
     const names = columns.map((column) => column.name);
     const totals = matrix.suites.map(({ version, scores }) => [
       version,
