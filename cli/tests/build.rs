@@ -158,6 +158,11 @@ fn profiles_work() {
     ]);
     assert_eq!(project.build(&["jit.lua", "--profile", "luajit"]), "");
     assert_eq!(project.run("app", &[]).1, "4\t3LL\n");
+    project.write("mode.lua", "print(table.pack and table.pack(1, 2).n)");
+    for (profile, printed) in [("luajit", "nil\n"), ("luajit-5.2", "2\n"), ("openresty", "2\n")] {
+        assert_eq!(project.build(&["mode.lua", "--profile", profile]), "");
+        assert_eq!(project.run("app", &[]).1, printed);
+    }
     project.write("resty.lua", "ngx.sleep(0.001) ngx.say(require('cjson').encode { 1 })");
     assert_eq!(project.build(&["resty.lua", "--profile", "openresty"]), "");
     assert_eq!(project.run("app", &[]).1, "[1]\n");

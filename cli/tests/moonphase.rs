@@ -46,6 +46,16 @@ fn compare_runs_a_file_with_its_arguments_once_on_each_version() {
 }
 
 #[test]
+fn compare_takes_both_builds_of_luajit() {
+    let code = "print(#{ nil, 0 }, table.pack ~= nil)";
+    let arguments = ["compare", "--strict", "--versions=luajit-5.2,5.1,luajit", "-e", code];
+    let (status, output, _) = moonphase(Path::new("."), &arguments);
+    let lines = "output\n  5.1 luajit | 2\tfalse\n  luajit-5.2 | 2\ttrue\n";
+    assert!(status == 1 && output.starts_with(lines), "{output}");
+    assert!(output.ends_with("2 behaviours: 5.1 luajit, luajit-5.2.\n"), "{output}");
+}
+
+#[test]
 fn compare_stops_a_version_that_never_ends() {
     let arguments = ["compare", "--versions=5.2,5.3", "--timeout=1", "-e", "while math.type do end"];
     let (_, output, _) = moonphase(Path::new("."), &arguments);
@@ -79,8 +89,10 @@ fn matrix_scores_another_interpreter_beside_the_targets() {
     assert_eq!(named(&matrix["columns"], &strict)["version"], "5.4");
     let results = &named(&matrix["differences"], "math-pow")["results"];
     assert_eq!(results[3], json!({ "text": "256.0" }));
-    assert_eq!(results[5]["reference"], "256.0");
-    let availability = json!({ "5.1": "yes", "5.2": "yes", "5.3": "compat", "5.4": "compat", "5.5": "no" });
+    assert_eq!(results[7]["reference"], "256.0");
+    let availability = json!({
+        "5.1": "yes", "5.2": "yes", "5.3": "compat", "5.4": "compat", "5.5": "no", "luajit": "yes", "luajit-5.2": "yes",
+    });
     assert_eq!(named(&matrix["functions"], "math.pow")["availability"], availability);
 
     // Results such as `<eof>` must not reach the page as markup.

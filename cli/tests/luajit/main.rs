@@ -1,10 +1,11 @@
-//! `lua --profile luajit`. Each script in `scripts/` prints what LuaJIT prints for it, which its `.out` records.
+//! `lua --profile luajit` and `luajit-5.2`. Each script in `scripts/` prints what LuaJIT prints for it, which its `.out` records.
 
 #[macro_use]
 extern crate suites;
 
 use std::process::{Command, Output};
 
+use semantics::Dialect;
 use suites::harness::OrIgnore;
 use suites::needs;
 
@@ -14,61 +15,95 @@ fn main() -> std::process::ExitCode {
 
 const SCRIPTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/luajit/scripts");
 
+const BOTH: &[Dialect] = &[Dialect::LuaJit, Dialect::LuaJit52];
+
 fn ours(arguments: &[&str]) -> Output {
+    ours_as(Dialect::LuaJit, arguments)
+}
+
+fn ours_as(dialect: Dialect, arguments: &[&str]) -> Output {
     let mut command = Command::new(env!("CARGO_BIN_EXE_lua"));
-    command.args(["--profile", "luajit"]).args(arguments).current_dir(SCRIPTS).output().unwrap()
+    command.args(["--profile", dialect.into()]).args(arguments).current_dir(SCRIPTS).output().unwrap()
 }
 
 fn text(output: Output) -> String {
     String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into()
 }
 
-fn check(name: &str, also_on_luajit: bool) {
+/// Runs a script as each of `dialects`, and on their references.
+fn check(name: &str, dialects: &[Dialect]) {
     let expected = std::fs::read_to_string(format!("{SCRIPTS}/{name}.out")).unwrap();
     let arguments = ["-e", "dofile('prelude.lua')", &format!("{name}.lua")];
-    for mode in [&["--no-jit"][..], &["--jit-eager"], &[]] {
-        assert_eq!(text(ours(&[mode, &arguments].concat())), expected, "{mode:?}");
+    for &dialect in dialects {
+        for mode in [&["--no-jit"][..], &["--jit-eager"], &[]] {
+            assert_eq!(text(ours_as(dialect, &[mode, &arguments].concat())), expected, "{dialect} {mode:?}");
+        }
     }
-    if also_on_luajit {
-        let mut luajit = Command::new(needs::luajit().or_ignore().program);
-        assert_eq!(text(luajit.args(arguments).current_dir(SCRIPTS).output().unwrap()), expected);
+    for &dialect in dialects.iter().filter(|&&dialect| needs::expects_reference(dialect.into())) {
+        let mut luajit = Command::new(needs::reference_of(dialect.into()).or_ignore().program);
+        assert_eq!(
+            text(luajit.args(arguments).current_dir(SCRIPTS).output().unwrap()),
+            expected,
+            "{dialect}"
+        );
     }
 }
 
 #[test]
 fn language() {
-    check("language", true);
+    check("language", BOTH);
 }
 
-/// The packaged `luajit` is built without this mode.
 #[test]
 fn mode_5_2() {
-    check("mode_5_2", false);
+    check("mode_5_2", &[Dialect::LuaJit52]);
+}
+
+#[test]
+fn without_mode_5_2() {
+    check("stock", &[Dialect::LuaJit]);
+}
+
+#[test]
+fn holes() {
+    check("holes", BOTH);
+}
+
+/// `string.dump` wrote the chunk in the release whose only profile of LuaJIT had the 5.2 mode.
+#[test]
+fn a_chunk_of_the_first_release_loads() {
+    for &dialect in BOTH {
+        for mode in ["--no-jit", "--jit-eager"] {
+            let printed = text(ours_as(dialect, &[mode, "first_release.luac"]));
+            assert_eq!(printed, text(ours_as(Dialect::LuaJit52, &["first_release.lua"])), "{dialect}");
+            assert_eq!(printed, "4\t3LL\t19\t1,2,3\t5\n");
+        }
+    }
 }
 
 #[test]
 fn libraries() {
-    check("libraries", true);
+    check("libraries", BOTH);
 }
 
 #[test]
 fn declarations() {
-    check("declarations", true);
+    check("declarations", BOTH);
 }
 
 #[test]
 fn pointers() {
-    check("pointers", true);
+    check("pointers", BOTH);
 }
 
 #[test]
 fn data() {
-    check("data", true);
+    check("data", BOTH);
 }
 
 #[test]
 fn calls() {
-    check("calls", true);
+    check("calls", BOTH);
 }
 
 #[test]
@@ -129,15 +164,15 @@ fn an_error_in_a_finalizer_is_printed() {
 /// Native code does not allocate a pointer until something needs it.
 #[test]
 fn identity() {
-    check("identity", true);
+    check("identity", BOTH);
 }
 
 #[test]
 fn hot() {
-    check("hot", true);
+    check("hot", BOTH);
 }
 
 #[test]
 fn hot_objects() {
-    check("hot_objects", true);
+    check("hot_objects", BOTH);
 }
