@@ -11,9 +11,13 @@ pub const OPTION: &str = "--profile";
 pub enum Host {
     /// World of Warcraft.
     Wow,
-    /// LuaJIT 2.1.
+    /// LuaJIT 2.1, as it is built by default.
     Luajit,
-    /// LuaJIT with `ngx` and `cjson`.
+    /// LuaJIT 2.1 in its 5.2 mode.
+    #[value(name = "luajit-5.2")]
+    #[strum(serialize = "luajit-5.2")]
+    Luajit52,
+    /// LuaJIT in that mode, with `ngx` and `cjson`.
     Openresty,
 }
 
@@ -22,7 +26,7 @@ impl Host {
     pub fn named(name: &[u8]) -> Result<Host, String> {
         let name = String::from_utf8_lossy(name);
         clap::ValueEnum::from_str(&name, false)
-            .map_err(|_| format!("unknown profile '{name}' (expected wow, luajit or openresty)"))
+            .map_err(|_| format!("unknown profile '{name}' (expected wow, luajit, luajit-5.2 or openresty)"))
     }
 
     /// Its language.
@@ -30,7 +34,7 @@ impl Host {
         match self {
             Host::Wow => Dialect::Wow,
             Host::Luajit => Dialect::LuaJit,
-            Host::Openresty => Dialect::LuaJit52,
+            Host::Luajit52 | Host::Openresty => Dialect::LuaJit52,
         }
     }
 

@@ -73,7 +73,7 @@ fn language(line: &CommandLine) -> Result<Setup, String> {
             let Given { keeps_libraries, formats_wide_integers, .. } = line.profile;
             Ok(Setup::of_profile(Wow { keeps_libraries, formats_wide_integers, ..Wow::default() }.into()))
         }
-        Host::Luajit => Ok(Setup::new(host.rules())),
+        Host::Luajit | Host::Luajit52 => Ok(Setup::new(host.rules())),
         Host::Openresty if line.sandbox => {
             Err("'--profile openresty' has sockets and calls of C, so it does not take '--sandbox'".into())
         }

@@ -13,7 +13,7 @@ const OWN_OPTIONS: &str = "\
 Moonphase adds:
   --version-target 5.x  run as that version of Lua, from 5.1 to 5.5
   --strict              turn off the version's deprecated compatibility options
-  --profile name        run as the Lua of a host: wow, luajit or openresty
+  --profile name        run as the Lua of a host: wow, luajit, luajit-5.2 or openresty
   --keep-libs           under the profile wow, keep io, os, require and the like
   --wide-integers       under the profile wow, let %d write more than 32 bits
   --sandbox             allow no files, processes, environment or binary chunks

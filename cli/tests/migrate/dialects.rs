@@ -44,7 +44,8 @@ fn to_luajit() {
         print(utf8.char(65)) --! removed-name
         print(table.unpack(table.pack(rawlen({}))))
         for _ = 1, 2 do goto continue ::continue:: end"#;
-    check("5.3", "luajit", source);
+    check("5.3", "luajit-5.2", source);
+    check("5.3", "luajit", "print(table.pack()) --! removed-name");
 }
 
 #[test]
