@@ -95,7 +95,7 @@ local numbers = {
 
 local text = {
   'for field in $str:gmatch("[^,]*") do io.write("[", field, "]") end\nprint()',
-  "print(#[==[\nsetfenv(1, t) ]] \"\n]==])",
+  "print(#[==[\n`setfenv(1, t) ]] \"\n]==])",
   when("lua51", {
     'for w in string.gfind($str, "%a+") do print(w) end',
     'for w in $str:gfind("%d") do print(w) end',

@@ -16,7 +16,9 @@ local function join_lines(text)
 end
 
 local function add_comments(text)
-  return sometimes(text, "\n", 25, function() return random.pick(COMMENTS) .. "\n" end)
+  return sometimes(text, "[^\n]+", 25, function(line)
+    return not line:find("--", 1, true) and line .. random.pick(COMMENTS)
+  end)
 end
 
 -- Spreads arguments and operands over lines. Strings are matched too, so as to be passed over.
