@@ -7,6 +7,14 @@ use strum::IntoEnumIterator;
 
 use crate::Rule;
 
+fn plainly(value: &str) -> &str {
+    match value {
+        "true" => "yes",
+        "false" => "no",
+        other => other,
+    }
+}
+
 impl Rule {
     /// What it is about, what to do, and the rows that it hangs on with their values.
     pub fn explanation(self) -> String {
@@ -15,17 +23,15 @@ impl Rule {
         for (_, row) in Rules::rows().into_iter().filter(|(_, row)| names.contains(&row.name)) {
             let columns: Vec<_> = LuaVersion::iter().zip(&row.values).collect();
             let runs = columns.chunk_by(|a, b| a.1 == b.1).map(|run| {
-                let value = match &**run[0].1 {
-                    "true" => "yes",
-                    "false" => "no",
-                    other => other,
-                };
+                let value = plainly(run[0].1);
                 match run {
                     [(first, _), .., (last, _)] => format!("{first}-{last} {value}"),
                     _ => format!("{} {value}", run[0].0),
                 }
             });
-            write!(text, "\n  {}\n      {}\n", row.doc, runs.collect::<Vec<_>>().join("; "))
+            let dialects =
+                row.dialects.iter().map(|(dialect, value)| format!("{dialect} {}", plainly(value)));
+            write!(text, "\n  {}\n      {}\n", row.doc, runs.chain(dialects).collect::<Vec<_>>().join("; "))
                 .expect("a string takes any text");
         }
         text
@@ -53,10 +59,10 @@ mod tests {
             .flat_map(str::split_whitespace)
             .collect();
         let covered: BTreeSet<_> = with_rule.union(&with_reason).copied().collect();
-        // A row that is the same on all five versions has nothing to report between them.
-        let varying = Rules::rows()
-            .into_iter()
-            .filter(|(_, row)| row.values.iter().any(|value| *value != row.values[0]));
+        // A row that is the same on all versions and dialects has nothing to report between them.
+        let varying = Rules::rows().into_iter().filter(|(_, row)| {
+            row.values.iter().any(|value| *value != row.values[0]) || !row.dialects.is_empty()
+        });
         let lacking: Vec<_> =
             varying.map(|(_, row)| row.name).filter(|name| !covered.contains(name)).collect();
         assert!(lacking.is_empty(), "give these rows a rule, or a reason in unreported.txt: {lacking:?}");

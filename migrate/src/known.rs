@@ -105,6 +105,8 @@ bitflags::bitflags! {
         const CLOSE = 1 << 7;
         const WEAK_KEYS = 1 << 8;
         const WEAK_VALUES = 1 << 9;
+        /// `__index` is the table of globals.
+        const GLOBALS = 1 << 10;
     }
 }
 

@@ -115,7 +115,9 @@ impl Pair {
 
     /// Whether any number turns into different text.
     pub(crate) fn changes_number_text(&self) -> bool {
-        differs!(self, number.marks_whole_floats) || differs!(self, number.floats_round_trip)
+        differs!(self, number.marks_whole_floats)
+            || differs!(self, number.floats_round_trip)
+            || differs!(self, number.nan_shows_sign)
     }
 
     /// How `value` turns into text, for `write` if `is_written`.
@@ -177,6 +179,15 @@ impl Pair {
         Some(difference.cured_by(remedy))
     }
 
+    /// Whether the versions give one table array parts of other sizes, and so may find other borders in it.
+    pub(crate) fn sizes_arrays_otherwise(&self) -> bool {
+        differs!(self, syntax.constructor_templates) || differs!(self, runtime.open_list_leaves_spare)
+    }
+
+    pub(crate) fn moves_borders(&self) -> bool {
+        differs!(self, runtime.border_search) || self.sizes_arrays_otherwise()
+    }
+
     /// `#value`.
     pub(crate) fn length_difference(&self, value: Known) -> Option<Difference> {
         (value.has(Events::LEN) && differs!(self, runtime.table_len_metamethod)).then(|| {
@@ -206,10 +217,15 @@ impl Pair {
                     Number::Float(start - step.to_float() + step.to_float()),
                 ) =>
             {
-                by_style(
+                let [old, new] = [&self.old, &self.new]
+                    .map(|rules| is_compared(rules) && !rules.runtime.float_loop_starts_exactly);
+                let (with, without) = (
                     "subtracts the step and adds it again, which changes the first value",
                     "starts at the first value",
-                )
+                );
+                let remedy = if old { Remedy::call("range") } else { Remedy::None };
+                (old != new)
+                    .then(|| Difference::by_rule(Rule::NumericLoop, old, with, without).cured_by(remedy))
             }
             (Some(Number::Int(start)), Some(Number::Int(limit)), Number::Int(step))
                 if limit.checked_add(step).is_none() && start.abs_diff(limit) < 1 << 32 =>

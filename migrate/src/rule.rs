@@ -30,7 +30,7 @@ pub enum Rule {
     /// A name is a reserved word on the new version
     ///
     /// The fix renames a local, and writes a field or global in brackets, as in `t["goto"]`.
-    #[strum(props(rows = "goto global_is_reserved"))]
+    #[strum(props(rows = "goto global_is_reserved goto_is_contextual"))]
     ReservedWord,
     /// An escape in a string means something else, or is an error
     ///
@@ -41,7 +41,7 @@ pub enum Rule {
     ///
     /// Hexadecimal floats, a numeral that touches a word, and integers beyond 2^53. The fix writes the old value,
     /// where the new version can hold it.
-    #[strum(props(rows = "numeral_extent integers"))]
+    #[strum(props(rows = "numeral_extent integers binary_numerals"))]
     Numeral,
     /// `[[` inside a long string or comment is an error
     ///
@@ -95,14 +95,15 @@ pub enum Rule {
     /// It passes one of that compiler's limits, reuses a label, or starts with a byte-order mark. Only the first such
     /// error of a file shows, once its other findings of syntax are gone.
     #[strum(props(rows = "max_upvalues max_registers nesting local_limit_counts_registers closing \
-                          knows_byte_order_mark numeric_loop_locals generic_loop_locals"))]
+                          knows_byte_order_mark numeric_loop_locals generic_loop_locals \
+                          labels_may_shadow high_bytes_are_letters"))]
     CompileError,
 
     /// A name of the libraries does not exist on the new version
     ///
     /// The fix uses its successor, or a helper. A test such as `table.unpack or unpack` is no finding.
     #[strum(props(
-        rows = "environments searchers_field compat_loaders gfind_is_an_error module_sets_upvalue"
+        rows = "environments searchers_field compat_loaders gfind_is_an_error module_sets_upvalue searchers_alias cdata"
     ))]
     RemovedName,
     /// A name that is nil on the old version is part of the new one's libraries
@@ -117,6 +118,7 @@ pub enum Rule {
     /// Code that is built for `load` has a finding of its own
     ///
     /// Change the code that builds the text.
+    #[strum(props(rows = "any_chunk_skips_hash_line"))]
     LoadedCode,
     /// A module sets a global on the old version only
     ///
@@ -129,7 +131,7 @@ pub enum Rule {
     ///
     /// From 5.3 a whole float ends in `.0` and a large integer has all its digits. 5.5 writes as many digits as a
     /// float needs. It shows in output, and in keys and file names built with `..`. The fix formats as before.
-    #[strum(props(rows = "marks_whole_floats floats_round_trip write_marks_floats integers"))]
+    #[strum(props(rows = "marks_whole_floats floats_round_trip write_marks_floats integers nan_shows_sign"))]
     NumberText,
     /// A fraction is given where an integer is expected
     ///
@@ -157,7 +159,7 @@ pub enum Rule {
     ///
     /// Its step is zero, its limit is the largest integer, or its start is lost beside its step. The fix has a
     /// helper count as before.
-    #[strum(props(rows = "numeric_loop"))]
+    #[strum(props(rows = "numeric_loop float_loop_starts_exactly"))]
     NumericLoop,
     /// A string is read as another number, or as none
     ///
@@ -182,11 +184,17 @@ pub enum Rule {
     /// `#` finds another border in a table with holes
     ///
     /// Any border is allowed. Keep the length in a field, or use `select("#", ...)`. The new border is that of a table
-    /// with the same keys and the same size of array part, so a table with another history may give a third. Where
-    /// the old border was the largest key, the fix calls a helper that gives that.
+    /// with the same keys and the same size of array part, so a table with another history may give a third. For
+    /// LuaJIT, which sizes that part otherwise, each likely size is tried. Where the old border was the largest key, the fix calls a helper that gives that.
     #[strum(props(rows = "border_search nil_store_takes_slot array_third_full rehash_keeps_array \
-                          rehash_leaves_room border_probes_at_random"))]
+                          rehash_leaves_room border_probes_at_random constructor_templates \
+                          open_list_leaves_spare array_quarter_full array_holds_zero least_part_size"))]
     Border,
+    /// A constructor gives one key two values, of which each version keeps another
+    ///
+    /// Give each key once, unless the code means to tell LuaJIT from the others.
+    #[strum(props(rows = "later_field_replaces_item"))]
+    RepeatedKey,
     /// The result depends on the order in which a loop visits a table
     ///
     /// No version promises one. Collect the keys and sort them. Only `--shuffle-pairs` finds this.
@@ -228,7 +236,7 @@ pub enum Rule {
     #[strum(props(
         rows = "format_check format_hex_floats format_pointers format_any_as_string format_keeps_nul \
                           format_nul_character quoting quotes_control_characters format_positions format_capital_f \
-                          format_defaults_to_zero format_refuses_wide_integers"
+                          format_defaults_to_zero format_refuses_wide_integers null_pointer_text format_pads_nul"
     ))]
     Format,
     /// An argument is used by one version and ignored or refused by the other
@@ -256,7 +264,7 @@ pub enum Rule {
     #[strum(props(
         rows = "error_report dump_expects_lua_function unprintable_option exponent_checked_first concat_message_narrows \
                           assert_needs_argument semantic_error_at_last_token goto_line_is_label \
-                          operator_lines call_line_is_start"
+                          operator_lines call_line_is_start native_tail_call_hides_caller reports_missing_message"
     ))]
     ErrorMessage,
     /// A library function gives another result for these very arguments
@@ -264,7 +272,8 @@ pub enum Rule {
     /// Both versions' functions were run on them, and no other rule explains the difference.
     #[strum(props(rows = "log2 deg_divides log_nan_is_positive narrow_integer_arguments max_string_size \
                           pack_checks_size unpack_start_is_clamped unpack_needs_nul utf8_lax_mode \
-                          difftime_defaults_to_epoch date_format_ends_at_nul unrepresentable_time_is_error"))]
+                          difftime_defaults_to_epoch date_format_ends_at_nul unrepresentable_time_is_error \
+                          log_scales_log2 based_numeral_keeps_sign signed_bit_results"))]
     LibraryResult,
 
     /// A rockspec rules out the new version
@@ -279,6 +288,7 @@ pub enum Rule {
     ///
     /// Code under a test of `LUA_VERSION_NUM` that the new version fails is no finding, nor is a name that the project
     /// defines itself. A C module has to be built again in any case.
+    #[strum(props(rows = "added_functions"))]
     CApi,
 }
 

@@ -27,6 +27,12 @@ static WORDINGS: &[Wording] = wordings! {
     runtime.type_error_type_first: "' (a " " value (";
     runtime.type_names_from_metatable: "a userdata value" "a FILE* value";
     runtime.order_error_confuses_threads: "compare two string values" "compare two thread values" "string with thread" "thread with string";
+    library.bad_upvalue_message: "invalid upvalue index" "index out of range";
+    data.long_width_is_bad_option: "width or precision too long" "invalid option '%";
+    syntax.mode_error_has_details: "attempt to load a" "attempt to load chunk";
+    syntax.names_unknown_fields: "field '?'" "attempt to index a " "attempt to call a ";
+    syntax.brief_jump_errors: "label" "no loop to break" "jumps into the scope";
+    system.names_closed_default_file: "file is closed";
     runtime.for_error_names_type: "'for' limit" "'for' initial" "'for' step m" "bad 'for'";
     runtime.call_error_names_callee:
         "attempt to call a number value" "attempt to call a boolean value" "(for iterator" "(metamethod";

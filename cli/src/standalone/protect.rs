@@ -56,7 +56,8 @@ fn describe_error(lua: &mut Lua) -> Result<usize> {
         (_, Some(text)) => push_traceback(lua, until_nul(text.as_bytes()))?,
         (ErrorReport::TextOnly, None) => {
             if !lua.get(1).is_nil() && !call_tostring(lua)? {
-                lua.push(lua.string("(no error message)")?);
+                let has_wording = lua.rules().command.reports_missing_message;
+                lua.push(if has_wording { lua.string("(no error message)")?.into() } else { lua.get(1) });
             }
         }
         (ErrorReport::Described, None) => {

@@ -82,3 +82,21 @@ fn a_function_with_two_names_is_reported_once() {
     let project = Project::new("wow", "5.1").with("a.lua", "print(strsplit(',', 'a,b'))");
     assert_eq!(project.report("a.lua --run a.lua")["findings"].as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn a_stock_luajit_gets_what_only_its_other_build_has() {
+    let source = "print(table.unpack(table.pack(1, 2)))\nprint(#setmetatable({}, { __len = function() return 4 end }))\n";
+    let project = Project::new("5.4", "luajit-5.2").with("main.lua", source);
+    assert_eq!(project.report(". --fix --run main.lua")["changed"], serde_json::json!([]));
+    Project::new("5.4", "luajit").with("main.lua", source).moves(". --run main.lua");
+}
+
+#[test]
+fn luajit_finds_other_borders() {
+    let source = "local function forward(...) local args = { ... }; return unpack(args) end
+        print(forward('key', nil, 'pem'))
+        print(#{ nil, 0 })";
+    for how in ["--run main.lua", "--possible"] {
+        Project::new("5.1", "luajit").with("main.lua", source).moves(&format!(". {how}"));
+    }
+}

@@ -71,9 +71,10 @@ fn a_package_has_one_module_for_its_long_helpers() {
                 .starts_with("local compat = require(\"shop.lua51_compat\")\n")
         );
         assert!(!project.text("main.lua").contains("compat"));
-        let more = "local _ = table.foreach({ 'x' }, print)\n".to_owned();
-        let count =
-            project.text("src/shop/stock/count.lua").replace("return getfenv", &(more + "return getfenv"));
+
+        let count = project
+            .text("src/shop/stock/count.lua")
+            .replace("return ", "table.foreach({ 'x' }, print)\nreturn ");
         assert!(
             project
                 .with("src/shop/stock/count.lua", count)

@@ -2,11 +2,12 @@
 
 use foldhash::HashSet;
 use frontends::LoadOptions;
-use frontends::tree::{Binding, Expr, ExprId, ExprKind, LocalId, Tree};
+use frontends::tree::{Binding, Expr, ExprId, ExprKind, LocalId, Statement, StatementKind, Tree};
 
 use super::{File, Role};
 use crate::Rule;
 use crate::finding::Difference;
+use crate::fix::Fix;
 use crate::pair::{NEW, differs};
 
 impl File<'_> {
@@ -30,12 +31,24 @@ impl File<'_> {
         is_such(token + 1, token + 2) || (token > 1 && is_such(token - 1, token - 2))
     }
 
+    /// Makes a local of `_ENV = t`, which is the same in the main block, before any function that could share it.
+    fn declare_environment(&self, target: ExprId) -> Option<Fix> {
+        let is_it = |statement: &&Statement| matches!(&statement.kind, StatementKind::Assign { targets, .. } if targets[..] == [target]);
+        let statement = self.tree.main.statements.iter().find(is_it)?;
+        let start = self.helpers_block().map_or(0, |block| block.end);
+        let is_earlier_function =
+            |token| self.spelling(token) == b"function" && self.token(token).start >= start;
+        let fix = self.edit().insert(self.token(statement.first).start, "local ").done();
+        fix.filter(|_| !(0..statement.last).any(is_earlier_function))
+    }
+
     pub(super) fn check_environments(&self) {
         if !differs!(self.pair, syntax.env_variable) || memchr::memmem::find(self.text, b"_ENV").is_none() {
             return;
         }
         // Code that has both ways of setting an environment is written for both.
-        let is_aware = memchr::memmem::find(self.text, b"setfenv").is_some();
+        let is_aware =
+            self.mentions("setfenv") || self.mentions("has_setfenv") || self.uses_helper("setfenv");
         let had_it = self.pair.old.syntax.env_variable;
         let difference = Difference::by_rule(
             Rule::EnvVariable,
@@ -52,9 +65,9 @@ impl File<'_> {
         for (id, kind) in self.expressions() {
             let (span, place) = (self.span(id), self.place(id));
             match *kind {
-                ExprKind::Variable(_, Binding::Environment(_)) => {
+                ExprKind::Variable(_, Binding::Environment(_)) if !self.is_placeholder(id) => {
                     self.report(id, difference.clone().certain_if(!is_aware), || {
-                        self.edit().wrap(span, "_ENV.", "").done()
+                        self.edit().replace(span, [b"_ENV.", self.bytes(span)].concat()).done()
                     });
                 }
                 ExprKind::Variable(name, Binding::Global)
@@ -63,6 +76,9 @@ impl File<'_> {
                 {
                     let can_be_read = had_it && place.role != Role::Target && self.fact(id)[NEW].is_nil();
                     self.report(id, difference.clone().certain_if(!is_aware), || {
+                        if had_it && place.role == Role::Target {
+                            return self.declare_environment(id);
+                        }
                         self.edit().alternative(id, "_ENV or getfenv(1)").filter(|_| can_be_read)?.done()
                     });
                 }

@@ -42,7 +42,9 @@ impl<'a> Inference<'a, '_> {
                 UNKNOWN => [hint(tree.string(name), role); 2],
                 fact => fact,
             },
-            ExprKind::Variable(_, Binding::Environment(_)) => UNKNOWN,
+            ExprKind::Variable(name, Binding::Environment(local)) => {
+                self.field(self.local(local), Known::Str(tree.string(name)), id, role)
+            }
             ExprKind::Variable(name, Binding::Global) => match tree.string(name) {
                 b"_ENV" => [self.pair.old, self.pair.new].map(|rules| {
                     if rules.syntax.env_variable { Known::Library(NameId::GLOBALS) } else { Known::Nil }
@@ -94,6 +96,16 @@ impl<'a> Inference<'a, '_> {
         })
     }
 
+    /// Whether the expression is a name under a local `_ENV`, or is written as a field of one.
+    fn is_in_environment(&self, id: ExprId) -> bool {
+        match self.tree[id].kind {
+            ExprKind::Index { table, .. } => {
+                matches!(self.tree[table].kind, ExprKind::Variable(name, _) if self.tree.string(name) == b"_ENV")
+            }
+            ref kind => matches!(kind, ExprKind::Variable(..)),
+        }
+    }
+
     fn own_field(&self, table: ExprId, key: Known<'a>) -> Option<Fact<'a>> {
         let ExprKind::Variable(_, Binding::Local(owner)) = self.tree[table].kind else { return None };
         self.facts.fields.get(&(owner, key.text()?)).copied().filter(|&fact| fact != UNKNOWN)
@@ -101,6 +113,9 @@ impl<'a> Inference<'a, '_> {
 
     fn field(&self, table: Fact<'a>, key: Known, origin: ExprId, role: Role) -> Fact<'a> {
         match (table, key) {
+            ([table, _], Known::Str(key)) if table.has(Events::GLOBALS) && self.is_in_environment(origin) => {
+                self.member(NameId::GLOBALS, key, origin, role)
+            }
             ([Known::Module(module), _], Known::Str(key)) => {
                 self.setting.view.exported(module, key).unwrap_or([hint(key, role); 2])
             }
@@ -162,6 +177,7 @@ impl<'a> Inference<'a, '_> {
         let all = values.clone();
         let [first, second] = [values.next(), values.next()].map(|value| value.unwrap_or(UNKNOWN));
         match path {
+            _ if self.setting.claim(name) == Some(Claim::Disputed) && signature.has_one_result() => UNKNOWN,
             "type" => first.map(|known| self.type_of(known)),
             "rawset" => {
                 let value = values.next().unwrap_or(UNKNOWN);
@@ -187,7 +203,10 @@ impl<'a> Inference<'a, '_> {
                 }
             }
             "setmetatable" => {
-                [Known::Table(Shape { meta: second[OLD].shape().own, ..first[OLD].shape() }); 2]
+                // Only a fresh table is known to have nothing of its own under the names of globals.
+                let is_fresh = matches!(arguments.first().map(|&table| &self.tree[table].kind), Some(ExprKind::Table(fields)) if fields.is_empty());
+                let meta = second[OLD].shape().own - if is_fresh { Events::empty() } else { Events::GLOBALS };
+                [Known::Table(Shape { meta, ..first[OLD].shape() }); 2]
             }
             "debug.getinfo" => [Known::Info; 2],
             "select" if first[OLD] == Known::Str(b"#") => [Known::NATURAL; 2],
@@ -270,6 +289,7 @@ impl<'a> Inference<'a, '_> {
             let results = if is_last_item { Results::All { are_seen: true } } else { Results::Count(1) };
             let value = self.expression(field.value, Role::Value, results)[OLD];
             own |= match key {
+                Some(b"__index") if value == Known::Library(NameId::GLOBALS) => Events::GLOBALS,
                 Some(b"__mode") if let Known::Str(mode) = value => Events::of_mode(mode),
                 Some(key @ [b'_', ..]) if !value.is_nil() => Events::of_field(key),
                 _ => Events::empty(),

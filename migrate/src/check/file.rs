@@ -16,7 +16,7 @@ use crate::finding::{Certainty, Difference, Finding};
 use crate::fix::{Fix, Layout, PLACEHOLDER};
 use crate::known::Known;
 use crate::pair::{NEW, NameId, OLD, Pair};
-use crate::view::Setting;
+use crate::view::{Claim, Setting};
 
 pub(crate) struct File<'a> {
     pub pair: &'a Pair,
@@ -141,25 +141,43 @@ impl<'a> File<'a> {
     }
 
     fn changes_environment(&self) -> bool {
-        self.mentions("setfenv")
-            || self.names().globals.contains(&b"module"[..])
-            || self.names().locals.contains(&b"_ENV"[..])
+        self.mentions("setfenv") || self.names().globals.contains(&b"module"[..]) || self.mentions("_ENV")
     }
 
-    /// Whether `name` means the standard global all through the file.
-    pub fn has_plain_global(&self, name: &str) -> bool {
+    /// Whether `path`, such as `math.floor`, means the library's own all through the file.
+    pub fn has_plain_global(&self, path: &str) -> bool {
+        let name = path.split('.').next().unwrap_or(path);
         !self.changes_environment()
             && !self.names().shadows.contains(name.as_bytes())
-            && self.setting.offers(self.pair, name.as_bytes())
+            && self.setting.offers(name.as_bytes())
+            && self.is_unchanged(path)
     }
 
     /// Whether `name` is the library's own on the old version, as far as the project shows.
     pub fn is_undisputed(&self, name: NameId) -> bool {
-        self.setting.claim(name).is_none() && !self.facts.redefined.contains(&name)
+        let may_be_own = self.facts.stubs.contains(&name) && self.mentions("_ENV");
+        self.setting.claim(name).is_none() && !self.facts.redefined.contains(&name) && !may_be_own
+    }
+
+    /// Whether code that a fix adds may count on what the old version has at `path`, if anything.
+    pub fn is_unchanged(&self, path: &str) -> bool {
+        self.pair.named(path).is_none_or(|name| {
+            !self.pair[name].exists[OLD]
+                || self.is_undisputed(name)
+                || self.setting.claim(name) == Some(Claim::Supplied)
+        })
+    }
+
+    /// Whether the expression is the name that stands for the helpers while fixes are made.
+    pub fn is_placeholder(&self, id: ExprId) -> bool {
+        self.bytes(self.span(id)) == PLACEHOLDER.as_bytes()
     }
 
     pub fn has_metamethod(&self, name: &str) -> bool {
-        self.names().metamethods.contains(name.as_bytes()) || self.setting.view.has_metamethod(name)
+        // A name may be put together from the underscores.
+        [name, "__"].iter().any(|name| {
+            self.names().metamethods.contains(name.as_bytes()) || self.setting.view.has_metamethod(name)
+        })
     }
 
     /// A name for a new local: `stem`, with as many underscores as make it unused.

@@ -1,6 +1,7 @@
 //! What few checks and fixes need to know of a file, so that a clean one never works it out.
 
 use foldhash::{HashMap, HashSet};
+use frontends::Constant;
 use frontends::tree::{Binding, ExprId, ExprKind, Local, LocalId, Statement, StatementKind, TokenId};
 
 use super::File;
@@ -45,8 +46,12 @@ impl<'a> File<'a> {
             {
                 names.shadows.insert(self.tree.string(name));
             }
-            ExprKind::Variable(name, Binding::Global) => _ = names.globals.insert(self.tree.string(name)),
-            ExprKind::Key(key) if self.tree.string(key).starts_with(b"__") => {
+            ExprKind::Variable(name, Binding::Global | Binding::Environment(_)) => {
+                _ = names.globals.insert(self.tree.string(name))
+            }
+            ExprKind::Key(key) | ExprKind::Literal(Constant::Str(key))
+                if self.tree.string(key).starts_with(b"__") =>
+            {
                 names.metamethods.insert(self.tree.string(key));
             }
             ExprKind::Call { callee, ref arguments } if self.path(callee) == "setmetatable" => {

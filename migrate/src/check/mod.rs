@@ -15,6 +15,7 @@ mod protocols;
 mod sightings;
 mod statements;
 mod suppression;
+mod tables;
 mod widths;
 
 use bumpalo::Bump;

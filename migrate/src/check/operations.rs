@@ -127,12 +127,16 @@ impl File<'_> {
                 ExprKind::Binary(BinaryOp::Arith(op), left, right)
                     if self.known(left).is_constant() && self.known(right).is_constant() =>
                 {
+                    let is_cut = op == ArithOp::Mul && !pair.new.number.integers && self.is_masked(id);
                     arithmetic(op, left, right)
+                        .map(|found| if is_cut { found.cured_by(Remedy::call("mul32")) } else { found })
                 }
                 ExprKind::Binary(BinaryOp::Arith(ArithOp::Mul), left, right) => {
                     self.product_difference(id, [left, right])
                 }
-                ExprKind::Unary(UnaryOp::Len, operand) => pair.length_difference(self.known(operand)),
+                ExprKind::Unary(UnaryOp::Len, operand) => pair
+                    .length_difference(self.known(operand))
+                    .or_else(|| self.holes_difference(operand, "last")),
                 ExprKind::Varargs if self.place(id).results == (Results::All { are_seen: true }) => {
                     self.loader_difference(id)
                 }
@@ -143,7 +147,7 @@ impl File<'_> {
                     fields
                         .iter()
                         .for_each(|field| _ = field.key.map(|key| self.check_metamethod(key, field.value)));
-                    None
+                    self.repeated_key_difference(fields)
                 }
                 _ => None,
             };
@@ -219,6 +223,9 @@ impl File<'_> {
         if name.path == "math.random" && differs!(self.pair, data.random) && !self.is_seeded() {
             let (old, new) = ("has its own sequence without a seed", "has another, or a new one in each run");
             found.push(Difference::possible(Rule::RandomSequence, old, new));
+        }
+        if let ("unpack" | "table.unpack", [list] | [list, _]) = (&*name.path, &operation.operands[..]) {
+            found.extend(self.holes_difference(*list, "unpack_all"));
         }
         found.extend(self.pair.opaque_result_difference(&name.path, call.argument(0)));
         let is_guess = self.is_guessed_method(callee)

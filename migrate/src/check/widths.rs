@@ -156,8 +156,13 @@ impl File<'_> {
             let id = self.without_parentheses(id);
             matches!(self.as_arithmetic(id), Some((ArithOp::Shl, operands)) if self.is_wide_shift(id, operands))
         };
-        let joins = |whole: ExprId| self.as_arithmetic(whole).is_some_and(|(_, operands)| operands.into_iter().any(is_wide));
-        let is_other_half = || matches!(self.as_arithmetic(id), Some((ArithOp::Shr, _))) && self.outer_operation(id).is_some_and(joins);
+        let joins = |whole: ExprId| {
+            self.as_arithmetic(whole).is_some_and(|(_, operands)| operands.into_iter().any(is_wide))
+        };
+        let is_other_half = || {
+            matches!(self.as_arithmetic(id), Some((ArithOp::Shr, _)))
+                && self.outer_operation(id).is_some_and(joins)
+        };
         !self.pair.new.number.integers && (is_wide(id) || joins(id) || is_other_half())
     }
 
@@ -175,7 +180,8 @@ impl File<'_> {
             return false;
         }
         let shifts_back = |other: ExprId| matches!(self.as_arithmetic(self.without_parentheses(other)), Some((ArithOp::Shr, [same, _])) if self.bytes(self.span(same)) == self.bytes(self.span(value)));
-        let rotates = self.outer_operation(id)
+        let rotates = self
+            .outer_operation(id)
             .and_then(|whole| self.as_arithmetic(whole))
             .is_some_and(|(_, operands)| operands.into_iter().any(shifts_back));
         let is_narrow_rotation = self.known(count).whole().is_some_and(|count| count < LARGE_FACTOR.into());

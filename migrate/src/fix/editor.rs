@@ -24,6 +24,10 @@ impl<'a> File<'a> {
         format!("{PLACEHOLDER}.{name}")
     }
 
+    pub fn uses_helper(&self, name: &str) -> bool {
+        memchr::memmem::find(self.text, self.helper(name).as_bytes()).is_some()
+    }
+
     /// Whether a `(` in place of the expression's start would continue the statement before.
     pub(super) fn starts_statement(&self, id: ExprId) -> bool {
         self.names().statement_starts.contains(&self.tree[id].first)
@@ -37,12 +41,23 @@ impl Editor<'_, '_> {
         let pair = file.pair;
         // A helper stands before all that the file does to its globals, and asks for some only if they are there.
         let is_there = |section: &Section, global: &str| {
-            let Some(name) = pair.named(global).filter(|_| global != "_VERSION") else { return true };
-            let is_optional = pair[name].members.is_empty() || section.text.contains(&format!("{global} and ")) || section.text.contains(&format!("and {global}"));
-            (is_optional || pair[name].exists == [true; 2]) && file.setting.offers(pair, global.as_bytes())
+            let Some(name) = pair.named(global).filter(|_| global != "_VERSION" && !global.contains('.'))
+            else {
+                return true;
+            };
+            let is_optional = pair[name].members.is_empty()
+                || section.text.contains(&format!("{global} and "))
+                || section.text.contains(&format!("and {global}"));
+            (is_optional || pair.has_require() || pair[name].exists == [true; 2])
+                && file.setting.offers(global.as_bytes())
         };
-        let has_globals = |section: &&Section| section.uses.iter().all(|global| is_there(section, global));
-        let is_confined = file.setting.is_sandboxed() || !pair.has_require();
+        let has_globals = |section: &&Section| {
+            section.uses.iter().all(|path| is_there(section, path) && file.is_unchanged(path))
+        };
+        let is_confined = file.setting.is_sandboxed()
+            || !pair.has_require()
+            || file.setting.has_claims()
+            || !file.facts.redefined.is_empty();
         let is_sound = helpers.iter().all(|name| pair.has_helper(name))
             && (!is_confined || pair.sections_for(helpers).iter().all(has_globals))
             && (pair.drops_old || !self.edits.drops_old);

@@ -32,7 +32,7 @@ pub(crate) struct Section {
     pub tokens: Vec<Span>,
     /// Where it has the name of a section, its own too. Of `M.library.name` that is `M.library`.
     pub mentions: Vec<Span>,
-    /// The names of the sections and the globals that it refers to.
+    /// The sections, the globals and the fields of those that it refers to. Each method is taken for one of strings.
     pub uses: BTreeSet<String>,
     /// The names of the locals within it.
     pub locals: BTreeSet<String>,
@@ -62,6 +62,14 @@ impl Section {
                 ExprKind::Index { table, .. } if words.starts_with("M.") => {
                     mentions.extend((&text[span(table).range()] == "M").then(|| span(id)));
                     uses.insert(words.into());
+                }
+                ExprKind::Index { table, .. }
+                    if matches!(tree[table].kind, ExprKind::Variable(_, Binding::Global)) =>
+                {
+                    uses.insert(words.into());
+                }
+                ExprKind::Method { key, .. } => {
+                    _ = uses.insert(format!("string.{}", &text[span(key).range()]))
                 }
                 _ => {}
             }

@@ -47,7 +47,7 @@ impl Layout {
         let is_script = text.starts_with(b"#")
             || (file.setting.module_name.is_none()
                 && (is_global("arg") || !(returns_value(main) || is_global("module"))));
-        let keeps_lines = file.setting.shows_lines || (is_script && may_show_lines(file));
+        let keeps_lines = file.setting.shows_lines || may_show_lines(file, is_script);
 
         let first = file.token(0).start;
         let own_line =
@@ -73,7 +73,7 @@ impl Layout {
                 || file.mentions("getfenv")
                 || helper_calls(file, "module").next().is_some(),
             replaced_globals: file.setting.view.stubs().map(|name| file.pair[name].path.clone()).collect(),
-            replaces_environment: file.pair.old.syntax.env_variable && replaces_environment(file),
+            replaces_environment: replaces_environment(file),
             keeps_lines,
             newline: ["\r\n", "\r"]
                 .into_iter()
@@ -100,14 +100,17 @@ impl Layout {
     }
 }
 
-/// Whether it gets at the message of an error, or asks where code is.
-fn may_show_lines(file: &File) -> bool {
+/// Whether it asks where code is, or is a script that gets at the message of an error.
+fn may_show_lines(file: &File, is_script: bool) -> bool {
     file.expressions().any(|(id, kind)| match (file.path(id), kind) {
-        ("debug.traceback" | "debug.sethook" | "xpcall", _) => true,
-        ("pcall" | "coroutine.resume", _) => file.call_of(id).is_some_and(|(call, arguments)| {
-            !matches!(file.place(call).results, Results::Count(0 | 1))
-                && arguments.first().is_some_and(|&function| file.path(function) != "require")
-        }),
+        ("debug.traceback" | "debug.sethook" | "xpcall", _) => is_script,
+        ("pcall" | "coroutine.resume", _) => {
+            is_script
+                && file.call_of(id).is_some_and(|(call, arguments)| {
+                    !matches!(file.place(call).results, Results::Count(0 | 1))
+                        && arguments.first().is_some_and(|&function| file.path(function) != "require")
+                })
+        }
         (_, &ExprKind::Key(key)) => {
             matches!(file.tree.string(key), b"currentline" | b"linedefined" | b"lastlinedefined")
         }
@@ -118,8 +121,7 @@ fn may_show_lines(file: &File) -> bool {
 /// The expressions that stand for a helper that is yet to be linked.
 fn helper_calls(file: &File, helper: &str) -> impl Iterator<Item = ExprId> {
     let spelling = file.helper(helper);
-    // Most files have none.
-    let count = if memchr::memmem::find(file.text, spelling.as_bytes()).is_some() { usize::MAX } else { 0 };
+    let count = if file.uses_helper(helper) { usize::MAX } else { 0 };
     file.expressions()
         .take(count)
         .map(|(id, _)| id)
@@ -164,9 +166,12 @@ fn can_scope_module(file: &File) -> bool {
 }
 
 fn replaces_environment(file: &File) -> bool {
+    let [on_old, on_new] = [&file.pair.old, &file.pair.new].map(|rules| rules.syntax.env_variable);
     file.expressions().any(|(id, _)| match file.bytes(file.span(id)) {
-        b"_ENV" => file.place(id).role == Role::Target,
-        name => name.ends_with(b"module") && file.call_of(id).is_some(),
+        b"_ENV" => on_old && file.place(id).role == Role::Target,
+        name => {
+            (on_old && name.ends_with(b"module") || on_new && name == b"module") && file.call_of(id).is_some()
+        }
     })
 }
 

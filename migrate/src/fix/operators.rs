@@ -7,6 +7,9 @@ use super::Fix;
 use crate::check::{File, Operation};
 use crate::known::Extent;
 
+/// A function that is there to show an error is short.
+const MOST_EXPRESSIONS_IN_A_TRIAL: usize = 100;
+
 impl File<'_> {
     /// `//` or a bitwise operator, for a version without them.
     pub(crate) fn replace_operator(&self, operation: &Operation, op: ArithOp) -> Option<Fix> {
@@ -22,7 +25,31 @@ impl File<'_> {
             ArithOp::IDiv if may_meet_objects => "idiv_any",
             _ => &helper,
         };
-        in_place.or_else(|| self.call_helper(operation, helper))
+        in_place
+            .or_else(|| self.call_helper(operation, helper))
+            .filter(|_| !self.may_show_its_error(operation, op))
+    }
+
+    /// Whether the operator may fail where the program prints the message, which a helper would word otherwise.
+    fn may_show_its_error(&self, operation: &Operation, op: ArithOp) -> bool {
+        let is_safe = |(index, &operand): (usize, &ExprId)| match self.known(operand) {
+            divisor if op == ArithOp::IDiv && index == 1 => {
+                divisor.number().is_some_and(|number| number.to_float() != 0.0)
+            }
+            value => value.extent().is_sure && (op == ArithOp::IDiv || value.is_whole()),
+        };
+        if !self.layout().keeps_lines || operation.operands.iter().enumerate().all(is_safe) {
+            return false;
+        }
+        // A function comes right after the expressions of its body.
+        let token = self.tree[operation.whole].first;
+        let mut later = self.expressions().skip(operation.whole.0 as usize).take(MOST_EXPRESSIONS_IN_A_TRIAL);
+        let function =
+            later.find(|&(id, kind)| matches!(kind, ExprKind::Function(_)) && self.tree[id].first < token);
+        let is_call_of = |id: ExprId, path| matches!(self.tree[id].kind, ExprKind::Call { callee, .. } if self.path(callee) == path);
+        let protected =
+            function.and_then(|(id, _)| self.parent(id)).filter(|&call| is_call_of(call, "pcall"));
+        protected.and_then(|call| self.parent(call)).is_some_and(|call| is_call_of(call, "print"))
     }
 
     /// On a version with integers this is the same only for those that a float holds, and a divisor other than zero.
@@ -33,7 +60,7 @@ impl File<'_> {
             && dividend.extent().bits < Extent::EXACT
             && divisor.is_integer()
             && divisor.whole().is_some_and(|divisor| divisor != 0);
-        (self.has_plain_global("math") && (is_exact || !may_meet_objects)).then_some(())?;
+        (self.has_plain_global("math.floor") && (is_exact || !may_meet_objects)).then_some(())?;
         let operator = self.token(self.tree[operation.operands[0]].last + 1);
         let edit = self.edit().replace(operator, "/").rewrite(self.span(operation.whole), "math.floor(", ")");
         if is_exact { edit } else { edit.dropping_old() }.done()

@@ -110,7 +110,15 @@ impl<'a> File<'a> {
 
     /// Whether `%.14g` is all that it takes to give the operand its old text.
     fn has_plain_format(&self, operand: ExprId) -> bool {
-        self.known(operand).extent().is_sure && !self.pair.old.number.integers
+        let is_joined = |&other: &ExprId| self.known(other).is_string() || self.known(other).extent().is_sure;
+        let is_concatenation =
+            |&id: &ExprId| matches!(self.tree[id].kind, ExprKind::Binary(BinaryOp::Concat, ..));
+        // An object's `__concat` would get the number itself.
+        let whole = self.parent(operand).filter(is_concatenation);
+        self.known(operand).extent().is_sure
+            && !self.pair.old.number.integers
+            && self.is_unchanged("string.format")
+            && whole.is_none_or(|whole| self.operation(whole, 0).operands.iter().all(is_joined))
     }
 
     /// Whether a constant format may have conversions after the one for operand `index`.
@@ -129,11 +137,21 @@ impl<'a> File<'a> {
                 return edit.replace(span, if success { "0" } else { "1" });
             }
             ("starred" | "number" | "float", _) if known.extent().is_sure => return edit,
+            // Without integers, both numerals are one value.
+            ("text", Known::Number(number))
+                if is_literal
+                    && !self.pair.old.number.integers
+                    && let Some(whole @ 0..100_000_000_000_000) = number.to_int() =>
+            {
+                return edit.replace(span, whole.to_string());
+            }
             ("text", _) if self.has_plain_format(operand) && !self.starts_statement(operand) => {
                 "(\"%.14g\"):format"
             }
             ("trunc", _)
-                if known.extent().is_natural && known.extent().is_sure && self.has_plain_global("math") =>
+                if known.extent().is_natural
+                    && known.extent().is_sure
+                    && self.has_plain_global("math.floor") =>
             {
                 "math.floor"
             }

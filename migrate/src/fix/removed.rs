@@ -57,9 +57,18 @@ impl<'a> File<'a> {
         }
         if let (Some(&(_, renamed)), &ExprKind::Index { key, .. } | &ExprKind::Method { key, .. }) =
             (RENAMED.iter().find(|(old, _)| *old == path), kind)
-            && matches!(self.tree[key].kind, ExprKind::Key(_))
         {
-            return self.edit().replace(self.span(key), renamed).done();
+            let quote = match self.tree[key].kind {
+                ExprKind::Key(_) => "",
+                ExprKind::Literal(_) => "\"",
+                _ => return None,
+            };
+            let is_unchanged = self.is_unchanged(&format!("{}.{renamed}", path.split_once('.')?.0));
+            return self
+                .edit()
+                .replace(self.span(key), format!("{quote}{renamed}{quote}"))
+                .done()
+                .filter(|_| is_unchanged);
         }
         if let Some(&(_, successor)) = MOVED.iter().find(|(old, _)| *old == path) {
             let is_disputed = self.pair.named(successor).is_some_and(|other| !self.is_undisputed(other));
@@ -116,14 +125,18 @@ impl<'a> File<'a> {
             && (path != "loadstring" || self.pair.old.library.loadfile_options)
             && path != "math.atan2";
         let root = successor.split('.').next().unwrap_or(successor).as_bytes();
-        let is_unhidden = !self.names().shadows.contains(root) && self.setting.offers(self.pair, root);
+        let is_unhidden =
+            !self.names().shadows.contains(root) && self.setting.offers(root) && self.is_unchanged(successor);
         let edit = self.edit().replace(self.span(origin), successor);
         if is_same_on_old && is_visible(successor) {
             return edit.done();
         } else if self.pair.drops_old && is_unhidden {
             // After `module`, it has to wait until that is gone.
-            let is_in_module = self.names().globals.contains(&b"module"[..]) && !self.precedes_environment(origin);
-            if let Some(fix) = if is_in_module { self.return_module_table() } else { edit.dropping_old().done() } {
+            let is_in_module =
+                self.names().globals.contains(&b"module"[..]) && !self.precedes_environment(origin);
+            if let Some(fix) =
+                if is_in_module { self.return_module_table() } else { edit.dropping_old().done() }
+            {
                 return Some(fix);
             }
         }
@@ -207,7 +220,11 @@ impl<'a> File<'a> {
         let is_operand = !self.starts_statement(call)
             && !matches!(self.spelling(closer + 1), b"^" | b"." | b":" | b"[" | b"(");
         match (path, arguments) {
-            ("table.getn", &[list]) if is_operand && !self.has_metamethod("__len") => {
+            ("table.getn", &[list])
+                if is_operand
+                    && !self.has_metamethod("__len")
+                    && (matches!(self.known(list), Known::Table(_)) || !self.setting.shows_lines) =>
+            {
                 self.grouped(self.edit().replace(head, "#"), list).replace(self.token(closer), "").done()
             }
             ("math.pow", &[base, exponent]) if is_operand => {
@@ -272,8 +289,8 @@ impl<'a> File<'a> {
             ExprKind::Key(_) => edit.wrap(self.span(key), "\"", "\""),
             _ => edit.replace(self.token(self.tree[id].last), ""),
         };
-        edit.rewrite(self.span(id), &(self.helper("field") + "("), &fallbacks)
-            .done()
-            .filter(|_| path.ends_with(helper))
+        edit.rewrite(self.span(id), &(self.helper("field") + "("), &fallbacks).done().filter(|_| {
+            path.ends_with(helper) && self.pair.named(path).is_some_and(|name| self.pair[name].is_function)
+        })
     }
 }

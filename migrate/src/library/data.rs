@@ -115,8 +115,12 @@ quirks! {
         "raises an error for integers with a divisor of zero", "gives nan";
     RandomSequence "math.randomseed" [data.random == Random::Xoshiro]: is_fixed_seed,
         "seeds xoshiro256**", "seeds the C library's generator";
+    RandomSequence "math.randomseed" [data.random == Random::Tausworthe]: is_fixed_seed,
+        "seeds LuaJIT's own generator", "seeds another generator";
     RandomSequence "math.randomseed" [data.random == Random::RandIntBounds]: is_fixed_seed,
         "starts with the C library's first number", "starts with another number";
+    Argument "math.randomseed" [data.random == Random::Tausworthe]: |call| surely(call.arguments.is_empty()),
+        "needs no seed", "needs one, or picks it otherwise";
     Argument "math.randomseed" [data.random == Random::Xoshiro]: |call| surely(call.arguments.is_empty()),
         "picks a seed", "needs a seed";
     Results "math.randomseed" [data.random == Random::Xoshiro]: |call| call.uses(1),
@@ -146,6 +150,8 @@ quirks! {
         "calls `__len`" => Remedy::call("concat"), "ignores `__len`" => Remedy::call("concat");
     Metamethod "table.unpack unpack" [data.table_library_len]: has_len,
         "calls `__len`" => Remedy::call("unpack_list"), "ignores `__len`" => Remedy::call("unpack_list");
+    Metamethod "table.getn table.foreachi table.remove" [data.remove_and_getn_use_len]: has_len,
+        "calls `__len`", "ignores `__len`";
     Metamethod "table.sort" [data.table_library_len]: has_len,
         "calls `__len`", "ignores `__len`";
     Metamethod "table.insert" [data.table_metamethods]:

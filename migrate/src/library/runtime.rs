@@ -108,6 +108,8 @@ quirks! {
         |call| option_is(call, &["incremental", "generational"]).and(perhaps(call.given(1).is_some())),
         "sets the collector's parameters too", "sets no such parameters";
 
+    Results "module" [library.module_returns_table] or library.module_sets_upvalue: |call| call.uses(1),
+        "returns the module", "returns nothing";
     Results "require" [library.require_returns_loader_data]: |call| call.uses(2),
         "also returns where the module came from", "returns only the module" => Remedy::FirstResult;
 
@@ -135,6 +137,9 @@ quirks! {
     Introspection "debug.getinfo" [syntax.metamethod_name == MetamethodName::Event]:
         |call| perhaps(asks_for(call, b'n')),
         "names a metamethod without its underscores", "names it otherwise";
+    Introspection "debug.getinfo" [syntax.metamethod_name == MetamethodName::Unnamed]:
+        |call| perhaps(asks_for(call, b'n')),
+        "gives a metamethod no name", "names it";
     Introspection "debug.getinfo" [syntax.names_iterator]: |call| perhaps(asks_for(call, b'n')),
         "names metamethods and iterators", "does not";
     Introspection "debug.getinfo debug.sethook debug.traceback" [runtime.lost_tail_calls]:

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, anyhow, ensure};
+use foldhash::HashSet;
 use memchr::memmem;
 use rayon::prelude::*;
 
@@ -30,6 +31,7 @@ pub(super) struct Draft {
     pub steps: Vec<(u32, Rule)>,
     /// How many findings they settle.
     pub settled: usize,
+    has_dropped_old: bool,
 }
 
 /// Which fixes to make.
@@ -144,7 +146,7 @@ impl Migration<'_> {
         let would_not_compile =
             |message: String| anyhow!("its fixes would not compile ({})", message.trim_start_matches(':'));
         if unit.location.kind == Kind::Lua {
-            if !drops_old && !draft.checked.is_new_only {
+            if !drops_old && !draft.has_dropped_old && !draft.checked.is_new_only {
                 compile(&edited, &self.pair.old).map_err(would_not_compile)?;
             }
             if let Err(message) = compile(&edited, &self.pair.new) {
@@ -152,6 +154,19 @@ impl Migration<'_> {
             }
         }
         let mut next = self.check(unit.location.kind, &edited, setting, &[]).map_err(would_not_compile)?;
+        draft.has_dropped_old |= drops_old;
+        if draft.has_dropped_old {
+            // What such fixes write is meant for the new version. So only what was a finding before is one still.
+            let due: HashSet<_> = draft
+                .checked
+                .findings
+                .iter()
+                .map(|old| (patch.follow(old.span, edited.len()).start, old.rule))
+                .collect();
+            next.findings.retain(|finding| {
+                finding.rule.is_about_names() || due.contains(&(finding.span.start, finding.rule))
+            });
+        }
         // The check cannot find again what only the trace saw, nor tell that the trace has ruled a fix out.
         let seen: Vec<_> = draft.checked.findings.iter().filter(|finding| finding.is_traced).collect();
         for finding in seen {
@@ -193,6 +208,7 @@ impl Draft {
             helpers: BTreeSet::new(),
             steps: Vec::new(),
             settled: 0,
+            has_dropped_old: false,
         }
     }
 }

@@ -102,6 +102,8 @@ impl Proof<'_> {
             let middle = good.midpoint(bad);
             let mut quotas = vec![0; self.project.units.len()];
             steps[..middle].iter().for_each(|&(unit, _)| quotas[unit] += 1);
+            // A plan takes the helper modules to be as they were.
+            self.written.undo()?;
             let part = self.migration.plan(self.project, Scope::KeepingOld(Some(&quotas)));
             self.written.replace(part.changes(self.project))?;
             match self.expected.parting(&self.observe(OLD, &format!("with {middle} of the fixes"))?, false) {

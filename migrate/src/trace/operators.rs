@@ -11,7 +11,7 @@ use super::values::{fully, plainly};
 use crate::Rule;
 use crate::finding::{Difference, Remedy};
 use crate::known::Known;
-use crate::pair::differs;
+use crate::pair::{NEW, differs};
 
 fn get(lua: &Lua, register: Register) -> Value<'_> {
     lua.get(usize::from(register) + 1)
@@ -144,17 +144,29 @@ impl Tracer {
     ) -> Option<Difference> {
         let (size, site) = (table.array_size_with_holes()?, &self.sites[at]);
         let is_affordable = site.is_sampled() || (size < 64 && site.hits < 1000);
-        if !differs!(self.pair, runtime.border_search) || !is_affordable || site.is_settled(Rule::Border) {
+        if !self.pair.moves_borders() || !is_affordable || site.is_settled(Rule::Border) {
             return None;
         }
         let keys: Vec<_> = table.entries(lua).filter_map(|(key, _)| key.as_number()?.to_int()).collect();
+        let largest = keys.iter().copied().max().unwrap_or(0);
         let [old, new] = self.twins.borders(self.pair, size, &keys)?;
+        let mut candidates = vec![new];
+        if self.pair.sizes_arrays_otherwise() {
+            // The size on the new version depends on how the table was made, which is not known.
+            let sizes = [size + 1, size.next_power_of_two(), size.min(largest.max(0) as usize)];
+            candidates.extend(
+                sizes.into_iter().filter_map(|size| Some(self.twins.borders(self.pair, size, &keys)?[NEW])),
+            );
+        }
+        let new = candidates.iter().copied().find(|&new| new != old)?;
         // The largest key is a border too, so a helper that gives it is right wherever `#` is.
-        let remedy = if keys.iter().max() == Some(&old) { Remedy::call(helper) } else { Remedy::None };
-        (old != new).then(|| {
-            Difference::certain(Rule::Border, format!("finds the border {old}"), format!("finds {new}"))
-                .cured_by(remedy)
-        })
+        let remedy = if largest == old { Remedy::call(helper) } else { Remedy::None };
+        let was = format!("finds the border {old}");
+        let difference = match candidates.iter().all(|&other| other == new) {
+            true => Difference::certain(Rule::Border, was, format!("finds {new}")),
+            false => Difference::likely(Rule::Border, was, format!("may find {new}")),
+        };
+        Some(difference.cured_by(remedy))
     }
 
     fn comparison<'a>(

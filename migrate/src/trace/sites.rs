@@ -79,7 +79,7 @@ impl Site {
     pub fn is_settled(&self, rule: Rule) -> bool {
         self.reported
             .iter()
-            .any(|seen| seen.difference.rule == rule && seen.difference.certainty == Certainty::Certain)
+            .any(|seen| seen.difference.rule == rule && seen.difference.certainty >= Certainty::Likely)
     }
 
     pub fn has_reported(&self, rule: Rule, operand: usize) -> bool {
@@ -175,10 +175,9 @@ impl Tracer {
             differs!(pair, number.integers) || differs!(pair, runtime.operators_coerce_strings);
         let (is_watched, trigger) = match instruction {
             Call { .. } | TailCall { .. } => (true, Trigger::Unusual),
-            Len { .. } => (
-                differs!(pair, runtime.table_len_metamethod) || differs!(pair, runtime.border_search),
-                Trigger::Unusual,
-            ),
+            Len { .. } => {
+                (differs!(pair, runtime.table_len_metamethod) || pair.moves_borders(), Trigger::Unusual)
+            }
             Arith { .. } | Unary { op: ArithOp::Unm, .. } => (numbers_differ, Trigger::Unusual),
             Compare { lhs: Operand::Register(_), rhs: Operand::Register(_), .. } => (true, Trigger::Unusual),
             Compare { op, .. } => (

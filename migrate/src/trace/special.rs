@@ -20,7 +20,7 @@ impl Tracer {
             values
                 .filter_map(|value| pair.text_difference(plainly(value), false))
                 .next()
-                .map(|difference| difference.cured_by(Remedy::call(helper)))
+                .map(|difference| within_call(difference, helper))
         };
         let changes_text = pair.changes_number_text() && !site.is_settled(Rule::NumberText);
         let difference = match (special, argument(0)) {
@@ -343,6 +343,12 @@ impl Tracer {
     }
 }
 
+/// A number turns into text within a call. The helper for that call can do what `text` does, and no more.
+fn within_call(difference: Difference, helper: &'static str) -> Difference {
+    let remedy = if difference.remedy == Remedy::wrap("text") { Remedy::call(helper) } else { Remedy::None };
+    difference.cured_by(remedy)
+}
+
 fn negative_zero(lua: &mut Lua) -> vm::Result<usize> {
     lua.push(-0.0);
     Ok(1)
@@ -356,11 +362,7 @@ fn watched_replacement(lua: &mut Lua) -> vm::Result<usize> {
     if let (Value::Int(at), Value::Int(skipped)) = (lua.upvalue(2), lua.upvalue(3)) {
         with_tracer(lua, |tracer| {
             if let Some(difference) = tracer.pair.text_difference(plainly(lua.peek(0)), false) {
-                tracer.report_operand(
-                    at as usize,
-                    difference.cured_by(Remedy::call("gsub")),
-                    skipped as usize,
-                );
+                tracer.report_operand(at as usize, within_call(difference, "gsub"), skipped as usize);
             }
         });
     }

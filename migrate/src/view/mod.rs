@@ -14,6 +14,7 @@ use std::sync::LazyLock;
 use foldhash::{HashMap, HashSet};
 pub(crate) use hosts::Hosts;
 use modules::Modules;
+use outline::Gift;
 pub(crate) use outline::{Environment, Export, Name, Outline};
 pub(crate) use settings::read_settings;
 
@@ -43,6 +44,14 @@ enum Spread {
     All,
 }
 
+/// An environment, and the file that makes it.
+struct Hosted {
+    environment: Environment,
+    host: PathBuf,
+    /// That file may load others by paths that are not known.
+    takes_files: bool,
+}
+
 /// A file, as the view takes it.
 pub(crate) struct Member<'a> {
     pub path: &'a Path,
@@ -64,8 +73,7 @@ pub(crate) struct View {
     /// Names of the libraries that a file defines, with whether only tests do.
     supplied: HashMap<NameId, bool>,
     redefined: HashMap<NameId, Spread>,
-    /// Each with whether its file may load others into it.
-    environments: Vec<(Environment, bool)>,
+    environments: Vec<Hosted>,
     metamethods: HashSet<Name>,
     /// The removed functions that a file which runs others has its own stand-ins for.
     stubs: HashSet<NameId>,
@@ -112,8 +120,11 @@ impl View {
                 let known = view.redefined.entry(name).or_insert(spread);
                 *known = spread.max(*known);
             }
-            view.environments
-                .extend(outline.environments.iter().map(|table| (table.clone(), outline.loads_files)));
+            view.environments.extend(outline.environments.iter().map(|table| Hosted {
+                environment: table.clone(),
+                host: path.into(),
+                takes_files: outline.loads_files,
+            }));
             view.stubs.extend(outline.stubs.iter().filter(|_| outline.loads_files));
             view.metamethods.extend(outline.metamethods.iter().cloned());
             view.assigned.extend(outline.writes.iter().cloned());
@@ -209,8 +220,8 @@ impl View {
             let is_called = outline.called_functions.contains(&name);
             setting.raise_claim(name, if is_called { Claim::Disputed } else { Claim::Foreign });
         }
-        for environment in &self.environments {
-            self.enter(pair, &mut setting, environment, path, outline);
+        for hosted in self.environments.iter().filter(|hosted| hosted.host != path) {
+            self.enter(pair, &mut setting, hosted, path, outline);
         }
         let is_published = |name: &&Name| {
             self.published.contains(*name)
@@ -227,7 +238,7 @@ impl View {
         &self,
         pair: &Pair,
         setting: &mut Setting,
-        (environment, takes_files): &(Environment, bool),
+        Hosted { environment, takes_files, .. }: &Hosted,
         path: &Path,
         outline: &Outline,
     ) {
@@ -247,17 +258,22 @@ impl View {
         if !is_known_guest && !may_be_guest {
             return;
         }
-        for (name, &is_foreign) in &environment.given {
+        for (name, &gift) in &environment.given {
+            let is_foreign = gift != Gift::Library;
             let Some(name) =
                 library_name(name).filter(|&name| is_foreign || pair[name].exists == [true, false])
             else {
                 continue;
             };
             // Where the host passes on the library's own value, the finding is in the host's file.
-            if is_known_guest {
-                setting.raise_claim(name, Claim::Foreign);
-            } else if is_foreign && !outline.called_functions.contains(&name) {
-                setting.raise_claim(name, Claim::Disputed);
+            let is_other_function = gift == Gift::Object && outline.called_functions.contains(&name);
+            let claim = match is_known_guest {
+                true => Claim::Foreign,
+                false if is_foreign && !is_other_function => Claim::Disputed,
+                false => continue,
+            };
+            for &name in pair[name].members.values().filter(|_| name != NameId::GLOBALS).chain([&name]) {
+                setting.raise_claim(name, claim);
             }
         }
         if !environment.inherits {
@@ -289,9 +305,12 @@ impl Setting<'_> {
     }
 
     /// Whether code that a fix adds would find the standard global `name`.
-    pub fn offers(&self, pair: &Pair, name: &[u8]) -> bool {
+    pub fn offers(&self, name: &[u8]) -> bool {
         self.sandbox.as_ref().is_none_or(|names| names.contains(name))
-            && pair.member(NameId::GLOBALS, name).is_none_or(|name| self.claim(name) != Some(Claim::Foreign))
+    }
+
+    pub fn has_claims(&self) -> bool {
+        !self.claims.is_empty()
     }
 
     /// Whether a file with this outline may have other findings here than alone. `has_findings` is of it alone.

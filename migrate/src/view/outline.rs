@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
+use frontends::Constant;
 use frontends::tree::{BinaryOp, Binding, ExprId, ExprKind, LocalId, StatementKind};
 
 use crate::check::{Fact, File, Role, is_telling};
@@ -23,7 +24,7 @@ pub(crate) struct Outline {
     /// The globals that it reads, and those that it assigns for all to see.
     pub reads: HashSet<Name>,
     pub writes: HashSet<Name>,
-    /// It calls `module`, so that what it assigns stays in its own table.
+    /// It calls `module` or has a local `_ENV`, so that what it assigns stays in its own table.
     pub has_own_globals: bool,
     /// The names of the libraries that it mentions, and of their global functions those that it calls or indexes.
     pub names: HashSet<NameId>,
@@ -52,12 +53,21 @@ pub(crate) enum Export {
 /// A table in which other code finds its globals.
 #[derive(Clone, Default)]
 pub(crate) struct Environment {
-    /// Its keys, each with whether the value is other than the global of that name.
-    pub given: HashMap<Name, bool>,
+    pub given: HashMap<Name, Gift>,
     /// It may have any other global too.
     pub inherits: bool,
     /// The file that runs in it, if that is named.
     pub guest: Option<PathBuf>,
+}
+
+/// What an environment has under a name.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Gift {
+    /// The global of that name.
+    Library,
+    /// A table, which code that calls the name does not mean.
+    Object,
+    Other,
 }
 
 /// A value without what it borrows from its file, if it is of use in another.
@@ -82,7 +92,10 @@ impl<'a> File<'a> {
                 ExprKind::Variable(name, Binding::Global) => {
                     globals.insert((name, self.place(id).role == Role::Target));
                 }
-                ExprKind::Key(key) if self.tree.string(key).starts_with(b"__") => {
+                ExprKind::Variable(_, Binding::Environment(_)) => outline.has_own_globals = true,
+                ExprKind::Key(key) | ExprKind::Literal(Constant::Str(key))
+                    if self.tree.string(key).starts_with(b"__") =>
+                {
                     outline.metamethods.insert(self.tree.string(key).into());
                 }
                 ExprKind::Index { table: owner, key } | ExprKind::Method { object: owner, key } => {
@@ -94,7 +107,10 @@ impl<'a> File<'a> {
                     }
                 }
                 // Once it is fixed, it is a local or a field of that name.
-                ExprKind::Call { callee, ref arguments } if self.path(callee).is_empty() && self.spelling(self.tree[callee].last) == b"setfenv" => {
+                ExprKind::Call { callee, ref arguments }
+                    if self.path(callee).is_empty()
+                        && self.spelling(self.tree[callee].last) == b"setfenv" =>
+                {
                     self.outline_call(id, "setfenv", arguments, &mut outline)
                 }
                 ExprKind::Call { callee, ref arguments } if !self.path(callee).is_empty() => {
@@ -144,7 +160,9 @@ impl<'a> File<'a> {
                 _ => {}
             },
             ("module", _) => outline.has_own_globals = true,
-            ("setfenv", &[chunk, table]) if !self.known(chunk).is_number() && !self.known(chunk).is_function() => {
+            ("setfenv", &[chunk, table])
+                if !self.known(chunk).is_number() && !self.known(chunk).is_function() =>
+            {
                 outline.environments.extend(self.environment(table, self.loaded_file(chunk)))
             }
             ("loadfile", &[_, _, table]) => {
@@ -208,7 +226,7 @@ impl<'a> File<'a> {
         let mut given = HashMap::default();
         for (key, value) in entries {
             match self.known(key).text() {
-                Some(name) => _ = given.insert(name.into(), !self.is_library_global(value, name)),
+                Some(name) => _ = given.insert(name.into(), self.gift(value, name)),
                 // It is filled in a loop, as with a copy of the globals.
                 None => inherits = true,
             }
@@ -216,9 +234,14 @@ impl<'a> File<'a> {
         Some(Environment { given, inherits, guest })
     }
 
-    fn is_library_global(&self, value: ExprId, name: &[u8]) -> bool {
-        let global = self.pair.member(NameId::GLOBALS, name);
-        matches!((self.known(value), global), (Known::Library(found), Some(global)) if self.pair.is_same_function(found, global))
+    fn gift(&self, value: ExprId, name: &[u8]) -> Gift {
+        match (self.known(value), self.pair.member(NameId::GLOBALS, name)) {
+            (Known::Library(found), Some(global)) if self.pair.is_same_function(found, global) => {
+                Gift::Library
+            }
+            (Known::Table(_), _) => Gift::Object,
+            _ => Gift::Other,
+        }
     }
 
     fn export(&self) -> Option<Export> {

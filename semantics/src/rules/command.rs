@@ -64,6 +64,8 @@ rules! {
         starts_generational: bool = [false, false, false, true, true];
         /// How an uncaught error becomes a message.
         error_report: ErrorReport = [GlobalTraceback, TextOnly, Described, Described, Described], wow TextOnly, luajit TextOnly;
+        /// Where that describes nothing, the report says that there is no message, and not that it is no string.
+        reports_missing_message: bool = [true; 5], luajit false;
         /// An error that ends a script is first given to the handler of `seterrorhandler`.
         errors_reach_game_handler: bool = [false; 5], wow true;
         /// Ctrl-C ends a read that is waiting.

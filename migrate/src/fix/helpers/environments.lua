@@ -72,7 +72,7 @@ local function module_table(name)
     found = debug.getregistry()[2]
     for part in (name .. "."):gmatch("(.-)%.") do
       local inner = rawget(found, part)
-      if inner == nil then inner = {}; found[part] = inner end
+      if inner == nil then inner = {}; rawset(found, part, inner) end
       found = type(inner) == "table" and inner or error("name conflict for module '" .. name .. "'", 3)
     end
     package.loaded[name] = found
@@ -110,7 +110,7 @@ M.module_short = has_setfenv and module or function(name, ...)
   if type(found) ~= "table" then
     found = _G
     for part in name:gmatch("[^.]+") do
-      if rawget(found, part) == nil then found[part] = {} end
+      if rawget(found, part) == nil then rawset(found, part, {}) end
       found = found[part]
     end
   end

@@ -43,7 +43,9 @@ impl<'a> File<'a> {
     pub(in crate::fix) fn return_module_table(&self) -> Option<Fix> {
         let (statement, name, sees_all) = self.module_statement()?;
         let global = |id: ExprId| match self.tree[id].kind {
-            ExprKind::Variable(name, Binding::Global) if self.tree[id].first > statement.last => {
+            ExprKind::Variable(name, Binding::Global)
+                if self.tree[id].first > statement.last && !self.is_placeholder(id) =>
+            {
                 Some(self.tree.string(name))
             }
             _ => None,

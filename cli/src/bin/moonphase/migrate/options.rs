@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, ValueEnum};
+use compat_matrix::Language;
 use migrate::{Rule, SETTINGS_FILE, Selection};
 use serde::Deserialize;
 use strum::IntoEnumIterator;
 
-use super::versions::{Versions, version};
+use super::versions::Versions;
 
 /// Finds what would break on another version, fixes it, and proves the result.
 ///
@@ -227,7 +228,7 @@ impl Settings {
         let read = |option: &str, text: &Option<String>| {
             let text =
                 text.as_ref().with_context(|| format!("{option} is needed, here or in {SETTINGS_FILE}"))?;
-            version(text).map_err(|expected| anyhow!("unknown version '{text}' in {option}: {expected}"))
+            text.parse::<Language>().context(option.to_owned())
         };
         Ok(Versions { from: read("--from", &self.from)?, to: read("--to", &self.to)?, strict: self.strict })
     }
