@@ -1,10 +1,14 @@
 //! The lines of a text, as Lua counts them.
 
+use std::cell::Cell;
+
 use frontends::tree::Span;
 
 pub(crate) struct Lines<'a> {
     text: &'a [u8],
     starts: Vec<u32>,
+    /// The latest offset whose column was asked for, and that column. The next is near it, also on a very long line.
+    latest: Cell<(usize, usize)>,
 }
 
 impl<'a> Lines<'a> {
@@ -17,7 +21,7 @@ impl<'a> Lines<'a> {
                 starts.push(at as u32 + 1 + u32::from(is_pair));
             }
         }
-        Self { text, starts }
+        Self { text, starts, latest: Cell::new((0, 1)) }
     }
 
     pub fn count(&self) -> usize {
@@ -50,16 +54,19 @@ impl<'a> Lines<'a> {
     /// The line and the column of the byte at `offset`, from 1. A column is a character.
     pub fn position(&self, offset: u32) -> (u32, usize) {
         let line = self.number(offset);
-        let before = &self.text[self.starts[line as usize - 1] as usize..offset as usize];
-        let before = before.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(before);
-        (
-            line,
-            1 + if before.is_ascii() {
-                before.len()
-            } else {
-                String::from_utf8_lossy(before).chars().count()
-            },
-        )
+        let (start, offset) = (self.starts[line as usize - 1] as usize, offset as usize);
+        let width = |bytes: &[u8]| {
+            String::from_utf8_lossy(bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes)).chars().count()
+        };
+        let column = match self.latest.get() {
+            (known, column) if (start..=offset).contains(&known) => column + width(&self.text[known..offset]),
+            (known, column) if known > offset && self.number(known as u32) == line => {
+                column - width(&self.text[offset..known])
+            }
+            _ => 1 + width(&self.text[start..offset]),
+        };
+        self.latest.set((offset, column));
+        (line, column)
     }
 }
 

@@ -42,7 +42,8 @@ fn checks(page: &str) -> Vec<Check> {
             (_, "sh") => shell::run_script,
             (_, "console") => shell::replay,
             ("migrating.md", "diff") => is_patch_of_markdown,
-            ("migrating.md", "lua") => has_no_finding,
+            ("migrating.md" | "fixes.md", "lua") => has_no_finding,
+            ("migrating.md", "toml") => is_taken_for_settings,
             ("openresty.md", "nginx") => is_served,
             ("embedding.md", "toml") => is_taken_by_cargo,
             ("testing.md", "lua" | "toml") => is_part_of_the_tests,
@@ -71,6 +72,13 @@ fn has_no_finding(example: &str) {
     let folder = Folder::new();
     folder.write("example.lua", example);
     folder.run("moonphase migrate --from 5.1 --to 5.4 --possible example.lua");
+}
+
+fn is_taken_for_settings(example: &str) {
+    let folder = Folder::new();
+    folder.write("moonphase.toml", example);
+    folder.write("bin/tool.lua", "");
+    folder.run("moonphase migrate || [ $? = 1 ]");
 }
 
 fn is_served(example: &str) {
@@ -125,6 +133,7 @@ pages! {
     compiler "docs/compiler.md",
     embedding "docs/embedding.md",
     executables "docs/executables.md",
+    fixes "docs/fixes.md",
     migrating "docs/migrating.md",
     openresty "docs/openresty.md",
     performance "docs/performance.md",

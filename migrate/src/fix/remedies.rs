@@ -13,7 +13,8 @@ impl<'a> File<'a> {
     pub(crate) fn remedy(&self, operation: &Operation, difference: &Difference) -> Option<Fix> {
         let operands = &operation.operands;
         if let Some(Known::Library(function)) = operation.callee.map(|callee| self.known(callee))
-            && !self.is_undisputed(function)
+            && !(self.is_undisputed(function)
+                && (self.pair[function].path != "print" || self.is_unchanged("tostring")))
         {
             return None;
         }
