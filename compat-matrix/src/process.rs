@@ -122,7 +122,11 @@ impl Confined {
 fn contents(mut file: File) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.rewind()?;
-    file.take(KEPT_BYTES).read_to_end(&mut bytes)?;
+    (&file).take(KEPT_BYTES).read_to_end(&mut bytes)?;
+    // The rest still counts in a comparison.
+    if file.metadata()?.len() > KEPT_BYTES {
+        bytes.extend(format!("\n(more, with the hash {:016x})\n", output::digest(file)?).bytes());
+    }
     Ok(bytes)
 }
 

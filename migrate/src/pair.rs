@@ -44,6 +44,10 @@ pub struct Pair {
 pub(crate) struct NameId(u16);
 
 impl NameId {
+    pub fn number(self) -> u32 {
+        self.0.into()
+    }
+
     pub const GLOBALS: Self = Self(0);
     /// Stands for the table of the methods of files.
     pub const FILE: Self = Self(1);

@@ -278,7 +278,8 @@ pub enum Rule {
 
     /// A rockspec rules out the new version
     ///
-    /// The fix widens its dependency on `lua`. The rockspecs of past releases are left alone.
+    /// The fix widens its dependency on `lua`, once no finding of syntax or of a removed name is left. The rockspecs of
+    /// past releases are left alone.
     Rockspec,
     /// A `#!` line names another version's interpreter
     ///

@@ -28,6 +28,11 @@ impl<'a> Lines<'a> {
         self.starts.len() - usize::from(self.starts.last() == Some(&(self.text.len() as u32)))
     }
 
+    /// Whether a line other than the first and the last has only spaces.
+    pub fn has_empty_one(&self) -> bool {
+        (2..self.starts.len() as u32).any(|number| self.code(number).range().is_empty())
+    }
+
     /// The line of the byte at `offset`, from 1.
     pub fn number(&self, offset: u32) -> u32 {
         self.starts.partition_point(|&start| start <= offset) as u32

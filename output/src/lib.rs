@@ -16,8 +16,8 @@ mod place;
 mod replace;
 
 use std::fs::{self, File, Metadata};
-use std::hash::Hash;
-use std::io::{self, BufWriter, Write};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::{self, BufRead, BufReader, BufWriter, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
@@ -62,6 +62,17 @@ pub fn identity(path: &Path) -> Option<impl Eq + Hash + use<>> {
 /// Whether two paths lead to one file.
 pub fn is_same_file(a: &Path, b: &Path) -> bool {
     identity(a).is_some_and(|a| identity(b) == Some(a))
+}
+
+/// A hash of the rest of a file, which tells contents apart within one run of a command.
+pub fn digest(file: File) -> io::Result<u64> {
+    let (mut reader, mut hasher) = (BufReader::new(file), DefaultHasher::new());
+    while let chunk @ [_, ..] = reader.fill_buf()? {
+        let length = chunk.len();
+        hasher.write(chunk);
+        reader.consume(length);
+    }
+    Ok(hasher.finish())
 }
 
 /// Makes `path` a symbolic link to `target` in one step. It replaces only another link.

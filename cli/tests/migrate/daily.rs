@@ -93,5 +93,10 @@ fn a_baseline_accepts_the_findings_of_today_wherever_their_lines_move() {
         (crate::findings(&report), &report["accepted"]),
         ([(5, "removed-name".into())].into(), &json!(3))
     );
+    assert_eq!(
+        ["src/a.lua --write-baseline", "src"]
+            .map(|how| project.says(&format!("{how} --baseline ci/known.json")).0),
+        [0, 0]
+    );
     assert_eq!(project.says("src --baseline src/a.lua --write-baseline").0, 2);
 }

@@ -13,7 +13,7 @@ fn check(from: &str, main: &str, library: &str, expected: &str) {
 fn a_module_returns_its_table() {
     let library = "module(..., package.seeall)\n\nlocal old = type\ncount = 0\nfunction type(x) return old(x) .. '!' end
 function add(...)\n  count = count + select('#', unpack({ ... }))\n  return type(count), _NAME\nend";
-    let expected = "local M = { _NAME = ... }\n\nlocal old = type\nM.count = 0\nfunction M.type(x) return old(x) .. '!' end
+    let expected = "local M = {}\nM._NAME = ...\n\nlocal old = type\nM.count = 0\nfunction M.type(x) return old(x) .. '!' end
 function M.add(...)\n  M.count = M.count + select('#', table.unpack({ ... }))\n  return M.type(M.count), M._NAME\nend\n\nreturn M\n";
     check("5.1", "print(require('lib').add(1, 2))", library, expected);
 }
@@ -94,4 +94,41 @@ fn going_down_names_the_old_functions() {
     );
     let expected = "#!/usr/bin/env luajit\nlocal n = tonumber('77')\nprint(unpack({ math.floor(n / 2), bit.band(n, 15) }))\n";
     assert_eq!(project.moves(". --drop-old").text("main.lua"), expected);
+}
+
+#[test]
+fn what_an_idiom_would_change_keeps_its_helper() {
+    for (from, library) in [
+        (
+            "5.1",
+            "module(..., package.seeall) function show() return level end package.loaded.lib.level = 3 print(show())",
+        ),
+        ("5.1", "module(..., package.seeall) rawset(_M, 'get', os.time) print(get() > 0)"),
+        (
+            "5.1",
+            "module(..., package.seeall) local t = { function() end, tostring } function tostring() end print(t[2](1))",
+        ),
+        ("5.1", "local f = loadstring('return n')\nsetfenv(f, { n = #'ab' / 2 .. '' })\nprint(f())"),
+        ("5.1", "local f, name = loadstring('return x'), 'n' setfenv(f, { x = name }) print(f())"),
+        (
+            "5.1",
+            "local set = setfenv local function f() local r = n set(1, { n = 9 }) return r end print(f(), (f()))",
+        ),
+        ("5.2", "local function two() return 6, 3 end print(bit32.band(7, two()))"),
+        ("5.2", "local function low(word) return bit32.band(word, 0xff) end print(low(tonumber('7.75')))"),
+    ] {
+        Project::new(from, "5.4")
+            .with("main.lua", "require('lib')")
+            .with("lib.lua", library)
+            .moves(". --drop-old --run main.lua");
+    }
+}
+
+#[test]
+fn nested_modules_share_their_global_tables() {
+    let project = Project::new("5.1", "5.4")
+        .with("main.lua", "require('a.b') require('a') print(a.x, a.b.y)")
+        .with("a/init.lua", "module(...) x = 1")
+        .with("a/b.lua", "module(...) y = 2");
+    assert!(!project.moves(". --drop-old").listing().contains("module("));
 }

@@ -54,6 +54,9 @@ fn c_code_is_read_as_the_new_version_would_compile_it() {
         #else
         void open(lua_State *L) { lua_setfenv(L, 1); } //--! c-api
         #endif
+        #if !(LUA_VERSION_NUM > 501 && LUA_VERSION_NUM < 503)
+return lua_strlen(L, 1); //--! c-api
+        #endif
         #ifdef LUA_GLOBALSINDEX
         int globals = LUA_GLOBALSINDEX;
         #endif"#;
@@ -93,4 +96,18 @@ fn the_table_of_the_api_has_the_names_of_the_headers() {
             rows.iter().filter(|row| words.contains(row[0]) == (row[column + 1] == "-")).collect();
         assert!(wrong.is_empty(), "{version}: {wrong:?}");
     }
+}
+
+#[test]
+fn a_rockspec_waits_for_the_code_and_gains_no_upper_bound() {
+    let rockspec = "description = { labels = { 'lua' } } dependencies = { 'Lua >= 5.3' }";
+    let project = Project::new("5.3", "5.1")
+        .with("rocket/a-1-1.rockspec", rockspec)
+        .with("rocket/a.lua", "::a:: goto a");
+    assert_eq!((project.says("--fix rocket").0, &*project.text("rocket/a-1-1.rockspec")), (1, rockspec));
+    let project = project.with("rocket/a.lua", "");
+    assert_eq!(
+        (project.says("--fix rocket").0, project.text("rocket/a-1-1.rockspec")),
+        (0, rockspec.replace("Lua >= 5.3", "lua >= 5.1"))
+    );
 }

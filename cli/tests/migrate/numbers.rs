@@ -14,6 +14,7 @@ local function mix(h)
   return (h * h + ~h) % 0x100000000
 end
 for _, n in ipairs({ 0, 1, 25, 31 }) do print(rotate(0xdeadbeef, n), fnv(("ab"):rep(n)), mix(0xfffffff0 + n % 8)) end
+print((tonumber("-1") >> 8) & 0xffffff, math.type(1), -#"" // 2)
 print(0x1234 >> 4 & 0xff, #"abcde" // 2, 7.5 // 2 > 0, string.unpack("<i2", string.pack("<i2", -2)))
 "#;
 

@@ -130,3 +130,19 @@ fn a_fraction_for_a_c_function_is_seen() {
         ([(3, "fractional-argument".into())].into(), &json!(true))
     );
 }
+
+#[test]
+fn a_command_that_does_not_run_the_code_proves_nothing() {
+    let (status, report) = project("print(1)").says(". --verify 'lua -e x=1'");
+    assert!(status == 1 && report.contains("none of the checked files"), "{report}");
+    let (status, report) =
+        project("print(1)").says(". --verify 'lua -e x=1; [ -e done ] || lua main.lua > done; cat done'");
+    assert!(status == 2 && report.contains("reuse no results"), "{report}");
+}
+
+#[test]
+fn an_error_level_across_a_tail_call_is_seen() {
+    let main = "local function fail() error('no', 2) end\nlocal function pass() return fail() end\npcall(function() pass() end)";
+    let report = Project::new("5.3", "5.1").with("main.lua", main).report(". --run main.lua");
+    assert_eq!(findings(&report), [(1, "error-message".into())].into());
+}

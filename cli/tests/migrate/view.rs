@@ -167,3 +167,34 @@ fn a_c_module_no_longer_sets_its_global() {
         (1, &json!(15))
     );
 }
+
+#[test]
+fn no_fix_counts_on_globals_or_upvalues_that_its_code_may_lack() {
+    let plugin = "local function step(n) return (n * 1103515245 + 12345) % 2147483648 end\nprint(unpack({ 1 }), step(5), optional)";
+    for main in [
+        "for _, name in ipairs({ 'plugin' }) do setfenv(loadfile(name .. '.lua'), { print = print, unpack = unpack })() end",
+        "local function make() return { print = print, unpack = unpack } end setfenv(loadfile('plugin.lua'), make())()",
+        "local function f() return unpack({ 1 }) end print(loadstring(string.dump(f))())",
+        "local function f() return unpack({ 1 }) end print(setfenv(f, { unpack = type })())",
+    ] {
+        let project = Project::new("5.1", "5.4").with("main.lua", main).with("plugin.lua", plugin);
+        let before = project.outcome("5.1", "main.lua");
+        assert_ne!(project.says("--fix --possible .").0, 2);
+        assert_eq!(
+            (project.outcome("5.1", "main.lua"), before.1),
+            (before, Some(0)),
+            "{}",
+            project.listing()
+        );
+    }
+}
+
+#[test]
+fn only_helpers_follow_their_mark_unchecked() {
+    let source =
+        "-- See moonphase: helpers\nlocal function maxn() return unpack({}) end\nlocal list = { unpack({}) }";
+    assert_eq!(
+        findings(&Project::new("5.1", "5.4").with("a.lua", source).report(".")),
+        [(3, "removed-name".into())].into()
+    );
+}

@@ -2,7 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use frontends::tree::{
     Binding, Block, ExprId, ExprKind, LocalId, Span, Statement, StatementKind, TokenId, Tree,
 };
@@ -29,6 +29,7 @@ pub(crate) struct File<'a> {
     pub(super) names: OnceCell<Names<'a>>,
     pub(super) parents: OnceCell<Vec<Option<ExprId>>>,
     pub(super) masked: OnceCell<HashSet<ExprId>>,
+    pub(super) shared_fixes: RefCell<HashMap<(&'static str, u32), Option<Fix>>>,
     pub(super) is_seeded: OnceCell<bool>,
     layout: OnceCell<Layout>,
 }
@@ -41,7 +42,8 @@ impl<'a> File<'a> {
         tree: &'a Tree,
         facts: Facts<'a>,
     ) -> Self {
-        let (findings, evidence, names, parents, masked, is_seeded, layout) = Default::default();
+        let (findings, evidence, names, parents, masked, shared_fixes, is_seeded, layout) =
+            Default::default();
         Self {
             pair,
             setting,
@@ -53,6 +55,7 @@ impl<'a> File<'a> {
             names,
             parents,
             masked,
+            shared_fixes,
             is_seeded,
             layout,
         }
@@ -220,6 +223,25 @@ impl<'a> File<'a> {
             .any(|finding| finding.rule < Rule::CompileError && finding.behaviour[NEW].starts_with("refuses"))
     }
 
+    /// A function loses its upvalues in `string.dump`, so no fix may give it one.
+    fn spare_dumped_functions(&self, findings: &mut [Finding]) {
+        if !findings.iter().any(Finding::has_fix) {
+            return;
+        }
+        let dumps = self
+            .expressions()
+            .filter(|&(id, _)| self.path(id) == "string.dump")
+            .filter_map(|(id, _)| self.call_of(id)?.1.first());
+        let dumped: HashSet<_> = dumps.map(|&function| self.span(self.origin(function))).collect();
+        for span in dumped {
+            let [from, to] = [span.start, span.end]
+                .map(|offset| findings.partition_point(|finding| finding.span.start < offset));
+            findings[from..to]
+                .iter_mut()
+                .for_each(|finding| _ = finding.fix.take_if(|fix| fix.needs_locals()));
+        }
+    }
+
     pub(super) fn finish(self) -> Checked {
         let mut findings = self.findings.take();
         // Of two that say the same, the one that the trace saw comes first, and stays.
@@ -238,6 +260,7 @@ impl<'a> File<'a> {
             is_same
         });
         suppression::apply(&self, &mut findings);
+        self.spare_dumped_functions(&mut findings);
         let needs_layout = findings.iter().any(Finding::has_fix)
             || memchr::memmem::find(self.text, PLACEHOLDER.as_bytes()).is_some();
         Checked {

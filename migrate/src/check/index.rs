@@ -2,9 +2,10 @@
 
 use foldhash::{HashMap, HashSet};
 use frontends::Constant;
-use frontends::tree::{Binding, ExprId, ExprKind, Local, LocalId, Statement, StatementKind, TokenId};
+use frontends::tree::{Binding, Block, ExprId, ExprKind, Local, LocalId, Statement, StatementKind, TokenId};
 
 use super::File;
+use crate::fix::Fix;
 
 #[derive(Default)]
 pub(crate) struct Names<'a> {
@@ -22,6 +23,10 @@ pub(crate) struct Names<'a> {
     /// The keys and values that statements store in a local's table.
     pub stores: HashMap<LocalId, Vec<(ExprId, ExprId)>>,
     pub given_metatables: HashSet<LocalId>,
+    /// For each call that is a statement: its block, its place there, and whether that block is a function's body.
+    pub call_statements: HashMap<ExprId, (&'a Block, usize, bool)>,
+    /// The first and last token of each function that is within no other, in order.
+    outermost_functions: Vec<(TokenId, TokenId)>,
 }
 
 impl<'a> File<'a> {
@@ -32,8 +37,13 @@ impl<'a> File<'a> {
             names.locals.extend(self.tree.locals.iter().map(name_of));
             names.shadows.extend(self.tree.locals.iter().filter(|local| !local.is_mentioned).map(name_of));
             self.expressions().for_each(|(id, kind)| self.index_expression(id, kind, &mut names));
-            self.for_each_block(|block, _| {
-                block.statements.iter().for_each(|statement| self.index_statement(statement, &mut names))
+            self.for_each_block(|block, is_function| {
+                for (index, statement) in block.statements.iter().enumerate() {
+                    self.index_statement(statement, &mut names);
+                    if let StatementKind::Call(call) = statement.kind {
+                        names.call_statements.insert(call, (block, index, is_function));
+                    }
+                }
             });
             names
         })
@@ -53,6 +63,12 @@ impl<'a> File<'a> {
                 if self.tree.string(key).starts_with(b"__") =>
             {
                 names.metamethods.insert(self.tree.string(key));
+            }
+            ExprKind::Function(_) => {
+                let (first, last) = (self.tree[id].first, self.tree[id].last);
+                // Those within it have come right before it.
+                while names.outermost_functions.pop_if(|inner| inner.0 > first).is_some() {}
+                names.outermost_functions.push((first, last));
             }
             ExprKind::Call { callee, ref arguments } if self.path(callee) == "setmetatable" => {
                 names.given_metatables.extend(arguments.first().and_then(|&table| self.as_local(table)));
@@ -76,12 +92,32 @@ impl<'a> File<'a> {
             }
             &StatementKind::Function { target, function } => store(target, function),
             StatementKind::Call(_) => _ = names.statement_starts.insert(statement.first),
+            &StatementKind::LocalFunction { name, function } => {
+                _ = names.initial_values.insert(name, function)
+            }
             StatementKind::Local { names: locals, values } => {
                 names.initial_values.extend(locals.iter().copied().zip(values.iter().copied()));
                 names.holders.extend(values.iter().copied().zip(locals.iter().copied()));
             }
             _ => {}
         }
+    }
+
+    pub fn is_in_function(&self, token: TokenId) -> bool {
+        let functions = &self.names().outermost_functions;
+        functions
+            .get(functions.partition_point(|&(_, last)| last < token))
+            .is_some_and(|&(first, _)| first < token)
+    }
+
+    /// A fix for many findings, which `make` has to work out only once for each `key`.
+    pub fn shared_fix(&self, key: (&'static str, u32), make: impl FnOnce() -> Option<Fix>) -> Option<Fix> {
+        let known = self.shared_fixes.borrow().get(&key).cloned();
+        known.unwrap_or_else(|| {
+            let fix = make();
+            self.shared_fixes.borrow_mut().insert(key, fix.clone());
+            fix
+        })
     }
 
     pub fn as_local(&self, id: ExprId) -> Option<LocalId> {

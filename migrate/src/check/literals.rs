@@ -1,6 +1,6 @@
 //! Strings, numerals and comments that the new version reads otherwise.
 
-use frontends::tree::{ExprId, ExprKind, Span, Tree};
+use frontends::tree::{BinaryOp, ExprId, ExprKind, Span, Tree};
 use frontends::{Constant, LoadOptions};
 use memchr::memmem;
 use semantics::number::{self, Number};
@@ -52,7 +52,9 @@ impl File<'_> {
                         }
                         _ => {}
                     }
-                    if let Some(difference) = self.pair.expected_wording_difference(value) {
+                    if let Some(difference) =
+                        self.pair.expected_wording_difference(value).filter(|_| !self.is_raised(id))
+                    {
                         self.report(id, difference, || None);
                     }
                 }
@@ -64,6 +66,14 @@ impl File<'_> {
             self.comments()
                 .for_each(|(_, comment)| self.check_brackets(Span { start: comment.start + 2, ..comment }));
         }
+    }
+
+    /// Whether a string is part of the program's own message.
+    fn is_raised(&self, id: ExprId) -> bool {
+        let mut around = std::iter::successors(self.parent(id), |&whole| self.parent(whole));
+        let call =
+            around.find(|&whole| !matches!(self.tree[whole].kind, ExprKind::Binary(BinaryOp::Concat, ..)));
+        call.is_some_and(|call| matches!(self.tree[call].kind, ExprKind::Call { callee, .. } if self.path(callee) == "error"))
     }
 
     fn check_brackets(&self, span: Span) {

@@ -73,11 +73,13 @@ impl File<'_> {
         if name == b"lfs" {
             return;
         }
-        let is_read = |&(id, kind): &(ExprId, &ExprKind)| {
-            matches!(*kind, ExprKind::Variable(other, Binding::Global) if self.tree.string(other) == name)
-                && self.place(id).role != Role::Test
+        let is_read = |&(_, kind): &(ExprId, &ExprKind)| matches!(*kind, ExprKind::Variable(other, Binding::Global) if self.tree.string(other) == name);
+        // Code that starts with a test of it can do without.
+        let Some((first, _)) =
+            self.expressions().find(is_read).filter(|&(id, _)| self.place(id).role != Role::Test)
+        else {
+            return;
         };
-        let Some((first, _)) = self.expressions().find(is_read) else { return };
         let difference = Difference::likely(
             Rule::ModuleGlobal,
             "has a module set this global",

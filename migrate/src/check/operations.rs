@@ -171,8 +171,23 @@ impl File<'_> {
         self.report_span(self.token(token), difference, fix);
     }
 
+    /// Whether the code after a call allows for a difference of this rule in it.
+    pub(super) fn is_handled(&self, call: ExprId, rule: Rule) -> bool {
+        // A text is compiled to see whether it can be, as in `local f = load("a // b") if f then`.
+        let is_trial = || {
+            let holder =
+                self.names().holders.get(&call).map(|&local| self.tree.string(self.tree[local].name));
+            let next = self.tree.tokens[self.tree[call].last as usize + 1..]
+                .iter()
+                .take(3)
+                .map(|&token| self.bytes(token));
+            holder.is_some_and(|name| next.eq([b"if", name, b"then"]))
+        };
+        (rule == Rule::Results && self.takes_either_result(call)) || (rule == Rule::LoadedCode && is_trial())
+    }
+
     /// Whether the code soon after a call tests the version, or looks at a result in a way that fits either.
-    pub(super) fn takes_either_result(&self, call: ExprId) -> bool {
+    fn takes_either_result(&self, call: ExprId) -> bool {
         let near = self.tree[call].last..(self.tree[call].last + NEAR).min(self.tree.tokens.len() as u32 - 1);
         let has = |first: &[u8], second: &[u8]| {
             near.clone().any(|token| self.spelling(token) == first && self.spelling(token + 1) == second)
@@ -227,6 +242,13 @@ impl File<'_> {
         if let ("unpack" | "table.unpack", [list] | [list, _]) = (&*name.path, &operation.operands[..]) {
             found.extend(self.holes_difference(*list, "unpack_all"));
         }
+        if name.path == "load" && call.argument(0) == Known::Unknown && self.pair.old.library.loadfile_options
+        {
+            // Hardly any code gives it a function.
+            found
+                .iter_mut()
+                .for_each(|difference| difference.certainty = difference.certainty.max(Certainty::Likely));
+        }
         found.extend(self.pair.opaque_result_difference(&name.path, call.argument(0)));
         let is_guess = self.is_guessed_method(callee)
             && !["gsub", "gmatch", "gfind", "format", "rep", "find", "match", "read"]
@@ -236,7 +258,7 @@ impl File<'_> {
             found.clear();
         }
         for difference in found.drain(..) {
-            let is_handled = difference.rule == Rule::Results && self.takes_either_result(operation.whole);
+            let is_handled = self.is_handled(operation.whole, difference.rule);
             let remedy = if is_guess { Remedy::None } else { difference.remedy.clone() };
             self.report_operation(
                 operation,

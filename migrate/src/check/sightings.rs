@@ -51,6 +51,17 @@ impl File<'_> {
                         && !matches!(self.fact(id)[NEW], Known::Missing(..));
                     is_new && self.report(id, difference, || self.fall_back_on_helper(id, &sighting.name))
                 }
+                // The helper that stands for a removed function rounds as that did.
+                Some(_)
+                    if difference.rule == Rule::FractionalArgument
+                        && !self.pair.drops_old
+                        && self
+                            .pair
+                            .named(&sighting.callee)
+                            .is_some_and(|name| !self.pair[name].exists[NEW]) =>
+                {
+                    false
+                }
                 Some(id) if difference.rule == Rule::IntegerArithmetic && !self.pair.new.number.integers => {
                     self.report_lost_bits(id, difference)
                 }
@@ -64,7 +75,7 @@ impl File<'_> {
                         && ![Rule::LoadedCode, Rule::ErrorMessage].contains(&difference.rule);
                     let is_chosen = is_of_function
                         && operation.callee.is_some_and(|callee| self.is_chosen_by_version(callee));
-                    let is_handled = difference.rule == Rule::Results && self.takes_either_result(id);
+                    let is_handled = self.is_handled(id, difference.rule);
                     // A call such as `f(x)` may be of another function the next time.
                     let is_fixable = operation.callee.is_none_or(|callee| {
                             let is_field = matches!(self.tree[callee].kind, ExprKind::Index { key, .. } | ExprKind::Method { key, .. } if self.known(key).is_constant());
@@ -135,9 +146,7 @@ impl File<'_> {
             }
             // Its wide operands are cut down by their own fixes, or have findings.
             Some((op, [left, _]))
-                if self.is_masked(if op == ArithOp::Mod { left } else { id })
-                    && op != ArithOp::Shr
-                    && op != ArithOp::IDiv =>
+                if self.is_masked(if op == ArithOp::Mod { left } else { id }) && op != ArithOp::IDiv =>
             {
                 false
             }

@@ -1,6 +1,6 @@
 //! Comments that silence findings: `-- moonphase: ignore [RULE, ...]` and `-- moonphase: ignore-file [RULE, ...]`.
 
-use frontends::tree::Span;
+use frontends::tree::{Span, Statement};
 use memchr::memmem;
 
 use super::File;
@@ -49,19 +49,36 @@ pub(super) fn apply(file: &File, findings: &mut Vec<Finding>) {
 }
 
 impl File<'_> {
-    /// From the end of the mark: after a long comment up to the next comment, and else up to the next empty line.
+    /// From the end of the mark: the statements that define helpers, up to an empty line or the mark of their end.
     pub fn helpers_block(&self) -> Option<Span> {
         memmem::find(self.text, HELPERS_MARK.as_bytes())?;
         let is_mark = |comment: &Span| memmem::find(self.bytes(*comment), HELPERS_MARK.as_bytes()).is_some();
         let mark = self.comments().map(|(_, comment)| comment).find(is_mark)?;
-        if self.bytes(mark).starts_with(b"--[[") {
-            let next =
-                self.comments().map(|(_, comment)| comment).find(|comment| comment.start > mark.start)?;
-            return Some(Span { start: mark.end, end: next.start });
+        let mut block = Span { start: mark.end, end: mark.end };
+        for statement in
+            self.tree.main.statements.iter().filter(|statement| self.token(statement.first).start >= mark.end)
+        {
+            let gap = self.bytes(Span { start: block.end, end: self.token(statement.first).start });
+            let is_apart = memmem::find(gap, b"--[[").is_some() || Lines::new(gap).has_empty_one();
+            if is_apart || !self.defines_helper(statement) {
+                break;
+            }
+            block.end = self.token(statement.last).end;
         }
-        let lines = Lines::new(self.text);
-        let has_code = |&line: &u32| line as usize <= lines.count() && !lines.code(line).range().is_empty();
-        let last = (lines.number(mark.start)..).take_while(has_code).last()?;
-        Some(Span { start: mark.end, end: lines.span(last).end })
+        (block.start < block.end).then_some(block)
+    }
+
+    fn defines_helper(&self, statement: &Statement) -> bool {
+        let mut words =
+            (statement.first..=statement.last).map(|token| String::from_utf8_lossy(self.spelling(token)));
+        let Some(name) =
+            words.find(|word| !["local", "function", "do", "_ENV", "=", "_G", ";"].contains(&&**word))
+        else {
+            return true;
+        };
+        let prefix = self.pair.helper_prefix() + "_";
+        let key = name.strip_prefix(&prefix).unwrap_or(&name).trim_end_matches('_');
+        ["bit", "bit32"].contains(&key)
+            || self.pair.sections().iter().any(|section| section.name.trim_start_matches("M.") == key)
     }
 }

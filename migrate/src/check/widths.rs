@@ -163,7 +163,9 @@ impl File<'_> {
             matches!(self.as_arithmetic(id), Some((ArithOp::Shr, _)))
                 && self.outer_operation(id).is_some_and(joins)
         };
-        !self.pair.new.number.integers && (is_wide(id) || joins(id) || is_other_half())
+        !self.pair.new.number.integers
+            && !self.has_metamethod("__shl")
+            && (is_wide(id) || joins(id) || is_other_half())
     }
 
     fn outer_operation(&self, id: ExprId) -> Option<ExprId> {

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use frontends::tree::Span;
 use memchr::memmem;
 
-use super::{Layout, Patch, Section};
+use super::{Layout, Patch, Section, lua_string};
 use crate::Pair;
 use crate::check::HELPERS_MARK;
 
@@ -56,7 +56,7 @@ impl Pair {
                 let mut names =
                     ["compat".into()].into_iter().chain(variants(format!("{}_compat", self.helper_prefix())));
                 let local = names.find(|name| !layout.mentions(name)).expect("names are finite");
-                statements.push(format!("local {local} = require({module:?})"));
+                statements.push(format!("local {local} = require({})", lua_string(module.as_bytes())));
                 local
             }
         };
@@ -123,8 +123,7 @@ impl Pair {
         let added = definitions.filter(is_new).collect::<Vec<_>>().join(separator);
         match (block, is_one_line) {
             _ if added.is_empty() => {}
-            (Some((end, _)), true) => patch.insert(end, (added + separator).into()),
-            (Some((end, _)), false) => patch.insert(end, [separator, &added].concat().into()),
+            (Some((end, _)), _) => patch.insert(end, [separator, &added].concat().into()),
             (None, true) => patch.insert(
                 layout.top,
                 layout.preamble(&[&format!("--[[ {HELPERS_MARK} ]] {added} --[[ end ]]")]),

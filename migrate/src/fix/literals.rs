@@ -48,6 +48,7 @@ fn spelled_out(mut pattern: &[u8]) -> Option<Vec<u8>> {
     loop {
         let (text, length): (&[u8], _) = match (pattern, set) {
             ([], _) => return Some(spelled).filter(|spelled| !spelled.contains(&0)),
+            ([0, b'-', 1..=b'Z', ..], Some(_)) => (b"%z\x01", 1),
             ([0, b'-', ..] | [b'-', 0, ..] | [b'%', b'G', ..], Some(_)) => return None,
             ([0, ..], _) => (b"%z", 1),
             ([b'%', 0, ..], _) => (b"%z", 2),
@@ -66,4 +67,9 @@ fn spelled_out(mut pattern: &[u8]) -> Option<Vec<u8>> {
         spelled.extend(text);
         pattern = &pattern[length..];
     }
+}
+
+/// `value` as a string that every version reads alike.
+pub(crate) fn lua_string(value: &[u8]) -> String {
+    String::from_utf8_lossy(&requoted(b"\"", value)).into()
 }

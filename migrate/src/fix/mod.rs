@@ -15,6 +15,7 @@ mod remedies;
 mod removed;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 pub(crate) use editor::Editor;
@@ -23,12 +24,20 @@ use frontends::tree::Span;
 pub(crate) use helpers::{Section, is_helper_module};
 pub(crate) use layout::Layout;
 pub(crate) use link::{Link, PLACEHOLDER};
+pub(crate) use literals::lua_string;
 
 /// Edits that stand or fall together. Several findings may share them.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Fix(Arc<Edits>);
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+/// By its start alone, since a fix for a whole file is looked up for each of its findings.
+impl Hash for Fix {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.0.edits.first(), &self.0.preamble).hash(state);
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 struct Edits {
     edits: Vec<Edit>,
     /// The sections of the helper module that they call.
@@ -62,6 +71,7 @@ enum Order {
 #[derive(Default)]
 pub(crate) struct Patch {
     taken: HashSet<Fix>,
+    refused: HashSet<Fix>,
     /// Each with the number of its fix.
     edits: Vec<(Edit, usize)>,
     /// The ends of the spans that are replaced or claimed, by their starts.
@@ -79,6 +89,10 @@ impl Fix {
     pub fn replacing(span: Span, text: String) -> Self {
         let edits = vec![Edit { span, order: Order::Replaces, text: text.into() }];
         Self(Arc::new(Edits { edits, ..Edits::default() }))
+    }
+
+    pub fn needs_locals(&self) -> bool {
+        self.uses_helpers() || self.0.preamble.is_some()
     }
 
     pub fn drops_old(&self) -> bool {
@@ -113,8 +127,8 @@ fn overlaps(spans: &BTreeMap<u32, u32>, span: Span) -> bool {
 impl Patch {
     /// Takes `fix`, unless it gets in the way of one taken before.
     pub fn take(&mut self, fix: &Fix) -> bool {
-        if self.taken.contains(fix) {
-            return true;
+        if self.taken.contains(fix) || self.refused.contains(fix) {
+            return self.taken.contains(fix);
         }
         let Edits { edits, helpers, preamble, claim, .. } = &*fix.0;
         let covers_edit = |span: Span| {
@@ -123,6 +137,7 @@ impl Patch {
         if edits.iter().any(|edit| overlaps(&self.replaced, edit.span) || covers_edit(edit.span))
             || claim.is_some_and(|claim| overlaps(&self.claimed, claim))
         {
+            self.refused.insert(fix.clone());
             return false;
         }
         for edit in edits {

@@ -22,6 +22,12 @@ impl File<'_> {
         };
         let helper = match op {
             ArithOp::Shl if self.is_masked(operation.whole) => "shl32",
+            ArithOp::Shr
+                if self.is_masked(operation.whole)
+                    && !self.known(operation.operands[0]).extent().is_natural =>
+            {
+                "shr32"
+            }
             ArithOp::IDiv if may_meet_objects => "idiv_any",
             _ => &helper,
         };
@@ -52,14 +58,14 @@ impl File<'_> {
         protected.and_then(|call| self.parent(call)).is_some_and(|call| is_call_of(call, "print"))
     }
 
-    /// On a version with integers this is the same only for those that a float holds, and a divisor other than zero.
+    /// It is the same on both versions only for integers that a float holds, with no sign and no divisor of zero.
     fn floor_quotient(&self, operation: &Operation, may_meet_objects: bool) -> Option<Fix> {
         let [dividend, divisor] = [0, 1].map(|index| self.known(operation.operands[index]));
         let is_exact = dividend.is_integer()
             && dividend.extent().is_sure
-            && dividend.extent().bits < Extent::EXACT
+            && dividend.extent().fits(Extent::EXACT - 1)
             && divisor.is_integer()
-            && divisor.whole().is_some_and(|divisor| divisor != 0);
+            && divisor.whole().is_some_and(|divisor| divisor > 0);
         (self.has_plain_global("math.floor") && (is_exact || !may_meet_objects)).then_some(())?;
         let operator = self.token(self.tree[operation.operands[0]].last + 1);
         let edit = self.edit().replace(operator, "/").rewrite(self.span(operation.whole), "math.floor(", ")");
@@ -97,6 +103,19 @@ impl File<'_> {
     pub(super) fn compute_as_floats(&self, id: ExprId) -> Option<Fix> {
         (self.pair.has_stand_ins() && self.as_arithmetic(id).is_some()).then_some(())?;
         let root = self.without_parentheses(self.enclosing_arithmetic(id).last().unwrap_or(id));
+        // The parts of an expression come right before it.
+        let mut parts =
+            (0..=id.0).rev().map(ExprId).take_while(|&part| self.tree[part].first >= self.tree[id].first);
+        let is_product = |part| matches!(self.as_arithmetic(part), Some((ArithOp::Mul, operands)) if self.large_factor(operands).is_some());
+        parts
+            .any(|part| {
+                is_product(part) && (part == id || self.enclosing_arithmetic(part).any(|step| step == id))
+            })
+            .then_some(())?;
+        self.shared_fix(("floats", root.0), || self.compute_all_as_floats(root))
+    }
+
+    fn compute_all_as_floats(&self, root: ExprId) -> Option<Fix> {
         let (mut edit, mut floats, mut pending) =
             (self.edit(), std::collections::BTreeSet::new(), vec![root]);
         while let Some(step) = pending.pop() {
@@ -126,7 +145,7 @@ impl File<'_> {
                 }
             }
         }
-        floats.contains(&id).then_some(())?;
+
         // The two formulas for `%` agree on a huge dividend only if the divisor is a power of two.
         let is_inexact_modulo = |step: ExprId| matches!(self.as_arithmetic(step), Some((ArithOp::Mod, [_, divisor])) if self.known(divisor).whole().is_none_or(|divisor| divisor.count_ones() != 1));
         for &step in

@@ -32,6 +32,7 @@ fn helper_for(path: &str) -> &str {
     match path.split_once('.') {
         _ if path == "package.loaders" => "searchers",
         Some(("bit" | "bit32" | "utf8", _)) | None => path,
+        Some(("math", "type")) => "math_type",
         Some(("string", "pack")) => "string_pack",
         Some(("string", "packsize")) => "string_packsize",
         Some(("string", "unpack")) => "string_unpack",
@@ -96,8 +97,13 @@ impl<'a> File<'a> {
             // The globals of a thread have no equivalent.
             "setfenv" if first.is_some_and(|level| level.whole() == Some(0)) => return None,
             "bit" | "bit32" | "utf8" => {
-                return self
-                    .members_used(name)
+                let needs_members = || {
+                    self.members_used(name).iter().fold(self.edit(), |edit, path| edit.needing(path)).done()
+                };
+                let members = self.shared_fix(("members", name.number()), needs_members)?;
+                return members
+                    .0
+                    .helpers
                     .iter()
                     .fold(edit.needing(helper), |edit, path| edit.needing(path))
                     .done();
@@ -227,7 +233,7 @@ impl<'a> File<'a> {
             {
                 self.grouped(self.edit().replace(head, "#"), list).replace(self.token(closer), "").done()
             }
-            ("math.pow", &[base, exponent]) if is_operand => {
+            ("math.pow", &[base, exponent]) if is_operand && !self.has_metamethod("__pow") => {
                 let edit = self.edit().replace(head, "").replace(self.token(self.tree[base].last + 1), " ^");
                 self.grouped(self.grouped(edit, base), exponent).replace(self.token(closer), "").done()
             }
@@ -242,7 +248,13 @@ impl<'a> File<'a> {
                     .insert(self.span(number).end, ", 10")
                     .done()
             }
-            ("setfenv", &[_, environment]) if self.sets_only_own_environment() => {
+            ("setfenv", &[_, environment])
+                if self
+                    .shared_fix(("own environment", 0), || {
+                        self.edit().done().filter(|_| self.sets_only_own_environment())
+                    })
+                    .is_some() =>
+            {
                 let before = Span { start: head.start, end: self.span(environment).start };
                 self.edit()
                     .replace(before, "local _ENV = ")

@@ -34,12 +34,15 @@ static DEFINITION: LazyLock<Regex> = LazyLock::new(|| {
         r"(?m-u)^[ \t]*#[ \t]*define[ \t]+((?i:lua)\w+)|^\w[\w \t*]*?[ \t*](lua\w+)[ \t]*\(|^(lua\w+)[ \t]*\([^;]*?\)\s*\{",
     )
 });
+static AROUND_TERM: LazyLock<Regex> = LazyLock::new(|| regex(r"(?-u)\(([^()&|]*)\)"));
 static VERSION_TEST: LazyLock<Regex> = LazyLock::new(|| regex(r"(?-u)^LUA_VERSION_NUM([<>=!]=?)(\d+)$"));
 
 /// The names in the style of the API that a C file defines or declares itself.
 pub(crate) fn defined_names(text: &[u8]) -> impl Iterator<Item = Name> {
+    let is_statement = |text: &[u8]| text.starts_with(b"return") || text.starts_with(b"else");
     DEFINITION
         .captures_iter(text)
+        .filter(move |found| !is_statement(&found[0]))
         .filter_map(|found| Some(found.iter().skip(1).flatten().next()?.as_bytes().into()))
 }
 
@@ -51,7 +54,7 @@ fn column(rules: &Rules) -> Option<usize> {
     }
 }
 
-/// Whether a version passes a test of the preprocessor, if that is known. Parentheses are taken to be redundant.
+/// Whether a version passes a test of the preprocessor, if that is known and its parentheses group nothing.
 fn passes(condition: &[u8], rules: &Rules) -> Option<bool> {
     let condition = String::from_utf8_lossy(condition);
     let condition = condition
@@ -59,7 +62,15 @@ fn passes(condition: &[u8], rules: &Rules) -> Option<bool> {
         .next()?
         .split("//")
         .next()?
-        .replace(|c: char| c.is_whitespace() || "()\\".contains(c), "");
+        .replace(|c: char| c.is_whitespace() || c == '\\', "");
+    let mut condition = condition;
+    for _ in 0..3 {
+        condition =
+            String::from_utf8_lossy(&AROUND_TERM.replace_all(condition.as_bytes(), &b"$1"[..])).into();
+    }
+    let condition =
+        condition.strip_prefix('(').and_then(|inner| inner.strip_suffix(')')).unwrap_or(&condition);
+    (!condition.contains(['(', ')'])).then_some(())?;
     let term = |term: &str| {
         let (is_negated, term) = term.strip_prefix('!').map_or((false, term), |rest| (true, rest));
         let holds = match (term.strip_prefix("defined"), VERSION_TEST.captures(term.as_bytes())) {
@@ -90,9 +101,17 @@ fn passes(condition: &[u8], rules: &Rules) -> Option<bool> {
     )
 }
 
-/// The open `#if`s. Each has whether its branch at hand is compiled, and whether an earlier one was.
+/// The open `#if`s.
 #[derive(Default)]
-struct Conditions(Vec<(Option<bool>, bool)>);
+struct Conditions(Vec<Branch>);
+
+#[derive(Clone, Copy)]
+struct Branch {
+    /// Whether it is compiled, with all those around it.
+    is_compiled: Option<bool>,
+    /// It or an earlier branch of its `#if` is the one that holds.
+    is_settled: bool,
+}
 
 impl Conditions {
     fn follow(&mut self, directive: &[u8], condition: &[u8], rules: &Rules) {
@@ -103,14 +122,20 @@ impl Conditions {
             _ => passes(condition, rules),
         };
         let earlier = if directive.starts_with(b"if") { None } else { self.0.pop() };
-        let is_settled = earlier.is_some_and(|(holds, was_settled)| was_settled || holds == Some(true));
-        if directive != b"endif" {
-            self.0.push((if is_settled { Some(false) } else { test }, is_settled));
-        }
+        let was_settled = earlier.is_some_and(|branch| branch.is_settled);
+        let is_compiled = match (self.are_met(), test) {
+            (Some(false), _) | (_, Some(false)) => Some(false),
+            _ if was_settled => Some(false),
+            (outer, test) => outer.and(test),
+        };
+        self.0.extend(
+            (directive != b"endif")
+                .then_some(Branch { is_compiled, is_settled: was_settled || test == Some(true) }),
+        );
     }
 
-    fn are_met(&self) -> bool {
-        self.0.iter().all(|(holds, _)| *holds != Some(false))
+    fn are_met(&self) -> Option<bool> {
+        self.0.last().map_or(Some(true), |branch| branch.is_compiled)
     }
 }
 
@@ -139,7 +164,8 @@ impl Pair {
             if let Some(directive) = word.starts_with(b"#").then(|| TOKEN.captures(word)).flatten() {
                 conditions.follow(&directive[1], &directive[2], &self.new);
             }
-            let Some(entries) = API.get(word).filter(|_| conditions.are_met() && !supplied.contains(word))
+            let Some(entries) =
+                API.get(word).filter(|_| conditions.are_met() != Some(false) && !supplied.contains(word))
             else {
                 continue;
             };
@@ -156,7 +182,7 @@ impl Pair {
                 }
                 _ => continue,
             };
-            let is_sure = conditions.0.iter().all(|(holds, _)| holds.is_some());
+            let is_sure = conditions.are_met().is_some();
             let difference = Difference {
                 certainty: if is_sure { Certainty::Certain } else { Certainty::Likely },
                 ..difference

@@ -2,13 +2,15 @@
 
 use std::cmp::Ordering;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use frontends::tree::{ExprId, ExprKind, Field, Span, Tree};
+use frontends::tree::{ExprId, ExprKind, Field, Span, StatementKind, Tree};
 use frontends::{Constant, LoadOptions, ScriptStart};
+use regex::Regex;
 use semantics::{LuaVersion, Rules};
 
 use crate::finding::Difference;
-use crate::fix::{Fix, Patch};
+use crate::fix::{Fix, Patch, lua_string};
 use crate::text::indentation;
 use crate::view::read_settings;
 use crate::{Finding, Pair, Rule};
@@ -57,8 +59,18 @@ impl<'a> Source<'a> {
 
     /// The item of a list that names the rock `name`, with the constraints after that.
     fn dependency(&self, name: &str) -> Option<(ExprId, &str)> {
-        self.fields().filter(|field| field.key.is_none()).find_map(|field| {
-            let constraints = self.string(field.value)?.trim().strip_prefix(name)?;
+        let list = self.tree.main.statements.iter().find_map(|statement| match &statement.kind {
+            StatementKind::Assign { targets, values }
+                if self.text[self.span(targets[0]).range()] == *b"dependencies" =>
+            {
+                Some(values[0])
+            }
+            _ => None,
+        })?;
+        let ExprKind::Table(items) = &self.tree[list].kind else { return None };
+        items.iter().filter(|field| field.key.is_none()).find_map(|field| {
+            let (own, constraints) = self.string(field.value)?.trim().split_at_checked(name.len())?;
+            own.eq_ignore_ascii_case(name).then_some(())?;
             let is_whole_name = constraints.is_empty() || constraints.starts_with([' ', '<', '>', '=', '~']);
             is_whole_name.then_some((field.value, constraints))
         })
@@ -74,15 +86,18 @@ impl<'a> Source<'a> {
     }
 }
 
+static CONSTRAINT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"([<>=~!]*)\s*([0-9][0-9.]*)").expect("it is valid"));
+
 /// Whether a version of Lua meets constraints such as `>= 5.1, < 5.4`.
 fn allows(constraints: &str, version: LuaVersion) -> bool {
     let own = version.to_string();
-    constraints.split(',').filter(|constraint| !constraint.trim().is_empty()).all(|constraint| {
-        let number = constraint.trim_start_matches([' ', '<', '>', '=', '~', '!']).trim_end();
+    CONSTRAINT.captures_iter(constraints).all(|constraint| {
+        let number = &constraint[2];
         // LuaRocks knows Lua by its first two numbers.
         let order =
             (*own).cmp(number.strip_suffix(".0").filter(|short| short.contains('.')).unwrap_or(number));
-        match constraint.trim().trim_end_matches(number).trim_end() {
+        match &constraint[1] {
             ">=" => order.is_ge(),
             ">" => order.is_gt(),
             "<=" => order.is_le(),
@@ -107,6 +122,11 @@ impl Pair {
         };
         let allowed: Vec<_> = <LuaVersion as strum::IntoEnumIterator>::iter().filter(is_allowed).collect();
         let range = match allowed[..] {
+            [first, ..]
+                if !self.drops_old && !constraints.contains(['<', '~']) && constraints.contains('>') =>
+            {
+                format!("lua >= {first}")
+            }
             [first, .., last] => format!("lua >= {first}, <= {last}"),
             _ => format!("lua ~> {new}"),
         };
@@ -144,10 +164,9 @@ impl Rockspec {
     /// Whether it is of a release that is past, whose archive a change of the project does not reach.
     pub fn is_past(path: &Path) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let is_archived = path
-            .parent()
-            .and_then(Path::file_name)
-            .is_some_and(|folder| folder.to_string_lossy().starts_with("rock"));
+        let is_archived = path.parent().and_then(Path::file_name).is_some_and(|folder| {
+            ["rock", "rocks", "rockspec", "rockspecs"].iter().any(|name| folder.eq_ignore_ascii_case(name))
+        });
         is_archived && !["-scm-", "-dev-", "-git-"].iter().any(|version| name.contains(version))
     }
 
@@ -174,7 +193,15 @@ impl Rockspec {
         };
         let Some(key) = source.fields().find(is_user).and_then(|field| field.key) else { return false };
         let first = source.tree[key].first - u32::from(!matches!(source.tree[key].kind, ExprKind::Key(_)));
-        source.add_before(first, &format!("[{name:?}] = {:?}", inner.to_string_lossy()), patch);
+        source.add_before(
+            first,
+            &format!(
+                "[{}] = {}",
+                lua_string(name.as_bytes()),
+                lua_string(inner.as_os_str().as_encoded_bytes())
+            ),
+            patch,
+        );
         true
     }
 
@@ -183,7 +210,7 @@ impl Rockspec {
         let Ok(source) = Source::new(text) else { return false };
         let Some((lua, _)) = source.dependency("lua") else { return false };
         if source.dependency(name).is_none() {
-            source.add_before(source.tree[lua].first, &format!("{name:?}"), patch);
+            source.add_before(source.tree[lua].first, &lua_string(name.as_bytes()), patch);
         }
         true
     }

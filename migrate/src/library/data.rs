@@ -109,6 +109,9 @@ quirks! {
     Argument "math.max math.min" [data.extremes_compare_values]:
         |call| surely(call.arguments.iter().any(|argument| argument.is_string())),
         "compares strings as strings", "converts strings to numbers" => Remedy::wrap("number");
+    IntegerArithmetic "math.type" [number.integers]:
+        |call| surely(call.argument(0).is_float() && call.argument(0).is_whole()),
+        "tells a whole float from an integer", "has one kind of number";
     IntegerArithmetic "math.fmod math.mod" [number.integers]:
         |call| surely(call.argument(0).is_integer() && call.argument(1).is_integer()
             && call.argument(1).whole()? == 0),

@@ -20,7 +20,7 @@ pub(crate) use twins::{Outcome, Plain, Twins, without_function_name};
 use crate::Rule;
 use crate::finding::{Certainty, Difference, Remedy};
 use crate::known::Known;
-use crate::pair::{NEW, NameId, Pair, differs, number_text};
+use crate::pair::{NameId, Pair, differs, number_text};
 
 /// How many of a call's results are used.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -214,8 +214,7 @@ impl Pair {
                 b's' => self.text_difference(argument, false),
                 b'w' => self.text_difference(argument, true),
                 b'i' => self.fraction_difference(argument),
-                // Where the function is gone, the helper that stands for it rounds as it did.
-                b'b' if name.exists[NEW] || self.drops_old => {
+                b'b' => {
                     let helper = Remedy::Call(name.path.clone().into());
                     self.fraction_difference(argument).map(|rounded| rounded.cured_by(helper))
                 }

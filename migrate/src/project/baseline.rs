@@ -9,7 +9,7 @@ use output::{Output, Replaces};
 use serde::{Deserialize, Serialize};
 
 use crate::Finding;
-use crate::report::{FileReport, Report};
+use crate::report::Report;
 use crate::text::Lines;
 
 const FORMAT: u32 = 1;
@@ -25,9 +25,9 @@ struct Baseline {
 }
 
 /// The name of a file, from the folder of the baseline.
-fn name_of(file: &FileReport, baseline: &Path) -> String {
+fn name_of(file: &Path, baseline: &Path) -> String {
     let real = |path: &Path| fs::canonicalize(Path::new(".").join(path)).unwrap_or_default();
-    let (file, folder) = (real(&file.path), real(baseline.parent().unwrap_or(Path::new(""))));
+    let (file, folder) = (real(file), real(baseline.parent().unwrap_or(Path::new(""))));
     let shared = file.iter().zip(&folder).take_while(|(a, b)| a == b).count();
     let way: PathBuf =
         folder.iter().skip(shared).map(|_| "..".as_ref()).chain(file.iter().skip(shared)).collect();
@@ -44,12 +44,20 @@ fn parse(text: &[u8]) -> serde_json::Result<Baseline> {
 }
 
 impl Report {
-    /// Accepts all of its findings, in a baseline at `path`.
+    /// Accepts all of its findings, in a baseline at `path`. That keeps what it has of other files and rules.
     pub fn write_baseline(&self, path: &Path) -> Result<()> {
-        let mut baseline = Baseline { moonphase_baseline: FORMAT, ..Baseline::default() };
+        let earlier = fs::read(path).ok().and_then(|text| parse(&text).ok()).unwrap_or_default();
+        let mut baseline = Baseline { moonphase_baseline: FORMAT, ..earlier };
+        for file in &self.checked_paths {
+            let rules = baseline.files.get_mut(&name_of(file, path));
+            rules.into_iter().for_each(|rules| {
+                rules.retain(|rule, _| rule.parse().is_ok_and(|rule| !self.rules.contains(&rule)))
+            });
+        }
+        baseline.files.retain(|name, rules| !rules.is_empty() && path.with_file_name(name).exists());
         for file in &self.files {
             let (rules, lines) =
-                (baseline.files.entry(name_of(file, path)).or_default(), Lines::new(&file.text));
+                (baseline.files.entry(name_of(&file.path, path)).or_default(), Lines::new(&file.text));
             for finding in &file.findings {
                 let codes = rules.entry(finding.rule.to_string()).or_default();
                 *codes.entry(code_of(&file.text, &lines, finding)).or_default() += 1;
@@ -71,7 +79,7 @@ impl Report {
             path.display()
         );
         for file in &mut self.files {
-            let Some(rules) = baseline.files.get_mut(&name_of(file, path)) else { continue };
+            let Some(rules) = baseline.files.get_mut(&name_of(&file.path, path)) else { continue };
             let lines = Lines::new(&file.text);
             file.findings.retain(|finding| {
                 let codes = rules.get_mut(&finding.rule.to_string());

@@ -15,7 +15,7 @@ use crate::check::{Checked, compile};
 use crate::fix::{Link, PLACEHOLDER, Patch};
 use crate::text::Lines;
 use crate::view::Setting;
-use crate::{Finding, Rule};
+use crate::{Certainty, Finding, Rule};
 
 /// One fix may make room for another, or bring another finding to light. They soon run out.
 const MOST_ROUNDS: usize = 20;
@@ -72,7 +72,10 @@ impl Migration<'_> {
         let draft = |number: usize| (number, self.draft(project, number, scope));
         let outcomes: Vec<_> =
             (0..project.units.len()).into_par_iter().map(draft).inspect(|_| step()).collect();
-        let drafts = plan.accept(project, outcomes);
+        let mut drafts = plan.accept(project, outcomes);
+        if !is_ready(project, &drafts) {
+            drafts.retain(|draft| project.units[draft.unit].location.kind != Kind::Rockspec);
+        }
         let homes = self.find_homes(project, &drafts, &mut plan.errors);
         let link = |(draft, link): (Draft, &Option<Link>)| {
             (draft.unit, self.linked(project, draft, link.as_ref()).map(Some))
@@ -190,6 +193,15 @@ impl Migration<'_> {
         }
         Ok(draft)
     }
+}
+
+/// Whether the Lua files are left with nothing that the new version is sure to refuse, so that a rockspec may allow it.
+fn is_ready(project: &Project, drafts: &[Draft]) -> bool {
+    let drafted: HashSet<_> = drafts.iter().map(|draft| draft.unit).collect();
+    let untouched = project.units.iter().enumerate().filter(|(number, _)| !drafted.contains(number));
+    let all = untouched.map(|(_, unit)| &unit.checked).chain(drafts.iter().map(|draft| &draft.checked));
+    !all.flat_map(|checked| &checked.findings)
+        .any(|finding| finding.certainty == Certainty::Certain && finding.rule <= Rule::RemovedName)
 }
 
 impl Draft {

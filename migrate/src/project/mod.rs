@@ -19,11 +19,12 @@ use fixing::{Plan, Scope};
 pub use home::HelperModule;
 use rayon::prelude::*;
 use survey::{Project, Unit};
+use tracing::Trace;
 use writing::Written;
 
 use crate::check::STACK_SIZE;
 use crate::proof::Program;
-use crate::report::{FileReport, Report};
+use crate::report::{FileReport, Report, Verdict};
 use crate::text::Lines;
 use crate::{Certainty, Finding, Pair, Rule};
 
@@ -109,7 +110,13 @@ impl Migration<'_> {
         let plan = (self.writing != Writing::Nothing).then(|| self.plan(&project, Scope::All));
         let to_write = plan.as_ref().filter(|_| self.writing == Writing::Files);
         match (self.program.filter(|program| program.is_command || to_write.is_some()), to_write) {
-            (Some(program), _) => report.verdict = Some(self.prove(&project, program, to_write)?),
+            (Some(program), _) => {
+                let verdict =
+                    self.prove(&project, program, to_write, trace.as_ref().map_or(0, Trace::processes))?;
+                let misses_the_code =
+                    program.is_command && report.trace.as_ref().is_some_and(|trace| trace.files_run == 0);
+                report.verdict = Some(Verdict { misses_the_code, ..verdict });
+            }
             (None, Some(plan)) => {
                 let _deferral = output::interrupt::defer();
                 Written::default().replace(plan.changes(&project))?
@@ -147,6 +154,8 @@ impl Migration<'_> {
 
     fn list_findings(&self, mut units: Vec<Unit>, report: &mut Report) {
         units.retain(|unit| unit.is_given);
+        report.checked_paths = units.iter().map(|unit| unit.location.shown.clone()).collect();
+        report.rules = self.rules.into();
         // If the result differs and nothing likely is left, the cause is among the rest.
         let is_unexplained = report.verdict.as_ref().is_some_and(|verdict| verdict.parting.is_some())
             && !units.iter().flat_map(|unit| &unit.checked.findings).any(|finding| self.counts(finding));

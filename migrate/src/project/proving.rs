@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::Migration;
 use super::fixing::{Plan, Scope};
@@ -26,11 +26,18 @@ struct Proof<'a> {
 
 impl Migration<'_> {
     /// Compares the versions, with the files as `plan` has them if there is one. After an error they are as they were.
-    pub(super) fn prove(&self, project: &Project, program: Program, plan: Option<&Plan>) -> Result<Verdict> {
+    /// The traced run has started Lua so many times, as `processes` says.
+    pub(super) fn prove(
+        &self,
+        project: &Project,
+        program: Program,
+        plan: Option<&Plan>,
+        processes: u64,
+    ) -> Result<Verdict> {
         let _deferral = output::interrupt::defer();
         let expected = Expectation { samples: Vec::new() };
         let mut proof = Proof { migration: self, project, program, expected, written: Written::default() };
-        proof.run(plan).or_else(|error| proof.written.undo().and(Err(error)))
+        proof.run(plan, processes).or_else(|error| proof.written.undo().and(Err(error)))
     }
 }
 
@@ -48,8 +55,13 @@ impl Proof<'_> {
         Ok(())
     }
 
-    fn run(&mut self, plan: Option<&Plan>) -> Result<Verdict> {
+    fn run(&mut self, plan: Option<&Plan>, processes: u64) -> Result<Verdict> {
         self.sample(SAMPLES)?;
+        let later = self.expected.run().processes;
+        ensure!(
+            later >= processes || !self.expected.succeeded(),
+            "the command started Lua {processes} times at first, and then {later}: have it reuse no results, as with `make -B`"
+        );
         let (mut before, mut undone) = (None, None);
         if let Some(plan) = plan.filter(|plan| !plan.drafts.is_empty()) {
             if self.program.is_command {
@@ -65,6 +77,7 @@ impl Proof<'_> {
             ending: self.expected.run().ending.clone(),
             old_complaint: self.expected.run().complaint(),
             old_succeeds: self.expected.succeeded(),
+            misses_the_code: false,
             varying_lines: self.expected.varying_lines(),
             matched_before: before,
             undone,

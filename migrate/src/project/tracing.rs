@@ -92,6 +92,10 @@ impl Trace {
         self.sightings.get(path).map_or(&[], |sightings| sightings)
     }
 
+    pub fn processes(&self) -> u64 {
+        self.run.processes
+    }
+
     pub fn shows_lines_of(&self, path: &Path) -> bool {
         path.file_name().map(OsStr::as_encoded_bytes).is_some_and(|name| self.shown.contains(name))
     }

@@ -16,10 +16,12 @@ fn regex(pattern: &str) -> Regex {
 }
 
 /// The address of an object.
-static ADDRESS: LazyLock<Regex> = LazyLock::new(|| regex(r"(?-u)(: |file \()0x[0-9a-fA-F]{8,}"));
-/// A measured time, which two samples may share by chance.
+static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
+    regex(r"(?-u)((?:table|function|thread|userdata|builtin|cdata<[^>]*>): |file \()0x[0-9a-fA-F]{8,}")
+});
+/// A short time that is finely measured, which two samples may share by chance.
 static DURATION: LazyLock<Regex> =
-    LazyLock::new(|| regex(r"(?-u)\d+\.\d{1,6}(?:e-\d+)?( ?(?:ms|s|secs?|seconds?)\b)"));
+    LazyLock::new(|| regex(r"(?-u)\b0?\d\.\d{2,6}(?:e-\d+)?( ?(?:ms|s|secs?|seconds?)\b)"));
 static VERSION: LazyLock<Regex> = LazyLock::new(|| regex(r"(?i-u)lua ?5\.\d(?:\.\d+)?|luajit 2[-.\w]*"));
 static WORD: LazyLock<Regex> = LazyLock::new(|| regex(r"(?s-u)[\w.]+(?:-\d+)?|[ \t]+|."));
 

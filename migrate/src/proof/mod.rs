@@ -25,6 +25,8 @@ pub struct Run {
     pub succeeded: bool,
     /// Whether it ended by itself.
     pub has_finished: bool,
+    /// How many times it started Lua.
+    pub processes: u64,
 }
 
 /// The code that shows how a project behaves.

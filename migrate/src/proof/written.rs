@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::hash::{DefaultHasher, Hasher};
-use std::io::{BufRead, BufReader};
+
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -50,11 +49,7 @@ impl Snapshot {
 }
 
 fn digest(path: &Path) -> Option<Vec<u8>> {
-    let (mut reader, mut hasher) = (BufReader::new(File::open(path).ok()?), DefaultHasher::new());
-    while let chunk @ [_, ..] = reader.fill_buf().ok()? {
-        let length = chunk.len();
-        hasher.write(chunk);
-        reader.consume(length);
-    }
-    Some(format!("a large file with the hash {:016x}", hasher.finish()).into())
+    Some(
+        format!("a large file with the hash {:016x}", File::open(path).and_then(output::digest).ok()?).into(),
+    )
 }

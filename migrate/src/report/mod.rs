@@ -27,7 +27,10 @@ pub struct Report {
     pub notes: Vec<String>,
     /// The files that compile on the new version but not on the old.
     pub new_only: Vec<PathBuf>,
-    /// How many files were checked.
+    /// The files and the rules that it is about.
+    pub(crate) checked_paths: Vec<PathBuf>,
+    pub(crate) rules: Vec<Rule>,
+    /// How many Lua files were checked.
     pub checked_files: usize,
     /// How many lines they had.
     pub checked_lines: usize,
@@ -78,6 +81,8 @@ pub struct Verdict {
     pub old_succeeds: bool,
     /// What it said there, if it failed.
     pub old_complaint: Option<String>,
+    /// It is a command that runs none of the checked files, which proves nothing either.
+    pub misses_the_code: bool,
     /// How many lines of its output change from run to run.
     pub varying_lines: usize,
     /// Whether the versions were the same before the fixes, if that was tried.
@@ -110,7 +115,7 @@ pub struct Undoing {
 impl Verdict {
     /// Whether the program is shown to work on the new version as it did on the old.
     pub fn matches(&self) -> bool {
-        self.old_succeeds && self.undone.is_none() && self.parting.is_none()
+        self.old_succeeds && !self.misses_the_code && self.undone.is_none() && self.parting.is_none()
     }
 }
 

@@ -183,11 +183,14 @@ impl Report {
         if let Some(matched) = verdict.matched_before {
             writeln!(
                 out,
-                "The fixes leave it as it was. Without them it {} on {new}.",
+                "No fix that keeps {old} changes it. Without the fixes it {} on {new}.",
                 if matched { "was the same" } else { "differed" }
             )?;
         }
         match &verdict.parting {
+            None if verdict.misses_the_code => {
+                writeln!(out, "It runs none of the checked files, which proves nothing.")?
+            }
             None if verdict.old_succeeds => {
                 writeln!(out, "On {new} its output, its files and its exit status are the same.")?
             }

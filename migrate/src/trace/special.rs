@@ -8,7 +8,7 @@ use super::sites::Source;
 use super::values::{chain, plainly};
 use super::{Sighting, Tracer, with_tracer};
 use crate::Rule;
-use crate::finding::{Difference, Remedy, quoted};
+use crate::finding::{Certainty, Difference, Remedy, quoted};
 use crate::library::Special;
 use crate::pair::differs;
 
@@ -24,6 +24,28 @@ impl Tracer {
         };
         let changes_text = pair.changes_number_text() && !site.is_settled(Rule::NumberText);
         let difference = match (special, argument(0)) {
+            (Special::Error, Value::Str(_)) if differs!(pair, runtime.lost_tail_calls) && site.hits < 100 => {
+                let depth = plainly(argument(1))
+                    .whole()
+                    .and_then(|level| usize::try_from(level).ok())
+                    .unwrap_or(1)
+                    .saturating_sub(1);
+                lua.running().frames(lua).take(depth).any(|frame| frame.is_tail_call()).then(|| {
+                    let (with, without) = (
+                        "counts a tail call on the way as a level, so the message has another position",
+                        "does not count it",
+                    );
+                    Difference {
+                        certainty: Certainty::Likely,
+                        ..Difference::by_rule(
+                            Rule::ErrorMessage,
+                            pair.old.runtime.lost_tail_calls,
+                            with,
+                            without,
+                        )
+                    }
+                })
+            }
             (Special::Exit, _) => {
                 self.write_coverage();
                 None

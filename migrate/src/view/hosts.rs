@@ -38,7 +38,7 @@ impl Hosts {
     /// Reads the settings in `folder`. Gives a message for each file that could not be read to its end.
     pub fn read(&mut self, folder: &Path) -> Vec<String> {
         let mut problems = Vec::new();
-        for path in Self::FILES.map(|name| folder.join(name)) {
+        for path in Self::FILES.map(|name| folder.join(name)).into_iter().filter(|path| path.is_file()) {
             let Ok(text) = fs::read(&path) else { continue };
             let is_lua = path.ends_with(Self::FILES[0]);
             let problem =
@@ -94,6 +94,13 @@ impl Hosts {
             names: names.map(String::from).collect(),
         });
         None
+    }
+
+    pub(super) fn has_anywhere(&self, name: &[u8]) -> bool {
+        self.declarations
+            .iter()
+            .flat_map(|declaration| &declaration.names)
+            .any(|other| other.as_bytes() == name)
     }
 
     pub(super) fn names_for(&self, file: &Path) -> Vec<&str> {

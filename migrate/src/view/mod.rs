@@ -184,6 +184,11 @@ impl View {
         self.read.contains(global)
     }
 
+    /// Whether a module, or the host by its settings, sets this global.
+    pub fn is_module_global(&self, global: &[u8]) -> bool {
+        self.modules.has_package(global) || self.published.contains(global) || self.hosts.has_anywhere(global)
+    }
+
     pub fn is_assigned(&self, global: &[u8]) -> bool {
         self.assigned.contains(global)
     }
@@ -220,7 +225,17 @@ impl View {
             let is_called = outline.called_functions.contains(&name);
             setting.raise_claim(name, if is_called { Claim::Disputed } else { Claim::Foreign });
         }
-        for hosted in self.environments.iter().filter(|hosted| hosted.host != path) {
+        for environment in outline.environments.iter().filter(|environment| environment.is_for_own_code) {
+            let foreign = environment.given.iter().filter(|(_, gift)| **gift != Gift::Library);
+            for name in foreign.filter_map(|(name, _)| pair.member(NameId::GLOBALS, name)) {
+                setting.raise_claim(name, Claim::Disputed);
+            }
+        }
+        for hosted in self
+            .environments
+            .iter()
+            .filter(|hosted| hosted.host != path && !hosted.environment.is_for_own_code)
+        {
             self.enter(pair, &mut setting, hosted, path, outline);
         }
         let is_published = |name: &&Name| {
@@ -254,7 +269,8 @@ impl View {
                 is_its_own && environment.given.contains_key(name) && !self.assigned.contains(name)
             });
         let may_be_guest = *takes_files
-            && (environment.inherits || needs().all(|name| environment.given.contains_key(name)));
+            && (environment.inherits
+                || needs().all(|name| environment.given.contains_key(name) || library_name(name).is_none()));
         if !is_known_guest && !may_be_guest {
             return;
         }

@@ -58,6 +58,8 @@ pub(crate) struct Environment {
     pub inherits: bool,
     /// The file that runs in it, if that is named.
     pub guest: Option<PathBuf>,
+    /// It is for a function of the file that makes it.
+    pub is_for_own_code: bool,
 }
 
 /// What an environment has under a name.
@@ -160,9 +162,12 @@ impl<'a> File<'a> {
                 _ => {}
             },
             ("module", _) => outline.has_own_globals = true,
-            ("setfenv", &[chunk, table])
-                if !self.known(chunk).is_number() && !self.known(chunk).is_function() =>
-            {
+            ("setfenv", &[code, table]) if self.known(code).is_number() || self.known(code).is_function() => {
+                outline.environments.extend(
+                    self.environment(table, None).map(|own| Environment { is_for_own_code: true, ..own }),
+                )
+            }
+            ("setfenv", &[chunk, table]) => {
                 outline.environments.extend(self.environment(table, self.loaded_file(chunk)))
             }
             ("loadfile", &[_, _, table]) => {
@@ -209,8 +214,14 @@ impl<'a> File<'a> {
         })
     }
 
-    /// None unless the table is written out in this file.
+    /// One that is made elsewhere is known to have nothing, and counts only for a file that is named.
     fn environment(&self, table: ExprId, guest: Option<PathBuf>) -> Option<Environment> {
+        let is_unknown = guest.is_some() && self.known(table) != Known::Library(NameId::GLOBALS);
+        let unknown = is_unknown.then(|| Environment { guest: guest.clone(), ..Environment::default() });
+        self.written_environment(table, guest).or(unknown)
+    }
+
+    fn written_environment(&self, table: ExprId, guest: Option<PathBuf>) -> Option<Environment> {
         let (mut constructor, mut inherits) = (self.origin(table), false);
         if let ExprKind::Call { callee, ref arguments } = self.tree[constructor].kind {
             inherits = true;
@@ -231,7 +242,7 @@ impl<'a> File<'a> {
                 None => inherits = true,
             }
         }
-        Some(Environment { given, inherits, guest })
+        Some(Environment { given, inherits, guest, is_for_own_code: false })
     }
 
     fn gift(&self, value: ExprId, name: &[u8]) -> Gift {

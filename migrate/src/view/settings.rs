@@ -8,7 +8,9 @@ use crate::pair::confined_state;
 
 /// No setting that matters is nested deeper, and a table may hold itself.
 const MAX_DEPTH: usize = 8;
-const MAX_VALUES: usize = 1_000_000;
+/// No more is read, in bytes of text and [`VALUE_BYTES`] for each value.
+const MAX_BYTES: usize = 16 << 20;
+const VALUE_BYTES: usize = 64;
 
 /// Runs `prelude` and then `text` in a sandbox. Gives the globals that they set, and any error that stopped them.
 ///
@@ -16,7 +18,7 @@ const MAX_VALUES: usize = 1_000_000;
 pub(crate) fn read_settings(prelude: &str, text: &[u8]) -> (Json, Option<String>) {
     let mut lua = confined_state(Rules::new(LuaVersion::default(), false));
     let standard: Vec<_> =
-        fields(&lua, lua.globals().into(), 1, &mut { MAX_VALUES }).into_iter().map(|(key, _)| key).collect();
+        fields(&lua, lua.globals().into(), 1, &mut { MAX_BYTES }).into_iter().map(|(key, _)| key).collect();
     let text = text.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(text);
     // The line of a `#!` stays, as a comment.
     let text = if text.starts_with(b"#") { &[b"--", text].concat() } else { text };
@@ -32,12 +34,12 @@ pub(crate) fn read_settings(prelude: &str, text: &[u8]) -> (Json, Option<String>
         }
         _ => "it raises an error".into(),
     });
-    let mut globals = Map::new();
+    let (mut globals, mut budget) = (Map::new(), MAX_BYTES);
     for (key, value) in lua.globals().entries(&lua) {
         let Some(key) = key_text(key).filter(|key| key == "package" || !standard.contains(key)) else {
             continue;
         };
-        globals.insert(key, to_json(&lua, value, MAX_DEPTH, &mut { MAX_VALUES }));
+        globals.insert(key, to_json(&lua, value, MAX_DEPTH, &mut budget));
     }
     (globals.into(), error)
 }
@@ -54,7 +56,8 @@ fn fields<'a>(lua: &'a Lua, value: Value<'a>, depth: usize, budget: &mut usize) 
     let Value::Table(table) = value else { return Map::new() };
     let mut fields = Map::new();
     for (key, value) in table.entries(lua) {
-        let Some(left) = budget.checked_sub(1) else { break };
+        let size = |value| if let Value::Str(text) = value { text.as_bytes().len() } else { 0 };
+        let Some(left) = budget.checked_sub(VALUE_BYTES + size(key) + size(value)) else { break };
         *budget = left;
         fields.extend(key_text(key).map(|key| (key, to_json(lua, value, depth - 1, budget))));
     }

@@ -44,6 +44,8 @@ for name, symbol in ("band & bor | bxor ~ shl << shr >>"):gmatch("(%a+) (%p+)") 
 end
 case { "bnot", real = operator("~a"), olds = INTEGERS, integers = true, inputs = operand, use = fitting,
   needs = "load" }
+case { "shr32", real = operator("a >> b"), olds = INTEGERS, integers = true, inputs = shift, use = low_bits,
+  needs = "load" }
 case { "shl32", real = operator("a << b"), olds = INTEGERS, integers = true, inputs = shift, use = low_bits,
   needs = "load" }
 case { "mul32", real = operator("a * b"), olds = INTEGERS, integers = true, use = low_bits,

@@ -153,4 +153,6 @@ case { "ldexp", real = "math.ldexp", inputs = function()
 end }
 case { "tointeger", real = "math.tointeger", olds = INTEGERS, integers = true,
   inputs = function() return random.pick(random.wide() * 1.0, random.number(), 2 ^ 63, "8", "x", {}) end }
+case { "math_type", real = "math.type", olds = INTEGERS,
+  inputs = function() return random.pick(random.between(-9, 9), random.between(-9, 9) + 0.5, 2 ^ 63, "8", {}) end }
 case { "ult", real = "math.ult", olds = INTEGERS, inputs = operands(large) }

@@ -145,6 +145,13 @@ M.shl32 = real_operator("a << b") or function(a, b)
   return shift32(high, b + 32) + shift32(low, b + 0)
 end
 
+--- M.shr32
+-- `a >> b`, of which only the low 32 bits are used.
+M.shr32 = real_operator("a >> b") or function(a, b)
+  if not (halves(a) and halves(b)) then return by_metamethod("__shr", a, b) end
+  return M.shl32(a, -b)
+end
+
 --- M.mul32
 -- `a * b`, of which only the low 32 bits are used.
 function M.mul32(a, b)

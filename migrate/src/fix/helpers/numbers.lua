@@ -275,6 +275,13 @@ M.tointeger = math.tointeger or function(x)
   return x and x % 1 == 0 and x >= -2 ^ 63 and x < 2 ^ 63 and x + 0 or nil
 end
 
+--- M.math_type
+-- On a version without integers, a whole number is taken for one.
+M.math_type = math.type or function(x)
+  if type(x) ~= "number" then return nil end
+  return x % 1 == 0 and x >= -2 ^ 63 and x < 2 ^ 63 and "integer" or "float"
+end
+
 --- M.ult
 M.ult = math.ult or function(a, b)
   a, b = to_integer(a), to_integer(b)

@@ -2,9 +2,9 @@
 //!
 //! The operators have 64 bits, so a result is cut to 32 unless it fits, or only its low bits matter to the next one.
 
-use frontends::tree::{ExprId, ExprKind, Span};
+use frontends::tree::{Block, ExprId, ExprKind, Function, Span, StatementKind};
 
-use crate::check::File;
+use crate::check::{File, inner_blocks};
 use crate::fix::{Editor, Fix};
 use crate::known::Known;
 use crate::pair::NameId;
@@ -38,21 +38,32 @@ impl<'a> File<'a> {
         let is_unfit = |&id: &ExprId| {
             self.known(id).is_string() || (self.known(id).is_float() && !self.known(id).is_whole())
         };
-        let gives_many = match &self.tree[*arguments.last()?].kind {
-            ExprKind::Call { callee, arguments } if self.is_called(*callee, "byte") => {
-                arguments.len() + usize::from(matches!(self.tree[*callee].kind, ExprKind::Method { .. })) > 2
-            }
-            ExprKind::Call { callee, .. } => {
-                self.is_called(*callee, "unpack") || self.is_called(*callee, "select")
-            }
-            kind => matches!(kind, ExprKind::Varargs),
-        };
+        let gives_many =
+            operator.len() == 1 && function != "bnot" && !self.has_one_value(*arguments.last()?, true);
         let is_value = !self.starts_statement(id) && self.spelling(self.tree[callee].last + 1) == b"(";
         (is_value && !gives_many && !arguments.iter().any(is_unfit)).then_some(BitCall {
             callee,
             operator,
             arguments,
             is_signed: library == "bit",
+        })
+    }
+
+    /// Whether an expression is known to be one value. It `may_look` into a local function for that.
+    fn has_one_value(&self, id: ExprId, may_look: bool) -> bool {
+        let ExprKind::Call { callee, ref arguments } = self.tree[id].kind else { return !self.is_open(id) };
+        let count = arguments.len() + usize::from(matches!(self.tree[callee].kind, ExprKind::Method { .. }));
+        let returns_one = |function: &Function| self.returns_one_value(&function.body);
+        !self.is_open(id)
+            || self.path(callee).starts_with("bit")
+            || (self.is_called(callee, "byte") && count <= 2)
+            || matches!(&self.tree[self.origin(callee)].kind, ExprKind::Function(function) if may_look && returns_one(function))
+    }
+
+    fn returns_one_value(&self, block: &Block) -> bool {
+        block.statements.iter().all(|statement| match &statement.kind {
+            StatementKind::Return(values) => matches!(values[..], [only] if self.has_one_value(only, false)),
+            _ => inner_blocks(statement).all(|inner| self.returns_one_value(inner)),
         })
     }
 
@@ -113,7 +124,9 @@ impl<'a> File<'a> {
         for (index, &argument) in arguments.iter().enumerate() {
             let span = self.span(argument);
             if index > 0 {
-                edit = edit.replace(self.token(self.tree[argument].first - 1), format!(" {operator}"));
+                let comma = self.token(self.tree[argument].first - 1);
+                edit = edit
+                    .replace(comma, format!(" {operator}{}", if comma.end == span.start { " " } else { "" }));
             }
             // A count that is not known may turn a shift to the left around.
             let shifts_right =

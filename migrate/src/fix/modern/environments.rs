@@ -1,6 +1,6 @@
 //! `setfenv` and `getfenv` become `_ENV`, or an argument of `load`.
 
-use frontends::tree::{Block, ExprId, ExprKind, Span, StatementKind};
+use frontends::tree::{Binding, ExprId, ExprKind, Span, Statement, StatementKind};
 
 use crate::check::File;
 use crate::fix::{Editor, Fix};
@@ -18,25 +18,21 @@ impl<'a> File<'a> {
                 edit.replace(self.span(call), "_G").done()
             }
             ("setfenv", Some(1), &[_, table]) => {
-                self.statement_of(call).filter(|&(_, _, is_function)| is_function)?;
+                let &(body, ..) =
+                    self.names().call_statements.get(&call).filter(|(.., is_function)| *is_function)?;
+                // In a function it also holds for the next call, and so for the globals before it.
+                let mut earlier =
+                    (0..call.0).rev().map(ExprId).take_while(|&id| self.tree[id].first >= body.start);
+                let is_global = |id: ExprId| {
+                    id != callee && matches!(self.tree[id].kind, ExprKind::Variable(_, Binding::Global))
+                };
+                (std::ptr::eq(body, &self.tree.main) || !earlier.any(is_global)).then_some(())?;
                 let head = Span { start: self.span(call).start, end: self.span(table).start };
                 edit.replace(head, "local _ENV = ").replace(self.token(self.tree[call].last), "").done()
             }
             ("setfenv", None, &[chunk, table]) => self.load_with_environment(edit, call, chunk, table),
             _ => None,
         }
-    }
-
-    /// The block in which `call` is a statement, its place there, and whether that block is a function's body.
-    fn statement_of(&self, call: ExprId) -> Option<(&'a Block, usize, bool)> {
-        let mut found = None;
-        self.for_each_block(|block, is_function| {
-            let index = block.statements.partition_point(|statement| statement.last < self.tree[call].last);
-            if matches!(block.statements.get(index), Some(statement) if matches!(statement.kind, StatementKind::Call(own) if own == call)) {
-                found = Some((block, index, is_function));
-            }
-        });
-        found
     }
 
     /// The call of `load` or `loadfile` that `id` is, perhaps within `assert`, and the arguments that it lacks.
@@ -59,49 +55,59 @@ impl<'a> File<'a> {
         chunk: ExprId,
         table: ExprId,
     ) -> Option<Fix> {
-        let (load, padding) = self.loading(self.origin(chunk))?;
-        let table_text = self.bytes(self.span(table));
-        // Its text moves, so no other fix may be within it.
-        let is_plain = !(self.tree[table].first..=self.tree[table].last).any(|token| {
-            self.pair
-                .named(&String::from_utf8_lossy(self.spelling(token)))
-                .is_some_and(|name| self.pair[name].exists != [true; 2])
-        });
-        is_plain.then_some(())?;
-        let edit =
-            edit.insert(self.token(self.tree[load].last).start, [padding.as_bytes(), table_text].concat());
+        let loaded = self.origin(chunk);
+        let (load, padding) = self.loading(loaded)?;
+        // The table stays where it is, with any fixes of its own, and the parentheses close after it.
+        let closers = self.tree[load].last..=self.tree[loaded].last;
+        let up_to_table = Span { start: self.token(self.tree[load].last).start, end: self.span(table).start };
+        let join = |edit: Editor<'_, 'a>| {
+            let edit = edit
+                .replace(up_to_table, padding)
+                .replace(self.token(self.tree[call].last), ")".repeat(closers.clone().count()));
+            edit.done()
+                .filter(|_| closers.clone().all(|token| self.spelling(token) == b")") && !self.is_open(table))
+        };
         let Some(local) = self.as_local(chunk) else {
-            let head = Span { start: self.span(call).start, end: self.span(chunk).start };
-            return edit
-                .replace(head, "")
-                .replace(Span { start: self.span(chunk).end, end: self.span(call).end }, "")
-                .done();
+            return join(
+                edit.replace(Span { start: self.span(call).start, end: self.span(chunk).start }, ""),
+            )
+            .filter(|_| loaded == chunk);
         };
-        let (block, index, _) = self.statement_of(call)?;
+        let &(block, index, _) = self.names().call_statements.get(&call)?;
         let declaration = self.tree[local].token.filter(|_| !self.tree[local].is_assigned)?;
-        let start = block.statements[..index]
-            .iter()
-            .rposition(|statement| statement.first < declaration && declaration <= statement.last)?;
-        let mentions_chunk = |statement: usize| {
-            let tokens = block.statements[statement].first..=block.statements[statement].last;
-            tokens.filter(|&token| self.spelling(token) == self.spelling(declaration)).count()
+        let start = block.statements.partition_point(|statement| statement.last < declaration);
+        let first = block.statements[..index].get(start).filter(|statement| statement.first < declaration)?;
+        let is_declared_since = |id: ExprId| {
+            self.as_local(id).is_some_and(|local| {
+                self.tree[local]
+                    .token
+                    .is_some_and(|token| token > first.first && token < self.tree[table].first)
+            })
         };
+        let mut parts =
+            (0..=table.0).rev().map(ExprId).take_while(|&id| self.tree[id].first >= self.tree[table].first);
+        (!parts.any(is_declared_since)).then_some(())?;
+        if start + 1 == index
+            && first.last == self.tree[loaded].last
+            && memchr::memmem::find(self.bytes(up_to_table), b"--").is_none()
+            && !self.layout().keeps_lines
+        {
+            return join(edit);
+        }
         // The table must be there by then, and the chunk must not run in between.
-        let is_earlier = self.as_local(table).is_some_and(|table| {
-            !self.tree[table].is_assigned
-                && self.tree[table].token.is_some_and(|token| token < block.statements[start].first)
-        });
-        let is_only_tested = |statement: usize| {
-            matches!(block.statements[statement].kind, StatementKind::If { .. })
-                && mentions_chunk(statement) == 1
-                && self.spelling(block.statements[statement].first + 1) == b"not"
-                || mentions_chunk(statement) == 0
+        let is_only_tested = |statement: &Statement| {
+            let mentions = (statement.first..=statement.last)
+                .filter(|&token| self.spelling(token) == self.spelling(declaration))
+                .count();
+            let is_test = matches!(statement.kind, StatementKind::If { .. })
+                && self.spelling(statement.first + 1) == b"not";
+            mentions == 0 || (is_test && mentions == 1)
         };
-        let is_movable = if start + 1 == index {
-            mentions_chunk(index) == 1
-        } else {
-            is_earlier && (start + 1..index).all(is_only_tested)
-        };
-        edit.remove_statement(self.span(call)).done().filter(|_| is_movable)
+        self.as_local(table).filter(|&table| !self.tree[table].is_assigned)?;
+        let edit =
+            edit.insert(up_to_table.start, [padding.as_bytes(), self.bytes(self.span(table))].concat());
+        let fix =
+            edit.remove_statement(self.with_semicolon(self.tree[call].first, self.tree[call].last)).done();
+        fix.filter(|_| block.statements[start + 1..index].iter().all(is_only_tested))
     }
 }

@@ -4,7 +4,7 @@ mod bits;
 mod environments;
 mod module;
 
-use frontends::tree::{ExprId, ExprKind, Span, StatementKind};
+use frontends::tree::{ExprId, ExprKind, Span, StatementKind, TokenId};
 
 use super::Fix;
 use crate::check::File;
@@ -18,11 +18,19 @@ impl File<'_> {
         let rewritten = match path {
             "module" | "package.seeall" => self.return_module_table(),
             "setfenv" | "getfenv" if syntax.env_variable => self.use_env_variable(origin, path),
-            "bit" | "bit32" if syntax.integer_operators => self.use_bit_operators(name),
+            "bit" | "bit32" if syntax.integer_operators => {
+                self.shared_fix(("operators", name.number()), || self.use_bit_operators(name))
+            }
             "math.log10" if self.call_of(origin).is_some() => self.use_log_base(origin),
             _ => None,
         };
         rewritten.or_else(|| uses.iter().find_map(|&id| self.remove_unused_aliases(id)))
+    }
+
+    /// The bytes of a statement, with any `;` after it that the next one does not need.
+    fn with_semicolon(&self, first: TokenId, last: TokenId) -> Span {
+        self.tree
+            .span(first, last + u32::from(self.spelling(last + 1) == b";" && self.spelling(last + 2) != b"("))
     }
 
     fn use_log_base(&self, callee: ExprId) -> Option<Fix> {
@@ -56,9 +64,15 @@ impl File<'_> {
             .holders
             .get(&value)
             .filter(|&&local| !self.tree[local].is_mentioned && !self.tree[local].is_assigned)?;
+        self.reads_removed(value)
+            .then(|| self.shared_fix(("aliases", 0), || self.remove_all_unused_aliases()))
+            .flatten()
+    }
+
+    fn remove_all_unused_aliases(&self) -> Option<Fix> {
         let mut statements = Vec::new();
         self.for_each_block(|block, _| statements.extend(&block.statements));
-        let (mut edit, mut removes_it) = (self.edit().dropping_old(), false);
+        let (mut edit, mut removes_any) = (self.edit().dropping_old(), false);
         for statement in statements {
             let StatementKind::Local { names, values } = &statement.kind else { continue };
             let is_unused = |index: usize| {
@@ -71,9 +85,9 @@ impl File<'_> {
             if names.len() != values.len() || !(0..names.len()).any(is_unused) {
                 continue;
             }
-            removes_it |= values.contains(&value);
+            removes_any = true;
             let Some(first_kept) = (0..names.len()).find(|&index| !is_unused(index)) else {
-                edit = edit.remove_statement(self.tree.span(statement.first, statement.last));
+                edit = edit.remove_statement(self.with_semicolon(statement.first, statement.last));
                 continue;
             };
             for index in (0..names.len()).filter(|&index| is_unused(index)) {
@@ -90,6 +104,6 @@ impl File<'_> {
                 }
             }
         }
-        edit.done().filter(|_| removes_it)
+        edit.done().filter(|_| removes_any)
     }
 }

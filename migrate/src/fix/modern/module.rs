@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use frontends::tree::{Binding, ExprId, ExprKind, Statement, StatementKind, TokenId};
 
 use crate::check::{File, Role, inner_blocks};
-use crate::fix::Fix;
+use crate::fix::{Fix, lua_string};
 use crate::pair::NameId;
 
 fn returns(statement: &Statement) -> bool {
@@ -41,6 +41,10 @@ impl<'a> File<'a> {
     }
 
     pub(in crate::fix) fn return_module_table(&self) -> Option<Fix> {
+        self.shared_fix(("module", 0), || self.rewrite_module())
+    }
+
+    fn rewrite_module(&self) -> Option<Fix> {
         let (statement, name, sees_all) = self.module_statement()?;
         let global = |id: ExprId| match self.tree[id].kind {
             ExprKind::Variable(name, Binding::Global)
@@ -78,28 +82,18 @@ impl<'a> File<'a> {
                     self.is_after_assignment(id, assigned)?
                 }
                 Some(_) => true,
-                None => !sees_all || name == b"_NAME",
+                None if !sees_all || name == b"_NAME" => true,
+                // Any other name may be a field that is set from outside, or through `_M`.
+                None => {
+                    (self.is_global_too(name) || self.setting.view.is_module_global(name)).then_some(false)?
+                }
             };
             if is_field {
                 edit = edit.wrap(self.span(id), &format!("{table}."), "");
             }
         }
-        let (layout, name_text) = (self.layout(), String::from_utf8_lossy(self.bytes(self.span(name))));
-        let mut head = vec![format!(
-            "local {table} = {}",
-            if has(b"_NAME") { format!("{{ _NAME = {name_text} }}") } else { "{}".into() }
-        )];
-        if self.setting.is_in_cycle {
-            head.push(format!("package.loaded[{name_text}] = {table}"));
-        }
-        let own_name =
-            self.known(name).text().or(self.setting.module_name.map(str::as_bytes)).unwrap_or_default();
-        let package = own_name.split(|&byte| byte == b'.').next()?;
-        if self.setting.view.is_read(package) {
-            // A nested name shares its tables with other modules.
-            (package == own_name && !self.setting.view.modules.has_submodules(own_name)).then_some(())?;
-            head.push(format!("_G.{} = {table}", str::from_utf8(own_name).ok()?));
-        }
+        let layout = self.layout();
+        let head = self.declare_module(&table, name, has(b"_NAME"))?;
         let blank_line = if self.text.ends_with(layout.newline.as_bytes()) {
             layout.newline.into()
         } else {
@@ -111,6 +105,35 @@ impl<'a> File<'a> {
         )
         .insert(self.text.len() as u32, format!("{blank_line}return {table}{}", layout.newline))
         .done()
+    }
+
+    /// The statements that make the local `table`, for the module called `name`.
+    fn declare_module(&self, table: &str, name: ExprId, has_name_field: bool) -> Option<Vec<String>> {
+        let (view, known) = (self.setting.view, self.known(name).text());
+        let name_text = known.map_or("...".into(), lua_string);
+        let own_name = known.or(self.setting.module_name.map(str::as_bytes)).unwrap_or_default();
+        let mut head = Vec::new();
+        if view.is_read(own_name.split(|&byte| byte == b'.').next()?) {
+            // A nested name shares its tables with other modules, which may be loaded in any order.
+            let path = format!("_G.{}", str::from_utf8(own_name).ok()?);
+            path.split('.')
+                .all(|part| {
+                    part.starts_with(|c: char| !c.is_ascii_digit())
+                        && part.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+                })
+                .then_some(())?;
+            head.extend(
+                path.match_indices('.').skip(1).map(|(end, _)| format!("{0} = {0} or {{}}", &path[..end])),
+            );
+            let shared =
+                if view.modules.has_submodules(own_name) { format!("{path} or ") } else { String::new() };
+            head.extend([format!("local {table} = {shared}{{}}"), format!("{path} = {table}")]);
+        } else {
+            head.push(format!("local {table} = {{}}"));
+        }
+        head.extend(has_name_field.then(|| format!("{table}._NAME = {name_text}")));
+        head.extend(self.setting.is_in_cycle.then(|| format!("package.loaded[{name_text}] = {table}")));
+        Some(head)
     }
 
     fn is_global_too(&self, name: &[u8]) -> bool {
@@ -127,8 +150,6 @@ impl<'a> File<'a> {
         let is_unconditional =
             matches!(assignment.kind, StatementKind::Function { .. } | StatementKind::Assign { .. })
                 && assigned <= assignment.first + 1;
-        let statement = around(token).filter(|_| is_unconditional)?;
-        let is_in_function = (statement.first..token).any(|before| self.spelling(before) == b"function");
-        Some(is_in_function || token > assignment.last)
+        is_unconditional.then(|| self.is_in_function(token) || token > assignment.last)
     }
 }

@@ -23,6 +23,9 @@ use vm::Lua;
 use super::options::Settings;
 use super::versions::Versions;
 
+/// Writes what `--from` calls the interpreter that runs it.
+const PROBE: &str = r#"io.write(not jit and _VERSION:sub(5) or rawlen and "luajit-5.2" or "luajit")"#;
+
 /// What is run.
 pub enum Work {
     /// With its arguments.
@@ -36,7 +39,7 @@ pub struct Launcher {
     /// Those that the user has named for the old and the new version.
     interpreters: [Option<PathBuf>; 2],
     limits: Limits,
-    /// `real/lua` is the interpreter of the run at hand. Each name in `bin` leads there, and leaves the file `started`.
+    /// `real/lua` is the interpreter of the run at hand. Each name in `bin` leads there, and adds a byte to `started`.
     folder: TempDir,
 }
 
@@ -57,13 +60,11 @@ impl Launcher {
         {
             let Some(name) = name else { continue };
             let interpreter = Interpreter::locate(name)?;
-            let version = interpreter.version()?;
-            ensure!(
-                version == rules.version,
-                "{} is Lua {version}, not {}",
-                name.display(),
-                pair.labels()[side]
-            );
+            let answer =
+                interpreter.run_source("probe.lua".as_ref(), PROBE.as_bytes(), Limits::default())?.output;
+            let (found, wanted) =
+                (String::from_utf8_lossy(&answer), rules.dialect.map_or(rules.version.into(), <&str>::from));
+            ensure!(found == wanted, "{} is Lua {found}, not {wanted}", name.display());
             interpreters[side] = Some(std::path::absolute(interpreter.program)?);
         }
         let limits = Limits {
@@ -75,7 +76,7 @@ impl Launcher {
         let [started, real] = ["started", "real/lua"].map(|name| quoted([launcher.path(name).as_os_str()]));
         write_script(
             &launcher.path("bin/lua"),
-            &[&[b": >", &*started?].concat(), &[b"exec ", &*real?, br#" "$@""#].concat()],
+            &[&[b"echo >>", &*started?].concat(), &[b"exec ", &*real?, br#" "$@""#].concat()],
         )?;
         let versioned = LuaVersion::iter()
             .flat_map(|version| [format!("lua{version}"), format!("lua{version}").replace('.', "")]);
@@ -140,6 +141,7 @@ impl Launcher {
             errors: stderr,
             ending: ending.to_string(),
             succeeded: ending.is_success(),
+            processes: fs::metadata(self.path("started")).map_or(0, |file| file.len()),
             has_finished: matches!(ending, process::Ending::Exit(_)),
         })
     }
