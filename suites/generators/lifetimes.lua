@@ -83,9 +83,9 @@ function tools.tune(pause, multiplier)
   end
 end
 
--- Not every version has modes.
+-- Not every version has modes. In 5.2's generational one, the reference may lose the entries of live weak keys.
 function tools.switch_to(mode)
-  pcall(collectgarbage, mode)
+  pcall(collectgarbage, _VERSION == "Lua 5.2" and "incremental" or mode)
 end
 
 -- Makes an object whose finalizer gives `held` to `finalize`.

@@ -80,3 +80,10 @@ fn common_idioms_are_at_least_possible() {
     let report = Project::new("5.1", "5.4").with("a.lua", source).report("--possible .");
     assert_eq!(findings(&report), [(2, "number-text".into()), (3, "random-sequence".into())].into());
 }
+
+#[test]
+fn a_negative_zero_stays_one() {
+    Project::new("5.2", "5.4")
+        .with("main.lua", "local zero = 0\nprint(1 / -zero < 0, 1 / -0 < 0)")
+        .moves(".");
+}

@@ -145,4 +145,9 @@ fn an_error_level_across_a_tail_call_is_seen() {
     let main = "local function fail() error('no', 2) end\nlocal function pass() return fail() end\npcall(function() pass() end)";
     let report = Project::new("5.3", "5.1").with("main.lua", main).report(". --run main.lua");
     assert_eq!(findings(&report), [(1, "error-message".into())].into());
+    let main = main.replace(
+        "pcall(function() pass() end)",
+        "assert(select(2, pcall(function() pass() end)):find('^main'))",
+    );
+    Project::new("5.3", "5.1").with("main.lua", main).moves(". --run main.lua");
 }

@@ -1,7 +1,7 @@
 //! Calls and operators, judged by what is known of their operands.
 
 use frontends::tree::{BinaryOp, ExprId, ExprKind, UnaryOp};
-use semantics::number::ArithOp;
+use semantics::number::{ArithOp, Number};
 
 use super::{File, Role};
 use crate::Rule;
@@ -125,7 +125,9 @@ impl File<'_> {
                     None
                 }
                 ExprKind::Binary(BinaryOp::Arith(op), left, right)
-                    if self.known(left).is_constant() && self.known(right).is_constant() =>
+                    if [left, right]
+                        .into_iter()
+                        .all(|id| self.known(id).is_constant() && !self.is_negated_zero(id)) =>
                 {
                     let is_cut = op == ArithOp::Mul && !pair.new.number.integers && self.is_masked(id);
                     arithmetic(op, left, right)
@@ -133,6 +135,17 @@ impl File<'_> {
                 }
                 ExprKind::Binary(BinaryOp::Arith(ArithOp::Mul), left, right) => {
                     self.product_difference(id, [left, right])
+                }
+                ExprKind::Unary(UnaryOp::Minus, operand)
+                    if pair.has_stand_ins() && self.known(operand) == Known::Number(Number::Int(0)) =>
+                {
+                    let difference = Difference::likely(
+                        Rule::IntegerArithmetic,
+                        "gives a negative zero",
+                        "gives the integer 0",
+                    );
+                    self.report(id, difference, || self.as_float(self.edit(), operand).done());
+                    None
                 }
                 ExprKind::Unary(UnaryOp::Len, operand) => pair
                     .length_difference(self.known(operand))
@@ -155,6 +168,13 @@ impl File<'_> {
                 self.report_operation(&self.operation(id, 0), difference);
             }
         }
+    }
+
+    /// Such a zero has a finding of its own, or is a float on both versions.
+    fn is_negated_zero(&self, id: ExprId) -> bool {
+        self.pair.has_stand_ins()
+            && self.known(id).whole() == Some(0)
+            && matches!(self.tree[self.origin(id)].kind, ExprKind::Unary(UnaryOp::Minus, _))
     }
 
     fn report_operator(&self, id: ExprId, op: ArithOp) {

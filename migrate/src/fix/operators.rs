@@ -3,14 +3,14 @@
 use frontends::tree::{ExprId, ExprKind};
 use semantics::number::ArithOp;
 
-use super::Fix;
+use super::{Editor, Fix};
 use crate::check::{File, Operation};
 use crate::known::Extent;
 
 /// A function that is there to show an error is short.
 const MOST_EXPRESSIONS_IN_A_TRIAL: usize = 100;
 
-impl File<'_> {
+impl<'a> File<'a> {
     /// `//` or a bitwise operator, for a version without them.
     pub(crate) fn replace_operator(&self, operation: &Operation, op: ArithOp) -> Option<Fix> {
         let helper = format!("{op:?}").to_lowercase();
@@ -115,6 +115,17 @@ impl File<'_> {
         self.shared_fix(("floats", root.0), || self.compute_all_as_floats(root))
     }
 
+    /// Has a constant number be a float, which on a version without integers changes nothing.
+    pub(crate) fn as_float<'e>(&self, edit: Editor<'e, 'a>, constant: ExprId) -> Editor<'e, 'a> {
+        let span = self.span(constant);
+        match self.tree[constant].kind {
+            ExprKind::Literal(_) if self.bytes(span).iter().all(u8::is_ascii_digit) => {
+                edit.wrap(span, "", ".0")
+            }
+            _ => edit.wrap(span, "(", " + 0.0)"),
+        }
+    }
+
     fn compute_all_as_floats(&self, root: ExprId) -> Option<Fix> {
         let (mut edit, mut floats, mut pending) =
             (self.edit(), std::collections::BTreeSet::new(), vec![root]);
@@ -132,13 +143,7 @@ impl File<'_> {
                     .map(|&operand| self.without_parentheses(operand)),
             );
             let Some(factor) = self.large_factor(operands).filter(|_| op == ArithOp::Mul) else { continue };
-            let span = self.span(factor);
-            edit = match self.tree[factor].kind {
-                ExprKind::Literal(_) if self.bytes(span).iter().all(u8::is_ascii_digit) => {
-                    edit.wrap(span, "", ".0")
-                }
-                _ => edit.wrap(span, "(", " + 0.0)"),
-            };
+            edit = self.as_float(edit, factor);
             for whole in [step].into_iter().chain(self.enclosing_arithmetic(step)) {
                 if !floats.insert(whole) {
                     break;

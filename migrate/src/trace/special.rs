@@ -35,15 +35,13 @@ impl Tracer {
                         "counts a tail call on the way as a level, so the message has another position",
                         "does not count it",
                     );
-                    Difference {
-                        certainty: Certainty::Likely,
-                        ..Difference::by_rule(
-                            Rule::ErrorMessage,
-                            pair.old.runtime.lost_tail_calls,
-                            with,
-                            without,
-                        )
-                    }
+                    let difference = Difference::by_rule(
+                        Rule::ErrorMessage,
+                        pair.old.runtime.lost_tail_calls,
+                        with,
+                        without,
+                    );
+                    Difference { certainty: Certainty::Likely, ..difference.cured_by(Remedy::call("error")) }
                 })
             }
             (Special::Exit, _) => {

@@ -20,7 +20,13 @@ fn hooked(function: fn(&mut Lua, HookEvent) -> Result<()>) -> OwnedLua {
 fn observed(fire: fn(&Lua, u32) -> Result<Flow>) -> OwnedLua {
     let lua = state();
     let choose = |_: &Lua, _: &_, _| vec![Probe { instruction: 1, trigger: Trigger::Always, number: 0 }];
-    lua.observe(Observer { choose, fire, judge: |_, _, _, _| Verdict::Run, error: |_, _| () });
+    lua.observe(Observer {
+        choose,
+        fire,
+        judge: |_, _, _, _| Verdict::Run,
+        error: |_, _| (),
+        float_for_integer: |_, _| (),
+    });
     lua
 }
 

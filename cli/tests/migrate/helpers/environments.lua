@@ -60,6 +60,14 @@ case { "getfenv", real = "getfenv", olds = FENV, calls = 1, wild = false, use = 
   return f(set(function() end, { name = "inner" })).name
 end }
 
+for _, level in ipairs({ 0, 1, 2, 3 }) do
+  case { "error", real = "error", olds = MODERN, calls = 1, wild = false, use = function(f)
+    local source = "local f, level = ... local function fail() f('no', level) end\n"
+      .. "local function pass() return fail() end\nlocal function call() pass() end\ncall()"
+    return (select(2, pcall(values.compile(source), f, level)):match("%d*:? ?no$"))
+  end }
+end
+
 local function in_module(f, name, state, option, scope)
   local loaded = package.loaded
   rawset(_G, "calls", ({ conflict = 1, global = { a = { kept = true } } })[state])

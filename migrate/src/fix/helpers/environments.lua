@@ -65,6 +65,19 @@ M.getfenv = has_setfenv and getfenv or function(f)
   return environment or unused_environments()[f] or debug.getregistry()[2]
 end
 
+--- M.error unless lost_tail_calls
+-- `error`, for which a function that has made a tail call is no level.
+M.error = not is_lua51 and error or function(message, level)
+  local depth = 1
+  for _ = 1, level or 1 do
+    repeat
+      depth = depth + 1
+      local info = debug.getinfo(depth, "S")
+    until not info or info.what ~= "tail"
+  end
+  error(message, depth > 1 and depth or 0)
+end
+
 --- module_table unless integers
 local function module_table(name)
   local found = package.loaded[name]
