@@ -101,7 +101,12 @@ impl Translator<'_> {
     pub(super) fn set_by_handler(&mut self, table: Node, key: Node, value: Node) -> Built {
         let generally = |this: &mut Self| this.generally().map(|_| this.nil());
         let old = self.ask(Routine::RawGet, &[table, key])?;
-        let is_absent = self.is(Type::NIL, old);
+        let mut is_handled = self.is(Type::NIL, old);
+        if self.rules.runtime.key_checked_before_newindex {
+            let may_be_refused = self.is(Type::NIL.or(Type::FLOAT), key);
+            let is_key = self.not(may_be_refused);
+            is_handled = self.both(is_handled, is_key);
+        }
         let by_handler = |this: &mut Self| {
             this.with_handler(table, Event::NewIndex, generally, |this, _, handler| {
                 match handler.is_function() {
@@ -110,7 +115,7 @@ impl Translator<'_> {
                 }
             })
         };
-        self.choose(is_absent, by_handler, generally).map(drop)
+        self.choose(is_handled, by_handler, generally).map(drop)
     }
 
     /// An operator on `values`, of which the profile may have seen one with a metamethod.
