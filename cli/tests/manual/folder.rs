@@ -14,16 +14,8 @@ use crate::{ROOT, read};
 
 const MARKDOWN: &str = "/usr/share/lua/5.1/markdown.lua";
 
-const SCRIPTS: &[&str] = &[
-    "legacy.lua",
-    "script.lua",
-    "main.lua",
-    "levels.lua",
-    "handler.lua",
-    "tests.lua",
-    "tests/run.lua",
-    "src/module.lua",
-];
+const SCRIPTS: &[&str] =
+    &["legacy.lua", "script.lua", "main.lua", "levels.lua", "handler.lua", "tests/run.lua", "src/module.lua"];
 
 const ROCKSPEC: &str = r#"package = "tides" version = "1.0-1" source = { url = "." }
 build = { type = "builtin", modules = { tides = "tides.c" } }"#;
@@ -61,6 +53,7 @@ impl Folder {
         let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let folder = Folder { root: TempDir::new().unwrap(), port };
         SCRIPTS.iter().for_each(|script| folder.write(script, "print 'ran'"));
+        folder.write("tests.lua", "dofile 'src/module.lua'");
         folder.write("tides-1.0-1.rockspec", ROCKSPEC);
         folder.write("tides.c", &read("suites/modules/project/tides.c"));
         folder.write("halve.lua", "print(7 // 2)");

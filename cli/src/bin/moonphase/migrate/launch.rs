@@ -13,6 +13,7 @@ use compat_matrix::Interpreter;
 use compat_matrix::process::{self, Confined, Limits};
 use migrate::{Pair, Run, Task, Tracing};
 use moonphase_cli::standalone::{self, Watcher};
+use output::interrupt::{self, Deferral};
 use output::{Output, Replaces};
 use semantics::LuaVersion;
 use setup::Setup;
@@ -41,6 +42,8 @@ pub struct Launcher {
     limits: Limits,
     /// `real/lua` is the interpreter of the run at hand. Each name in `bin` leads there, and adds a byte to `started`.
     folder: TempDir,
+    /// It is dropped after the folder, so Ctrl-C leaves nothing behind.
+    _deferral: Deferral,
 }
 
 fn write_script(path: &Path, lines: &[&[u8]]) -> Result<()> {
@@ -71,8 +74,8 @@ impl Launcher {
             time: Duration::from_secs(settings.timeout.map_or(600, |seconds| seconds.get().into())),
             memory_mib: settings.memory.unwrap_or(4096).into(),
         };
-        let launcher =
-            Self { work, versions: settings.versions()?, interpreters, limits, folder: TempDir::new()? };
+        let (versions, _deferral) = (settings.versions()?, interrupt::defer());
+        let launcher = Self { work, versions, interpreters, limits, folder: TempDir::new()?, _deferral };
         let [started, real] = ["started", "real/lua"].map(|name| quoted([launcher.path(name).as_os_str()]));
         write_script(
             &launcher.path("bin/lua"),

@@ -82,6 +82,7 @@ pub fn run(mut options: Options) -> Result<ExitCode> {
     };
     let report = migration.run();
     bar.0.finish_and_clear();
+    drop(launcher);
     let mut report = report?;
     if let Some(baseline) = &settings.baseline {
         let written = if options.write_baseline { report.write_baseline(baseline) } else { Ok(()) };
