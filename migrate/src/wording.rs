@@ -143,6 +143,8 @@ impl Pair {
                 with,
                 "words it as \"local 'x' (a nil value)\"",
             )
+            // A template may be for the program's own messages.
+            .certain_if(!contains(rest, "'%s'"))
         })
     }
 }

@@ -146,8 +146,10 @@ build = {\n  type = 'builtin',\n  modules = {\n    shop = 'src/shop/init.lua',\n
     );
     assert_eq!(
         [project.text("shop-dev-1.rockspec"), project.text("rockspecs/shop-1.0-1.rockspec")],
-        [expected, past]
+        [expected, past.clone()]
     );
+    let project = shop().with("misc/shop-1.0-1.rockspec", &past).with("misc/shop-1.1-1.rockspec", &past);
+    assert_eq!(project.moves(".").text("misc/shop-1.0-1.rockspec"), past);
     // Nothing tells what this one installs.
     let project = shop().with("shop-dev-1.rockspec", "package = 'shop' build = { type = 'make' }").moves(".");
     assert!(!project.names().iter().any(|name| name.contains("compat")));

@@ -82,3 +82,33 @@ fn a_program_that_hangs_keeps_its_findings() {
     let report = Project::new("5.1", "5.4").with("a.lua", source).report("--timeout 2 a.lua --run");
     assert_eq!((findings(&report), &report["trace"]["ending"]), (announced(source), &json!("timed out")));
 }
+
+#[test]
+fn a_run_settles_what_the_text_leaves_open() {
+    for (from, to, source, rule) in [
+        ("5.1", "5.4", "local t = { 'a', nil, nil, 'f', [5] = 'g', [7] = 1 } print(#t)", Some("border")),
+        (
+            "5.1",
+            "5.4",
+            "print(type(tostring(setmetatable({}, { __tostring = function(self) return self end }))))",
+            Some("metamethod"),
+        ),
+        ("5.1", "5.4", "print(tostring(setmetatable({}, { __tostring = function() return 'x' end })))", None),
+        ("5.3", "5.1", "print((debug.getupvalue(function() return print end, 1)))", Some("introspection")),
+        (
+            "5.2",
+            "5.4",
+            "local text = \"attempt to call method '%s' of type '%s'\" print(text:format(1, 2))",
+            None,
+        ),
+    ] {
+        let project = Project::new(from, to).with("a.lua", source);
+        assert_eq!(
+            project.outcome(from, "a.lua") != project.outcome(to, "a.lua"),
+            rule.is_some(),
+            "{source}"
+        );
+        let expected = rule.map(|rule| (1, rule.to_owned())).into_iter().collect();
+        assert_eq!(findings(&project.report("a.lua --run")), expected, "{source}");
+    }
+}

@@ -1,9 +1,11 @@
 //! Rockspecs: the versions of Lua that they allow, and the modules that they install.
 
 use std::cmp::Ordering;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use foldhash::{HashMap, HashSet};
 use frontends::tree::{ExprId, ExprKind, Field, Span, StatementKind, Tree};
 use frontends::{Constant, LoadOptions, ScriptStart};
 use regex::Regex;
@@ -161,13 +163,26 @@ impl Rockspec {
         }
     }
 
-    /// Whether it is of a release that is past, whose archive a change of the project does not reach.
-    pub fn is_past(path: &Path) -> bool {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let is_archived = path.parent().and_then(Path::file_name).is_some_and(|folder| {
+    /// Those that are of past releases, whose archives a change of the project does not reach.
+    pub fn past<'p>(paths: impl Iterator<Item = &'p Path>) -> HashSet<PathBuf> {
+        let mut releases: HashMap<_, Vec<_>> = HashMap::default();
+        for path in paths {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            if !["-scm-", "-dev-", "-git-"].iter().any(|version| name.contains(version)) {
+                let package = name.rsplitn(3, '-').last().map(str::to_owned);
+                releases.entry((path.parent(), package)).or_default().push(path.to_owned());
+            }
+        }
+        let is_archive = |folder: &OsStr| {
             ["rock", "rocks", "rockspec", "rockspecs"].iter().any(|name| folder.eq_ignore_ascii_case(name))
-        });
-        is_archived && !["-scm-", "-dev-", "-git-"].iter().any(|version| name.contains(version))
+        };
+        releases
+            .into_iter()
+            .filter(|((folder, _), paths)| {
+                paths.len() > 1 || folder.and_then(Path::file_name).is_some_and(is_archive)
+            })
+            .flat_map(|(_, paths)| paths)
+            .collect()
     }
 
     /// Has `patch` make it install the module `name` from `file`, if it installs `user`. False if that cannot be done.

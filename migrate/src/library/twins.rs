@@ -101,11 +101,11 @@ impl Twins {
         ])
     }
 
-    /// The border on each version of a table with these keys, made with an array part of `size`.
-    pub fn borders(&mut self, pair: &Pair, size: usize, keys: &[i64]) -> Option<[i64; 2]> {
+    /// The border on each version of a table with these keys, made with parts of these sizes.
+    pub fn borders(&mut self, pair: &Pair, array: usize, hash: usize, keys: &[i64]) -> Option<[i64; 2]> {
         let [old, new] = self.states(pair).each_mut().map(|lua| {
             lua.poll().ok()?;
-            let table = lua.table(size, 0).ok()?;
+            let table = lua.table(array, hash).ok()?;
             keys.iter().try_for_each(|&key| table.set_int(lua, key, true)).ok()?;
             Some(table.border(lua))
         });

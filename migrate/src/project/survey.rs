@@ -92,9 +92,9 @@ impl Migration<'_> {
             .map(|file| (file, true))
             .chain(around.into_iter().map(|file| (file, false)))
             .collect();
-        all.retain(|(file, _)| {
-            file.kind != Kind::Rockspec || file.is_named || !Rockspec::is_past(&file.real)
-        });
+        let rockspecs = all.iter().filter(|(file, _)| file.kind == Kind::Rockspec);
+        let past = Rockspec::past(rockspecs.map(|(file, _)| &*file.real));
+        all.retain(|(file, _)| file.is_named || !past.contains(&file.real));
         let step = self.begin("Checking", all.len());
         let outcomes: Vec<_> =
             all.par_iter().map(|(file, is_given)| self.read(file, *is_given)).inspect(|_| step()).collect();

@@ -149,13 +149,17 @@ impl Tracer {
         }
         let keys: Vec<_> = table.entries(lua).filter_map(|(key, _)| key.as_number()?.to_int()).collect();
         let largest = keys.iter().copied().max().unwrap_or(0);
-        let [old, new] = self.twins.borders(self.pair, size, &keys)?;
+        // The copy has room for the other keys, since a rehash would choose another array.
+        let others = keys.iter().filter(|key| !(1..=size as i64).contains(key)).count();
+        let [old, new] = self.twins.borders(self.pair, size, others, &keys)?;
         let mut candidates = vec![new];
         if self.pair.sizes_arrays_otherwise() {
             // The size on the new version depends on how the table was made, which is not known.
-            let sizes = [size + 1, size.next_power_of_two(), size.min(largest.max(0) as usize)];
+            let sizes = [size, size + 1, size.next_power_of_two(), size.min(largest.max(0) as usize)];
             candidates.extend(
-                sizes.into_iter().filter_map(|size| Some(self.twins.borders(self.pair, size, &keys)?[NEW])),
+                sizes
+                    .into_iter()
+                    .filter_map(|size| Some(self.twins.borders(self.pair, size, 0, &keys)?[NEW])),
             );
         }
         let new = candidates.iter().copied().find(|&new| new != old)?;

@@ -83,6 +83,22 @@ impl Tracer {
                 }
                 _ => None,
             },
+            (Special::ToString, object)
+                if skipped == 0
+                    && site.is_sampled()
+                    && pair.new.library.tostring_checks_result
+                    && !pair.old.library.tostring_checks_result
+                    && !lua.metafield(object, "__tostring").is_nil() =>
+            {
+                let watched = lua.function(watched_tostring, &[lua.get(first - 1), Value::Int(at as i64)])?;
+                lua.set(first - 1, watched);
+                None
+            }
+            (Special::GetUpvalue, Value::Function(function)) if differs!(pair, syntax.env_variable) => {
+                let index = plainly(argument(1)).whole().and_then(|index| usize::try_from(index).ok());
+                (index.and_then(|index| function.upvalue(index)?.0) == Some(b"_ENV"))
+                    .then(|| Difference::likely(Rule::Introspection, "gives `_ENV`", "has no such upvalue"))
+            }
             (Special::Unpack, Value::Table(list)) if argument(2).is_nil() => {
                 self.border(lua, at, list, "unpack_all")
             }
@@ -385,6 +401,22 @@ fn watched_replacement(lua: &mut Lua) -> vm::Result<usize> {
                 tracer.report_operand(at as usize, within_call(difference, "gsub"), skipped as usize);
             }
         });
+    }
+    Ok(1)
+}
+
+/// Stands for `tostring`, to see a result of `__tostring` that the new version refuses.
+fn watched_tostring(lua: &mut Lua) -> vm::Result<usize> {
+    lua.push(lua.upvalue(1));
+    lua.insert(1);
+    lua.call(lua.top() - 1, Wanted::Exactly(1))?;
+    if let Value::Int(at) = lua.upvalue(2)
+        && !matches!(lua.peek(0), Value::Str(_) | Value::Int(_) | Value::Float(_))
+    {
+        let refusal = "raises \"'__tostring' must return a string\"";
+        let difference =
+            Difference::certain(Rule::Metamethod, "passes on what `__tostring` returns", refusal);
+        with_tracer(lua, |tracer| tracer.report(at as usize, difference));
     }
     Ok(1)
 }
