@@ -79,8 +79,8 @@ impl<'a> Report<'a> {
         match option {
             b'S' => self.add_source(),
             b'n' => self.add_name(),
-            b'L' => self.set("activelines", self.function.map_or(Ok(None), |f| active_lines(self.lua, f))?),
-            b'f' => self.set("func", self.function),
+            b'L' => self.place("activelines", self.function.map_or(Ok(None), |f| active_lines(self.lua, f))?),
+            b'f' => self.place("func", self.function),
             b'l' => self.set("currentline", self.frame.and_then(Frame::current_line).map_or(-1, i64::from)),
             b'u' => {
                 let info = self.info();
@@ -122,8 +122,7 @@ impl<'a> Report<'a> {
             Some(name) => (Some(name.name), name.kind),
             None => (self.function.is_none().then(Vec::new), ""),
         };
-        // Even nil takes a place in the order.
-        self.table.set_field(self.lua, "name", name.into_value(self.lua)?)?;
+        self.place("name", name)?;
         self.set("namewhat", kind)
     }
 
@@ -134,7 +133,12 @@ impl<'a> Report<'a> {
     fn set(&self, key: &str, value: impl IntoValue<'a>) -> Result<()> {
         match value.into_value(self.lua)? {
             Value::Nil => Ok(()),
-            value => self.table.set_field(self.lua, key, value),
+            value => self.place(key, value),
         }
+    }
+
+    /// Even nil takes a place in the order of keys.
+    fn place(&self, key: &str, value: impl IntoValue<'a>) -> Result<()> {
+        self.table.set_field(self.lua, key, value.into_value(self.lua)?)
     }
 }
