@@ -83,9 +83,10 @@ impl Section {
 }
 
 /// Whether a row that the heading of a section names is true in `listing`, which shows all the rows of a version.
+/// `ROW_or_compat` stands for `ROW` or `compat_ROW`.
 fn holds(row: &str, listing: &str) -> bool {
-    if row == "any_ipairs_metamethod" {
-        return holds("ipairs_metamethod", listing) || holds("compat_ipairs_metamethod", listing);
+    if let Some(row) = row.strip_suffix("_or_compat") {
+        return holds(row, listing) || holds(&format!("compat_{row}"), listing);
     }
     let (_, value) = listing.split_once(&format!(" {row}: ")).expect("helpers name only rows that exist");
     value.starts_with("true")

@@ -390,11 +390,17 @@ fn negative_zero(lua: &mut Lua) -> vm::Result<usize> {
     Ok(1)
 }
 
-/// Stands for the function that `gsub` calls, to see a number that it returns.
-fn watched_replacement(lua: &mut Lua) -> vm::Result<usize> {
+/// Passes the arguments on to the first upvalue, and leaves its one result.
+fn call_watched(lua: &mut Lua) -> vm::Result<()> {
     lua.push(lua.upvalue(1));
     lua.insert(1);
     lua.call(lua.top() - 1, Wanted::Exactly(1))?;
+    Ok(())
+}
+
+/// Stands for the function that `gsub` calls, to see a number that it returns.
+fn watched_replacement(lua: &mut Lua) -> vm::Result<usize> {
+    call_watched(lua)?;
     if let (Value::Int(at), Value::Int(skipped)) = (lua.upvalue(2), lua.upvalue(3)) {
         with_tracer(lua, |tracer| {
             if let Some(difference) = tracer.pair.text_difference(plainly(lua.peek(0)), false) {
@@ -407,9 +413,7 @@ fn watched_replacement(lua: &mut Lua) -> vm::Result<usize> {
 
 /// Stands for `tostring`, to see a result of `__tostring` that the new version refuses.
 fn watched_tostring(lua: &mut Lua) -> vm::Result<usize> {
-    lua.push(lua.upvalue(1));
-    lua.insert(1);
-    lua.call(lua.top() - 1, Wanted::Exactly(1))?;
+    call_watched(lua)?;
     if let Value::Int(at) = lua.upvalue(2)
         && !matches!(lua.peek(0), Value::Str(_) | Value::Int(_) | Value::Float(_))
     {

@@ -66,7 +66,7 @@ function M.gt(a, b)
   return M.lt(b, a)
 end
 
---- M.le when le_falls_back_to_lt
+--- M.le when le_falls_back_to_lt_or_compat
 -- `<=`, which falls back on `__lt`.
 function M.le(a, b)
   if compares_alike(a, b) then return a <= b end
@@ -75,16 +75,7 @@ function M.le(a, b)
   return not M.lt(b, a)
 end
 
---- M.le when compat_le_falls_back_to_lt
--- `<=`, which falls back on `__lt`.
-function M.le(a, b)
-  if compares_alike(a, b) then return a <= b end
-  local handler = order_handler("__le", a, b)
-  if handler then return not not handler(a, b) end
-  return not M.lt(b, a)
-end
-
---- M.le unless le_falls_back_to_lt unless compat_le_falls_back_to_lt
+--- M.le unless le_falls_back_to_lt_or_compat
 function M.le(a, b)
   if compares_alike(a, b) then return a <= b end
   local handler = order_handler("__le", a, b) or error("attempt to compare " .. type(a) .. " with " .. type(b), 2)
@@ -121,10 +112,10 @@ local function next_item(list, index)
   if item ~= nil then return index + 1, item end
 end
 
---- M.ipairs unless any_ipairs_metamethod
+--- M.ipairs unless ipairs_metamethod_or_compat
 M.ipairs = is_old and ipairs or function(list) return next_item, list, 0 end
 
---- M.ipairs when any_ipairs_metamethod
+--- M.ipairs when ipairs_metamethod_or_compat
 M.ipairs = is_old and ipairs or function(list)
   local handler = metafield(list, "__ipairs")
   if not handler then return next_item, list, 0 end
