@@ -5,7 +5,8 @@
 //! ```
 //!
 //! `graph` knows Lua: its checks give the proofs that its loads need, and `graph::verify` rejects any graph in which a
-//! load has lost one. `lower` alone knows how objects are laid out, and `backend` alone knows the processor.
+//! load has lost one. `lower` alone knows how objects are laid out, `backend` the processor, and `platform` the
+//! system.
 
 mod analysis;
 mod backend;
@@ -15,6 +16,7 @@ mod log;
 mod lower;
 mod machine;
 mod passes;
+mod platform;
 mod reduce;
 mod translate;
 
@@ -41,7 +43,11 @@ pub struct Options {
 /// Has hot code of `lua` run as native code. Where the machine or its system does not allow that, the
 /// interpreter runs it as before.
 pub fn enable(lua: &mut Lua, options: Options) {
-    let Some(thresholds) = thresholds(options.mode).filter(|_| backend::is_supported()) else { return };
+    let Some(thresholds) =
+        thresholds(options.mode).filter(|_| platform::RUNS_CODE && backend::is_supported())
+    else {
+        return;
+    };
     let jit = Jit { options, arena: Default::default(), start: Instant::now(), spent: Duration::ZERO };
     lua.set_compiler(Box::new(jit), thresholds);
 }

@@ -66,6 +66,12 @@ pub fn compiled(vm: &View<'_>, unit: &Unit, outcome: &Result<MachineCode, Refusa
     if let Some(details) = unit.details.get().filter(|details| !details.general_sites.is_empty()) {
         report(format_args!("{name} has no fast path at {}", places(vm, &details.general_sites)));
     }
+    if cfg!(target_os = "linux") {
+        name_for_perf(&name, address, size);
+    }
+}
+
+fn name_for_perf(name: &str, address: usize, size: usize) {
     static PERF_MAP: std::sync::OnceLock<Option<std::fs::File>> = std::sync::OnceLock::new();
     let create = || std::fs::File::create_new(format!("/tmp/perf-{}.map", std::process::id())).ok();
     if let Some(mut file) = PERF_MAP.get_or_init(create).as_ref() {

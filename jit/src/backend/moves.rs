@@ -14,6 +14,11 @@ pub enum Location {
 }
 
 impl Location {
+    /// What it is called once so many words have been pushed below the frame.
+    pub fn below(self, pushed: u32) -> Location {
+        if let Location::Slot(index) = self { Location::Slot(index + pushed) } else { self }
+    }
+
     pub fn registers(self) -> RegisterSet {
         if let Location::Register(register) = self {
             RegisterSet::NONE.with(register)

@@ -125,14 +125,12 @@ intrinsics! {
 
 impl Intrinsic {
     /// The function of the C library that it is, given one float. That of `log` is so only if the float is not negative.
-    pub fn float_function(self) -> Option<extern "C" fn(f64) -> f64> {
+    pub fn float_function(self) -> Option<crate::tier::FloatFunction> {
         macro_rules! functions {
             ($($name:ident => $method:ident),*) => {
                 match self {
                     $(Intrinsic::$name => {
-                        extern "C" fn $method(x: f64) -> f64 {
-                            x.$method()
-                        }
+                        crate::tier::for_native_code!(fn $method(x: f64) -> f64 { x.$method() });
                         Some($method)
                     })*
                     _ => None,

@@ -5,11 +5,12 @@
 
 use std::mem::offset_of;
 
-use super::{Closure, Proto, Str, Table, Tier, Unit, Upvalue, Vm};
+use super::{Closure, Proto, Str, Table, Tier, Unit, Upvalue};
 use crate::cdata::Owner;
 use crate::heap::{Heap, Run};
 use crate::limits::Governor;
 use crate::object::Thread;
+use crate::state::Vm;
 use crate::table::dictionary::{self, Head};
 use crate::table::{Shape, Shapes};
 

@@ -12,6 +12,7 @@
 //! Invariant: a unit may run only while all that it takes for granted holds, and wherever it can be left it has a
 //! record from which the interpreter's frames can be made.
 
+mod convention;
 mod exit;
 mod heat;
 pub mod layout;
@@ -27,6 +28,8 @@ use std::any::Any;
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;
 
+pub(crate) use convention::for_native_code;
+pub use convention::{FloatFunction, Trampoline};
 pub use exit::{ExitKind, ExitRecord, Lessons, Removed, RemovedTable, SiteRef, Top, ValueSource};
 pub(crate) use heat::Heat;
 pub use profile::{Parent, Seen, Site, Types};
@@ -41,7 +44,6 @@ pub use crate::exec::{FrameLink, Header, LinkKind, Purpose};
 pub use crate::heap::{BLACK, Gc, Object, class_of};
 pub use crate::object::{Closure, MAX_SHORT, Native, Proto, Str, Upvalue};
 pub use crate::ops::Event;
-use crate::state::Vm;
 pub use crate::table::dictionary::{KEY_MULTIPLIER, RUN_BITS};
 pub use crate::table::{
     Blueprint, DICTIONARY, FROZEN, HOLEY, History, INT_KEYS, MAX_FIELDS, NOTED_FIELDS, PLACES_AT_ONCE,
@@ -68,10 +70,6 @@ pub unsafe trait Compiler {
     /// `exit` has been taken so often that the unit will be replaced.
     fn left_often(&mut self, vm: &View<'_>, unit: &Unit, exit: &ExitRecord);
 }
-
-/// Calls the native code at `entry` for the frame at a base with a count of arguments. It gives the slot of the
-/// function once the frame is finished, or else a `runtime::Outcome`.
-pub type Trampoline = unsafe extern "C" fn(*mut Vm, SlotRef, usize, /* entry: */ usize) -> usize;
 
 pub struct MachineCode {
     pub entry: usize,

@@ -1,17 +1,18 @@
 //! The native frame, calls, and exits.
 
+use smallvec::SmallVec;
 use vm::tier::{ExitWord, layout, runtime};
 
-use super::assembler::{Operand, at, emit, slot};
+use super::assembler::{Operand, at, emit};
 use super::layout::Flags;
 use super::{
     ARGUMENTS, FRAME, Label, R11, RAX, RCX, RDX, RSI, RSP, Register, RegisterSet, Section, Stubs, VM, XMM0,
 };
-use crate::Refusal;
 use crate::backend::moves::{self, Location, Move, Moves};
 use crate::backend::{Anchors, Emitter, label_of};
 use crate::flow::Block;
 use crate::machine::{Class, ExitId, List, Op, Relation, V};
+use crate::{Refusal, platform};
 
 /// The native stack's floor leaves room for a frame of this many words, and more.
 const MAX_SLOTS: u32 = 2048;
@@ -77,6 +78,9 @@ impl Emitter<'_> {
         let epilogues = self.linkage.epilogues.iter().map(|&(label, next)| (label, next, bytes));
         for (label, next, change) in epilogues.chain([prologue]) {
             self.asm.fill(label);
+            if let Some(step) = platform::STACK_STEP {
+                (1..=-change / step).for_each(|page| emit!(self.asm, testl_mr(at(RSP, -page * step), RAX)));
+            }
             match i8::try_from(change) {
                 Ok(0) => {}
                 Ok(small) => emit!(self.asm, addq_mi_sxb(RSP, small)),
@@ -111,14 +115,13 @@ impl Emitter<'_> {
         targets.into_iter().map(planned).collect()
     }
 
-    /// Does `moves`, which are all that the call `value` needs, once what outlives it is in registers that are `kept`
-    /// or in slots.
-    fn make_way_for_call(&mut self, value: V, moves: Moves, kept: RegisterSet, spare: Register) {
+    /// Has what outlives the call `value` be in registers that are `kept`, or in slots. The `sources` of its arguments
+    /// still hold those.
+    fn make_way_for_call(&mut self, value: V, sources: impl Iterator<Item = Location>, kept: RegisterSet) {
         self.linkage.makes_calls = true;
-        self.locked = moves.iter().fold(RegisterSet::NONE, |sources, each| sources | each.from.registers());
+        self.locked = sources.fold(RegisterSet::NONE, |all, source| all | source.registers());
         self.release_dead(self.graph[value]);
         self.vacate(RegisterSet::ALL - kept, kept);
-        moves::shuffle(&mut self.asm, moves, spare);
     }
 
     pub(super) fn call(&mut self, value: V, class: Class, function: V, args: List) {
@@ -128,16 +131,16 @@ impl Emitter<'_> {
         let words = ARGUMENTS.into_iter().zip(of_class(Class::Word));
         let floats = (XMM0.0..).map(Register).zip(of_class(Class::Float));
         let target = self.liveness.is_placed(function).then_some((R11, function));
-        let moves = self.moves_to(words.chain(floats).chain(target));
-
-        // The moves find slots by the stack pointer, so the other arguments wait for them in the red zone below that.
-        let mut on_stack: Vec<V> = of_class(Class::Word).skip(ARGUMENTS.len()).collect();
+        let mut moves = self.moves_to(words.chain(floats).chain(target));
+        let mut on_stack = self.locations_of(of_class(Class::Word).skip(ARGUMENTS.len()));
         // One more keeps the stack aligned.
-        on_stack.extend((on_stack.len() % 2 == 1).then_some(V::VM));
+        on_stack.extend((on_stack.len() % 2 == 1).then_some(Location::Register(VM)));
+        let sources = moves.iter().map(|each| each.from).chain(on_stack.iter().copied());
+        self.make_way_for_call(value, sources, RegisterSet::KEPT_BY_C);
+
         let bytes = self.push_all(&on_stack);
-        self.move_stack_pointer(bytes);
-        self.make_way_for_call(value, moves, RegisterSet::KEPT_BY_C, RAX);
-        self.move_stack_pointer(-bytes);
+        moves.iter_mut().for_each(|each| each.from = each.from.below(on_stack.len() as u32));
+        moves::shuffle(&mut self.asm, moves, RAX);
         if graph[args].first() != Some(&V::VM) {
             // The function may be variadic, whatever a script has declared.
             self.asm.set(RAX, FLOAT_ARGUMENTS.into());
@@ -157,16 +160,17 @@ impl Emitter<'_> {
         emit!(self.asm, movq_rm(result, at(VM, layout::VM_SECOND_RESULT)));
     }
 
-    /// Pushes `args`, the last one first, and says how many bytes that is.
-    fn push_all(&mut self, args: &[V]) -> i8 {
-        for (&arg, pushed) in args.iter().rev().zip(0..) {
-            let source = match self.location_of(arg) {
-                Location::Slot(index) => Operand::Memory(slot(index + pushed)),
-                other => self.asm.operand(other),
-            };
+    fn locations_of(&mut self, values: impl Iterator<Item = V>) -> SmallVec<[Location; 4]> {
+        values.map(|value| self.location_of(value)).collect()
+    }
+
+    /// Pushes `words`, the last one first, and says how many bytes that is.
+    fn push_all(&mut self, words: &[Location]) -> i8 {
+        for (word, pushed) in words.iter().rev().zip(0..) {
+            let source = self.asm.operand(word.below(pushed));
             emit!(self.asm, pushq_m(source));
         }
-        args.len() as i8 * 8
+        words.len() as i8 * 8
     }
 
     fn move_stack_pointer(&mut self, bytes: i8) {
@@ -178,7 +182,8 @@ impl Emitter<'_> {
     /// The result is in rcx.
     pub(super) fn call_preserving(&mut self, function: V, args: List) {
         let graph = self.graph;
-        let bytes = self.push_all(&graph[args]);
+        let args = self.locations_of(graph[args].iter().copied());
+        let bytes = self.push_all(&args);
         let function = self.location_of(function);
         let function = self.asm.operand(function);
         self.asm.load(Class::Word, RCX, function);
@@ -204,7 +209,8 @@ impl Emitter<'_> {
 
     pub(super) fn call_lua(&mut self, value: V, entry: V, function: i32, count: V) {
         let moves = self.moves_to([(RAX, entry), (RSI, count)]);
-        self.make_way_for_call(value, moves, RegisterSet::NONE, RCX);
+        self.make_way_for_call(value, moves.iter().map(|each| each.from), RegisterSet::NONE);
+        moves::shuffle(&mut self.asm, moves, RCX);
         let interpret = self.asm.constant(self.linkage.stubs.interpret as u64);
         emit!(self.asm, testq_mr(RAX, RAX));
         self.move_if(Relation::Equal, RAX, Operand::Memory(interpret));

@@ -1,4 +1,4 @@
-//! x86-64, with the System V convention for C.
+//! x86-64, with the System V convention for the runtime on every system.
 //!
 //! A native Lua function gets the state in r15, the address of its function's slot in r14 and its count of arguments in
 //! rsi. It returns in rax, and keeps no register but r15 and the stack pointer. rcx and xmm15 hold no value from one
@@ -18,10 +18,11 @@ pub use stubs::Stubs;
 
 use crate::machine::{Class, V};
 
-/// Whether this processor and system can run the code.
+/// Whether this processor can run the code.
 pub fn is_supported() -> bool {
-    cfg_if::cfg_if! {
-        if #[cfg(all(target_arch = "x86_64", unix))] { is_x86_feature_detected!("sse4.1") } else { false }
+    cfg_select! {
+        target_arch = "x86_64" => is_x86_feature_detected!("sse4.1"),
+        _ => false,
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::sync::OnceLock;
 
-use memmap2::Mmap;
 use vm::tier::{SLOT, Trampoline, layout, runtime};
 
 use super::assembler::{Operand, at, emit, slot};
@@ -12,6 +11,7 @@ use super::{
 };
 use crate::backend::memory;
 use crate::machine::Class;
+use crate::platform::Mapping;
 
 pub struct Stubs {
     enter: usize,
@@ -24,7 +24,7 @@ pub struct Stubs {
     pub(super) interpret: usize,
     /// Finishes the call that has returned the outcome in rax.
     pub(super) finish: usize,
-    _mapping: Mmap,
+    _mapping: Mapping,
 }
 
 /// The words that `save` puts on the stack: one for each register, by its number.
@@ -51,8 +51,7 @@ impl Stubs {
             start
         });
         let mapping = memory::map_alone(&code).ok()?;
-        let [enter, preserve, exit, interpret, finish] =
-            offsets.map(|offset| mapping.as_ptr() as usize + offset);
+        let [enter, preserve, exit, interpret, finish] = offsets.map(|offset| mapping.address() + offset);
         Some(Stubs { enter, preserve, exit, interpret, finish, _mapping: mapping })
     }
 

@@ -13,7 +13,7 @@ pub use calls::*;
 pub use tables::*;
 pub use values::*;
 
-use super::{ExitKind, ExitRecord, Unit};
+use super::{ExitKind, ExitRecord, Unit, for_native_code};
 use crate::exec::{Exit, Result};
 use crate::state::Vm;
 use crate::value::{SlotRef, Tag, Val};
@@ -53,31 +53,33 @@ impl From<Val> for Pair {
     }
 }
 
-/// Takes the exit at `site` of `unit`, whose function is in `function`. Returns 0 if it was only a poll, and native code
-/// can go on as it was.
-///
-/// # Safety
-/// `saved` is what that code hands over there.
-pub unsafe extern "C" fn leave(
-    vm: &mut Vm,
-    function: SlotRef,
-    unit: &Unit,
-    site: usize,
-    saved: *const u64,
-) -> usize {
-    let (details, code) = unit.details.get().zip(unit.code.get()).expect("the unit is compiled");
-    // SAFETY: the caller's promise.
-    let (site, word) = unsafe { code.sites.open(site, saved) };
-    let exit = &details.exits[site.exit as usize];
-    let position = vm.position_of(function);
-    let restored = vm.restore(function, exit, word);
-    if site.may_resume && restored.is_ok() && vm.poll_quietly() && unit.may_run.get() {
-        return 0;
+for_native_code!(
+    /// Takes the exit at `site` of `unit`, whose function is in `function`. Returns 0 if it was only a poll, and native code
+    /// can go on as it was.
+    ///
+    /// # Safety
+    /// `saved` is what that code hands over there.
+    pub unsafe fn leave(
+        vm: &mut Vm,
+        function: SlotRef,
+        unit: &Unit,
+        site: usize,
+        saved: *const u64,
+    ) -> usize {
+        let (details, code) = unit.details.get().zip(unit.code.get()).expect("the unit is compiled");
+        // SAFETY: the caller's promise.
+        let (site, word) = unsafe { code.sites.open(site, saved) };
+        let exit = &details.exits[site.exit as usize];
+        let position = vm.position_of(function);
+        let restored = vm.restore(function, exit, word);
+        if site.may_resume && restored.is_ok() && vm.poll_quietly() && unit.may_run.get() {
+            return 0;
+        }
+        vm.learn(unit, exit);
+        let polled = restored.and_then(|()| if exit.kind == ExitKind::Poll { vm.poll() } else { Ok(()) });
+        vm.hand_over(position, exit, polled)
     }
-    vm.learn(unit, exit);
-    let polled = restored.and_then(|()| if exit.kind == ExitKind::Poll { vm.poll() } else { Ok(()) });
-    vm.hand_over(position, exit, polled)
-}
+);
 
 impl Vm {
     /// The outcome of `exit`, whose frames are rebuilt from `position` on, after what has happened `so_far`.
