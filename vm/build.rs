@@ -1,10 +1,18 @@
 //! Handlers jump to each other only where the optimiser turns their last call into a jump.
 
 fn main() {
-    println!("cargo::rustc-check-cfg=cfg(tail_calls)");
+    println!("cargo::rustc-check-cfg=cfg(optimised, tail_calls)");
     let variable = |name| std::env::var(name).unwrap_or_default();
-    let optimised = matches!(variable("OPT_LEVEL").as_str(), "2" | "3");
-    if optimised && matches!(variable("CARGO_CFG_TARGET_ARCH").as_str(), "x86_64" | "aarch64") {
+    if !matches!(variable("OPT_LEVEL").as_str(), "2" | "3") {
+        return;
+    }
+    println!("cargo::rustc-cfg=optimised");
+    let can_jump = match variable("CARGO_CFG_TARGET_ARCH").as_str() {
+        "x86_64" | "aarch64" => true,
+        "wasm32" => variable("CARGO_CFG_TARGET_FEATURE").split(',').any(|feature| feature == "tail-call"),
+        _ => false,
+    };
+    if can_jump {
         println!("cargo::rustc-cfg=tail_calls");
     }
 }

@@ -3,12 +3,10 @@
 //! Such a signal always ends the process, as it would if it were not caught. It does so at once, or else when the last
 //! [`Deferral`] is dropped.
 
-use std::ffi::c_int;
 use std::io;
 use std::sync::atomic::{AtomicI32, AtomicUsize, Ordering::SeqCst};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
-use signal_hook::low_level;
+use crate::platform;
 
 /// The handler writes the first and then reads the second, and `defer` does the reverse. So one sees the other.
 static PENDING: AtomicI32 = AtomicI32::new(0);
@@ -16,28 +14,14 @@ static DEFERRALS: AtomicUsize = AtomicUsize::new(0);
 
 /// Makes deferrals count. A command calls it once, unless it handles these signals itself.
 pub fn catch() -> io::Result<()> {
-    // What the caller ignores stays so, as under `nohup`. Like `lua`, a command always heeds SIGINT.
-    let others = [SIGTERM, SIGHUP, SIGQUIT, SIGXFSZ].into_iter().filter(|&signal| !is_ignored(signal));
-    for signal in others.chain([SIGINT]) {
-        let handler = move || {
-            PENDING.store(signal, SeqCst);
-            if DEFERRALS.load(SeqCst) == 0 {
-                end_if_pending();
-            }
-        };
-        // SAFETY: the handler uses only atomics, and a function that is made for signal handlers.
-        unsafe { low_level::register(signal, handler) }?;
-    }
-    Ok(())
-}
-
-fn is_ignored(signal: c_int) -> bool {
-    // SAFETY: zeroes are a valid `sigaction`, and without a new action the call only reads.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &raw mut action) == 0
-            && action.sa_sigaction == libc::SIG_IGN
-    }
+    let handler = |signal| {
+        PENDING.store(signal, SeqCst);
+        if DEFERRALS.load(SeqCst) == 0 {
+            end_if_pending();
+        }
+    };
+    // SAFETY: the handler uses only atomics, and a function that is made for signal handlers.
+    unsafe { platform::catch_signals(handler) }
 }
 
 /// Whether a signal is waiting. Whoever holds a deferral for long asks this, and then cleans up.
@@ -47,7 +31,7 @@ pub fn is_pending() -> bool {
 
 fn end_if_pending() {
     if let signal @ 1.. = PENDING.load(SeqCst) {
-        _ = low_level::emulate_default_handler(signal);
+        platform::die_of(signal);
     }
 }
 

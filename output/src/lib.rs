@@ -10,15 +10,14 @@
 //! | A character device, a pipe, or a descriptor such as `/dev/stdout` | The bytes go through it |
 //! | A read-only file, a folder or a disk | An error |
 
-mod attributes;
 pub mod interrupt;
 mod place;
+mod platform;
 mod replace;
 
 use std::fs::{self, File, Metadata};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, BufRead, BufReader, BufWriter, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use place::Place;
@@ -56,7 +55,7 @@ pub struct Output<'a> {
 
 /// What tells a file from all others, by whatever links it is reached.
 pub fn identity(path: &Path) -> Option<impl Eq + Hash + use<>> {
-    fs::metadata(path).ok().map(|metadata| (metadata.dev(), metadata.ino()))
+    platform::identity(path)
 }
 
 /// Whether two paths lead to one file.

@@ -2,11 +2,9 @@
 
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{Access, AtFlags, CWD, OFlags, accessat};
-use rustix::io::Errno;
+use crate::platform::{self, is_at_start};
 
 /// As many as the system follows.
 const MAX_LINKS: usize = 40;
@@ -22,16 +20,6 @@ pub fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// Whether what is written to `descriptor`, a link in `/proc`, goes to the start of its file. That is not so after
-/// `>>`, or once something else has been written.
-fn is_at_start(descriptor: &Path) -> Option<bool> {
-    let info =
-        fs::read_to_string(folder_of(descriptor).join("../fdinfo").join(descriptor.file_name()?)).ok()?;
-    let field = |name| info.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
-    let flags = OFlags::from_bits_retain(u32::from_str_radix(field("flags:")?, 8).ok()?);
-    Some(field("pos:")? == "0" && !flags.contains(OFlags::APPEND))
-}
-
 impl Place {
     pub fn of(path: &Path) -> io::Result<Place> {
         // The system follows the links first, so one that it distrusts is an error.
@@ -40,8 +28,10 @@ impl Place {
             found => Some(found?),
         };
         match existing.as_ref().map(Metadata::file_type) {
-            Some(kind) if kind.is_dir() => return Err(Errno::ISDIR.into()),
-            Some(kind) if kind.is_block_device() => return Err(io::Error::other("it is a block device")),
+            Some(kind) if kind.is_dir() => return Err(platform::folder_error()),
+            Some(kind) if platform::is_block_device(kind) => {
+                return Err(io::Error::other("it is a block device"));
+            }
             Some(kind) if !kind.is_file() => return Ok(Place::Stream { appends: true }),
             _ => {}
         }
@@ -56,7 +46,7 @@ impl Place {
             path = folder.join(target);
         }
         if let Some(existing) = &existing {
-            accessat(CWD, &path, Access::WRITE_OK, AtFlags::EACCESS)?;
+            platform::check_writable(&path)?;
             // The system lets root write any file.
             if existing.permissions().readonly() {
                 return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));

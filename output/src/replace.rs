@@ -4,19 +4,20 @@
 
 use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, symlink};
 use std::path::Path;
 
 use tempfile::{Builder, NamedTempFile};
 
 use crate::place::folder_of;
-use crate::{Output, attributes, fill_file, interrupt};
+use crate::{Output, fill_file, interrupt, platform};
 
 const STAGED_PREFIX: &str = ".moonphase";
 
 pub fn link(path: &Path, target: &Path) -> io::Result<()> {
     let _deferral = interrupt::defer();
-    let staged = Builder::new().prefix(STAGED_PREFIX).make_in(folder_of(path), |new| symlink(target, new))?;
+    let staged = Builder::new()
+        .prefix(STAGED_PREFIX)
+        .make_in(folder_of(path), |new| platform::symlink(target, new))?;
     Ok(staged.persist(path)?)
 }
 
@@ -40,11 +41,14 @@ pub fn file(
         staged => (staged?, true),
     };
     fill_file(staged.as_file(), fill)?;
-    let is_alike = !is_beside || model.map_or(Ok(true), |model| attributes::copy(model, staged.as_file()))?;
+    let is_alike =
+        !is_beside || model.map_or(Ok(true), |model| platform::copy_attributes(model, staged.as_file()))?;
     finish(output, staged.as_file())?;
 
-    let Some(existing) = existing else { return Ok(rename(output, staged, path)?) };
-    let staged = if is_beside && is_alike && existing.nlink() == 1 {
+    if existing.is_none() {
+        return Ok(rename(output, staged, path)?);
+    }
+    let staged = if is_beside && is_alike && platform::has_one_name(path) {
         // A mount point cannot be renamed over.
         let Err(refusal) = rename(output, staged, path) else { return Ok(()) };
         refusal.file
@@ -62,13 +66,15 @@ pub fn file(
 
 fn stage(folder: &Path, mode: u32) -> io::Result<NamedTempFile> {
     // The library's own way to create one adds the staged name to the system's error.
-    let create = |path: &Path| File::options().read(true).write(true).create_new(true).mode(mode).open(path);
+    let create = |path: &Path| {
+        platform::with_mode(File::options().read(true).write(true).create_new(true), mode).open(path)
+    };
     Builder::new().prefix(STAGED_PREFIX).make_in(folder, create)
 }
 
 fn finish(output: &Output, file: &File) -> io::Result<()> {
     if output.is_executable {
-        attributes::make_executable(file)?;
+        platform::make_executable(file)?;
     }
     if output.is_durable { file.sync_all() } else { Ok(()) }
 }
@@ -99,7 +105,7 @@ fn rewrite(output: &Output, staged: NamedTempFile, target: &File) -> io::Result<
             format!("{error}; its new contents are in {}", kept.display()),
         ));
     }
-    output.model.map(|model| attributes::copy(model, target)).transpose()?;
+    output.model.map(|model| platform::copy_attributes(model, target)).transpose()?;
     finish(output, target)
 }
 

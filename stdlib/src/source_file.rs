@@ -12,7 +12,7 @@ const BLOCK: usize = 16 * 1024;
 pub fn load_file(lua: &mut Lua, path: Option<&[u8]>, mode: Option<&[u8]>) -> Status {
     let path = path.map(sys::until_nul);
     let name = path.unwrap_or(b"stdin");
-    let file = match path.map_or_else(|| Ok(File::stdin()), |path| File::open(path, b"r")) {
+    let file = match path.map_or_else(|| Ok(File::stdin()), |path| open(lua, path)) {
         Ok(file) => file,
         Err(error) => return fail(lua, Status::Runtime, bytes!["cannot open ", name, ": ", error.message()]),
     };
@@ -41,6 +41,18 @@ pub fn load_file(lua: &mut Lua, path: Option<&[u8]>, mode: Option<&[u8]>) -> Sta
     } else {
         fail(lua, Status::Runtime, bytes!["cannot read ", name])
     }
+}
+
+/// Opens the file as text, unless that would change a binary chunk.
+fn open(lua: &Lua, path: &[u8]) -> sys::Result<File> {
+    if sys::platform::HAS_TEXT_MODE && sys::is_regular_file(path) {
+        let file = File::open(path, b"rb")?;
+        let start = read_start(lua, &file.lock().expect("the file has just been opened"))?;
+        if start.is_some_and(|start| start.starts_with(b"\x1b")) {
+            return File::open(path, b"rb");
+        }
+    }
+    File::open(path, b"r")
 }
 
 /// The first bytes of the chunk itself; `None` for a file in UTF-16.

@@ -33,6 +33,7 @@ pub mod locale;
 mod model;
 mod object;
 mod ops;
+mod platform;
 #[warn(missing_docs)]
 pub mod service;
 mod state;
@@ -49,6 +50,7 @@ pub use heap::Reservation;
 pub use limits::{Alarm, Allowance, Canceller, Halt, Limits, native_stack};
 pub use object::{NativeFn, ThreadStatus};
 pub use ops::{Event, Intrinsic, abridged};
+pub use platform::{HAS_THREADS, errno_location};
 pub use tier::Compilation;
 
 #[cfg(doctest)]

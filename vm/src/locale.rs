@@ -2,6 +2,7 @@
 //!
 //! A state starts in the "C" locale, and what it changes is its own: neither the host nor another state sees that.
 //! A state that runs C code shares the locale of the process instead, since that is the one which C code uses.
+//! So does every state on Windows, whose C library has no other.
 
 use std::cmp::Ordering;
 use std::ffi::{CStr, CString, c_int};
@@ -12,6 +13,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use strum::EnumString;
 
 use crate::Lua;
+use crate::platform::{self, LocaleObject};
 
 /// A part of the locale.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString)]
@@ -33,101 +35,6 @@ pub enum Category {
     Time = libc::LC_TIME,
 }
 
-/// The parts, in the order in which the name of a mixed locale lists them.
-const PARTS: &[(&str, c_int)] = &[
-    ("LC_CTYPE", libc::LC_CTYPE),
-    ("LC_NUMERIC", libc::LC_NUMERIC),
-    ("LC_TIME", libc::LC_TIME),
-    ("LC_COLLATE", libc::LC_COLLATE),
-    ("LC_MONETARY", libc::LC_MONETARY),
-    ("LC_MESSAGES", libc::LC_MESSAGES),
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    ("LC_PAPER", libc::LC_PAPER),
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    ("LC_NAME", libc::LC_NAME),
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    ("LC_ADDRESS", libc::LC_ADDRESS),
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    ("LC_TELEPHONE", libc::LC_TELEPHONE),
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    ("LC_MEASUREMENT", libc::LC_MEASUREMENT),
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    ("LC_IDENTIFICATION", libc::LC_IDENTIFICATION),
-];
-
-/// A locale of the C library, which is never changed.
-#[derive(Debug)]
-struct Object(libc::locale_t);
-
-// SAFETY: any number of threads may use a locale object that none of them changes.
-unsafe impl Send for Object {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Object {}
-
-impl Object {
-    /// A copy with another `category`, if there is a locale of that name.
-    fn with(&self, category: Category, name: &CStr) -> Option<Object> {
-        let mask = match category {
-            Category::All => libc::LC_ALL_MASK,
-            Category::Collate => libc::LC_COLLATE_MASK,
-            Category::CharacterType => libc::LC_CTYPE_MASK,
-            Category::Monetary => libc::LC_MONETARY_MASK,
-            Category::Numeric => libc::LC_NUMERIC_MASK,
-            Category::Time => libc::LC_TIME_MASK,
-        };
-        // SAFETY: the object is alive. `newlocale` takes over the copy, unless it fails.
-        unsafe {
-            let copy = Some(libc::duplocale(self.0)).filter(|copy| !copy.is_null())?;
-            let changed = libc::newlocale(mask, name.as_ptr(), copy);
-            if changed.is_null() {
-                libc::freelocale(copy);
-                return None;
-            }
-            Some(Object(changed))
-        }
-    }
-
-    /// Has the C library use it on this thread, for the length of `work`.
-    fn apply<T>(&self, work: impl FnOnce() -> T) -> T {
-        struct Previous(libc::locale_t);
-        impl Drop for Previous {
-            fn drop(&mut self) {
-                // SAFETY: the thread was using it, so its owner keeps it alive.
-                unsafe { libc::uselocale(self.0) };
-            }
-        }
-        // SAFETY: the object outlives its use, which `Previous` ends.
-        let _previous = Previous(unsafe { libc::uselocale(self.0) });
-        work()
-    }
-
-    /// What `setlocale` would call it.
-    fn name(&self, category: Category) -> Vec<u8> {
-        /// The item of each category that is the name of its locale, in glibc and in musl.
-        const NAME_ITEM: c_int = 0xffff;
-        let name_of = |part: c_int| {
-            // SAFETY: the result is a C string, which lasts as long as the object.
-            self.apply(|| unsafe { CStr::from_ptr(libc::nl_langinfo(part << 16 | NAME_ITEM)) }.to_bytes())
-        };
-        if category != Category::All {
-            return name_of(category as c_int).into();
-        }
-        let first = name_of(PARTS[0].1);
-        if PARTS.iter().all(|&(_, part)| name_of(part) == first) {
-            return first.into();
-        }
-        let settings = PARTS.iter().map(|&(label, part)| [label.as_bytes(), b"=", name_of(part)].concat());
-        settings.collect::<Vec<_>>().join(&b';')
-    }
-}
-
-impl Drop for Object {
-    fn drop(&mut self) {
-        // SAFETY: nothing else owns it, and no `apply` is under way.
-        unsafe { libc::freelocale(self.0) };
-    }
-}
-
 /// A handle to a locale.
 #[derive(Clone, Debug)]
 pub struct Locale(Arc<LocaleData>);
@@ -139,14 +46,11 @@ struct LocaleData {
     is_c: AtomicBool,
     generation: AtomicUsize,
     /// None for the locale of the process, which alone changes in place.
-    object: Option<Object>,
+    object: Option<LocaleObject>,
 }
 
 static C: LazyLock<Locale> = LazyLock::new(|| {
-    // SAFETY: the name is a C string, and the base may be null.
-    let object = unsafe { libc::newlocale(libc::LC_ALL_MASK, c"C".as_ptr(), ptr::null_mut()) };
-    assert!(!object.is_null(), "there is always a C locale");
-    Locale::new(Some(Object(object)))
+    LocaleObject::c().map_or_else(|| OF_PROCESS.clone(), |object| Locale::new(Some(object)))
 });
 
 static OF_PROCESS: LazyLock<Locale> = LazyLock::new(|| Locale::new(None).noted());
@@ -157,7 +61,7 @@ fn set_process_locale(category: Category, name: Option<&CStr>) -> Option<Vec<u8>
     let _lock = LOCK.lock().unwrap_or_else(PoisonError::into_inner);
     // SAFETY: `setlocale` takes a C string or null, and returns one or null.
     unsafe {
-        let current = libc::setlocale(category as c_int, name.map_or(ptr::null(), CStr::as_ptr));
+        let current = platform::set_locale(category as c_int, name.map_or(ptr::null(), CStr::as_ptr));
         (!current.is_null()).then(|| CStr::from_ptr(current).to_bytes().into())
     }
 }
@@ -170,7 +74,7 @@ impl Default for Locale {
 }
 
 impl Locale {
-    fn new(object: Option<Object>) -> Locale {
+    fn new(object: Option<LocaleObject>) -> Locale {
         Locale(Arc::new(LocaleData {
             decimal_point: b'.'.into(),
             is_c: true.into(),
@@ -182,9 +86,7 @@ impl Locale {
     /// Brings what is noted up to date.
     fn noted(self) -> Locale {
         static GENERATIONS: AtomicUsize = AtomicUsize::new(1);
-        // SAFETY: the result is a C string, so it has a first byte.
-        let point = self.apply(|| unsafe { libc::nl_langinfo(libc::RADIXCHAR).read() });
-        self.0.decimal_point.store(point as u8, Relaxed);
+        self.0.decimal_point.store(self.apply(platform::decimal_point), Relaxed);
         self.0.is_c.store(self.name(Category::All) == b"C", Relaxed);
         self.0.generation.store(GENERATIONS.fetch_add(1, Relaxed), Relaxed);
         self
@@ -285,7 +187,7 @@ impl Lua {
         self.vm().locale.is_c()
     }
 
-    /// A number that changes whenever the locale may have, for caches of what depends on it. It starts as 0.
+    /// A number that changes whenever the locale may have, for caches of what depends on it.
     #[inline]
     pub fn locale_generation(&self) -> usize {
         self.vm().locale.0.generation.load(Relaxed)

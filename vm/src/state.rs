@@ -222,6 +222,7 @@ impl Vm {
 
     #[inline(always)]
     pub fn poll_if_wanted(&mut self) -> Result<()> {
+        self.pass_time(1);
         if self.wants_poll() { self.poll() } else { Ok(()) }
     }
 

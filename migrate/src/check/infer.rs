@@ -18,8 +18,9 @@ pub(crate) type Fact<'a> = [Known<'a>; 2];
 
 pub(crate) const UNKNOWN: Fact = [Known::Unknown; 2];
 
-/// Deeper expressions are refused, so that a thread of [`super::STACK_SIZE`] is enough.
-pub(super) const MAX_DEPTH: u32 = 20_000;
+/// Deeper expressions are refused, so that a thread of [`super::STACK_SIZE`] is enough. Without threads, the
+/// stack at hand must be.
+pub(super) const MAX_DEPTH: u32 = if vm::HAS_THREADS { 20_000 } else { 500 };
 
 /// What becomes of a value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

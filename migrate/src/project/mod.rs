@@ -78,6 +78,10 @@ pub struct Migration<'a> {
 impl Migration<'_> {
     /// Does it all. A problem with one file goes into the report, and does not stop the others.
     pub fn run(&self) -> Result<Report> {
+        if !vm::HAS_THREADS {
+            survey::forget_twins();
+            return self.run_in_pool();
+        }
         // Each thread's twins are of this pair, so the threads are this migration's own.
         rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build()?.install(|| self.run_in_pool())
     }

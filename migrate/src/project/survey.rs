@@ -44,6 +44,11 @@ thread_local! {
     static TWINS: std::cell::RefCell<Twins> = Default::default();
 }
 
+/// For a thread that may have served another pair.
+pub(super) fn forget_twins() {
+    TWINS.take();
+}
+
 impl Project<'_> {
     pub fn setting(&self, migration: &Migration, unit: &Unit) -> Setting<'_> {
         let mut setting = self.view.setting(migration.pair, &unit.location.real, &unit.checked.outline);

@@ -87,5 +87,5 @@ fn seek(lua: &Lua, file: Handle<'_>) -> Result<Pushed> {
 fn setvbuf(lua: &Lua, file: Handle<'_>) -> Result<Pushed> {
     let buffering: Buffering = lua.option(2, None)?;
     let size = lua.arg::<Option<i64>>(3)?.unwrap_or(BUFFER_SIZE);
-    outcome::done(lua, file.stream.set_buffering(buffering, size as usize), None)
+    outcome::done(lua, file.stream.set_buffering(buffering, crate::sys::size(size)), None)
 }

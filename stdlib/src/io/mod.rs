@@ -77,7 +77,14 @@ fn is_open_mode(mode: &[u8], accepted: OpenModes) -> bool {
 #[lua_fn("io.popen", versions = V51..)]
 fn popen(lua: &Lua, CText(command): CText<'_>, mode: Option<CText<'_>>) -> Result<Pushed> {
     let CText(mode) = mode.unwrap_or(CText(b"r"));
-    lua.check(!lua.rules().system.popen_checks_mode || matches!(mode, b"r" | b"w"), 2, "invalid mode")?;
+    lua.check(
+        !lua.rules().system.popen_checks_mode || sys::platform::is_command_mode(mode),
+        2,
+        "invalid mode",
+    )?;
+    if !sys::platform::HAS_PROCESSES {
+        return Err(lua.error("'popen' not supported"));
+    }
     opened(lua, File::command(command, mode), Some(command))
 }
 

@@ -131,7 +131,7 @@ fn read_into(lua: &Lua, stream: &Stream<'_>, format: Format, text: &mut Vec<u8>)
         Format::Bytes(0) => Ok(stream.peek().is_some()),
         Format::Bytes(count) => {
             reserve(lua, text, count)?;
-            stream.read(text, most.min(count as usize)).map(|count| count > 0)
+            stream.read(text, most.min(sys::size(count))).map(|count| count > 0)
         }
         Format::Rest => stream.read(text, most).map(|_| true),
         _ => read_line(lua, stream, text, most).map(|()| !text.is_empty()),
@@ -149,7 +149,7 @@ fn read_into(lua: &Lua, stream: &Stream<'_>, format: Format, text: &mut Vec<u8>)
 /// Makes room for the whole count before reading, on the versions where an absurd count is an error.
 fn reserve(lua: &Lua, text: &mut Vec<u8>, count: i64) -> Result<()> {
     let failure = lua.rules().system.negative_read;
-    if failure == NegativeRead::ReadsAll || text.try_reserve_exact(count as usize).is_ok() {
+    if failure == NegativeRead::ReadsAll || text.try_reserve_exact(sys::size(count)).is_ok() {
         return Ok(());
     }
     Err(match failure {

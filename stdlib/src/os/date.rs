@@ -6,7 +6,7 @@ use super::time::{unrepresentable, write_fields};
 use crate::buffer::Buffer;
 use crate::prelude::*;
 use crate::sys::time::{self, Date};
-use crate::sys::until_nul;
+use crate::sys::{platform, until_nul};
 
 /// `os.date(format, time)`: a time as text, or as a table for the format `*t`. A leading `!` asks for UTC.
 #[lua_fn("os.date", versions = V51.., retried)]
@@ -71,11 +71,9 @@ fn convert(lua: &Lua, date: &Date, conversion: &[u8], text: &mut Buffer) -> Resu
 
 /// The length of the conversion that starts `format`, its `%` included.
 fn conversion_length(lua: &Lua, format: &[u8]) -> Result<usize> {
-    match &format[1..] {
-        _ if !lua.rules().system.date_checks_conversions => Ok(format.len().min(2)),
-        [letter, ..] if b"aAbBcCdDeFgGhHIjmMnprRStTuUVwWxXyYzZ%".contains(letter) => Ok(2),
-        [b'E', letter, ..] if b"cCxXyY".contains(letter) => Ok(3),
-        [b'O', letter, ..] if b"deHImMSuUVwWy".contains(letter) => Ok(3),
-        _ => Err(lua.arg_error(1, bytes!["invalid conversion specifier '", until_nul(format), "'"])),
+    if !lua.rules().system.date_checks_conversions {
+        return Ok(format.len().min(2));
     }
+    let invalid = || lua.arg_error(1, bytes!["invalid conversion specifier '", until_nul(format), "'"]);
+    platform::date_conversion_length(&format[1..]).map(|length| 1 + length).ok_or_else(invalid)
 }

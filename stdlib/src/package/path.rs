@@ -4,6 +4,7 @@ use memchr::memmem;
 
 use super::IGNORE_ENVIRONMENT;
 use crate::prelude::*;
+use crate::sys::platform::{self, SearchPath};
 use crate::sys::{File, environment_variable, until_nul};
 
 pub(super) const DIRECTORY_SEPARATOR: &str = std::path::MAIN_SEPARATOR_STR;
@@ -11,32 +12,20 @@ pub(super) const DIRECTORY_SEPARATOR: &str = std::path::MAIN_SEPARATOR_STR;
 /// The file that was found, or else a message that lists those tried.
 type Found = std::result::Result<Vec<u8>, Vec<u8>>;
 
-/// Sets `path`, `cpath` and `config`. The defaults are Debian's, which cover LuaRocks's system tree.
+/// Sets `path`, `cpath` and `config`.
 pub(super) fn set_fields<'a>(lua: &'a Lua, package: Table<'a>) -> Result<()> {
     let rules = &lua.rules().library;
-    let version: &str = lua.rules().version.into();
-    let with_current_directory = |installed: String, current: &str| {
-        if rules.current_directory_first {
-            bytes![current, ";", installed]
-        } else {
-            bytes![installed, ";", current]
-        }
-    };
-
-    let installed = ["/usr/local/share", "/usr/local/lib", "/usr/share"]
-        .map(|root| format!("{root}/lua/{version}/?.lua;{root}/lua/{version}/?/init.lua"));
-    let current = if rules.current_directory_packages { "./?.lua;./?/init.lua" } else { "./?.lua" };
-    let path = chosen_path(lua, "LUA_PATH", with_current_directory(installed.join(";"), current))?;
-    package.set_field(lua, "path", lua.string(path)?)?;
-
-    let installed = format!(
-        "/usr/local/lib/lua/{version}/?.so;/usr/lib/{}-linux-gnu/lua/{version}/?.so;\
-         /usr/lib/lua/{version}/?.so;/usr/local/lib/lua/{version}/loadall.so",
-        std::env::consts::ARCH
-    );
-    let cpath = chosen_path(lua, "LUA_CPATH", with_current_directory(installed, "./?.so"))?;
-    package.set_field(lua, "cpath", lua.string(cpath)?)?;
-
+    for (field, variable, SearchPath { installed, current }) in [
+        ("path", "LUA_PATH", platform::lua_path(lua.rules())),
+        ("cpath", "LUA_CPATH", platform::c_path(lua.rules())),
+    ] {
+        let default = match rules.current_directory_first {
+            true => bytes![current, ";", installed],
+            false => bytes![installed, ";", current],
+        };
+        let path = platform::with_program_folder(chosen_path(lua, variable, default)?);
+        package.set_field(lua, field, lua.string(path)?)?;
+    }
     let config = bytes![DIRECTORY_SEPARATOR, "\n;\n?\n!\n-", if rules.config_ends_line { "\n" } else { "" }];
     package.set_field(lua, "config", lua.string(config)?)
 }

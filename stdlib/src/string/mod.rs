@@ -158,8 +158,8 @@ fn rep<'a>(lua: &'a Lua, s: &[u8], Int(count): Int) -> Result<Str<'a>> {
     let period = s.len() + separator.len();
     let total =
         (period as u64).checked_mul(count.max(0) as u64).filter(|&total| total <= rules.max_string_size);
-    let total = total.and_then(|total| usize::try_from(total).ok());
     let total = total.ok_or_else(|| lua.error("resulting string too large"))?;
+    let total = isize::try_from(total).map_err(|_| lua.out_of_memory())? as usize;
     lua.write_string(total.saturating_sub(separator.len()), |result| {
         /// Copies grow no larger than stays in the processor's cache.
         const MAX_COPY: usize = 16 << 10;

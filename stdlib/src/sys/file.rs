@@ -8,18 +8,7 @@ use vm::{Lua, Userdata};
 
 use super::closer::Origin;
 use super::process::Exit;
-use super::{Error, Result, Stream, c_string, check};
-
-mod standard {
-    unsafe extern "C" {
-        #[cfg_attr(target_vendor = "apple", link_name = "__stdinp")]
-        pub static mut stdin: *mut libc::FILE;
-        #[cfg_attr(target_vendor = "apple", link_name = "__stdoutp")]
-        pub static mut stdout: *mut libc::FILE;
-        #[cfg_attr(target_vendor = "apple", link_name = "__stderrp")]
-        pub static mut stderr: *mut libc::FILE;
-    }
-}
+use super::{Error, Result, Stream, c_string, check, platform};
 
 /// How a file ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,34 +46,31 @@ impl File {
 
     /// Standard input.
     pub fn stdin() -> Self {
-        // SAFETY: the C library sets the variable before `main`.
-        Self::new(unsafe { standard::stdin }, Origin::Standard)
+        Self::new(platform::standard_stream(0), Origin::Standard)
     }
 
     /// Standard output.
     #[inline]
     pub fn stdout() -> Self {
-        // SAFETY: the C library sets the variable before `main`.
-        Self::new(unsafe { standard::stdout }, Origin::Standard)
+        Self::new(platform::standard_stream(1), Origin::Standard)
     }
 
     /// Standard error.
     pub fn stderr() -> Self {
-        // SAFETY: the C library sets the variable before `main`.
-        Self::new(unsafe { standard::stderr }, Origin::Standard)
+        Self::new(platform::standard_stream(2), Origin::Standard)
     }
 
     /// Opens a file in one of `fopen`'s modes.
     pub fn open(path: &[u8], mode: &[u8]) -> Result<Self> {
         let (path, mode) = (c_string(path), c_string(mode));
         // SAFETY: both arguments are C strings.
-        Self::opened(unsafe { libc::fopen(path.as_ptr(), mode.as_ptr()) }, Origin::Path)
+        Self::opened(unsafe { platform::fopen(path.as_ptr(), mode.as_ptr()) }, Origin::Path)
     }
 
     /// A file without a name, which goes when it is closed.
     pub fn temporary() -> Result<Self> {
         // SAFETY: the call has no preconditions.
-        Self::opened(unsafe { libc::tmpfile() }, Origin::Path)
+        Self::opened(unsafe { platform::tmpfile() }, Origin::Path)
     }
 
     /// A pipe from or to a shell command. All streams are flushed first, so that it sees what was written.
@@ -93,7 +79,7 @@ impl File {
         // SAFETY: null asks `fflush` for every stream, and the arguments of `popen` are C strings.
         let stream = unsafe {
             libc::fflush(ptr::null_mut());
-            libc::popen(command.as_ptr(), mode.as_ptr())
+            platform::popen(command.as_ptr(), mode.as_ptr())
         };
         Self::opened(stream, Origin::Command)
     }
@@ -209,7 +195,7 @@ impl<'a> SharedFile<'a> {
         self.closer.set(0);
         if origin == Origin::Command {
             // SAFETY: the stream came from `popen`, and its last pointer is gone.
-            Exit::from_status(unsafe { libc::pclose(stream) }).map(Closed::Command)
+            Exit::from_status(unsafe { platform::pclose(stream) }).map(Closed::Command)
         } else {
             // SAFETY: the stream is open, and its last pointer is gone.
             check(unsafe { libc::fclose(stream) }).map(|()| Closed::File)

@@ -8,6 +8,7 @@ mod buffer;
 mod closer;
 pub mod ctype;
 mod file;
+pub(crate) mod platform;
 pub mod process;
 mod stream;
 pub(crate) mod symbols;
@@ -16,6 +17,8 @@ pub mod time;
 use std::ffi::{CStr, CString, c_char, c_int};
 
 pub use file::{Closed, File, SharedFile};
+pub(crate) use platform::temporary_name;
+pub use platform::{c_text, os_text};
 pub use stream::{Buffering, Stream, Whence, resume_locking, stop_locking};
 
 /// The result of a call into the C library.
@@ -31,7 +34,15 @@ impl Error {
 
     /// The reason that the latest call to fail has left.
     pub fn last() -> Self {
-        Self(std::io::Error::last_os_error().raw_os_error().unwrap_or(0))
+        // SAFETY: the address is that of this thread's own.
+        Self(unsafe { vm::errno_location().read() })
+    }
+
+    /// Makes it the reason that `last` gives.
+    #[cfg(not(unix))]
+    fn set(self) {
+        // SAFETY: as in `last`.
+        unsafe { vm::errno_location().write(self.0) }
     }
 
     /// The number.
@@ -41,10 +52,7 @@ impl Error {
 
     /// The text, as `strerror` gives it.
     pub fn message(self) -> Vec<u8> {
-        let mut text = [0u8; 256];
-        // SAFETY: the length given leaves the buffer's last NUL alone.
-        unsafe { libc::strerror_r(self.0, text.as_mut_ptr().cast(), text.len() - 1) };
-        until_nul(&text).to_vec()
+        platform::error_message(self.0)
     }
 }
 
@@ -52,6 +60,11 @@ impl Error {
 #[inline]
 pub fn until_nul(bytes: &[u8]) -> &[u8] {
     &bytes[..semantics::bytes::find(0, bytes).unwrap_or(bytes.len())]
+}
+
+/// An integer as a `size_t` of 64 bits takes it. Where sizes are narrower, one that does not fit is the largest.
+pub(crate) fn size(count: i64) -> usize {
+    usize::try_from(count as u64).unwrap_or(usize::MAX)
 }
 
 fn c_string(bytes: &[u8]) -> CString {
@@ -84,19 +97,6 @@ pub fn rename(from: &[u8], to: &[u8]) -> Result<()> {
     check(unsafe { libc::rename(from.as_ptr(), to.as_ptr()) })
 }
 
-/// Creates an empty file under a fresh name, and gives that name.
-pub fn temporary_name() -> Result<Vec<u8>> {
-    let mut name = *b"/tmp/lua_XXXXXX\0";
-    // SAFETY: the template is a writable C string.
-    let descriptor = unsafe { libc::mkstemp(name.as_mut_ptr().cast()) };
-    if descriptor == -1 {
-        return Err(Error::last());
-    }
-    // SAFETY: the descriptor is open, and nobody else has it.
-    unsafe { libc::close(descriptor) };
-    Ok(until_nul(&name).to_vec())
-}
-
 /// The value of an environment variable.
 pub fn environment_variable(name: &[u8]) -> Option<Vec<u8>> {
     let name = c_string(name);
@@ -106,10 +106,5 @@ pub fn environment_variable(name: &[u8]) -> Option<Vec<u8>> {
 
 /// Whether `path` leads to an ordinary file, which can be read more than once.
 pub fn is_regular_file(path: &[u8]) -> bool {
-    let path = c_string(path);
-    // SAFETY: zeroes are a valid `stat`, and the path is a C string.
-    unsafe {
-        let mut status: libc::stat = std::mem::zeroed();
-        libc::stat(path.as_ptr(), &raw mut status) == 0 && status.st_mode & libc::S_IFMT == libc::S_IFREG
-    }
+    std::path::Path::new(&os_text(until_nul(path))).is_file()
 }

@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 use std::ptr;
 
-use super::{Error, Result, c_string};
+use super::{Error, Result, c_string, platform};
 
 /// How a command ended: the status that `wait` gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,24 +26,24 @@ impl Exit {
 
     /// The signal that killed the command, if one did.
     pub fn signal(self) -> Option<i32> {
-        libc::WIFSIGNALED(self.0).then(|| libc::WTERMSIG(self.0))
+        platform::exit_signal(self.0)
     }
 
     /// The exit code of a command that no signal killed.
     pub fn code(self) -> i32 {
-        libc::WEXITSTATUS(self.0)
+        platform::exit_code(self.0)
     }
 }
 
 /// Whether there is a shell to run commands.
 pub fn has_shell() -> bool {
     // SAFETY: null is how `system` is asked this.
-    unsafe { libc::system(ptr::null()) != 0 }
+    unsafe { platform::system(ptr::null()) != 0 }
 }
 
 /// Runs a shell command and waits for it.
 pub fn run(command: &[u8]) -> Result<Exit> {
     let command = c_string(command);
     // SAFETY: the argument is a C string.
-    Exit::from_status(unsafe { libc::system(command.as_ptr()) })
+    Exit::from_status(unsafe { platform::system(command.as_ptr()) })
 }

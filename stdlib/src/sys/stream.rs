@@ -8,13 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use libc::FILE;
 use strum::EnumString;
 
+use super::platform::{self, flockfile, funlockfile, getc_unlocked};
 use super::{Error, Result, buffer, check};
-
-unsafe extern "C" {
-    fn flockfile(stream: *mut FILE);
-    fn funlockfile(stream: *mut FILE);
-    fn getc_unlocked(stream: *mut FILE) -> c_int;
-}
 
 /// The least by which a buffer grows for a read of unknown size.
 const READ_STEP: usize = 4096;
@@ -222,7 +217,7 @@ impl<'f> Stream<'f> {
     #[inline]
     pub fn clear_error(&self) {
         // SAFETY: the stream is open.
-        unsafe { libc::clearerr(self.raw()) }
+        unsafe { platform::clearerr(self.raw()) }
     }
 
     /// Fails if an operation has since `clear_error`. Ask before other calls can change `errno`.
@@ -236,15 +231,21 @@ impl<'f> Stream<'f> {
     pub fn seek(&self, whence: Whence, offset: i64) -> Result<i64> {
         // SAFETY: the stream is open.
         unsafe {
-            check(libc::fseeko(self.raw(), offset, whence as c_int))?;
-            Ok(if whence as c_int == libc::SEEK_SET { offset } else { libc::ftello(self.raw()) })
+            check(platform::fseek(self.raw(), offset, whence as c_int))?;
+            Ok(if whence as c_int == libc::SEEK_SET { offset } else { platform::ftell(self.raw()) })
         }
+    }
+
+    /// Leaves line ends as they are from now on. Only Windows changes them.
+    pub fn set_binary(&self) {
+        // SAFETY: the stream is open.
+        unsafe { platform::set_binary(self.raw()) }
     }
 
     /// Sets when output goes to the system.
     pub fn set_buffering(&self, buffering: Buffering, size: usize) -> Result<()> {
         // SAFETY: the stream is open, and null lets the C library own the buffer.
-        check(unsafe { libc::setvbuf(self.raw(), ptr::null_mut(), buffering as c_int, size) })
+        check(unsafe { platform::setvbuf(self.raw(), ptr::null_mut(), buffering as c_int, size) })
     }
 }
 

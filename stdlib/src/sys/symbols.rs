@@ -1,12 +1,10 @@
 //! Data that the program and its libraries export.
 
-use super::c_string;
+use super::{c_string, platform};
 
 /// The address of a symbol of the program, or of a library whose symbols are global.
 pub fn global(name: &[u8]) -> Option<usize> {
-    // SAFETY: the name is a C string.
-    let address = unsafe { libc::dlsym(libc::RTLD_DEFAULT, c_string(name).as_ptr()) };
-    (!address.is_null()).then(|| address.expose_provenance())
+    platform::global_symbol(&c_string(name))
 }
 
 /// The bytes from `address` to the end of the loaded segment that holds it, since a symbol need not tell its size.

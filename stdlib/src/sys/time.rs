@@ -2,13 +2,8 @@
 
 use std::mem;
 
-/// The processor time that the process has used, in seconds, to the microsecond as C's `clock` counts.
-pub fn processor_time() -> f64 {
-    let mut used = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the pointer is to a live `timespec`.
-    unsafe { libc::clock_gettime(libc::CLOCK_PROCESS_CPUTIME_ID, &raw mut used) };
-    (used.tv_sec * 1_000_000 + used.tv_nsec / 1000) as f64 / 1e6
-}
+pub use super::platform::processor_time;
+use super::platform::{self, tm};
 
 /// Seconds since the epoch.
 pub fn now() -> i64 {
@@ -43,7 +38,7 @@ impl Fields {
     /// The time of this local date, or -1 if it has none. Fields outside their ranges are brought into them.
     pub fn normalize(&mut self) -> i64 {
         let mut date = Date::zeroed();
-        date.0 = libc::tm {
+        date.0 = tm {
             tm_year: self.year,
             tm_mon: self.month,
             tm_mday: self.day,
@@ -54,7 +49,7 @@ impl Fields {
             ..date.0
         };
         // SAFETY: the pointer is to a live `tm`.
-        let time = unsafe { libc::mktime(&raw mut date.0) };
+        let time = unsafe { platform::mktime(&raw mut date.0) };
         *self = date.fields();
         time
     }
@@ -62,7 +57,7 @@ impl Fields {
 
 /// A time in a time zone, as the C library broke it down.
 #[derive(Clone, Copy)]
-pub struct Date(libc::tm);
+pub struct Date(tm);
 
 impl Date {
     /// The most text that one conversion gives.
@@ -76,17 +71,13 @@ impl Date {
     /// The local date, unless its year is out of range.
     pub fn local(time: i64) -> Option<Self> {
         let mut date = Self::zeroed();
-        // SAFETY: both pointers are to live values.
-        let result = unsafe { libc::localtime_r(&raw const time, &raw mut date.0) };
-        (!result.is_null()).then_some(date)
+        platform::local_date(time, &mut date.0).then_some(date)
     }
 
     /// The date in UTC, unless its year is out of range.
     pub fn universal(time: i64) -> Option<Self> {
         let mut date = Self::zeroed();
-        // SAFETY: both pointers are to live values.
-        let result = unsafe { libc::gmtime_r(&raw const time, &raw mut date.0) };
-        (!result.is_null()).then_some(date)
+        platform::universal_date(time, &mut date.0).then_some(date)
     }
 
     /// Its fields.
@@ -110,7 +101,12 @@ impl Date {
         semantics::bytes::copy(&mut format[..3], conversion);
         // SAFETY: the length is the buffer's, the format ends in a zero, and the C library filled the `tm`.
         let length = unsafe {
-            libc::strftime(room.as_mut_ptr().cast(), room.len(), format.as_ptr().cast(), &raw const self.0)
+            platform::strftime(
+                room.as_mut_ptr().cast(),
+                room.len(),
+                format.as_ptr().cast(),
+                &raw const self.0,
+            )
         };
         &room[..length]
     }

@@ -36,7 +36,7 @@ pub(super) fn sort<'a>(lua: &'a Lua, list: Table<'a>, len: i64, order: &Comparat
     // For each element: itself, two items, its share of the runs, and its keys.
     let (each, mut memory) =
         (4 * size_of::<Item>() + order.criteria.len() * size_of::<&[u8]>(), Reservation::default());
-    if !lua.try_reserve_memory(&mut memory, len.max(0) as usize * each) {
+    if !lua.try_reserve_memory(&mut memory, (len.max(0) as usize).saturating_mul(each)) {
         return Ok(false);
     }
     let Some((elements, items)) = sorted(lua, list, len, order) else { return lua.spend(0).map(|()| false) };

@@ -95,7 +95,7 @@ fn sort_keys<'a, Key>(
 ) -> Result<bool> {
     let (mut keys, count, mut memory) = (Vec::new(), len.max(0) as usize, Reservation::default());
     if table.get_int(len).is_nil()
-        || !lua.try_reserve_memory(&mut memory, count * size_of::<Key>())
+        || !lua.try_reserve_memory(&mut memory, count.saturating_mul(size_of::<Key>()))
         || keys.try_reserve_exact(count).is_err()
     {
         return Ok(false);

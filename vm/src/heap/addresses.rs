@@ -72,7 +72,8 @@ impl AddressSpace {
 
     /// Whether a look that has failed still leaves most of the margin, so that a collection may be tried first.
     pub fn can_wait_for_collection(&self) -> bool {
-        room().is_some_and(|room| room >= self.margin() - self.least_margin.unwrap_or(0) / 4)
+        crate::platform::addresses_left()
+            .is_some_and(|room| room >= self.margin() - self.least_margin.unwrap_or(0) / 4)
     }
 
     /// Counts `bytes` that a heap of `size` is about to take, and says whether it is time for a `look`.
@@ -84,7 +85,7 @@ impl AddressSpace {
 
     /// What is left once a heap of `size` has taken `bytes`, if it may.
     pub fn look(&mut self, size: usize, bytes: usize) -> Option<usize> {
-        let Some(room) = room() else {
+        let Some(room) = crate::platform::addresses_left() else {
             self.look_at = usize::MAX;
             return Some(usize::MAX);
         };
@@ -98,11 +99,11 @@ impl AddressSpace {
 
     /// How much may still be taken.
     pub fn left(&self) -> usize {
-        room().map_or(usize::MAX, |room| room.saturating_sub(self.margin()))
+        crate::platform::addresses_left().map_or(usize::MAX, |room| room.saturating_sub(self.margin()))
     }
 
     pub fn admits(&mut self, bytes: usize) -> bool {
-        room().is_none_or(|room| self.left_after(room, bytes).is_some())
+        crate::platform::addresses_left().is_none_or(|room| self.left_after(room, bytes).is_some())
     }
 
     fn left_after(&mut self, room: usize, bytes: usize) -> Option<usize> {
@@ -119,7 +120,8 @@ impl AddressSpace {
     }
 
     pub fn grant_grace(&mut self) {
-        self.lowered_margin = room().map(|room| room.min(self.margin()).saturating_sub(GRACE));
+        self.lowered_margin =
+            crate::platform::addresses_left().map(|room| room.min(self.margin()).saturating_sub(GRACE));
     }
 
     /// Starts afresh after a full collection, which has left a heap of `size` with `spare` bytes in free pages.
@@ -141,25 +143,5 @@ impl AddressSpace {
 
     pub fn is_collection_due(&self, size: usize) -> bool {
         size > self.collect_at
-    }
-}
-
-/// How many more bytes the process may map; none if no limit says, or the system does not tell.
-fn room() -> Option<usize> {
-    cfg_if::cfg_if! {
-        if #[cfg(target_os = "linux")] {
-            use rustix::process::{Resource, getrlimit};
-            // Each with its column in `statm`.
-            let limits = [(getrlimit(Resource::As).current, 0), (getrlimit(Resource::Data).current, 5)];
-            limits.iter().find(|(limit, _)| limit.is_some())?;
-            let sizes = std::fs::read_to_string("/proc/self/statm").ok()?;
-            let room = |(limit, column): (Option<u64>, usize)| {
-                let pages: usize = sizes.split(' ').nth(column)?.parse().ok()?;
-                Some(usize::try_from(limit?).ok()?.saturating_sub(pages * rustix::param::page_size()))
-            };
-            limits.into_iter().filter_map(room).min()
-        } else {
-            None
-        }
     }
 }

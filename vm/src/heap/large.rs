@@ -69,11 +69,7 @@ impl LargeBlocks {
         const WORTH_A_CALL: usize = 4 << 20;
         if self.freed >= WORTH_A_CALL {
             self.freed = 0;
-            #[cfg(all(target_os = "linux", target_env = "gnu"))]
-            // SAFETY: the call has no preconditions.
-            unsafe {
-                libc::malloc_trim(0)
-            };
+            crate::platform::trim_allocator();
         }
     }
 

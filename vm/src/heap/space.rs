@@ -9,6 +9,7 @@ use super::Run;
 use super::addresses::AddressSpace;
 use super::first_page::FirstPage;
 use super::page::{PAGE_SIZE, Page};
+use crate::platform;
 use crate::state::Vm;
 
 /// Enough for a C function with 255 upvalues.
@@ -163,7 +164,7 @@ impl Pages {
         let arena = Arena::new(layout)?;
         let start = arena.start;
         if huge {
-            advise(start, size, Advice::HugePages);
+            platform::prefer_huge_pages(start as usize..start as usize + size);
         }
         self.arenas.push(arena);
         self.page_count += size / PAGE_SIZE;
@@ -179,7 +180,9 @@ impl Pages {
     pub fn release_empty_pages(&mut self) {
         self.empty.sort_unstable_by_key(|page| page.0);
         for adjacent in self.empty.chunk_by(|page, next| page.0 + PAGE_SIZE == next.0) {
-            advise(adjacent[0].0 as *mut u8, adjacent.len() * PAGE_SIZE, Advice::Unneeded);
+            let start = adjacent[0].0;
+            // SAFETY: the pages are ours, and hold nothing.
+            unsafe { platform::discard(start..start + adjacent.len() * PAGE_SIZE) };
         }
         self.untouched.append(&mut self.empty);
     }
@@ -278,26 +281,5 @@ impl Drop for Arena {
     fn drop(&mut self) {
         // SAFETY: `new` allocated it with this layout.
         unsafe { dealloc(self.start, self.layout) }
-    }
-}
-
-enum Advice {
-    /// They spare a large heap most of its page faults and TLB misses.
-    HugePages,
-    Unneeded,
-}
-
-fn advise(start: *mut u8, size: usize, advice: Advice) {
-    cfg_if::cfg_if! {
-        if #[cfg(target_os = "linux")] {
-            let advice = match advice {
-                Advice::HugePages => libc::MADV_HUGEPAGE,
-                Advice::Unneeded => libc::MADV_DONTNEED,
-            };
-            // SAFETY: the range is ours, and holds nothing.
-            unsafe { libc::madvise(start.cast(), size, advice) };
-        } else {
-            let _ = (start, size, advice);
-        }
     }
 }

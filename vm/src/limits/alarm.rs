@@ -1,4 +1,5 @@
 //! The one thread that keeps the deadlines of all states. It starts with the first, and again in a child of `fork`.
+//! Where there are no threads, a run that has a deadline calls `ring_due` now and then instead.
 //!
 //! Invariant: an action runs with the schedule locked, so once its `Alarm` is dropped it has ended or will never start.
 //! The same lock is held across a `fork`.
@@ -7,6 +8,8 @@ use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::{Condvar, Mutex, MutexGuard, Once, PoisonError};
 use std::time::Instant;
+
+use crate::platform;
 
 type Action = Box<dyn FnOnce() + Send>;
 
@@ -26,11 +29,16 @@ static CHANGED: Condvar = Condvar::new();
 impl Schedule {
     fn start_thread(&mut self) -> std::io::Result<()> {
         static FOLLOWS_FORKS: Once = Once::new();
-        FOLLOWS_FORKS
-            .call_once(|| crate::service::around_fork(hold_for_fork, release_in_parent, restart_in_child));
+        FOLLOWS_FORKS.call_once(|| platform::around_fork(hold_for_fork, release_in_parent, restart_in_child));
         crate::service::spawn("lua-deadlines", keep_time)?;
         self.has_thread = true;
         Ok(())
+    }
+
+    fn ring_until(&mut self, now: Instant) {
+        while let Some(first) = self.due.first_entry().filter(|first| first.key().0 <= now) {
+            first.remove()();
+        }
     }
 }
 
@@ -69,7 +77,7 @@ impl Alarm {
     /// Has `action`, which must be quick and use no alarm, run at `time`. Fails if no thread can be started.
     pub fn set(time: Instant, action: impl FnOnce() + Send + 'static) -> std::io::Result<Alarm> {
         let mut schedule = schedule();
-        if !schedule.has_thread {
+        if platform::HAS_THREADS && !schedule.has_thread {
             schedule.start_thread()?;
         }
         schedule.serial += 1;
@@ -91,13 +99,16 @@ impl Drop for Alarm {
     }
 }
 
+/// Runs the actions that are due, on this thread.
+pub fn ring_due() {
+    schedule().ring_until(Instant::now());
+}
+
 fn keep_time() {
     let mut schedule = schedule();
     loop {
         let now = Instant::now();
-        while let Some(first) = schedule.due.first_entry().filter(|first| first.key().0 <= now) {
-            first.remove()();
-        }
+        schedule.ring_until(now);
         let first = schedule.due.keys().next().map(|key| key.0);
         schedule.next_look = first.into_iter().chain(schedule.next_look.filter(|&look| look > now)).min();
         schedule = match schedule.next_look {

@@ -5,6 +5,7 @@
 
 use super::native_stack;
 use crate::exec::{Result, stack_address};
+use crate::platform::MAX_NESTED_CALLS;
 use crate::state::Vm;
 
 /// How many calls a message handler may nest beyond the limit.
@@ -31,7 +32,7 @@ impl Vm {
     /// Whether the native stack is near its end. Asking the system is slow, so this is for calls that nest.
     pub fn is_native_stack_short(&mut self) -> bool {
         self.measure_native_stack();
-        stack_address() < self.tier.lowest_floor
+        stack_address() < self.tier.lowest_floor || MAX_NESTED_CALLS.is_some_and(|most| self.depth >= most)
     }
 
     fn measure_native_stack(&mut self) {

@@ -6,11 +6,16 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
-use super::{Alarm, Allowance};
+use super::{Alarm, Allowance, alarm};
 use crate::exec::{Result, Unwind};
+use crate::platform;
 use crate::state::{POLL_CANCEL, POLL_DEADLINE, POLL_HALTED, Vm};
 
 const ANY_HALT: u8 = POLL_CANCEL | POLL_DEADLINE | POLL_HALTED;
+/// Without threads, how many checks pass between two looks at the clock. A look costs as much as dozens of instructions.
+const CHECKS_PER_LOOK: isize = 64;
+/// Paying for this many instructions counts as one more check.
+const INSTRUCTIONS_PER_CHECK: usize = 256;
 
 /// Why a run has been stopped for good.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
@@ -121,9 +126,28 @@ impl Vm {
         self.heap.poll.load(Relaxed) & ANY_HALT != 0
     }
 
+    /// Counts `checks` towards the next look at the clock, where no thread keeps the deadline.
+    #[inline(always)]
+    pub fn pass_time(&mut self, checks: usize) {
+        if !platform::HAS_THREADS && self.governor.alarm.is_some() {
+            self.governor.checks_until_look -= checks as isize;
+            if self.governor.checks_until_look < 0 {
+                self.look_at_clock();
+            }
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn look_at_clock(&mut self) {
+        self.governor.checks_until_look = CHECKS_PER_LOOK;
+        alarm::ring_due();
+    }
+
     /// Fails if the run is to stop. Unlike a poll, it needs nothing of the stack.
     #[inline(always)]
     pub fn check_halt(&mut self) -> Result<()> {
+        self.pass_time(1);
         if self.is_halting() || self.governor.fuel < 0 { Err(self.notice_halt()) } else { Ok(()) }
     }
 
@@ -160,6 +184,7 @@ impl Vm {
         if self.governor.is_metered {
             self.governor.fuel = self.governor.fuel.saturating_sub_unsigned(instructions as u64);
         }
+        self.pass_time(instructions / INSTRUCTIONS_PER_CHECK);
         self.check_halt()
     }
 }

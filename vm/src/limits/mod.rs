@@ -74,6 +74,8 @@ pub struct Governor {
     /// What the run under way started with. Without limits it never changes, so such runs cost almost nothing.
     granted: Allowance,
     alarm: Option<Alarm>,
+    /// See `Vm::pass_time`.
+    checks_until_look: isize,
     spent_by_earlier_runs: u64,
     /// How many calls Rust code has made, which tells whether a library function has run any Lua code.
     pub calls_made: u32,
@@ -91,6 +93,7 @@ impl Default for Governor {
             is_running: false,
             granted: Allowance::UNLIMITED,
             alarm: None,
+            checks_until_look: 0,
             spent_by_earlier_runs: 0,
             calls_made: 0,
         }

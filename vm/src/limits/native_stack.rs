@@ -5,25 +5,29 @@
 //! Invariant: `MARGIN` covers all that may run between two checks of the native stack. `SPARES_IN_USE` has the bounds
 //! of each spare stack that has calls on it. Those need not nest, since a host may switch fibers in one.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Range;
 
 use crate::exec::stack_address;
+use crate::platform::{self, Stack};
 
 /// What the native stack must have left for one more nested call, and all that it may do without another.
-pub(crate) const MARGIN: usize = if cfg!(tail_calls) { 256 << 10 } else { 768 << 10 };
-/// What a run starts with: the margin, and room for native code and the nested calls that are not measured.
-const ROOM: usize = MARGIN + (768 << 10);
+pub(crate) const MARGIN: usize = if cfg!(optimised) { 256 << 10 } else { 768 << 10 };
+/// What a run starts with: the margin, and room for native code and the nested calls that are not measured. With no
+/// spare stack to move to, a run starts wherever it is.
+const ROOM: usize = if Stack::EXISTS { MARGIN + (768 << 10) } else { MARGIN };
+const SPARE_SIZE: usize = 4 << 20;
 /// What the host's own recursion leaves unused, on all but the smallest stacks.
 const HOST_MARGIN: usize = 128 << 10;
 
 thread_local! {
     static OWN: OnceCell<Range<usize>> = const { OnceCell::new() };
     static SPARES_IN_USE: RefCell<Vec<Range<usize>>> = const { RefCell::new(Vec::new()) };
+    static IDLE_SPARE: Cell<Option<Stack>> = const { Cell::new(None) };
 }
 
 fn own() -> Range<usize> {
-    OWN.with(|own| own.get_or_init(ask_system).clone())
+    OWN.with(|own| own.get_or_init(platform::stack_bounds).clone())
 }
 
 /// None if the thread is ending, or if a signal has interrupted another use of the list.
@@ -76,73 +80,30 @@ pub(crate) fn on_spare<T>(work: impl FnOnce() -> T) -> T {
     }
 }
 
-cfg_if::cfg_if! {
-    if #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))] {
-        use std::cell::Cell;
+/// A spare stack on loan. It goes back when this is dropped, also after a panic.
+pub(super) struct Spare {
+    stack: Option<Stack>,
+    end: usize,
+}
 
-        use corosensei::stack::{DefaultStack, Stack};
-
-        const SPARE_SIZE: usize = 4 << 20;
-
-        thread_local!(static IDLE_SPARE: Cell<Option<DefaultStack>> = const { Cell::new(None) });
-
-        /// A spare stack on loan. It goes back when this is dropped, also after a panic.
-        pub(super) struct Spare {
-            stack: Option<DefaultStack>,
-            end: usize,
-        }
-
-        impl Drop for Spare {
-            fn drop(&mut self) {
-                with_spares(|spares| spares.retain(|bounds| bounds.end != self.end));
-                // A thread that is ending keeps none.
-                _ = IDLE_SPARE.try_with(|idle| idle.set(self.stack.take()));
-            }
-        }
-
-        impl Spare {
-            pub(super) fn take() -> Option<Spare> {
-                let idle = IDLE_SPARE.try_with(Cell::take).ok().flatten();
-                let stack = idle.or_else(|| DefaultStack::new(SPARE_SIZE).ok())?;
-                let end = stack.base().get();
-                with_spares(|spares| spares.push(end - SPARE_SIZE..end))?;
-                Some(Spare { stack: Some(stack), end })
-            }
-
-            pub(super) fn run<T>(mut self, work: impl FnOnce() -> T) -> T {
-                corosensei::on_stack(self.stack.as_mut().expect("only a drop takes it"), work)
-            }
-        }
-    } else {
-        pub(super) enum Spare {}
-
-        impl Spare {
-            pub(super) fn take() -> Option<Spare> {
-                None
-            }
-
-            pub(super) fn run<T>(self, _work: impl FnOnce() -> T) -> T {
-                match self {}
-            }
-        }
+impl Drop for Spare {
+    fn drop(&mut self) {
+        with_spares(|spares| spares.retain(|bounds| bounds.end != self.end));
+        // A thread that is ending keeps none.
+        _ = IDLE_SPARE.try_with(|idle| idle.set(self.stack.take()));
     }
 }
 
-/// The addresses of this thread's stack; none if the system does not tell.
-fn ask_system() -> Range<usize> {
-    cfg_if::cfg_if! {
-        if #[cfg(target_os = "linux")] {
-            let (mut attributes, mut start, mut size) = (std::mem::MaybeUninit::uninit(), std::ptr::null_mut(), 0);
-            // SAFETY: the attributes are read and destroyed only once the first call has filled them.
-            unsafe {
-                if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0 {
-                    libc::pthread_attr_getstack(attributes.as_ptr(), &raw mut start, &raw mut size);
-                    libc::pthread_attr_destroy(attributes.as_mut_ptr());
-                }
-            }
-            start.addr()..start.addr() + size
-        } else {
-            0..0
-        }
+impl Spare {
+    pub(super) fn take() -> Option<Spare> {
+        let idle = IDLE_SPARE.try_with(Cell::take).ok().flatten();
+        let stack = idle.or_else(|| Stack::new(SPARE_SIZE))?;
+        let end = stack.end();
+        with_spares(|spares| spares.push(end - SPARE_SIZE..end))?;
+        Some(Spare { stack: Some(stack), end })
+    }
+
+    pub(super) fn run<T>(mut self, work: impl FnOnce() -> T) -> T {
+        self.stack.as_mut().expect("only a drop takes it").run(work)
     }
 }

@@ -129,8 +129,10 @@ impl Vm {
     pub fn new_closure(&mut self, mut proto: Gc<Proto>, environment: Gc<Table>) -> Result<Gc<Closure>> {
         proto.closure_count = proto.closure_count.saturating_add(1);
         let upvalue_count = proto.upvalue_count;
-        self.heap
-            .allocate(Closure { flags: 0, upvalue_count, proto, environment }, upvalue_count as usize * 8)
+        self.heap.allocate(
+            Closure { flags: 0, upvalue_count, proto, environment },
+            upvalue_count as usize * size_of::<Gc<Upvalue>>(),
+        )
     }
 
     pub fn new_closed_upvalue(&mut self, value: Val) -> Result<Gc<Upvalue>> {

@@ -16,7 +16,8 @@ const MIN_CAPACITY: u32 = 5;
 
 #[inline(always)]
 pub fn bytes_for(capacity: u32) -> usize {
-    capacity as usize * 9
+    // With 32 bits this may not fit, and no block has the largest size.
+    (capacity as usize).saturating_mul(9)
 }
 
 impl Gc<Table> {
@@ -203,7 +204,7 @@ impl Gc<Table> {
     pub(super) fn set_capacity(mut self, heap: &mut Heap, capacity: u32, kept: usize) -> Result<()> {
         let (old, old_bytes, bytes) =
             (self.array.cast::<u8>(), bytes_for(self.capacity), bytes_for(capacity));
-        let (old_tags, tags) = (self.capacity as usize * 8, capacity as usize * 8);
+        let (old_tags, tags) = (self.capacity as usize * 8, (capacity as usize).saturating_mul(8));
         let grows_in_place = old_bytes > MAX_CELL && bytes > old_bytes;
         let new = if grows_in_place { heap.resize_large(old, old_bytes, bytes)? } else { heap.block(bytes)? };
         // SAFETY: `kept` is within both capacities, and a block resized in place keeps its contents.

@@ -29,7 +29,7 @@ pub const KEY_BITS: usize = 16;
 pub const KEY_MULTIPLIER: u64 = 0x9e37_79b9_7f4a_7c15;
 /// Integers that differ only in so many low bits get neighbouring buckets, so a run of keys stays in the cache.
 pub const RUN_BITS: u32 = 6;
-const MAX_CAPACITY: usize = 1 << 29;
+const MAX_CAPACITY: usize = if usize::BITS < 64 { 1 << 26 } else { 1 << 29 };
 const NO_INDEX: u32 = u32::MAX;
 const MAX_CHURN: u8 = 32;
 

@@ -51,6 +51,7 @@ pub const PLACES_AT_ONCE: u8 = 128;
 const MAX_INLINE_ARRAY: u32 = 16;
 
 #[repr(C)]
+#[cfg_attr(target_pointer_width = "32", repr(align(16)))]
 pub struct Table {
     pub flags: u8,
     /// How many shaped fields there is room for.

@@ -2,6 +2,7 @@
 
 use crate::prelude::*;
 use crate::string::show_option;
+use crate::sys::platform::{LONG_SIZE, SIZE_T_SIZE};
 
 pub const MAX_INTEGER_SIZE: usize = 16;
 
@@ -91,12 +92,12 @@ impl<'a> Layout<'a> {
             b'b' | b'B' => (integer, 1),
             b'h' | b'H' => (integer, 2),
             b'i' | b'I' => (integer, self.integer_size(4)?),
-            b'l' | b'L' => (integer, size_of::<std::ffi::c_long>()),
+            b'l' | b'L' => (integer, LONG_SIZE),
             b'j' | b'J' => (integer, 8),
-            b'T' => (integer, size_of::<usize>()),
+            b'T' => (integer, SIZE_T_SIZE),
             b'f' => (Kind::Float, 4),
             b'd' | b'n' => (Kind::Float, 8),
-            b's' => (Kind::CountedString, self.integer_size(size_of::<usize>())?),
+            b's' => (Kind::CountedString, self.integer_size(SIZE_T_SIZE)?),
             b'z' => (Kind::TerminatedString, 0),
             b'c' => {
                 let size =

@@ -18,22 +18,6 @@ fn float_arith(vm: &Vm, op: ArithOp, a: f64, b: f64) -> f64 {
     number::arith(op, Number::Float(a), Number::Float(b), &vm.rules.number).map_or(0.0, Number::to_float)
 }
 
-cfg_select! {
-    target_vendor = "apple" => { use libc::__error as errno_location; }
-    windows => {
-        unsafe extern "C" {
-            #[link_name = "_errno"]
-            fn errno_location() -> *mut i32;
-        }
-    }
-    target_family = "wasm" => {
-        unsafe fn errno_location() -> *mut i32 {
-            unreachable!("WebAssembly has no native code")
-        }
-    }
-    _ => { use libc::__errno_location as errno_location; }
-}
-
 for_native_code!(
     /// Starts a run of `class`. If memory is short it comes from the reserve, and the next poll raises the error.
     pub fn refill(vm: &mut Vm, class: usize) {
@@ -127,11 +111,9 @@ for_native_code!(
 
     /// Gives C's `errno` the state's value, and returns its address.
     pub fn lend_errno(vm: &mut Vm) -> *mut i32 {
+        let errno = crate::platform::errno_location();
         // SAFETY: the C library gives the address of this thread's own.
-        unsafe {
-            let errno = errno_location();
-            errno.write(vm.layouts.errno);
-            errno
-        }
+        unsafe { errno.write(vm.layouts.errno) };
+        errno
     }
 );
