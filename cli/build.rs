@@ -1,24 +1,64 @@
-//! Has the commands that run scripts export the C API, which is where modules look for it.
+//! Works out which parts the commands have, and sets up their linking.
 
-use capi_symbols::{VARIADIC, VARIADIC_SOURCE};
+use std::env;
 
-fn pass_to_linker(argument: &str) {
-    for command in ["lua", "moonphase"] {
-        println!("cargo::rustc-link-arg-bin={command}={argument}");
+fn target(property: &str) -> String {
+    env::var(format!("CARGO_CFG_TARGET_{property}")).unwrap_or_default()
+}
+
+/// Sets `has_PART` for each feature that is chosen and that the system can have.
+fn choose_parts() {
+    let is_linux = target("OS") == "linux";
+    let is_unix = target("FAMILY").split(',').any(|family| family == "unix");
+    let parts = [
+        ("debugger", is_unix),
+        ("ffi", is_linux),
+        ("c_modules", is_linux),
+        ("c_libraries", is_linux),
+        ("server", is_linux),
+    ];
+    for (part, is_possible) in parts {
+        println!("cargo::rustc-check-cfg=cfg(has_{part})");
+        if is_possible && env::var_os(format!("CARGO_FEATURE_{}", part.to_uppercase())).is_some() {
+            println!("cargo::rustc-cfg=has_{part}");
+        }
     }
 }
 
-fn main() {
+/// Has the commands that run scripts export the C API, which is where modules look for it.
+#[cfg(feature = "c-modules")]
+fn export_c_api() {
+    use capi_symbols::{VARIADIC, VARIADIC_SOURCE};
+
+    let pass_to_linker = |argument: &str| {
+        for command in ["lua", "moonphase"] {
+            println!("cargo::rustc-link-arg-bin={command}={argument}");
+        }
+    };
     println!("cargo::rerun-if-changed={VARIADIC_SOURCE}");
     for object in cc::Build::new().file(VARIADIC_SOURCE).opt_level(2).compile_intermediates() {
         pass_to_linker(&object.to_string_lossy());
     }
-    let is_apple = std::env::var("CARGO_CFG_TARGET_VENDOR").is_ok_and(|vendor| vendor == "apple");
     for name in capi_symbols::all().into_iter().chain(["lua_ident"]).filter(|name| !VARIADIC.contains(name)) {
-        pass_to_linker(&match is_apple {
-            true => format!("-Wl,-alias,_moonphase_{name},_{name}"),
-            false => format!("-Wl,--defsym={name}=moonphase_{name}"),
-        });
+        pass_to_linker(&format!("-Wl,--defsym={name}=moonphase_{name}"));
     }
-    pass_to_linker(if is_apple { "-Wl,-export_dynamic" } else { "-Wl,--export-dynamic-symbol=lua*" });
+    pass_to_linker("-Wl,--export-dynamic-symbol=lua*");
+}
+
+/// A program for Windows says how large its stack is. This is what Linux and macOS give.
+fn set_stack_size() {
+    const SIZE: usize = 8 << 20;
+    let option = if target("ENV") == "msvc" { "/STACK:" } else { "-Wl,--stack," };
+    println!("cargo::rustc-link-arg-bins={option}{SIZE}");
+}
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    choose_parts();
+    match target("OS").as_str() {
+        #[cfg(feature = "c-modules")]
+        "linux" => export_c_api(),
+        "windows" => set_stack_size(),
+        _ => {}
+    }
 }

@@ -7,12 +7,7 @@ fn main() {
         return;
     }
     println!("cargo::rustc-cfg=optimised");
-    let can_jump = match variable("CARGO_CFG_TARGET_ARCH").as_str() {
-        "x86_64" | "aarch64" => true,
-        "wasm32" => variable("CARGO_CFG_TARGET_FEATURE").split(',').any(|feature| feature == "tail-call"),
-        _ => false,
-    };
-    if can_jump {
+    if matches!(variable("CARGO_CFG_TARGET_ARCH").as_str(), "x86_64" | "aarch64") {
         println!("cargo::rustc-cfg=tail_calls");
     }
 }

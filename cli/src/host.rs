@@ -6,7 +6,8 @@ use semantics::{Dialect, Rules};
 pub const OPTION: &str = "--profile";
 
 /// A program with its own kind of Lua.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr)]
+#[cfg_attr(feature = "tools", derive(clap::ValueEnum))]
 #[strum(serialize_all = "lowercase")]
 pub enum Host {
     /// World of Warcraft.
@@ -14,7 +15,7 @@ pub enum Host {
     /// LuaJIT 2.1, as it is built by default.
     Luajit,
     /// LuaJIT 2.1 in its 5.2 mode.
-    #[value(name = "luajit-5.2")]
+    #[cfg_attr(feature = "tools", value(name = "luajit-5.2"))]
     #[strum(serialize = "luajit-5.2")]
     Luajit52,
     /// LuaJIT in that mode, with `ngx` and `cjson`.
@@ -25,7 +26,7 @@ impl Host {
     /// The host of that name, or else a message.
     pub fn named(name: &[u8]) -> Result<Host, String> {
         let name = String::from_utf8_lossy(name);
-        clap::ValueEnum::from_str(&name, false)
+        name.parse()
             .map_err(|_| format!("unknown profile '{name}' (expected wow, luajit, luajit-5.2 or openresty)"))
     }
 

@@ -55,7 +55,8 @@ pub fn by_program_name<T>(path: &[u8], judge: fn(&[u8]) -> Option<T>) -> Option<
 }
 
 fn file_name(path: &[u8]) -> &[u8] {
-    path.rsplit(|&byte| std::path::is_separator(byte.into())).next().unwrap_or(path)
+    let name = path.rsplit(|&byte| std::path::is_separator(byte.into())).next().unwrap_or(path);
+    name.strip_suffix(env::consts::EXE_SUFFIX.as_bytes()).unwrap_or(name)
 }
 
 /// Any of the forms that distributions use: `lua5.1`, `lua51`, `luac-5.1`, `lua5.1.5`.

@@ -1,7 +1,7 @@
 //! Runs the official Lua test suites and small cases on any interpreter, and shows where versions part.
 //!
 //! An interpreter is only ever an executable here: this crate knows nothing of Moonphase's VM.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod case;
 pub mod catalogue;

@@ -77,13 +77,13 @@ pub struct Output {
 pub struct Confined {
     /// The command, to which the caller adds arguments, variables and a folder.
     pub command: Command,
-    time: Duration,
+    limits: Limits,
 }
 
 impl Confined {
     /// Prepares to run `program` under `limits`.
     pub fn new(program: &Path, limits: Limits) -> Self {
-        Self { command: platform::confined(program, limits), time: limits.time }
+        Self { command: platform::confined(program, limits), limits }
     }
 
     /// Runs the command, and leaves none of its descendants behind, even after Ctrl-C.
@@ -95,14 +95,14 @@ impl Confined {
         self.command.stdin(Stdio::piped()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
         let mut child = self.command.spawn().with_context(|| format!("cannot run {:?}", self.command))?;
 
-        let leader = child.id();
+        let family = platform::Family::of(&child, self.limits).inspect_err(|_| _ = child.kill())?;
         let (running, finished) = mpsc::channel::<()>();
         let watcher = thread::spawn(move || {
             let start = Instant::now();
             let is_running = || finished.recv_timeout(WATCH_INTERVAL) == Err(RecvTimeoutError::Timeout);
-            while is_running() && start.elapsed() < self.time && !interrupt::is_pending() {}
-            platform::kill_family(leader);
-            start.elapsed() >= self.time
+            while is_running() && start.elapsed() < self.limits.time && !interrupt::is_pending() {}
+            family.kill();
+            start.elapsed() >= self.limits.time
         });
         let status = child.wait();
         drop(running);
@@ -110,7 +110,7 @@ impl Confined {
 
         ensure!(!interrupt::is_pending(), "interrupted");
         let status = status?;
-        let ending = match status.code() {
+        let ending = match platform::exit_code(status) {
             Some(code) => Ending::Exit(code),
             None if timed_out => Ending::Timeout,
             None => Ending::Crash(status),
@@ -127,7 +127,7 @@ fn contents(mut file: File) -> Result<Vec<u8>> {
     if file.metadata()?.len() > KEPT_BYTES {
         bytes.extend(format!("\n(more, with the hash {:016x})\n", output::digest(file)?).bytes());
     }
-    Ok(bytes)
+    Ok(platform::as_written(bytes))
 }
 
 #[cfg(all(test, unix))]

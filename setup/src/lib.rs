@@ -74,7 +74,7 @@ impl Setup {
     }
 
     fn prepare(&self, lua: &mut Lua) {
-        #[cfg(feature = "jit")]
+        #[cfg(all(feature = "jit", not(target_family = "wasm")))]
         jit::enable(lua, jit::Options { mode: self.jit, log: self.logs_jit, dump: self.dumps_jit });
         if let Some(seed) = self.shuffle_seed {
             lua.shuffle_traversals(seed);

@@ -7,7 +7,8 @@
 use std::ffi::{CStr, c_char, c_int};
 
 #[cfg_attr(test, allow(dead_code, reason = "the test harness has its own"))]
-#[cfg_attr(not(test), unsafe(export_name = "main"))]
+#[cfg_attr(not(any(test, target_os = "wasi")), unsafe(export_name = "main"))]
+#[cfg_attr(all(not(test), target_os = "wasi"), unsafe(export_name = "__main_argc_argv"))]
 extern "C" fn start(count: c_int, arguments: *const *const c_char) -> c_int {
     // SAFETY: C passes `count` strings, which last as long as the process.
     let argument = |index| unsafe { CStr::from_ptr(*arguments.add(index)) }.to_bytes();

@@ -10,6 +10,8 @@ mod profile;
 mod prompt;
 mod protect;
 mod session;
+#[cfg_attr(target_family = "wasm", path = "plain_terminal.rs")]
+mod terminal;
 mod usage;
 mod version;
 
@@ -102,6 +104,7 @@ fn run_in_new_state(command_line: CommandLine, watcher: Option<&'static dyn Watc
     // SAFETY: an interrupter may be used in a signal handler.
     unsafe { platform::on_interrupt(move || interrupter.interrupt()) };
 
+    #[cfg(has_debugger)]
     debugger::attach(lua);
     lua.extension::<Watching>().set(watcher);
 

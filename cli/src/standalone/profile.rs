@@ -29,10 +29,6 @@ impl Given {
         }
         Ok(host)
     }
-
-    fn is_openresty(&self) -> bool {
-        self.host() == Ok(Some(Host::Openresty))
-    }
 }
 
 /// The state that `line` asks for.
@@ -81,18 +77,26 @@ fn language(line: &CommandLine) -> Result<Setup, String> {
         Host::Openresty if line.sandbox => {
             Err("'--profile openresty' has sockets and calls of C, so it does not take '--sandbox'".into())
         }
+        #[cfg(not(has_server))]
+        Host::Openresty => Err(crate::parts::SERVER.absence("'--profile openresty'")),
+        #[cfg(has_server)]
         Host::Openresty => Ok(openresty::setup(C_ACCESS)),
     }
 }
 
 /// Opens the libraries of the profile, or else the standard ones.
 pub fn open(lua: &mut Lua, given: &Given, setup: Setup) -> vm::Result<()> {
-    if given.is_openresty() { openresty::console::open(lua, setup) } else { setup.open(lua) }
+    match given.host() {
+        #[cfg(has_server)]
+        Ok(Some(Host::Openresty)) => openresty::console::open(lua, setup),
+        _ => setup.open(lua),
+    }
 }
 
 /// Runs what a script that has ended well has left for later.
+#[cfg(has_server)]
 pub fn finish(lua: &mut Lua, given: &Given) {
-    if given.is_openresty() {
+    if given.host() == Ok(Some(Host::Openresty)) {
         openresty::console::finish(lua);
     }
 }

@@ -133,6 +133,7 @@ impl Session<'_> {
         } else if line.defaults_to_stdin() {
             self.run_stdin()?;
         }
+        #[cfg(has_server)]
         profile::finish(self.lua, &line.profile);
         Ok(())
     }
@@ -245,7 +246,7 @@ impl Session<'_> {
         let lua = &*self.lua;
         let length = lua.to_number(lua.pop()).and_then(|length| length.to_int());
         let count = length.ok_or_else(|| lua.error("object length is not an integer"))?.max(0);
-        self.reserve_arguments(count as usize)?;
+        self.reserve_arguments(count.try_into().unwrap_or(usize::MAX))?;
         if let Value::Table(arg) = lua.pop() {
             (1..=count).for_each(|index| lua.push(arg.get_int(index)));
         }

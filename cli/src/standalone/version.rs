@@ -10,6 +10,9 @@ use stdlib::sys::{self, File};
 
 use super::options::{Action, CommandLine, Script};
 
+/// How much of a script is looked at.
+const HEAD_SIZE: usize = 1024;
+
 /// What a command line runs as, when it names no profile.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Language {
@@ -44,7 +47,9 @@ fn of_script(line: &CommandLine) -> Option<Language> {
     match line.script {
         // A pipe would lose what a second opening reads of it.
         Some((Script::File(path), _)) if sys::is_regular_file(path) => {
-            in_header(&File::open(path, b"r").ok()?)
+            let mut head = Vec::new();
+            File::open(path, b"rb").ok()?.lock()?.read(&mut head, HEAD_SIZE).ok()?;
+            in_header(&head)
         }
         Some((Script::File(_) | Script::Bundled(_), _)) => None,
         // Options act before standard input is read, and its writer may be waiting for them.
@@ -55,17 +60,21 @@ fn of_script(line: &CommandLine) -> Option<Language> {
             None
         }
         _ if io::stdin().is_terminal() => None,
-        _ => in_header(&File::stdin()),
+        _ => of_standard_input(),
     }
 }
 
-/// Looks at the start of a file without consuming it. A `#!` line may come before the header.
-fn in_header(file: &File) -> Option<Language> {
+/// Looks at its start without consuming it, which only glibc allows.
+fn of_standard_input() -> Option<Language> {
+    let file = File::stdin();
     let stream = file.lock()?;
     stream.peek();
     stream.clear_error();
-    let mut window = [0; 1024];
-    let head = stream.peek_buffered(&mut window);
+    in_header(stream.peek_buffered(&mut [0; HEAD_SIZE]))
+}
+
+/// A `#!` line may come before the header.
+fn in_header(head: &[u8]) -> Option<Language> {
     match frontends::script_start(head, true, &Rules::new(LuaVersion::default(), false)) {
         ScriptStart::At(start) if frontends::is_luajit_bytecode(&head[start..]) => {
             Some(Language::Profile(Host::Luajit))

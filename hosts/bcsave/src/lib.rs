@@ -5,11 +5,9 @@ mod c_source;
 mod object_file;
 mod request;
 
-use std::ffi::OsStr;
 use std::fs;
 use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::PathBuf;
 
 use frontends::{Chunk, LoadOptions, ScriptStart};
 use output::{Output, Replaces};
@@ -80,8 +78,8 @@ pub fn save(letters: Word, words: &[Word], rules: &Rules) -> Result<(), Failure>
     write(request, |out| out.write_all(&contents))
 }
 
-fn path(word: &[u8]) -> &Path {
-    OsStr::from_bytes(word).as_ref()
+fn path(word: &[u8]) -> PathBuf {
+    stdlib::sys::os_text(word).into_owned().into()
 }
 
 fn compile(request: &Request, rules: &Rules) -> Result<Chunk, Failure> {
@@ -110,7 +108,8 @@ fn write(request: &Request, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>)
         return outcome.map_err(|error| Failure::cannot("write", b"stdout", &error));
     }
     // As with `luac`, any file is overwritten. Build scripts compile files in place.
-    let is_input = output::is_same_file(path(request.input), path(request.output));
-    let file = Output::new(path(request.output), Replaces::Anything).durable(is_input);
+    let target = path(request.output);
+    let is_input = output::is_same_file(&path(request.input), &target);
+    let file = Output::new(&target, Replaces::Anything).durable(is_input);
     file.write_with(fill).map_err(|error| Failure::cannot("write", request.output, &error))
 }

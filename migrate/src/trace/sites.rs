@@ -96,7 +96,7 @@ impl Tracer {
         }
         let path = chunk_name
             .strip_prefix(b"@")
-            .and_then(|path| std::fs::canonicalize(str::from_utf8(path).ok()?).ok());
+            .and_then(|path| std::fs::canonicalize(stdlib::sys::os_text(path)).ok());
         self.sources.push(path.map_or(Source::Unknown, |path| Source::File(path, Vec::new())));
         self.source_numbers.insert(chunk_name.into(), self.sources.len() - 1);
         self.sources.len() - 1

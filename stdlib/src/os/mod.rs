@@ -49,7 +49,7 @@ fn exit(lua: &mut Lua) -> Result<usize> {
     if can_close && lua.get(2).is_truthy() {
         lua.close();
     }
-    std::process::exit(code)
+    sys::platform::exit(code)
 }
 
 /// `os.getenv(name)`.

@@ -236,12 +236,6 @@ impl<'f> Stream<'f> {
         }
     }
 
-    /// Leaves line ends as they are from now on. Only Windows changes them.
-    pub fn set_binary(&self) {
-        // SAFETY: the stream is open.
-        unsafe { platform::set_binary(self.raw()) }
-    }
-
     /// Sets when output goes to the system.
     pub fn set_buffering(&self, buffering: Buffering, size: usize) -> Result<()> {
         // SAFETY: the stream is open, and null lets the C library own the buffer.

@@ -68,7 +68,7 @@ fn run(program: &OsStr, options: &Options) -> Result<(), Failure> {
         |mistake| Failure::new(format!("{mistake}\n{}", options::usage(&program.to_string_lossy(), &rules)));
     options.check(&rules).map_err(misuse)?;
     if options.show_version {
-        print(|out| writeln!(out, "{}", target::version_line(rules.version)))?;
+        print(platform::text_output(), |out| writeln!(out, "{}", target::version_line(rules.version)))?;
     }
     if options.inputs.is_empty() {
         return if options.has_work { Err(misuse("no input files given")) } else { Ok(()) };
@@ -80,7 +80,7 @@ fn run(program: &OsStr, options: &Options) -> Result<(), Failure> {
         Err(parts) => frontends::combine(parts, &rules)?,
     };
     if options.listing > 0 {
-        print(|out| frontends::list(&chunk, options.listing > 1, out))?;
+        print(platform::text_output(), |out| frontends::list(&chunk, options.listing > 1, out))?;
     }
     if options.parse_only {
         return Ok(());
@@ -91,8 +91,8 @@ fn run(program: &OsStr, options: &Options) -> Result<(), Failure> {
     save(&chunk, options)
 }
 
-fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
-    let mut out = BufWriter::new(io::stdout().lock());
+fn print(out: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    let mut out = BufWriter::new(out);
     write(&mut out).and_then(|()| out.flush()).map_err(|error| Failure::cannot("write", b"stdout", &error))
 }
 
@@ -100,7 +100,7 @@ fn save(chunk: &Chunk, options: &Options) -> Result<(), Failure> {
     let name = options.output.as_deref().unwrap_or(DEFAULT_OUTPUT.as_ref());
     let write = |out: &mut dyn Write| frontends::dump_to(chunk, chunk.main, options.strip, out);
     if name == STANDARD_STREAM {
-        return print(write);
+        return print(io::stdout().lock(), write);
     }
     output::interrupt::catch().map_err(Failure::new)?;
     // The manual of every release says that any file is overwritten, and that it may be an input.

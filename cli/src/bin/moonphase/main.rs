@@ -2,13 +2,18 @@
 
 mod build;
 mod compare;
+#[cfg(has_debugger)]
 mod debug;
 mod files;
 mod matrix;
 mod migrate;
+#[cfg(has_server)]
 mod nginx;
+#[cfg(has_c_libraries)]
 mod prefix;
+#[cfg(has_server)]
 mod resty;
+#[cfg(has_server)]
 mod serve;
 mod wow;
 
@@ -17,10 +22,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use compat_matrix::Moonphase;
 use compat_matrix::process::Limits;
+use moonphase_cli::parts;
 use semantics::LuaVersion;
 
 /// The status for a command that could not do its job, as clap uses for bad arguments.
@@ -38,19 +44,24 @@ struct Cli {
 enum Command {
     Build(build::Options),
     Compare(compare::Options),
+    #[cfg(has_debugger)]
     Debug(debug::Options),
     /// Print the script that completes this command's arguments in a shell.
     Completions {
         shell: clap_complete::Shell,
     },
+    #[cfg(has_c_libraries)]
     Env(prefix::Options),
     Explain(migrate::Explain),
     Matrix(matrix::Options),
     Migrate(Box<migrate::Options>),
     #[command(hide = true)]
     MigrateChild(migrate::Child),
+    #[cfg(has_server)]
     Nginx(nginx::Command),
+    #[cfg(has_server)]
     Resty(Box<resty::Options>),
+    #[cfg(has_server)]
     Serve(serve::Options),
     Wow(Box<wow::Options>),
 }
@@ -103,11 +114,11 @@ fn completions(shell: clap_complete::Shell) -> Result<String> {
 
 fn run(command: Command) -> Result<ExitCode> {
     // Signals are for the servers to handle, and for a traced script.
-    if !matches!(
-        command,
-        Command::MigrateChild(_) | Command::Nginx(_) | Command::Resty(_) | Command::Serve(_)
-    ) {
-        output::interrupt::catch()?;
+    match command {
+        #[cfg(has_server)]
+        Command::Nginx(_) | Command::Resty(_) | Command::Serve(_) => {}
+        Command::MigrateChild(_) => {}
+        _ => output::interrupt::catch()?,
     }
     match command {
         Command::Explain(options) => migrate::explain(&options),
@@ -116,21 +127,42 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Build(options) => build::run(&options).map(|()| ExitCode::SUCCESS),
         Command::Completions { shell } => print(&completions(shell)?).map(|()| ExitCode::SUCCESS),
         Command::Compare(options) => compare::run(&options),
+        #[cfg(has_debugger)]
         Command::Debug(options) => debug::run(options).map(|()| ExitCode::SUCCESS),
+        #[cfg(has_c_libraries)]
         Command::Env(options) => prefix::run(&options).map(|()| ExitCode::SUCCESS),
         Command::Matrix(options) => matrix::run(&options).map(|()| ExitCode::SUCCESS),
+        #[cfg(has_server)]
         Command::Nginx(command) => Ok(command.run()),
+        #[cfg(has_server)]
         Command::Resty(options) => resty::run(*options),
+        #[cfg(has_server)]
         Command::Serve(options) => serve::run(options),
         Command::Wow(options) => wow::run(*options),
     }
 }
 
+/// Fails if the first argument names a command that this build lacks.
+fn check_is_built() -> Result<()> {
+    let name = std::env::args_os().nth(1).unwrap_or_default();
+    let part = match name.to_str() {
+        Some("debug") => parts::DEBUGGER,
+        Some("env") => parts::C_LIBRARIES,
+        Some("nginx" | "resty" | "serve") => parts::SERVER,
+        _ => return Ok(()),
+    };
+    ensure!(part.is_built(), part.absence(&format!("the command '{}'", name.display())));
+    Ok(())
+}
+
 fn main() -> ExitCode {
+    #[cfg(has_server)]
     if nginx::is_called() {
         return nginx::main();
     }
-    run(Cli::parse().command).unwrap_or_else(|error| {
+    let outcome =
+        migrate::serve_as_lua().unwrap_or_else(|| check_is_built().and_then(|()| run(Cli::parse().command)));
+    outcome.unwrap_or_else(|error| {
         eprintln!("moonphase: {error:#}");
         TROUBLE.into()
     })

@@ -118,6 +118,7 @@ pub fn run(Options(given, lines): Options) -> Result<ExitCode> {
     }
     // The system takes the heap back faster than a drop would.
     let lua = setup.create().context("not enough memory")?.leak();
+    #[cfg(has_debugger)]
     debugger::attach(lua);
     Ok(if script.run(lua, setup).map_err(Error::msg)? { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -7,7 +7,7 @@ use crate::sys::platform::{LONG_SIZE, SIZE_T_SIZE};
 pub const MAX_INTEGER_SIZE: usize = 16;
 
 /// The strictest alignment of a C type that Lua uses.
-const NATIVE_ALIGNMENT: usize = 8;
+const NATIVE_ALIGNMENT: u64 = 8;
 
 const NATIVE_IS_LITTLE_ENDIAN: bool = cfg!(target_endian = "little");
 
@@ -31,6 +31,8 @@ pub struct Field {
     pub kind: Kind,
     /// The bytes before it that align it.
     pub padding: usize,
+    /// What the format says. `size` is the same, unless no string on this machine could be that long.
+    pub stated_size: u64,
     pub size: usize,
     pub little_endian: bool,
 }
@@ -58,16 +60,17 @@ impl<'a> Layout<'a> {
     pub fn next(&mut self, offset: usize) -> Result<Option<Field>> {
         let Some(letter) = self.letter() else { return Ok(None) };
         self.lua.spend(1)?;
-        let (kind, size, alignment) = if letter == b'X' {
+        let (kind, stated_size, alignment) = if letter == b'X' {
             (Kind::Gap, 0, self.borrowed_alignment()?)
         } else {
             let (kind, size) = self.option(letter)?;
-            (kind, size, if kind == Kind::FixedString { 1 } else { size })
+            (kind, size, if kind == Kind::FixedString { 1 } else { size as usize })
         };
         let alignment = alignment.min(self.max_alignment).max(1);
         self.lua.check(alignment.is_power_of_two(), 1, "format asks for alignment not power of 2")?;
         let padding = offset.wrapping_neg() & (alignment - 1);
-        Ok(Some(Field { kind, padding, size, little_endian: self.little_endian }))
+        let size = usize::try_from(stated_size).unwrap_or(usize::MAX);
+        Ok(Some(Field { kind, padding, stated_size, size, little_endian: self.little_endian }))
     }
 
     /// The format is a C string, so a NUL ends it too.
@@ -80,13 +83,13 @@ impl<'a> Layout<'a> {
     #[inline(never)]
     fn borrowed_alignment(&mut self) -> Result<usize> {
         match self.letter().map(|letter| self.option(letter)).transpose()? {
-            Some((kind, size @ 1..)) if kind != Kind::FixedString => Ok(size),
+            Some((kind, size @ 1..)) if kind != Kind::FixedString => Ok(size as usize),
             _ => Err(self.lua.arg_error(1, "invalid next option for option 'X'")),
         }
     }
 
     #[inline(always)]
-    fn option(&mut self, letter: u8) -> Result<(Kind, usize)> {
+    fn option(&mut self, letter: u8) -> Result<(Kind, u64)> {
         let integer = if letter.is_ascii_lowercase() { Kind::Signed } else { Kind::Unsigned };
         Ok(match letter {
             b'b' | b'B' => (integer, 1),
@@ -111,7 +114,7 @@ impl<'a> Layout<'a> {
                     b'<' => self.little_endian = true,
                     b'>' => self.little_endian = false,
                     b'=' => self.little_endian = NATIVE_IS_LITTLE_ENDIAN,
-                    b'!' => self.max_alignment = self.integer_size(NATIVE_ALIGNMENT)?,
+                    b'!' => self.max_alignment = self.integer_size(NATIVE_ALIGNMENT)? as usize,
                     _ => {
                         return Err(self.lua.error(bytes![
                             "invalid format option '",
@@ -127,21 +130,21 @@ impl<'a> Layout<'a> {
 
     /// Reads digits for as long as one more could not pass the largest size.
     #[inline(always)]
-    fn number(&mut self) -> Option<usize> {
+    fn number(&mut self) -> Option<u64> {
         let mut number = None;
         while let [digit @ b'0'..=b'9', rest @ ..] = self.rest
             && number.is_none_or(|number| number <= (max_size(self.lua) - 9) / 10)
         {
-            number = Some(number.unwrap_or(0) * 10 + usize::from(digit - b'0'));
+            number = Some(number.unwrap_or(0) * 10 + u64::from(digit - b'0'));
             self.rest = rest;
         }
         number
     }
 
     #[inline(always)]
-    fn integer_size(&mut self, default: usize) -> Result<usize> {
+    fn integer_size(&mut self, default: u64) -> Result<u64> {
         match self.number().unwrap_or(default) {
-            size @ 1..=MAX_INTEGER_SIZE => Ok(size),
+            size if (1..=MAX_INTEGER_SIZE as u64).contains(&size) => Ok(size),
             size => Err(self
                 .lua
                 .error(format!("integral size ({}) out of limits [1,{MAX_INTEGER_SIZE}]", size as i32))),
@@ -149,6 +152,6 @@ impl<'a> Layout<'a> {
     }
 }
 
-pub fn max_size(lua: &Lua) -> usize {
-    lua.rules().data.max_string_size.min(isize::MAX as u64) as usize
+pub fn max_size(lua: &Lua) -> u64 {
+    lua.rules().data.max_string_size
 }

@@ -10,6 +10,12 @@ use crate::buffer::Buffer;
 use crate::prelude::*;
 
 impl Field {
+    /// Its size with its padding.
+    #[inline(always)]
+    fn extent(self) -> u64 {
+        self.padding as u64 + self.stated_size
+    }
+
     /// Appends the field's share of the low bits of `bits`.
     #[inline(always)]
     fn write(self, lua: &Lua, bits: u128, out: &mut Buffer) -> Result<()> {
@@ -69,7 +75,7 @@ pub(super) fn pack<'a>(lua: &'a Lua, format: &[u8]) -> Result<Str<'a>> {
     let mut slot = 1;
     while let Some(field) = layout.next(out.len())? {
         if lua.rules().data.pack_checks_size {
-            lua.check(field.padding + field.size <= max_size(lua) - out.len(), slot, "result too long")?;
+            lua.check(field.extent() <= max_size(lua) - out.len() as u64, slot, "result too long")?;
         }
         if field.padding > 0 {
             out.zeros(lua, field.padding)?;
@@ -127,11 +133,11 @@ fn pack_field(lua: &Lua, field: Field, slot: usize, out: &mut Buffer) -> Result<
 
 /// `string.packsize(format)`: the length of what `string.pack` gives for `format`.
 #[lua_fn("string.packsize", versions = V53..)]
-pub(super) fn packsize(lua: &Lua, format: &[u8]) -> Result<usize> {
+pub(super) fn packsize(lua: &Lua, format: &[u8]) -> Result<i64> {
     let mut layout = Layout::new(lua, format);
-    let mut total = 0;
-    while let Some(field) = layout.next(total)? {
-        total += field.padding + field.size;
+    let mut total = 0u64;
+    while let Some(field) = layout.next(total as usize)? {
+        total += field.extent();
         lua.check(total <= max_size(lua), 1, "format result too large")?;
         lua.check(
             !matches!(field.kind, Kind::CountedString | Kind::TerminatedString),
@@ -139,7 +145,7 @@ pub(super) fn packsize(lua: &Lua, format: &[u8]) -> Result<usize> {
             "variable-length format",
         )?;
     }
-    Ok(total)
+    Ok(total as i64)
 }
 
 /// `string.unpack(format, data [, start])`: the values packed in `data`, and the position after them.

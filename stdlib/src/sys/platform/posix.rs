@@ -7,8 +7,10 @@ use std::os::unix::ffi::OsStrExt;
 #[cfg(target_os = "wasi")]
 use std::os::wasi::ffi::OsStrExt;
 
+pub use std::process::exit;
+
 use libc::FILE;
-pub use libc::{clearerr, fopen, fseeko as fseek, ftello as ftell, mktime, setvbuf, strftime, tm};
+pub use libc::{clearerr, fseeko as fseek, ftello as ftell, mktime, setvbuf, strftime, tm};
 use semantics::Rules;
 
 use super::{SearchPath, version};
@@ -39,9 +41,6 @@ pub fn standard_stream(descriptor: c_int) -> *mut FILE {
         }
     }
 }
-
-/// Has the stream leave line ends alone from now on.
-pub unsafe fn set_binary(_stream: *mut FILE) {}
 
 /// The text for a value of `errno`.
 pub fn error_message(code: c_int) -> Vec<u8> {

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_int, c_long};
 
 use libc::FILE;
-pub use libc::{pclose, popen, system, tmpfile};
+pub use libc::{fopen, pclose, popen, system, tmpfile};
 
 use crate::sys::{Error, Result, until_nul};
 
@@ -15,9 +15,9 @@ unsafe extern "C" {
 /// Whether commands can be run at all.
 pub const HAS_PROCESSES: bool = true;
 /// The size of a `long` to `string.pack`.
-pub const LONG_SIZE: usize = size_of::<c_long>();
+pub const LONG_SIZE: u64 = size_of::<c_long>() as u64;
 /// The size of a `size_t` to `string.pack`.
-pub const SIZE_T_SIZE: usize = size_of::<usize>();
+pub const SIZE_T_SIZE: u64 = size_of::<usize>() as u64;
 
 /// The signal that killed a command, from the status that `system` or `pclose` gives.
 pub fn exit_signal(status: c_int) -> Option<i32> {

@@ -12,12 +12,24 @@ use crate::sys::{Error, Result, c_string};
 
 pub const HAS_PROCESSES: bool = false;
 /// There is no C code to share data with, so these are the sizes that most scripts were written for.
-pub const LONG_SIZE: usize = 8;
-pub const SIZE_T_SIZE: usize = 8;
+pub const LONG_SIZE: u64 = 8;
+pub const SIZE_T_SIZE: u64 = 8;
 
 pub unsafe fn flockfile(_stream: *mut FILE) {}
 
 pub unsafe fn funlockfile(_stream: *mut FILE) {}
+
+/// This C library would take an empty name for the current folder.
+pub unsafe fn fopen(path: *const c_char, mode: *const c_char) -> *mut FILE {
+    // SAFETY: the arguments are C strings.
+    unsafe {
+        if path.read() == 0 {
+            Error(libc::ENOENT).set();
+            return ptr::null_mut();
+        }
+        libc::fopen(path, mode)
+    }
+}
 
 pub unsafe fn popen(_command: *const c_char, _mode: *const c_char) -> *mut FILE {
     Error(libc::ENOSYS).set();

@@ -20,7 +20,6 @@ use crate::sys::{Error, Result, copy_c_string, until_nul};
 
 unsafe extern "C" {
     safe fn __acrt_iob_func(descriptor: c_int) -> *mut FILE;
-    fn _setmode(descriptor: c_int, mode: c_int) -> c_int;
     fn _localtime64(time: *const i64) -> *const tm;
     fn _gmtime64(time: *const i64) -> *const tm;
     fn tmpnam(name: *mut c_char) -> *mut c_char;
@@ -43,20 +42,11 @@ unsafe extern "C" {
 
 pub const HAS_PROCESSES: bool = true;
 pub const HAS_TEXT_MODE: bool = true;
-pub const LONG_SIZE: usize = size_of::<c_long>();
-pub const SIZE_T_SIZE: usize = size_of::<usize>();
+pub const LONG_SIZE: u64 = size_of::<c_long>() as u64;
+pub const SIZE_T_SIZE: u64 = size_of::<usize>() as u64;
 
 pub fn standard_stream(descriptor: c_int) -> *mut FILE {
     __acrt_iob_func(descriptor)
-}
-
-pub unsafe fn set_binary(stream: *mut FILE) {
-    // SAFETY: the stream is open. One of a program without a console has no descriptor.
-    unsafe {
-        if let descriptor @ 0.. = libc::fileno(stream) {
-            _setmode(descriptor, libc::O_BINARY);
-        }
-    }
 }
 
 fn invalid<T>(result: T) -> T {
@@ -130,6 +120,13 @@ pub fn c_text(text: &OsStr) -> Cow<'_, [u8]> {
     };
     bytes.truncate(count as usize);
     bytes.into()
+}
+
+/// Rust's own way out passes the C library by.
+pub fn exit(code: i32) -> ! {
+    // SAFETY: null asks for every stream.
+    unsafe { libc::fflush(ptr::null_mut()) };
+    std::process::exit(code)
 }
 
 pub fn exit_signal(_status: c_int) -> Option<i32> {

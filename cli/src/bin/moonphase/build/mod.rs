@@ -91,7 +91,9 @@ pub fn run(given: &Options) -> Result<()> {
         program.hold(names)?;
     }
 
-    let path = given.output.clone().unwrap_or_else(|| given.script.file_stem().unwrap_or_default().into());
+    let mut name = given.script.file_stem().unwrap_or_default().to_owned();
+    name.push(std::env::consts::EXE_SUFFIX);
+    let path = given.output.clone().unwrap_or(name.into());
     let earlier =
         Replaces::Earlier { kind: "an executable that moonphase has built", test: &bundle::is_built };
     let inputs = program.modules.values().map(|(file, _)| file.as_ref()).chain([&*given.script, &*lua]);

@@ -1,7 +1,6 @@
 //! Running the project's script or command, with a `lua` that does what the migration needs.
 
 use std::ffi::{OsStr, OsString};
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
@@ -14,7 +13,6 @@ use compat_matrix::process::{self, Confined, Limits};
 use migrate::{Pair, Run, Task, Tracing};
 use moonphase_cli::standalone::{self, Watcher};
 use output::interrupt::{self, Deferral};
-use output::{Output, Replaces};
 use semantics::LuaVersion;
 use setup::Setup;
 use strum::IntoEnumIterator;
@@ -22,6 +20,7 @@ use tempfile::TempDir;
 use vm::Lua;
 
 use super::options::Settings;
+use super::stand_in;
 use super::versions::Versions;
 
 /// Writes what `--from` calls the interpreter that runs it.
@@ -40,19 +39,10 @@ pub struct Launcher {
     /// Those that the user has named for the old and the new version.
     interpreters: [Option<PathBuf>; 2],
     limits: Limits,
-    /// `real/lua` is the interpreter of the run at hand. Each name in `bin` leads there, and adds a byte to `started`.
+    /// Each name in `bin` leads to the interpreter of the run at hand, and adds a byte to `started`.
     folder: TempDir,
     /// It is dropped after the folder, so Ctrl-C leaves nothing behind.
     _deferral: Deferral,
-}
-
-fn write_script(path: &Path, lines: &[&[u8]]) -> Result<()> {
-    let text = [&[&b"#!/bin/sh"[..]], lines, &[b""]].concat().join(&b'\n');
-    Ok(Output::new(path, Replaces::Anything).executable().durable(false).making_folders().write(&text)?)
-}
-
-fn quoted<'a>(words: impl IntoIterator<Item = &'a OsStr>) -> Result<Vec<u8>> {
-    Ok(shlex::bytes::try_join(words.into_iter().map(OsStr::as_encoded_bytes))?)
 }
 
 impl Launcher {
@@ -76,17 +66,9 @@ impl Launcher {
         };
         let (versions, _deferral) = (settings.versions()?, interrupt::defer());
         let launcher = Self { work, versions, interpreters, limits, folder: TempDir::new()?, _deferral };
-        let [started, real] = ["started", "real/lua"].map(|name| quoted([launcher.path(name).as_os_str()]));
-        write_script(
-            &launcher.path("bin/lua"),
-            &[&[b"echo >>", &*started?].concat(), &[b"exec ", &*real?, br#" "$@""#].concat()],
-        )?;
         let versioned = LuaVersion::iter()
             .flat_map(|version| [format!("lua{version}"), format!("lua{version}").replace('.', "")]);
-        versioned
-            .chain(["luajit".into()])
-            .try_for_each(|name| symlink("lua", launcher.path("bin").join(name)))?;
-        fs::create_dir(launcher.path("real"))?;
+        stand_in::install(launcher.folder.path(), versioned.chain(["luajit".into()]))?;
         Ok(launcher)
     }
 
@@ -100,25 +82,23 @@ impl Launcher {
 
     /// Every interpreter has the same path, since a program may show it.
     fn choose_interpreter(&self, task: &Task) -> Result<()> {
-        let real = self.path("real/lua");
-        for stale in [&real, &self.path("started")].into_iter().filter(|path| path.symlink_metadata().is_ok())
-        {
-            fs::remove_file(stale)?;
+        if self.path("started").exists() {
+            fs::remove_file(self.path("started"))?;
         }
         if let Some(program) = task.plain_side().and_then(|side| self.interpreters[side].as_ref()) {
-            return Ok(symlink(program, real)?);
+            return stand_in::lead_to_program(self.folder.path(), program);
         }
-        let (program, task) = (env::current_exe()?, serde_json::to_string(task)?);
-        let mut words = vec![program.as_os_str(), "migrate-child".as_ref(), task.as_ref()];
+        let task = serde_json::to_string(task)?;
+        let mut words: Vec<&OsStr> = vec!["migrate-child".as_ref(), task.as_ref()];
         self.versions.arguments().for_each(|argument| words.push(argument.as_ref()));
-        write_script(&real, &[&[b"exec ", &*quoted(words)?, br#" -- "$0" "$@""#].concat()])
+        stand_in::lead_to_moonphase(self.folder.path(), &words)
     }
 
     pub fn run(&self, task: &Task) -> Result<Run> {
         self.choose_interpreter(task)?;
-        let lua = self.path("bin/lua");
+        let lua = self.path("bin").join(format!("lua{}", env::consts::EXE_SUFFIX));
         let mut child =
-            Confined::new(if self.is_command() { Path::new("/bin/sh") } else { &lua }, self.limits);
+            Confined::new(if self.is_command() { Path::new(stand_in::SHELL) } else { &lua }, self.limits);
         match &self.work {
             // A script's name may start with a dash.
             Work::Script(words) => {
@@ -127,7 +107,9 @@ impl Launcher {
             Work::Command(command) => {
                 let path = env::var_os("PATH").unwrap_or_default();
                 let folders = [self.path("bin")].into_iter().chain(env::split_paths(&path));
-                child.command.args(["-c", command]).env("PATH", env::join_paths(folders)?).env("LUA", &lua)
+                stand_in::give_to_shell(&mut child.command, command)
+                    .env("PATH", env::join_paths(folders)?)
+                    .env("LUA", &lua)
             }
         };
         let process::Output { ending, stdout, stderr } = child.run()?;
@@ -183,7 +165,8 @@ impl Watcher for Watching {
 
 pub fn run_child(child: Child) -> Result<ExitCode> {
     let task = serde_json::from_str(&child.task).context("the task is malformed")?;
-    let words: Vec<_> = child.words.into_iter().map(|word| &*word.into_encoded_bytes().leak()).collect();
+    let words: Vec<_> =
+        child.words.iter().map(|word| &*stdlib::sys::c_text(word).into_owned().leak()).collect();
     let inline_code = standalone::inline_code(words.clone());
     let watcher = Box::leak(Box::new(Watching(Tracing { pair: child.versions.pair()?, task, inline_code })));
     // SAFETY: this process does nothing else, and has one thread.

@@ -2,6 +2,9 @@
 
 mod launch;
 mod options;
+#[cfg_attr(not(windows), path = "stand_in/scripts.rs")]
+#[cfg_attr(windows, path = "stand_in/copies.rs")]
+mod stand_in;
 mod versions;
 
 use std::io::{self, BufWriter, ErrorKind, Write};
@@ -17,6 +20,7 @@ use migrate::report::Report;
 use migrate::{HelperModule, Migration, Program, Progress, Rule, Task, Writing};
 use options::Format;
 pub use options::Options;
+pub use stand_in::serve_as_lua;
 
 use crate::TROUBLE;
 
