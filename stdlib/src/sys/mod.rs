@@ -47,7 +47,7 @@ impl Error {
 
     /// The number.
     pub fn code(self) -> i32 {
-        self.0
+        platform::error_number(self.0)
     }
 
     /// The text, as `strerror` gives it.

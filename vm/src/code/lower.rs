@@ -37,7 +37,18 @@ fn count_or_open(count: Count) -> u16 {
 
 impl Instr {
     fn new(handler: Handler, a: Register) -> Instr {
-        Instr { handler, a: offset(a), b: 0, c: 0, d: 0, k: 0, x: 0, y: 0 }
+        Instr {
+            handler,
+            #[cfg(switch)]
+            case: crate::interp::switch::case_of(handler),
+            a: offset(a),
+            b: 0,
+            c: 0,
+            d: 0,
+            k: 0,
+            x: 0,
+            y: 0,
+        }
     }
 
     fn b(self, register: Register) -> Instr {

@@ -36,7 +36,11 @@ pub const POLL_INTERVAL: i32 = 1000;
 #[derive(Clone, Copy)]
 #[repr(C, align(16))]
 pub struct Instr {
+    /// Only `set_handler` changes it.
     pub handler: Handler,
+    /// See `interp::switch`.
+    #[cfg(switch)]
+    pub case: u8,
     pub a: u16,
     pub b: u16,
     pub c: u16,
@@ -50,6 +54,13 @@ pub struct Instr {
 }
 
 impl Instr {
+    #[inline(always)]
+    pub fn set_handler(&mut self, handler: Handler) {
+        self.handler = handler;
+        #[cfg(switch)]
+        (self.case = crate::interp::switch::case_of(handler));
+    }
+
     /// The constant whose payload is `k` and whose tag is `d`.
     #[inline(always)]
     pub fn constant(&self) -> Val {
@@ -201,7 +212,7 @@ impl Code {
     pub fn divert(&mut self, mut pc: Pc, handler: Handler) {
         self.save_plain_handlers();
         if !self.is_trapped && self.contains(pc) {
-            pc.handler = handler;
+            pc.set_handler(handler);
         }
     }
 
@@ -233,7 +244,7 @@ impl Code {
         self.save_plain_handlers();
         if !std::mem::replace(&mut self.is_trapped, true) {
             for (index, note) in self.notes.iter().enumerate() {
-                self.pc(index).handler = choose(note.origin(), note.is(Note::AUXILIARY));
+                self.pc(index).set_handler(choose(note.origin(), note.is(Note::AUXILIARY)));
             }
         }
     }
@@ -244,6 +255,6 @@ impl Code {
 
     pub fn clear_traps(&mut self) {
         (self.is_trapped, self.idle_traps) = (false, 0);
-        (0..self.plain.len()).for_each(|index| self.pc(index).handler = self.plain[index]);
+        (0..self.plain.len()).for_each(|index| self.pc(index).set_handler(self.plain[index]));
     }
 }

@@ -40,7 +40,7 @@ impl Vm {
     pub fn run(&mut self, mut exit: Exit, boundary: usize) -> Result<()> {
         loop {
             while exit == Exit::Continue {
-                exit = (self.pc.handler)(self, self.pc, self.base);
+                exit = self.execute();
             }
             if exit == Exit::Unwind {
                 return Err(Unwind::PENDING);

@@ -16,7 +16,12 @@ const fn operator(op: u8) -> ArithOp {
 }
 
 /// `R[a] = b OP c`. For metamethods the operator is `x`.
-fn binary<const OP: u8, const LEFT: u8, const RIGHT: u8>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+#[cfg_attr(switch, inline(always))]
+pub(super) fn binary<const OP: u8, const LEFT: u8, const RIGHT: u8>(
+    vm: &mut Vm,
+    pc: Pc,
+    base: SlotRef,
+) -> Exit {
     let op = const { operator(OP) };
     let (left, right) = (Operand::<LEFT>::at(pc, base, pc.b), Operand::<RIGHT>::at(pc, base, pc.c));
     if let (Some(a), Some(b)) = (left.int(), right.int()) {
@@ -41,7 +46,8 @@ fn binary_slow<const LEFT: u8, const RIGHT: u8>(vm: &mut Vm, pc: Pc, base: SlotR
 }
 
 /// `R[a] = OP R[b]`.
-fn unary<const OP: u8>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+#[cfg_attr(switch, inline(always))]
+pub(super) fn unary<const OP: u8>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     let op = const { operator(OP) };
     if let Some(n) = base.plus_bytes(pc.b).get().as_number()
         && let Ok(result) = number::arith(op, n, n, &vm.rules.number)

@@ -13,7 +13,8 @@ use crate::object::{Closure, Native};
 use crate::state::Vm;
 use crate::value::{SlotRef, Tag};
 
-fn call<const IS_OPEN: bool>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+#[cfg_attr(switch, inline(always))]
+pub(super) fn call<const IS_OPEN: bool>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     let function = base.plus_bytes(pc.a);
     let end = if IS_OPEN { vm.top } else { function + 1 + pc.b.into() };
     invoke(vm, pc, base, function, end)
@@ -117,10 +118,11 @@ fn tail_call_slow(vm: &mut Vm, pc: Pc, base: SlotRef, function: SlotRef) -> Exit
 }
 
 /// In place of a constant count: the count is in `b`.
-const ANY: usize = usize::MAX;
+pub(super) const ANY: usize = usize::MAX;
 
 /// `return R[a], ...`, of `b` values.
-fn leave<const COUNT: usize, const CLOSES: bool, const IS_VARARG: bool>(
+#[cfg_attr(switch, inline(always))]
+pub(super) fn leave<const COUNT: usize, const CLOSES: bool, const IS_VARARG: bool>(
     vm: &mut Vm,
     pc: Pc,
     base: SlotRef,

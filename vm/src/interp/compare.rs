@@ -13,9 +13,9 @@ use crate::object::Str;
 use crate::state::Vm;
 use crate::value::{SlotRef, Tag, Val};
 
-const EQ: u8 = Comparison::Eq as u8;
-const LT: u8 = Comparison::Lt as u8;
-const LE: u8 = Comparison::Le as u8;
+pub(super) const EQ: u8 = Comparison::Eq as u8;
+pub(super) const LT: u8 = Comparison::Lt as u8;
+pub(super) const LE: u8 = Comparison::Le as u8;
 
 #[inline(always)]
 fn branch(vm: &mut Vm, pc: Pc, base: SlotRef, jumps: bool) -> Exit {
@@ -42,7 +42,8 @@ fn holds<const OP: u8, T: PartialOrd>(a: T, b: T) -> bool {
 }
 
 /// `b OP c`, where they are likely to be numbers.
-fn numbers<const OP: u8, const LEFT: u8, const RIGHT: u8, const JUMPS_ON: bool>(
+#[cfg_attr(switch, inline(always))]
+pub(super) fn numbers<const OP: u8, const LEFT: u8, const RIGHT: u8, const JUMPS_ON: bool>(
     vm: &mut Vm,
     pc: Pc,
     base: SlotRef,
@@ -71,7 +72,8 @@ fn compare_slow<const OP: u8, const LEFT: u8, const RIGHT: u8>(vm: &mut Vm, pc: 
 }
 
 /// `R[b] == R[c]`.
-fn equal<const JUMPS_ON: bool>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+#[cfg_attr(switch, inline(always))]
+pub(super) fn equal<const JUMPS_ON: bool>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     match base.plus_bytes(pc.b).get().quick_equals(base.plus_bytes(pc.c).get()) {
         Some(outcome) => branch(vm, pc, base, outcome == JUMPS_ON),
         None => compare_slow::<EQ, REGISTER, REGISTER>(vm, pc, base),
@@ -88,23 +90,27 @@ fn equal_or_cdata<const RIGHT: u8, const JUMPS_ON: bool>(vm: &mut Vm, pc: Pc, ba
 }
 
 /// `R[b] == constant`, for a short string.
-fn is_string<const JUMPS_ON: bool>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+#[cfg_attr(switch, inline(always))]
+pub(super) fn is_string<const JUMPS_ON: bool>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     let value = base.plus_bytes(pc.b).get();
     branch(vm, pc, base, ((value.bits == pc.k) & (value.tag == Tag::Str)) == JUMPS_ON)
 }
 
 /// `R[b] == constant`, for nil or a boolean.
-fn has_tag<const JUMPS_ON: bool>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+#[cfg_attr(switch, inline(always))]
+pub(super) fn has_tag<const JUMPS_ON: bool>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     branch(vm, pc, base, (base.plus_bytes(pc.b).tag() == pc.constant().tag) == JUMPS_ON)
 }
 
 /// The truth of `R[b]`.
-fn test<const JUMPS_ON: bool>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+#[cfg_attr(switch, inline(always))]
+pub(super) fn test<const JUMPS_ON: bool>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     branch(vm, pc, base, base.plus_bytes(pc.b).get().is_truthy() == JUMPS_ON)
 }
 
 /// As `test`, with `R[a] = R[b]` when it jumps.
-fn test_set<const JUMPS_ON: bool>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+#[cfg_attr(switch, inline(always))]
+pub(super) fn test_set<const JUMPS_ON: bool>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     let value = base.plus_bytes(pc.b).get();
     if value.is_truthy() != JUMPS_ON {
         return dispatch(vm, pc + 1, base);

@@ -40,7 +40,8 @@ impl Pc {
 }
 
 /// `R[a] = b[k]`. `y` is a shape that lacks the key.
-fn get<const SOURCE: u8>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+#[cfg_attr(switch, inline(always))]
+pub(super) fn get<const SOURCE: u8>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     let Some(table) = indexed_table::<SOURCE>(pc, base) else { return get_slow::<SOURCE>(vm, pc, base) };
     if table.shape.0 == pc.x {
         let value = pc.cached_field(table).get();
@@ -94,6 +95,7 @@ fn get_slow<const SOURCE: u8>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
 
 /// `R[a + 1] = R[b]; R[a] = R[b][k]`. `x` is a shape that lacks the key, and `y` the shape of the table that had
 /// it last, which is the object or its `__index`.
+#[cfg_attr(switch, inline(always))]
 pub fn method(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     let object = base.plus_bytes(pc.b).get();
     (base.plus_bytes(pc.a) + 1).set(object);
@@ -138,7 +140,8 @@ fn method_slow(vm: &mut Vm, pc: Pc, base: SlotRef, object: Val) -> Exit {
 
 /// `b[k] = value`. A table of shape `y` lacks the key, and gets shape `x` by adding it. Where strings are `IN_ORDER`,
 /// the table hears of nil.
-fn set<const SOURCE: u8, const IS_CONSTANT: bool, const IN_ORDER: bool>(
+#[cfg_attr(switch, inline(always))]
+pub(super) fn set<const SOURCE: u8, const IS_CONSTANT: bool, const IN_ORDER: bool>(
     vm: &mut Vm,
     pc: Pc,
     base: SlotRef,

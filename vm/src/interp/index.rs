@@ -28,7 +28,8 @@ impl<const KIND: u8> Operand<KIND> {
 }
 
 /// `R[a] = b[c]`.
-fn get<const SOURCE: u8, const KEY: u8>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+#[cfg_attr(switch, inline(always))]
+pub(super) fn get<const SOURCE: u8, const KEY: u8>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     if let Some(table) = indexed_table::<SOURCE>(pc, base)
         && let Some(index) =
             Operand::<KEY>::at(pc, base, pc.c).index().and_then(|key| table.direct_index(key))
@@ -60,7 +61,12 @@ fn get_slow<const SOURCE: u8, const KEY: u8>(vm: &mut Vm, pc: Pc, base: SlotRef)
 }
 
 /// `b[c] = value`.
-fn set<const SOURCE: u8, const KEY: u8, const IS_CONSTANT: bool>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+#[cfg_attr(switch, inline(always))]
+pub(super) fn set<const SOURCE: u8, const KEY: u8, const IS_CONSTANT: bool>(
+    vm: &mut Vm,
+    pc: Pc,
+    base: SlotRef,
+) -> Exit {
     let (value, next) = stored_value::<IS_CONSTANT>(pc, base);
     if let Some(table) = indexed_table::<SOURCE>(pc, base)
         && let Some(key) = Operand::<KEY>::at(pc, base, pc.c).index()

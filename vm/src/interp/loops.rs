@@ -14,6 +14,7 @@ use crate::state::Vm;
 use crate::table::Table;
 use crate::value::{SlotRef, Tag, Val, small_whole};
 
+#[cfg_attr(switch, inline(always))]
 pub fn jump(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     dispatch(vm, pc.target(), base)
 }
@@ -33,6 +34,7 @@ fn loop_is_hot(vm: &mut Vm, mut pc: Pc, base: SlotRef) -> Exit {
 }
 
 /// Pays for the `k` instructions that follow.
+#[cfg_attr(switch, inline(always))]
 pub fn pay(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     vm.governor.fuel -= pc.k as i64;
     if vm.governor.fuel < 0 { halt(vm, pc, base) } else { dispatch(vm, pc + 1, base) }
@@ -45,12 +47,13 @@ pub fn halt(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     slowly(vm, pc, base, |_| Ok(pc))
 }
 
-const COMPARED: u8 = NumericLoop::Compared as u8;
-const COUNTED: u8 = NumericLoop::Counted as u8;
-const IN_PLACE: u8 = NumericLoop::CountedInPlace as u8;
+pub(super) const COMPARED: u8 = NumericLoop::Compared as u8;
+pub(super) const COUNTED: u8 = NumericLoop::Counted as u8;
+pub(super) const IN_PLACE: u8 = NumericLoop::CountedInPlace as u8;
 
 /// Starts the numeric loop at `R[a]`. A compared loop always jumps, to its step; a counted one jumps if empty.
-fn for_prepare<const STYLE: u8>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+#[cfg_attr(switch, inline(always))]
+pub(super) fn for_prepare<const STYLE: u8>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     let state = base.plus_bytes(pc.a);
     let (start, limit, step) = (state.get(), (state + 1).get(), (state + 2).get());
     let all_are = |tag: Tag| start.tag == tag && limit.tag == tag && step.tag == tag;
@@ -79,7 +82,8 @@ fn for_prepare_slow(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
 }
 
 /// Steps the numeric loop at `R[a]`. Tags are always written, since a debugger can change any register.
-fn for_loop<const STYLE: u8, const INTEGERS: bool>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+#[cfg_attr(switch, inline(always))]
+pub(super) fn for_loop<const STYLE: u8, const INTEGERS: bool>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     let state = base.plus_bytes(pc.a);
     let (index, bound, step) =
         if STYLE == IN_PLACE { (state + 2, state, state + 1) } else { (state, state + 1, state + 2) };
@@ -151,6 +155,7 @@ fn iter_prepare_slow(vm: &mut Vm, pc: Pc, base: SlotRef, closing: SlotRef) -> Ex
 const TRAVERSAL_HINT: usize = 12;
 
 /// `R[a], ... = R[b](R[b + 1], R[d])`, of `c` results. For `next` and `ipairs` it does the `iter_loop` too.
+#[cfg_attr(switch, inline(always))]
 pub fn iter_call(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     let state = base.plus_bytes(pc.b);
     if let (Some(native), Some(table), false) = (state.to::<Native>(), (state + 1).to::<Table>(), vm.hooked) {
@@ -240,6 +245,7 @@ fn call_iterator(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
 }
 
 /// Unless `R[a]` is nil, `R[b] = R[a]` and jump.
+#[cfg_attr(switch, inline(always))]
 pub fn iter_loop(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     let first = base.plus_bytes(pc.a).get();
     if first.is_nil() {

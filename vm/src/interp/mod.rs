@@ -1,7 +1,7 @@
 //! The interpreter: one small function for each instruction.
 //!
 //! In optimised builds a handler ends by jumping to the next one, with the state in three machine registers;
-//! elsewhere it returns to the loop in `Vm::run`. Rust does not promise that jump, and a local whose address is
+//! elsewhere it returns to the loop in `Vm::run`, or in `switch`. Rust does not promise that jump, and a local whose address is
 //! taken loses it. So a handler does only its common case, and jumps for the rest to a function that ends in
 //! `slowly`, which returns to the loop. So does every poll, which bounds the depth should a jump be lost.
 //!
@@ -18,6 +18,8 @@ pub mod loops;
 pub mod moves;
 pub mod objects;
 pub mod probes;
+#[cfg(switch)]
+pub mod switch;
 
 use crate::code::Pc;
 use crate::exec::{Exit, Result};
@@ -102,6 +104,14 @@ fn stored<T: Object>(vm: &mut Vm, next: Pc, base: SlotRef, object: Gc<T>, value:
 }
 
 impl Vm {
+    /// Executes one or more instructions, from the stored `pc` on.
+    #[inline(always)]
+    pub fn execute(&mut self) -> Exit {
+        cfg_if::cfg_if! {
+            if #[cfg(switch)] { switch::run(self) } else { (self.pc.handler)(self, self.pc, self.base) }
+        }
+    }
+
     /// Stores the state of a Lua frame that is executing `pc`, with all its registers below the top.
     #[inline(always)]
     pub fn store_frame(&mut self, pc: Pc, base: SlotRef) {

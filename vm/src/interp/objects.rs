@@ -150,6 +150,7 @@ pub fn concat(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
 }
 
 /// `R[a] = #R[b]`.
+#[cfg_attr(switch, inline(always))]
 pub fn length(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     let value = base.plus_bytes(pc.b);
     let length = match value.to::<Table>() {

@@ -57,7 +57,7 @@ fn fire(vm: &mut Vm, mut pc: Pc, top: SlotRef) -> Exit {
         Flow::Skip => vm.after_skipped(pc),
         Flow::Retire => {
             if pc.a & IS_ARITHMETIC == 0 {
-                pc.handler = retired
+                pc.set_handler(retired)
             } else {
                 pc.a |= IS_RETIRED
             }

@@ -76,7 +76,7 @@ fn take_sample(vm: &mut Vm) -> Handler {
         || !site.classes.is_empty()
         || site.seen.iter().any(|seen| seen.shape == ShapeId::NONE && seen.object.tag != Tag::Native);
     if site.samples_left == 0 && (site.is_frequent() || !may_call) {
-        pc.handler = handler;
+        pc.set_handler(handler);
     }
     handler
 }

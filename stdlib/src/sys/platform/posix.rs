@@ -10,7 +10,7 @@ use std::os::wasi::ffi::OsStrExt;
 pub use std::process::exit;
 
 use libc::FILE;
-pub use libc::{clearerr, fseeko as fseek, ftello as ftell, mktime, setvbuf, strftime, tm};
+pub use libc::{clearerr, fseeko as fseek, ftello as ftell, mktime, setvbuf, tm};
 use semantics::Rules;
 
 use super::{SearchPath, version};

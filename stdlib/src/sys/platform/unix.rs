@@ -3,7 +3,7 @@
 use std::ffi::{CStr, c_int, c_long};
 
 use libc::FILE;
-pub use libc::{fopen, pclose, popen, system, tmpfile};
+pub use libc::{fopen, pclose, popen, strftime, system, tmpfile};
 
 use crate::sys::{Error, Result, until_nul};
 
@@ -18,6 +18,11 @@ pub const HAS_PROCESSES: bool = true;
 pub const LONG_SIZE: u64 = size_of::<c_long>() as u64;
 /// The size of a `size_t` to `string.pack`.
 pub const SIZE_T_SIZE: u64 = size_of::<usize>() as u64;
+
+/// The number by which scripts know a value of `errno`.
+pub fn error_number(code: c_int) -> i32 {
+    code
+}
 
 /// The signal that killed a command, from the status that `system` or `pclose` gives.
 pub fn exit_signal(status: c_int) -> Option<i32> {

@@ -46,6 +46,59 @@ pub unsafe fn system(command: *const c_char) -> c_int {
     if command.is_null() { 0 } else { -1 }
 }
 
+/// WASI numbers its errors by the alphabet. Scripts test for the numbers that Linux has, so those of files are given
+/// these. The rest keep out of their way.
+pub fn error_number(code: c_int) -> i32 {
+    match code {
+        0 => 0,
+        libc::EPERM => 1,
+        libc::ENOENT => 2,
+        libc::EINTR => 4,
+        libc::EIO => 5,
+        libc::EBADF => 9,
+        libc::EAGAIN => 11,
+        libc::ENOMEM => 12,
+        libc::EACCES => 13,
+        libc::EBUSY => 16,
+        libc::EEXIST => 17,
+        libc::EXDEV => 18,
+        libc::ENOTDIR => 20,
+        libc::EISDIR => 21,
+        libc::EINVAL => 22,
+        libc::EMFILE => 24,
+        libc::EFBIG => 27,
+        libc::ENOSPC => 28,
+        libc::ESPIPE => 29,
+        libc::EROFS => 30,
+        libc::EPIPE => 32,
+        libc::ENAMETOOLONG => 36,
+        libc::ENOSYS => 38,
+        libc::ENOTEMPTY => 39,
+        libc::ELOOP => 40,
+        _ => 1000 + code,
+    }
+}
+
+/// `format` is one conversion. One that is not known is copied, as in glibc.
+pub unsafe fn strftime(
+    text: *mut c_char,
+    room: usize,
+    format: *const c_char,
+    date: *const libc::tm,
+) -> usize {
+    // SAFETY: the caller's promise. No more is copied than there is room for.
+    unsafe {
+        let (length, conversion) =
+            (libc::strftime(text, room, format, date), CStr::from_ptr(format).to_bytes());
+        if length > 0 || conversion.get(1..).and_then(super::date_conversion_length).is_some() {
+            return length;
+        }
+        let length = conversion.len().min(room);
+        text.copy_from_nonoverlapping(format, length);
+        length
+    }
+}
+
 pub fn exit_signal(_status: c_int) -> Option<i32> {
     None
 }

@@ -85,6 +85,10 @@ pub unsafe fn setvbuf(stream: *mut FILE, buffer: *mut c_char, mode: c_int, size:
     if is_known { unsafe { libc::setvbuf(stream, buffer, mode, size) } } else { invalid(-1) }
 }
 
+pub fn error_number(code: c_int) -> i32 {
+    code
+}
+
 pub fn error_message(code: c_int) -> Vec<u8> {
     // SAFETY: the result is a C string in a buffer of this thread's.
     unsafe { copy_c_string(libc::strerror(code)) }.unwrap_or_default()

@@ -64,7 +64,7 @@ pub fn run(mut options: Options) -> Result<ExitCode> {
     let helper =
         settings.helper.clone().map(|path| HelperModule { path, name: settings.helper_name.clone() });
     let bar = Bar(ProgressBar::no_length());
-    if !bar.0.is_hidden() {
+    if vm::HAS_THREADS && !bar.0.is_hidden() {
         bar.0.enable_steady_tick(Duration::from_secs(1));
     }
     let migration = Migration {
