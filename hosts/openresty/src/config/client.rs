@@ -15,7 +15,7 @@ pub struct ClientSettings {
     pub keeps_underscores: bool,
     pub keeps_odd_headers: bool,
     pub merges_slashes: bool,
-    /// What comes of a body with the head has room in this.
+    /// The size of the buffer in which a head starts. What comes of a body with the head has room in this.
     pub first_buffer: usize,
     /// How many buffers a request's head may fill, and their size, which no line may pass.
     pub head_buffers: (usize, usize),

@@ -14,7 +14,7 @@ use crate::log::{self, Level};
 /// Takes a trusted proxy's word for the client's address, once.
 pub fn find_real_client(request: &Request) {
     let settings = &request.settings().access;
-    if settings.proxies.is_empty() || request.real_client.get().is_some() {
+    if settings.proxies.is_empty() || request.connection.real_client.get().is_some() {
         return;
     }
     let name = settings.address_header.clone().unwrap_or("X-Real-IP".into());
@@ -32,7 +32,7 @@ pub fn find_real_client(request: &Request) {
         if address.is_none() || !settings.proxies.iter().any(|proxies| proxies.include(speaker)) {
             break;
         }
-        request.real_client.set(address);
+        request.connection.real_client.set(address);
     }
 }
 
@@ -48,7 +48,9 @@ pub fn check_address(request: &Rc<Request>) -> ControlFlow<Next> {
 pub async fn ask(request: &Rc<Request>, path: &Bytes) -> ControlFlow<Next> {
     let child = request.child(Role::Deciding, "GET".into(), path.clone(), Bytes::new()).inspect(|child| {
         child.variables.get_or_init(|| request.variables().clone());
-        child.body.replace(Body::Memory(Bytes::new()));
+        // Asking for a body that has been discarded leaves its length at 0.
+        let is_discarded = matches!(*request.body.borrow(), Body::Discarded | Body::Emptied);
+        child.body.replace(if is_discarded { Body::Emptied } else { Body::Memory(Bytes::new()) });
     });
     let Some(child) = include(request, child).await else { return Break(Next::Done) };
     for (name, value) in &request.settings().access.findings {

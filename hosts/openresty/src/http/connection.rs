@@ -31,6 +31,8 @@ pub struct Connection {
     pub listener: &'static Listener,
     /// Ours and the client's; none on a Unix socket.
     pub addresses: Option<(SocketAddr, SocketAddr)>,
+    /// The client's address, if a proxy has told it to the current request or to one of its subrequests.
+    pub(super) real_client: Cell<Option<SocketAddr>>,
     pub number: usize,
     pub start: Duration,
     pub requests: Cell<usize>,
@@ -56,6 +58,7 @@ pub async fn serve(
         wire: Rc::new(Wire::new(io)),
         listener,
         addresses,
+        real_client: Cell::new(None),
         number: Count::Accepted.raise(),
         start: worker().now(),
         requests: Cell::new(0),
@@ -160,6 +163,7 @@ impl Connection {
         self.requests.update(|count| count + 1);
         self.unread.set(head.framing);
         self.has_invited.set(false);
+        self.real_client.set(None);
         let asks = |word| head.headers.mentions("Connection", word);
         self.stays_open.set(!asks("close") && (head.head.is_http11 || asks("keep-alive")));
 

@@ -81,6 +81,10 @@ impl Request {
         self.progress() != Progress::Unsent
     }
 
+    pub(super) fn is_interrupted(&self) -> bool {
+        self.transfer.borrow().interruption.is_some()
+    }
+
     pub fn is_chunking(&self) -> bool {
         self.transfer.borrow().delivery == Delivery::Chunks
     }
@@ -374,7 +378,8 @@ impl Request {
             return;
         }
         transfer.is_truncated = transfer.progress != Progress::Ended;
-        if transfer.is_truncated {
+        // The subrequest of a directive takes its parent with it, even if it has answered.
+        if transfer.is_truncated || matches!(self.role, Role::Included | Role::Deciding) {
             transfer.progress = Progress::Cut;
         }
         if self.role == Role::Main {

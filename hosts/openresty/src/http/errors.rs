@@ -17,6 +17,7 @@ pub fn conclude(request: &Rc<Request>, status: u16) -> Next {
         if !request.has_let_go() && (status::drops_client(status) || !request.has_sent_head()) {
             request.response.borrow_mut().status = status;
         }
+        request.transfer.borrow_mut().parting_status = Some(status).filter(|_| status::drops_client(status));
         request.abort();
         return Next::Done;
     }
@@ -84,7 +85,7 @@ fn show_own(request: &Rc<Request>, status: u16) -> Next {
     response.content_type = (!page.is_empty()).then(|| "text/html".into());
     response.forget_modified();
     response.forbid_ranges();
-    response.headers.take_last("ETag");
+    response.replace_own("ETag".into(), None);
     drop(response);
     request.reply(status, page.as_bytes());
     Next::Done

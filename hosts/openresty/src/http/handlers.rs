@@ -64,7 +64,9 @@ fn exit(request: &Rc<Request>, phase: Phase, code: i32) -> ControlFlow<Next> {
     drop(response);
     match (code, status) {
         (ERROR, _) if request.role == Role::Captured && !request.has_sent_head() => {
-            return Break(Next::Status(500));
+            let status = &mut request.response.borrow_mut().status;
+            *status = if *status == 0 { 500 } else { *status };
+            request.abort();
         }
         (ERROR, _) => request.abort(),
         (_, Some(status)) if status::drops_client(status) => return Break(Next::Status(status)),

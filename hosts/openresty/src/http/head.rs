@@ -54,6 +54,16 @@ impl Head {
         Some(self.raw.slice_ref(word))
     }
 
+    /// It is empty if the line has failed within its version.
+    pub fn protocol(&self) -> Option<Bytes> {
+        let (method, rest) = Class::Method.span(self.line());
+        let reaches_version = || {
+            let (target, rest) = next_word(rest).filter(|_| !method.is_empty())?;
+            split_authority(target).and(next_word(rest)).filter(|(version, _)| version.starts_with(b"H"))
+        };
+        self.version().or_else(|| reaches_version().map(|_| Bytes::new()))
+    }
+
     pub fn target(&self) -> Bytes {
         if self.target.is_empty() { "/".into() } else { self.raw.slice(self.target.clone()) }
     }
@@ -131,15 +141,20 @@ fn settings_after(earlier: &[u8], listener: &Listener) -> &'static ClientSetting
 
 /// The length of the head, if its end is there. A first line that is no request is refused before that.
 fn measure(input: &[u8], listener: &Listener) -> Result<Option<usize>, u16> {
-    let mut buffers = listener.default_server().root.settings.client.head_buffers;
+    // As in nginx, a line that does not fit in what is left of a buffer moves to a large one.
+    let mut buffer_end = listener.default_server().root.settings.client.first_buffer;
+    let mut large_buffers = 0;
     let mut start = 0;
     for end in memchr::memchr_iter(b'\n', input).chain([input.len()]) {
-        let fits = |(count, size): (usize, usize)| end - start < size && end <= count.saturating_mul(size);
-        if !fits(buffers) {
-            buffers = settings_after(&input[..start], listener).head_buffers;
+        while end >= buffer_end {
+            let (count, size) = settings_after(&input[..start], listener).head_buffers;
+            if buffer_end - start >= size || large_buffers >= count {
+                return Err(if start == 0 { 414 } else { status::HEAD_TOO_LARGE });
+            }
+            large_buffers += 1;
+            buffer_end = start.saturating_add(size);
         }
         match &input[start..end] {
-            _ if !fits(buffers) => return Err(if start == 0 { 414 } else { status::HEAD_TOO_LARGE }),
             b"" | b"\r" if end < input.len() => return Ok(Some(end + 1)),
             _ => start = end + 1,
         }
@@ -158,8 +173,12 @@ struct Line<'a> {
     rest: &'a [u8],
 }
 
+/// The word after one or more spaces, and the rest.
+fn next_word(text: &[u8]) -> Option<(&[u8], &[u8])> {
+    Some(Class::Visible.span(skip_spaces(text.strip_prefix(b" ")?)))
+}
+
 fn split_line(head: &[u8]) -> Result<Line<'_>, u16> {
-    let next_word = |text| Some(Class::Visible.span(skip_spaces(<[u8]>::strip_prefix(text, b" ")?)));
     let (method, rest) = Class::Method.span(head);
     let (target, rest) = next_word(rest).filter(|_| !method.is_empty()).ok_or(BAD)?;
     let (version, rest) = next_word(rest).ok_or(BAD)?;

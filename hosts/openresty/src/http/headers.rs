@@ -5,6 +5,34 @@ use bytes::Bytes;
 use super::scan::{Class, after_line_end, trim_spaces};
 use crate::uri;
 
+/// Lua code cannot give a request a second one of these.
+const SINGLE_HEADERS: [&str; 24] = [
+    "Accept-Encoding",
+    "Authorization",
+    "Connection",
+    "Content-Length",
+    "Content-Type",
+    "Date",
+    "Depth",
+    "Destination",
+    "Expect",
+    "Host",
+    "If-Match",
+    "If-Modified-Since",
+    "If-None-Match",
+    "If-Range",
+    "If-Unmodified-Since",
+    "Keep-Alive",
+    "Overwrite",
+    "Range",
+    "Referer",
+    "Transfer-Encoding",
+    "Upgrade",
+    "User-Agent",
+    "Via",
+    "X-Real-IP",
+];
+
 #[derive(Clone, Default)]
 pub struct Headers(pub(super) Vec<(Bytes, Bytes)>);
 
@@ -34,16 +62,6 @@ impl Headers {
 
     pub fn get(&self, name: impl AsRef<[u8]>) -> Option<&Bytes> {
         self.all(name).next()
-    }
-
-    /// Where a response should have one of a name and has several, nginx means the last.
-    pub fn last(&self, name: &str) -> Option<&Bytes> {
-        self.all(name).last()
-    }
-
-    pub fn take_last(&mut self, name: impl AsRef<[u8]>) -> Option<(Bytes, Bytes)> {
-        let place = self.0.iter().rposition(|(own, _)| own.eq_ignore_ascii_case(name.as_ref()))?;
-        Some(self.0.remove(place))
     }
 
     /// Whether a header of this name lists `token`.
@@ -97,6 +115,24 @@ impl Headers {
         self.remove(&name);
         self.0.insert(place, (name, new.1));
     }
+
+    pub fn is_single(name: &[u8]) -> bool {
+        is_among(name, &SINGLE_HEADERS)
+    }
+
+    /// Adds a request's header as Lua code does.
+    pub fn add_for_lua(&mut self, name: Bytes, value: Bytes) {
+        match (Headers::is_single(&name), value.is_empty()) {
+            (true, true) => self.remove(name),
+            (true, false) => self.set(name, value),
+            (false, _) => self.add(name, value),
+        }
+    }
+}
+
+/// Whether a header's name is one of `names`.
+pub fn is_among(name: &[u8], names: &[impl AsRef<[u8]>]) -> bool {
+    names.iter().any(|own| own.as_ref().eq_ignore_ascii_case(name))
 }
 
 /// Bytes that could end a line of a head are written as `%XX`.

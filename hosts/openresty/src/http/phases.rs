@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use bytes::Bytes;
 
+use super::filters::Kept;
 use super::request::Route;
 use super::variables::GaveUp;
 use super::{Body, Progress, Request, Role, access, content, errors, files, handlers, proxy, rewriting};
@@ -72,8 +73,12 @@ pub(super) async fn respond(request: &Rc<Request>, refusal: Option<u16>) {
     loop {
         let interruption = request.transfer.borrow_mut().take_interruption();
         if let Some(interruption) = interruption {
-            if !interruption.keeps_headers {
+            if interruption.keeps == Kept::Nothing {
+                request.forget_handlers();
+            }
+            if interruption.keeps != Kept::HandlersAndHeaders {
                 request.response.take();
+                proxy::leave_location(request);
                 must_close = !request.is_subrequest();
             }
             // Filters could otherwise replace each other's pages for ever.
@@ -131,6 +136,10 @@ pub fn subrequest(request: Rc<Request>) -> Pin<Box<dyn Future<Output = ()>>> {
 pub(super) async fn include(request: &Rc<Request>, child: Option<Rc<Request>>) -> Option<Rc<Request>> {
     if let Some(child) = &child {
         subrequest(child.clone()).await;
+    }
+    let parting_status = child.as_ref().and_then(|child| child.transfer.borrow().parting_status);
+    if let Some(status) = parting_status.filter(|_| !request.has_let_go()) {
+        request.response.borrow_mut().status = status;
     }
     let child = child.filter(|child| child.progress() != Progress::Cut);
     if child.is_none() {

@@ -57,8 +57,6 @@ pub struct Request {
     pub depth: usize,
     pub start: Duration,
     pub head: Head,
-    /// The client's address, if a proxy has told it.
-    pub(super) real_client: Cell<Option<SocketAddr>>,
     pub host: RefCell<Bytes>,
     pub server: Cell<&'static Server>,
     pub location: Cell<&'static Location>,
@@ -120,7 +118,6 @@ impl Request {
             depth,
             start: worker().now(),
             head: parsed.head,
-            real_client: Cell::new(None),
             host: parsed.host.into(),
             server: Cell::new(server),
             location: Cell::new(&server.root),
@@ -171,7 +168,6 @@ impl Request {
         let child = Request::on(self.connection.clone(), self.server.get(), parsed, role, self.depth + 1);
         child.main_method.get_or_init(|| self.main_method());
         child.route.is_internal.set(true);
-        child.real_client.set(self.real_client.get());
         child.body.replace(self.body.borrow().clone());
         Some(child)
     }
@@ -220,7 +216,7 @@ impl Request {
 
     /// None on a Unix socket.
     pub fn client(&self) -> Option<SocketAddr> {
-        self.real_client.get().or(self.connection.addresses.map(|(_, client)| client))
+        self.connection.real_client.get().or(self.connection.addresses.map(|(_, client)| client))
     }
 
     /// Whether the client's path has any of these bytes. A subrequest's is not the client's.

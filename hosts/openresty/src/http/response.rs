@@ -24,6 +24,9 @@ pub struct Response {
     pub length: Option<u64>,
     pub modified: Option<u64>,
     pub headers: Headers,
+    /// The names in the list that are spelt like a header of which there is one, but do not count as that one. They
+    /// are told by their addresses.
+    strays: Vec<Bytes>,
     /// Whether the list has `length` and `modified` too.
     pub lists_length: bool,
     pub lists_modified: bool,
@@ -78,7 +81,12 @@ impl Response {
 
     /// The type without its parameters.
     pub(super) fn media_type(&self) -> Option<&[u8]> {
-        self.content_type.as_ref().or(self.unsent_type.as_ref()).map(|value| uri::split(value, b';').0)
+        self.content_type.as_ref().map(|value| uri::split(value, b';').0)
+    }
+
+    /// The module headers-more goes by the type of a 304 too.
+    pub(super) fn media_type_for_edits(&self) -> Option<&[u8]> {
+        self.media_type().or(self.unsent_type.as_ref().map(|value| uri::split(value, b';').0))
     }
 
     /// Its charset outlasts it.
@@ -116,6 +124,7 @@ impl Response {
         // The list does this for the others.
         let value = if single.is_some() { within_line(value) } else { value };
         let given = (!value.is_empty()).then_some(&value);
+        let mut had_own = single.is_some() && self.place_of_own(&name).is_some();
         match single {
             Some("Content-Type") => {
                 self.content_type = Some(value).filter(|value| !value.is_empty());
@@ -136,19 +145,54 @@ impl Response {
                     self.headers.remove(&name);
                 }
                 self.own_location = given.cloned();
+                given.inspect(|url| self.headers.add(name, (*url).clone()));
+                return Ok(());
             }
-            Some("Server") => self.has_server = true,
-            Some("Date") => self.has_date = true,
+            Some("Server") => had_own |= std::mem::replace(&mut self.has_server, true),
+            Some("Date") => had_own |= std::mem::replace(&mut self.has_date, true),
             _ => {}
         }
-        if single.is_some_and(|known| known != "Location") {
-            self.headers.take_last(&name);
+        match (had_own, given) {
+            (true, _) => self.replace_own(name, given.cloned()),
+            (false, None) => self.headers.remove(&name),
+            (false, Some(_)) => {
+                self.strays.retain(|stray| !stray.eq_ignore_ascii_case(&name));
+                self.headers.set(name, value);
+            }
         }
-        match (single, given) {
-            (None, None) => self.headers.remove(&name),
-            (None, Some(_)) => self.headers.set(name, value),
-            (Some(_), Some(_)) => self.headers.add(name, value),
-            (Some(_), None) => {}
+        Ok(())
+    }
+
+    /// Where a response should have one of a name and has several, nginx means the last that is no stray.
+    fn place_of_own(&self, name: &[u8]) -> Option<usize> {
+        let is_stray = |own: &Bytes| self.strays.iter().any(|stray| stray.as_ptr() == own.as_ptr());
+        self.headers.0.iter().rposition(|(own, _)| own.eq_ignore_ascii_case(name) && !is_stray(own))
+    }
+
+    pub(super) fn own(&self, name: &str) -> Option<&Bytes> {
+        self.place_of_own(name.as_bytes()).map(|place| &self.headers.0[place].1)
+    }
+
+    /// Leaves the others of that name. `value` is fit for a line already.
+    pub(super) fn replace_own(&mut self, name: Bytes, value: Option<Bytes>) {
+        let place = self.place_of_own(&name);
+        let range = place.map_or(self.headers.0.len()..self.headers.0.len(), |place| place..place + 1);
+        self.headers.0.splice(range, value.map(|value| (name, value)));
+    }
+
+    /// As `add_header` does.
+    pub(super) fn add_stray(&mut self, name: &Bytes, value: Bytes) {
+        self.strays.extend(single_header(name).map(|_| name.clone()));
+        self.headers.add(name.clone(), value);
+    }
+
+    /// As the module headers-more does, to which `ETag` is a name like any other.
+    pub(super) fn edit(&mut self, name: &Bytes, value: Bytes) -> Result<(), BadLength> {
+        match self.headers.get(name) {
+            _ if single_header(name) != Some("ETag") => return self.set(name.clone(), value),
+            _ if value.is_empty() => self.headers.remove(name),
+            None => self.add_stray(name, value),
+            Some(_) => self.headers.set(name.clone(), value),
         }
         Ok(())
     }
@@ -192,7 +236,7 @@ impl Response {
     /// The body is not the one that its offsets were meant for.
     pub(super) fn forbid_ranges(&mut self) {
         self.allows_ranges = false;
-        self.headers.take_last("Accept-Ranges");
+        self.replace_own("Accept-Ranges".into(), None);
     }
 }
 

@@ -81,6 +81,9 @@ fn prepare<'a>(lua: &'a Lua, parent: &Request, target: Value<'a>, options: Value
     let child = parent
         .child(Role::Captured, method, path, query)
         .ok_or_else(|| lua.error("failed to issue subrequest: -1"))?;
+    for (name, value) in child.headers.take().iter().cloned() {
+        child.headers.borrow_mut().add_for_lua(name, value);
+    }
     let copied = |name| child.headers.borrow().get(name).cloned();
     if copied("Content-Length").is_some_and(|length| http::content_length(&length).is_none()) {
         return Err(lua.error("failed to adjust the subrequest: -1"));
@@ -129,7 +132,8 @@ fn prepare<'a>(lua: &'a Lua, parent: &Request, target: Value<'a>, options: Value
 
 fn describe<'a>(lua: &'a Lua, child: &Request) -> Result<Table<'a>> {
     let (result, headers) = (lua.table(0, 4)?, lua.table(0, 0)?);
-    let (response, transfer) = (child.response.take(), child.transfer.take());
+    let (mut response, transfer) = (child.response.take(), child.transfer.take());
+    response.modified.take_if(|_| !matches!(response.status, 200 | 204 | 206 | 304));
     for (name, value) in response.headers.iter() {
         gather(lua, headers, name, lua.string(value)?.into())?;
     }

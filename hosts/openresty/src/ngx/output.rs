@@ -5,7 +5,7 @@ use stdlib::sys::File;
 use vm::Event;
 
 use super::{failure, request_in};
-use crate::http::{Progress, Request};
+use crate::http::{Progress, Request, Role};
 use crate::log::Level;
 use crate::worker::{self, Context, Phase, Reply, wait, worker};
 
@@ -65,11 +65,13 @@ fn to_console(lua: &Lua, written: std::result::Result<(), stdlib::sys::Error>) -
     }
 }
 
+const HEADER_ONLY: &str = "header only";
+
 /// Why nothing more can be sent.
 fn obstacle(request: &Request) -> Option<&'static str> {
     match request.progress() {
         Progress::Raw => Some("raw request socket acquired"),
-        _ if request.is_head_only() => Some("header only"),
+        _ if request.is_head_only() || request.role == Role::Deciding => Some(HEADER_ONLY),
         _ if request.output.borrow().has_ended => Some("seen eof"),
         _ => request.has_failed().then_some("nginx output filter error"),
     }
@@ -169,7 +171,7 @@ fn eof(lua: &mut Lua) -> Result<usize> {
     }
     let request = request_in(lua, &worker::context(), Phase::responds)?;
     if let Some(problem) =
-        obstacle(&request).filter(|_| !request.is_head_only() || request.output.borrow().has_ended)
+        obstacle(&request).filter(|problem| *problem != HEADER_ONLY || request.output.borrow().has_ended)
     {
         return failure(lua, problem).push_all(lua);
     }

@@ -74,34 +74,6 @@ fn get_headers(lua: &Lua, most: Option<i64>, is_raw: bool) -> Result<Pushed> {
     list_headers(lua, request(lua)?.headers.borrow().iter(), most, is_raw)
 }
 
-/// nginx keeps only one of each, whatever Lua code gives.
-const SINGLE_HEADERS: [&str; 24] = [
-    "Accept-Encoding",
-    "Authorization",
-    "Connection",
-    "Content-Length",
-    "Content-Type",
-    "Date",
-    "Depth",
-    "Destination",
-    "Expect",
-    "Host",
-    "If-Match",
-    "If-Modified-Since",
-    "If-None-Match",
-    "If-Range",
-    "If-Unmodified-Since",
-    "Keep-Alive",
-    "Overwrite",
-    "Range",
-    "Referer",
-    "Transfer-Encoding",
-    "Upgrade",
-    "User-Agent",
-    "Via",
-    "X-Real-IP",
-];
-
 #[lua_fn("req.set_header")]
 fn set_header(lua: &Lua) -> Result<()> {
     change_header(lua, false)
@@ -122,7 +94,6 @@ fn change_header(lua: &Lua, adds: bool) -> Result<()> {
     let request = request(lua)?;
     let name = Bytes::copy_from_slice(lua.arg(1)?);
     let is = |known: &str| name.eq_ignore_ascii_case(known.as_bytes());
-    let is_single = SINGLE_HEADERS.into_iter().any(is);
     let refusal = || lua.error("failed to set header");
     let mut headers = request.headers.borrow_mut();
     each_value(lua, 2, |is_first, value| {
@@ -133,11 +104,11 @@ fn change_header(lua: &Lua, adds: bool) -> Result<()> {
         } else if is("Content-Length") && given.is_some_and(|value| http::content_length(value).is_none()) {
             return Err(refusal());
         }
-        match (is_single || is_first && !adds, given.is_some()) {
+        match (is_first && !adds, given.is_some()) {
             (true, true) => headers.set(name.clone(), value),
             (true, false) => headers.remove(&name),
-            (false, true) => headers.add(name.clone(), value),
-            (false, false) => {}
+            (false, false) if !http::Headers::is_single(&name) => {}
+            (false, _) => headers.add_for_lua(name.clone(), value),
         }
         Ok(())
     })

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow::Continue;
 
-use super::{Filtered, replace_with};
+use super::{Filtered, Kept, replace_with};
 use crate::http::Request;
 use crate::time;
 
@@ -14,13 +14,13 @@ pub fn apply(request: &Request) -> Filtered {
     if response.status != 200 || request.is_subrequest() || response.is_relayed || !is_conditional() {
         return Continue(());
     }
-    let tag = response.headers.last("ETag").map(|tag| &tag[..]);
+    let tag = response.own("ETag").map(|tag| &tag[..]);
     let times = |date: &[u8]| response.modified.zip(time::parse_http(date));
     let is_no_newer = |date: &[u8]| times(date).is_some_and(|(own, given)| own <= given);
     if asked.get("If-Unmodified-Since").is_some_and(|date| !is_no_newer(date))
         || asked.get("If-Match").is_some_and(|tags| !lists(tags, tag, |tag| tag))
     {
-        return replace_with(412);
+        return replace_with(412, Kept::Nothing);
     }
     let has_date = asked.get("If-Modified-Since").map(|date| match request.settings().filters.takes_older {
         Some(true) => is_no_newer(date),

@@ -68,10 +68,12 @@ pub fn begin(request: &Request) {
     response.headers.add("Content-Encoding", "gzip");
     response.set_length(None);
     response.forbid_ranges();
-    match response.headers.take_last("ETag") {
-        Some((name, tag)) if tag.starts_with(b"\"") => response.headers.add(name, stdlib::bytes!["W/", tag]),
-        Some((name, tag)) if tag.starts_with(b"W/") => response.headers.add(name, tag),
-        _ => {}
+    match response.own("ETag").cloned() {
+        Some(tag) if tag.starts_with(b"W/") => {}
+        tag => {
+            let weak = tag.filter(|tag| tag.starts_with(b"\"")).map(|tag| stdlib::bytes!["W/", tag].into());
+            response.replace_own("ETag".into(), weak);
+        }
     }
 }
 

@@ -23,7 +23,7 @@ pub fn edit(request: &Request) -> Filtered {
                 let is_meant =
                     |own: &[u8]| own.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start));
                 response.headers.0.retain(|(own, _)| !is_meant(own));
-            } else if response.set(name.clone(), value).is_err() {
+            } else if response.edit(name, value).is_err() {
                 return Break(None);
             } else if name.eq_ignore_ascii_case(b"Last-Modified") {
                 // Only the header changes. `expires` and `If-Range` still go by the old time.
@@ -38,7 +38,7 @@ pub fn edit(request: &Request) -> Filtered {
 fn applies(edit: &HeaderEdit, request: &Request) -> bool {
     let response = request.response.borrow();
     (edit.statuses.is_empty() || edit.statuses.contains(&response.status))
-        && (edit.types.is_empty() || edit.types.iter().any(|name| Some(&name[..]) == response.media_type()))
+        && (edit.types.is_empty() || edit.types.iter().any(|name| Some(&name[..]) == response.media_type_for_edits()))
 }
 
 pub fn add(request: &Request) {
@@ -57,7 +57,7 @@ pub fn add(request: &Request) {
             // Only a length can be refused.
             let _ = response.set(name.clone(), value);
         } else if !value.is_empty() {
-            response.headers.add(name.clone(), value);
+            response.add_stray(name, value);
         }
     }
     if let Some(charset) = &settings.charset {

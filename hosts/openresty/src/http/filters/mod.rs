@@ -22,15 +22,23 @@ use crate::worker::{Ending, Phase, worker};
 #[derive(Clone, Copy)]
 pub struct Interruption {
     pub status: u16,
-    /// If not, the connection also closes after the page.
-    pub keeps_headers: bool,
+    pub keeps: Kept,
+}
+
+/// What the page has of the request so far. Without the headers, the connection also closes after it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kept {
+    Nothing,
+    /// What Lua code has made, such as `ngx.ctx`.
+    Handlers,
+    HandlersAndHeaders,
 }
 
 /// Breaks with none if no response at all is to be sent.
 type Filtered = ControlFlow<Option<Interruption>>;
 
-fn replace_with(status: u16) -> Filtered {
-    Break(Some(Interruption { status, keeps_headers: false }))
+fn replace_with(status: u16, keeps: Kept) -> Filtered {
+    Break(Some(Interruption { status, keeps }))
 }
 
 impl Request {
@@ -62,7 +70,7 @@ impl Request {
                 match std::mem::replace(&mut self.output.borrow_mut().filter_exit, status) {
                     earlier if earlier == status => Continue(()),
                     _ if status < 200 => Break(None),
-                    _ => replace_with(status as u16),
+                    _ => replace_with(status as u16, Kept::Handlers),
                 }
             }
             Some(_) => Break(None),

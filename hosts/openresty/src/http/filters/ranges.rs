@@ -1,9 +1,9 @@
 //! Requests for parts of a file.
 
-use std::ops::ControlFlow::{Break, Continue};
+use std::ops::ControlFlow::Continue;
 use std::ops::Range;
 
-use super::{Filtered, Interruption};
+use super::{Filtered, Kept, replace_with};
 use crate::config::values;
 use crate::http::response::Response;
 use crate::http::{Headers, Request};
@@ -43,7 +43,7 @@ pub fn select(request: &Request) -> Filtered {
         Wish::Unsatisfiable => {
             response.headers.add("Content-Range", format!("bytes */{length}"));
             response.set_length(None);
-            return Break(Some(Interruption { status: 416, keeps_headers: true }));
+            return replace_with(416, Kept::HandlersAndHeaders);
         }
     }
     Continue(())
@@ -53,7 +53,7 @@ pub fn select(request: &Request) -> Filtered {
 fn wanted<'a>(asked: &'a Headers, response: &Response) -> Option<&'a [u8]> {
     let (unit, list) = asked.get("Range")?.split_at_checked(6)?;
     let is_current = asked.get("If-Range").is_none_or(|version| match version.ends_with(b"\"") {
-        true => response.headers.last("ETag") == Some(version),
+        true => response.own("ETag") == Some(version),
         false => response.modified.is_some() && response.modified == time::parse_http(version),
     });
     (unit.eq_ignore_ascii_case(b"bytes=") && !list.is_empty() && is_current).then_some(list)

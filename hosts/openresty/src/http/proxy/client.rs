@@ -253,7 +253,8 @@ fn parse_head(input: &mut bytes::BytesMut, max_len: usize) -> io::Result<Option<
         .map_err(|_| invalid("invalid"))?;
 
     let is_chunked = headers.mentions("Transfer-Encoding", "chunked");
-    let length = headers.last("Content-Length").and_then(|text| content_length(text)).filter(|_| !is_chunked);
+    let length =
+        headers.all("Content-Length").last().and_then(|text| content_length(text)).filter(|_| !is_chunked);
     let framing = match length {
         _ if is_chunked => "Transfer-Encoding: chunked\r\n".into(),
         Some(length) => format!("Content-Length: {length}\r\n"),

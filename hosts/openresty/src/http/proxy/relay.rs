@@ -10,7 +10,7 @@ use super::{Proxy, rewriting};
 use crate::config::ProxySettings;
 use crate::http::Request;
 use crate::http::body::PIECE;
-use crate::http::headers::within_line;
+use crate::http::headers::{is_among, within_line};
 use crate::http::phases::{Next, split_target};
 use crate::http::response::single_header;
 use crate::net::{Wire, within};
@@ -34,10 +34,6 @@ const HIDDEN_HEADERS: &[&str] = &[
 /// What `X-Accel-Redirect` keeps of the response that it replaces.
 const KEPT_HEADERS: &[&str] =
     &["Content-Type", "Content-Disposition", "Set-Cookie", "Cache-Control", "Expires", "Accept-Ranges"];
-
-fn is_among(name: &[u8], names: &[impl AsRef<[u8]>]) -> bool {
-    names.iter().any(|own| own.as_ref().eq_ignore_ascii_case(name))
-}
 
 pub async fn respond(proxy: &Proxy<'_>, exchange: &mut Exchange, wire: &Wire, reply: Reply) -> Next {
     let Proxy { request, settings, .. } = *proxy;

@@ -62,7 +62,7 @@ fn of_request(name: &[u8]) -> Option<Source<'static>> {
         b"is_args" => Live(|it| word_if(!it.query.borrow().is_empty(), "?")),
         b"request" => Live(|it| Some(it.head.raw.slice_ref(it.head.line()))),
         b"request_method" => Live(|it| it.head.version().map(|_| it.main_method())),
-        b"server_protocol" => Live(|it| it.head.version()),
+        b"server_protocol" => Live(|it| it.head.protocol()),
         b"host" => Live(|it| {
             Some(it.host.borrow().clone())
                 .filter(|host| !host.is_empty())

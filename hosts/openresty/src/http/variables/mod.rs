@@ -71,7 +71,8 @@ impl Request {
         if NESTING.get() <= MAX_NESTING || outer == 0 {
             NESTING.set(outer);
         }
-        if is_kept && worker().config().variables.is_used(name) {
+        // nginx would have sent the page that a filter has asked for by now, and would keep what that leaves.
+        if is_kept && worker().config().variables.is_used(name) && !self.is_interrupted() {
             self.store(name, value.clone());
         }
         value
