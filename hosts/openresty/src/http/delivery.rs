@@ -43,6 +43,13 @@ enum Delivery {
     Gathered,
 }
 
+/// How a subrequest has closed the connection, and so ends its parent.
+#[derive(Clone, Copy)]
+pub enum Parting {
+    Status(u16),
+    Failure,
+}
+
 #[derive(Default)]
 pub struct Transfer {
     progress: Progress,
@@ -55,8 +62,7 @@ pub struct Transfer {
     /// For a body filter: whether its piece is the last.
     pub is_last: bool,
     pub is_truncated: bool,
-    /// That of a subrequest that has closed the connection, and so ends its parent.
-    pub parting_status: Option<u16>,
+    pub parting: Option<Parting>,
     /// How much output waits for more, and is lost if the response fails.
     postponed: usize,
     pub(super) head_sent: u64,
@@ -133,6 +139,18 @@ impl Request {
                 transfer.interruption = interruption;
                 transfer.progress = Progress::Cut;
             }
+        }
+    }
+
+    /// A head that a filter has failed on does not count as an answer, so the next phase may try again.
+    pub(super) fn forget_failed_head(&self) {
+        let mut transfer = self.transfer.borrow_mut();
+        if transfer.progress == Progress::Cut
+            && transfer.head_sent == 0
+            && transfer.interruption.is_none()
+            && !self.is_subrequest()
+        {
+            transfer.progress = Progress::Unsent;
         }
     }
 

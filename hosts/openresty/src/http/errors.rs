@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::phases::Next;
-use super::{Request, Role, status};
+use super::{Parting, Progress, Request, Role, status};
 use crate::worker::enter;
 
 /// Ends a request that has nothing but a status.
@@ -17,7 +17,8 @@ pub fn conclude(request: &Rc<Request>, status: u16) -> Next {
         if !request.has_let_go() && (status::drops_client(status) || !request.has_sent_head()) {
             request.response.borrow_mut().status = status;
         }
-        request.transfer.borrow_mut().parting_status = Some(status).filter(|_| status::drops_client(status));
+        request.transfer.borrow_mut().parting =
+            status::drops_client(status).then_some(Parting::Status(status));
         request.abort();
         return Next::Done;
     }
@@ -29,7 +30,7 @@ fn capture(request: &Rc<Request>, status: u16) -> Next {
     let own = Some(request.response.borrow().status).filter(|own| *own != 0);
     // Once Lua code has set a header, the head stays as that has left it.
     if !request.output.borrow().has_headers && status::drops_client(status) {
-        request.transfer.borrow_mut().parting_status = Some(status);
+        request.transfer.borrow_mut().parting = Some(Parting::Status(status));
     } else if !request.output.borrow().has_headers && !request.has_sent_head() {
         let mut response = request.response.borrow_mut();
         response.forced_status = Some(status);
@@ -37,6 +38,9 @@ fn capture(request: &Rc<Request>, status: u16) -> Next {
         response.forget_modified();
         drop(response);
         enter(|lua| request.begin_output(lua));
+        if request.progress() == Progress::Cut && !request.is_interrupted() {
+            request.transfer.borrow_mut().parting = Some(Parting::Failure);
+        }
         // What a filter has set comes too late to count.
         request.output.borrow_mut().has_headers = false;
     }

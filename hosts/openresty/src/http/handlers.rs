@@ -12,7 +12,7 @@ use crate::log::{self, Level};
 use crate::worker::{self, Binding, Context, Ending, Phase, enter};
 
 const OK: i32 = 0;
-const ERROR: i32 = -1;
+pub const ERROR: i32 = -1;
 const DECLINED: i32 = -5;
 
 /// Continues if the next phase is to follow.
@@ -35,6 +35,9 @@ pub async fn run(request: &Rc<Request>, phase: Phase, code: &Code) -> ControlFlo
     if let Err(error) = request.finish_new_body() {
         log::write_for(request, Level::Crit, format!("cannot keep the request body in a file: {error}"));
         return Break(Next::Status(500));
+    }
+    if ending.is_none() && phase != Phase::Content {
+        request.forget_failed_head();
     }
     match ending {
         // Output that is held does not count as an answer.
@@ -63,10 +66,8 @@ fn exit(request: &Rc<Request>, phase: Phase, code: i32) -> ControlFlow<Next> {
     }
     drop(response);
     match (code, status) {
-        (ERROR, _) if request.role == Role::Captured && !request.has_sent_head() => {
-            let status = &mut request.response.borrow_mut().status;
-            *status = if *status == 0 { 500 } else { *status };
-            request.abort();
+        (ERROR, _) if request.role == Role::Captured && request.response.borrow().status == 0 => {
+            return Break(Next::Status(500));
         }
         (ERROR, _) => request.abort(),
         (_, Some(status)) if status::drops_client(status) => return Break(Next::Status(status)),

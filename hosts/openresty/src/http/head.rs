@@ -37,6 +37,8 @@ pub struct Head {
     target: Range<usize>,
     pub is_http11: bool,
     pub is_chunked: bool,
+    /// Whether its first line could be read. Without that, Lua code can give it no header.
+    pub reaches_headers: bool,
     /// Whether all its lines could be read.
     pub is_whole: bool,
     /// How much had come after it when it was read.
@@ -220,6 +222,7 @@ impl Parsed {
         if let Some(authority) = authority {
             self.host = host_name(&raw.slice_ref(authority)).ok_or(BAD)?;
         }
+        self.head.reaches_headers = true;
         let parsed = Headers::parse(raw, rest);
         let is_sound = parsed.is_ok();
         self.headers = parsed.unwrap_or_else(|earlier| earlier);

@@ -29,7 +29,8 @@ pub mod variables;
 
 pub use body::{Body, BodyFile, Spool};
 pub use connection::{Connection, serve};
-pub use delivery::Progress;
+pub use delivery::{Parting, Progress};
+pub use handlers::ERROR;
 pub use head::{content_length, host_name};
 pub use headers::Headers;
 pub use phases::{split_target, subrequest};

@@ -9,7 +9,9 @@ use bytes::Bytes;
 use super::filters::Kept;
 use super::request::Route;
 use super::variables::GaveUp;
-use super::{Body, Progress, Request, Role, access, content, errors, files, handlers, proxy, rewriting};
+use super::{
+    Body, Parting, Progress, Request, Role, access, content, errors, files, handlers, proxy, rewriting,
+};
 use crate::config::{Content, Fit, Location};
 use crate::log::{self, Level};
 use crate::uri;
@@ -70,6 +72,7 @@ pub(super) async fn respond(request: &Rc<Request>, refusal: Option<u16>) {
     }
     let mut next = refusal.map_or(Next::Start, Next::Status);
     let mut must_close = false;
+    let mut interruptions = 0;
     loop {
         let interruption = request.transfer.borrow_mut().take_interruption();
         if let Some(interruption) = interruption {
@@ -82,7 +85,8 @@ pub(super) async fn respond(request: &Rc<Request>, refusal: Option<u16>) {
                 must_close = !request.is_subrequest();
             }
             // Filters could otherwise replace each other's pages for ever.
-            if request.route.redirects.replace(request.route.redirects.get() + 1) > 2 * MAX_REDIRECTS {
+            interruptions += 1;
+            if interruptions > 2 * MAX_REDIRECTS {
                 return request.abort();
             }
             next = errors::show(request, interruption.status);
@@ -137,8 +141,8 @@ pub(super) async fn include(request: &Rc<Request>, child: Option<Rc<Request>>) -
     if let Some(child) = &child {
         subrequest(child.clone()).await;
     }
-    let parting_status = child.as_ref().and_then(|child| child.transfer.borrow().parting_status);
-    if let Some(status) = parting_status.filter(|_| !request.has_let_go()) {
+    let parting = child.as_ref().and_then(|child| child.transfer.borrow().parting);
+    if let Some(Parting::Status(status)) = parting.filter(|_| !request.has_let_go()) {
         request.response.borrow_mut().status = status;
     }
     let child = child.filter(|child| child.progress() != Progress::Cut);
@@ -234,6 +238,7 @@ fn redirect(request: &Rc<Request>, target: Bytes, query: Option<Bytes>) -> Next 
         Next::Enter
     } else {
         request.set_path(target);
+        request.move_to(&request.server.get().root);
         request.route.has_set_query.set(query.is_some());
         request.query.replace(query.unwrap_or_default());
         request.route.extends_alias.set(false);

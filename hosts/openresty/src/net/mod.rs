@@ -32,9 +32,14 @@ impl Peer {
     pub fn parse(address: &[u8], default_port: u16) -> Option<Peer> {
         Peer::unix(address).or_else(|| {
             let address = str::from_utf8(address).ok()?;
-            let (host, port) = match address.rsplit_once(':').filter(|_| !address.ends_with(']')) {
-                Some((host, port)) => (host, port.parse().ok()?),
-                None => (address, default_port),
+            let host_len = if address.starts_with('[') {
+                address.find(']')? + 1
+            } else {
+                address.find(':').unwrap_or(address.len())
+            };
+            let (host, port) = match address.split_at(host_len) {
+                (host, "") => (host, default_port),
+                (host, port) => (host, port.strip_prefix(':')?.parse().ok()?),
             };
             (!host.is_empty()).then(|| Peer::Host(host.trim_matches(['[', ']']).into(), port))
         })

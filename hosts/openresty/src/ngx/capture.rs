@@ -7,7 +7,7 @@ use tokio::task::JoinSet;
 use vm::host::Anchor;
 
 use super::{count_arguments, gather, method_named, owned, query, request_in};
-use crate::http::{self, Body, Request, Role};
+use crate::http::{self, Body, Parting, Request, Role};
 use crate::uri;
 use crate::worker::{self, Ending, Phase, Reply, wait};
 
@@ -47,9 +47,10 @@ fn run(lua: &mut Lua, make: impl FnOnce(&Lua, &Request) -> Result<Vec<Rc<Request
             }
             tasks.join_all().await;
             Reply::with(move |lua| {
-                if let Some(status) = children.iter().find_map(|child| child.transfer.borrow().parting_status)
-                {
-                    return Err(worker::end(lua, &worker::context(), Ending::Exit(status.into())));
+                if let Some(parting) = children.iter().find_map(|child| child.transfer.borrow().parting) {
+                    let code =
+                        if let Parting::Status(status) = parting { status.into() } else { http::ERROR };
+                    return Err(worker::end(lua, &worker::context(), Ending::Exit(code)));
                 }
                 lua.check_stack(children.len(), "too many subrequests")?;
                 children.iter().try_for_each(|child| describe(lua, child).map(|result| lua.push(result)))?;

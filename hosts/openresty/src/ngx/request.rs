@@ -98,7 +98,9 @@ fn change_header(lua: &Lua, adds: bool) -> Result<()> {
     let mut headers = request.headers.borrow_mut();
     each_value(lua, 2, |is_first, value| {
         let given = Some(&value).filter(|value| !value.is_empty());
-        if is("Host") {
+        if !request.head.reaches_headers || request.response.borrow().status == 400 {
+            return Ok(());
+        } else if is("Host") {
             let host = given.map(|value| http::host_name(value).ok_or_else(refusal)).transpose()?;
             request.host.replace(host.unwrap_or_default());
         } else if is("Content-Length") && given.is_some_and(|value| http::content_length(value).is_none()) {

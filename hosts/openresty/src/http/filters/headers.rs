@@ -38,7 +38,8 @@ pub fn edit(request: &Request) -> Filtered {
 fn applies(edit: &HeaderEdit, request: &Request) -> bool {
     let response = request.response.borrow();
     (edit.statuses.is_empty() || edit.statuses.contains(&response.status))
-        && (edit.types.is_empty() || edit.types.iter().any(|name| Some(&name[..]) == response.media_type_for_edits()))
+        && (edit.types.is_empty()
+            || edit.types.iter().any(|name| Some(&name[..]) == response.media_type_for_edits()))
 }
 
 pub fn add(request: &Request) {

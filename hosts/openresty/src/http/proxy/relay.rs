@@ -96,6 +96,7 @@ fn adopt_head(request: &Rc<Request>, settings: &ProxySettings, reply: &Reply) {
 }
 
 fn adopt_headers(request: &Rc<Request>, reply: &Reply, is_wanted: impl Fn(&[u8]) -> bool) {
+    let has_rules = request.settings().proxy.redirects.as_ref().is_some_and(|rules| !rules.is_empty());
     for (name, value) in reply.headers.iter().filter(|(name, _)| is_wanted(name)) {
         let rewritten = rewriting::apply(request, name, value);
         let is_rewritten = rewritten.is_some();
@@ -106,7 +107,9 @@ fn adopt_headers(request: &Rc<Request>, reply: &Reply, is_wanted: impl Fn(&[u8])
                 response.set_type(value);
                 continue;
             }
-            Some("Location") if is_rewritten => response.own_location = Some(value.clone()),
+            Some("Location") if is_rewritten || !has_rules && !value.starts_with(b"/") => {
+                response.own_location = Some(value.clone())
+            }
             Some("Last-Modified") => {
                 response.modified = crate::time::parse_http(&value);
                 response.lists_modified = true;
