@@ -48,7 +48,7 @@ impl Place {
         if let Some(existing) = &existing {
             platform::check_writable(&path)?;
             // The system lets root write any file.
-            if existing.permissions().readonly() {
+            if platform::SHOWS_PERMISSIONS && existing.permissions().readonly() {
                 return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
             }
         }

@@ -14,6 +14,9 @@ use xattr::FileExt;
 
 use crate::place::folder_of;
 
+/// Whether a file's metadata says if it may be written. If not, only opening it tells.
+pub const SHOWS_PERMISSIONS: bool = true;
+
 /// What tells a file from all others, by whatever links it is reached.
 pub fn identity(path: &Path) -> Option<(u64, u64)> {
     fs::metadata(path).ok().map(|metadata| (metadata.dev(), metadata.ino()))

@@ -4,6 +4,8 @@ use std::ffi::c_int;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
+pub const SHOWS_PERMISSIONS: bool = false;
+
 pub fn identity(path: &Path) -> Option<(u64, u64)> {
     rustix::fs::stat(path).ok().map(|status| (status.st_dev, status.st_ino))
 }

@@ -8,6 +8,8 @@ use std::path::Path;
 use signal_hook::consts::{SIGBREAK, SIGINT};
 use signal_hook::low_level;
 
+pub const SHOWS_PERMISSIONS: bool = true;
+
 pub fn identity(path: &Path) -> Option<(u64, u64)> {
     let information = winapi_util::file::information(winapi_util::Handle::from_path_any(path).ok()?).ok()?;
     Some((information.volume_serial_number(), information.file_index()))
