@@ -19,6 +19,9 @@ pub const FFI: Part = Part { feature: "ffi", is_built: cfg!(has_ffi), missing_sy
 /// The headers and libraries for hosts that are written in C.
 pub const C_LIBRARIES: Part =
     Part { feature: "c-libraries", is_built: cfg!(has_c_libraries), missing_system: LINUX };
+/// The server of the playground.
+pub const PLAYGROUND: Part =
+    Part { feature: "playground", is_built: cfg!(feature = "playground"), missing_system: None };
 /// The server, and the profile `openresty`.
 pub const SERVER: Part = Part { feature: "server", is_built: cfg!(has_server), missing_system: LINUX };
 

@@ -38,6 +38,8 @@ fn checks(page: &str) -> Vec<Check> {
             ("matrix.md", "lua") => continue,
             // `debugger/tests/manual.test.js` runs these.
             ("debugging.md", "lua" | "json") => continue,
+            // `web/tests/package.test.js` runs these.
+            ("javascript.md", "ts") => continue,
             (_, "sh") if shell::commands(example).next().is_none() => continue,
             (_, "sh") => shell::run_script,
             (_, "console") => shell::replay,

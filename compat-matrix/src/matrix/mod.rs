@@ -102,6 +102,8 @@ pub enum Outcome {
     Fail {
         /// The line at which it stopped, if its error says.
         line: Option<u32>,
+        /// The text of that line.
+        code: Option<String>,
         /// The error.
         message: String,
     },
@@ -174,12 +176,20 @@ impl Matrix {
         text.contains("<title>Lua compatibility matrix</title>") && text.contains(r#"{"columns":["#)
     }
 
-    /// The matrix as one web page that needs no other file.
-    pub fn to_html(&self) -> String {
+    /// The matrix as one web page that needs no other file. Its snippets link to the playground at that address.
+    pub fn to_html(&self, playground: &str) -> String {
+        #[derive(Serialize)]
+        struct Page<'a> {
+            #[serde(flatten)]
+            matrix: &'a Matrix,
+            playground: &'a str,
+        }
+        let data =
+            serde_json::to_string(&Page { matrix: self, playground }).expect("the matrix is plain data");
         // A `<` can occur only inside a string, where it might otherwise end the script element.
-        let data = serde_json::to_string(self).expect("the matrix is plain data").replace('<', "\\u003c");
+        let data = data.replace('<', "\\u003c");
         include_str!("page/page.html")
-            .replace("/* style */", include_str!("page/style.css"))
+            .replace("/* style */", concat!(include_str!("page/theme.css"), include_str!("page/style.css")))
             .replace("/* script */", include_str!("page/script.js"))
             .replace("/* data */", &data)
     }

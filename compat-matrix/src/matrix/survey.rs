@@ -9,7 +9,7 @@ use super::{
     Column, DifferenceResults, FileResults, Function, Matrix, Outcome, Score, SnippetResult, SuiteResults,
 };
 use crate::catalogue::{Difference, Topic};
-use crate::official::{self, Kind, Manifest, Suite, TestFile};
+use crate::official::{self, Failure, Kind, Manifest, Suite, TestFile};
 use crate::process::Limits;
 use crate::{Interpreter, Language};
 
@@ -104,7 +104,7 @@ impl Survey<'_> {
                     }
                     Ok(match official::run(store, suite, file, &target.interpreter, self.limits)? {
                         Ok(()) => Outcome::Pass,
-                        Err(failure) => Outcome::Fail { line: failure.line, message: failure.message },
+                        Err(Failure { line, code, message, .. }) => Outcome::Fail { line, code, message },
                     })
                 })?;
             Ok(FileResults { name: &file.name, preludes: &file.preludes, results })

@@ -10,6 +10,7 @@ use tempfile::TempDir;
 
 use super::manifest::{Entry, Kind, Manifest, Suite, TestFile};
 use super::store::copy_scripts;
+use crate::observation::readable;
 use crate::process::{Ending, Limits};
 use crate::{Interpreter, Observation, build_module};
 
@@ -23,6 +24,8 @@ const FINAL_WORDS: &str = "final OK !!!";
 pub struct Failure {
     /// The line of the file at which it stopped, if its error says.
     pub line: Option<u32>,
+    /// The text of that line.
+    pub code: Option<String>,
     /// The error, in one line.
     pub message: String,
     /// The end of its output, and of its errors.
@@ -58,7 +61,8 @@ pub fn run(
         fs::write(scratch.path().join(ENTRY_SCRIPT), entry_script(file))?;
         run.command.arg(ENTRY_SCRIPT);
     }
-    Ok(judge(script, &interpreter.observe(run)?))
+    let source = fs::read(scratch.path().join(script))?;
+    Ok(judge(script, &source, &interpreter.observe(run)?))
 }
 
 /// Builds our stand-ins for the suite's C modules, under every name by which some suite looks for one.
@@ -89,7 +93,7 @@ fn entry_script(file: &TestFile) -> String {
     format!("local print, assert = print, assert\n{body}\nprint('{FINAL_WORDS}')\n")
 }
 
-fn judge(script: &str, seen: &Observation) -> Result<(), Failure> {
+fn judge(script: &str, source: &[u8], seen: &Observation) -> Result<(), Failure> {
     let output = String::from_utf8_lossy(&seen.output);
     let message = match seen.ending {
         Ending::Exit(0) if output.contains(FINAL_WORDS) => return Ok(()),
@@ -100,7 +104,9 @@ fn judge(script: &str, seen: &Observation) -> Result<(), Failure> {
         ending => ending.to_string(),
     };
     let log = format!("{}\n{}", last_lines(&output, 8), last_lines(&seen.errors, 25));
-    Err(Failure { line: seen.error_report().and_then(|report| failing_line(script, report)), message, log })
+    let line = seen.error_report().and_then(|report| failing_line(script, report));
+    let code = line.and_then(|line| source.split(|&byte| byte == b'\n').nth(line.checked_sub(1)? as usize));
+    Err(Failure { line, code: code.map(|code| readable(code.trim_ascii())), message, log })
 }
 
 /// The first position in `script` that the error report names, in its message or else in its traceback.
@@ -120,7 +126,7 @@ mod tests {
 
     fn judged(ending: Ending, output: &str, errors: &str) -> Result<(), (Option<u32>, String)> {
         let seen = Observation { output: output.into(), errors: errors.into(), ending };
-        judge("gc.lua", &seen).map_err(|failure| (failure.line, failure.message))
+        judge("gc.lua", b"", &seen).map_err(|failure| (failure.line, failure.message))
     }
 
     #[test]
@@ -128,6 +134,14 @@ mod tests {
         assert_eq!(judged(Ending::Exit(0), FINAL_WORDS, ""), Ok(()));
         assert_eq!(judged(Ending::Exit(0), "OK", ""), Err((None, "stopped before the end".into())));
         assert_eq!(judged(Ending::Timeout, FINAL_WORDS, ""), Err((None, "timed out".into())));
+    }
+
+    #[test]
+    fn quotes_the_failing_line() {
+        let seen =
+            Observation { output: Vec::new(), errors: "lua: gc.lua:2: no".into(), ending: Ending::Exit(1) };
+        let failure = judge("gc.lua", b"do\r\n  assert(s == '\xe9')\r\nend", &seen).unwrap_err();
+        assert_eq!(failure.code.as_deref(), Some("assert(s == '\\233')"));
     }
 
     #[test]

@@ -9,6 +9,8 @@ mod matrix;
 mod migrate;
 #[cfg(has_server)]
 mod nginx;
+#[cfg(feature = "playground")]
+mod playground;
 #[cfg(has_c_libraries)]
 mod prefix;
 #[cfg(has_server)]
@@ -31,6 +33,9 @@ use semantics::LuaVersion;
 
 /// The status for a command that could not do its job, as clap uses for bad arguments.
 const TROUBLE: u8 = 2;
+
+/// Where the playground is served, and where the matrix looks for it, unless they are told otherwise.
+const PLAYGROUND_PORT: u16 = 5155;
 
 /// Tools for seeing how Lua 5.1 to 5.5 differ. To run a script, use `lua`.
 #[derive(Parser)]
@@ -59,6 +64,8 @@ enum Command {
     MigrateChild(migrate::Child),
     #[cfg(has_server)]
     Nginx(nginx::Command),
+    #[cfg(feature = "playground")]
+    Playground(playground::Options),
     #[cfg(has_server)]
     Resty(Box<resty::Options>),
     #[cfg(has_server)]
@@ -134,6 +141,8 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Matrix(options) => matrix::run(&options).map(|()| ExitCode::SUCCESS),
         #[cfg(has_server)]
         Command::Nginx(command) => Ok(command.run()),
+        #[cfg(feature = "playground")]
+        Command::Playground(options) => match playground::run(&options)? {},
         #[cfg(has_server)]
         Command::Resty(options) => resty::run(*options),
         #[cfg(has_server)]
@@ -148,6 +157,7 @@ fn check_is_built() -> Result<()> {
     let part = match name.to_str() {
         Some("debug") => parts::DEBUGGER,
         Some("env") => parts::C_LIBRARIES,
+        Some("playground") => parts::PLAYGROUND,
         Some("nginx" | "resty" | "serve") => parts::SERVER,
         _ => return Ok(()),
     };

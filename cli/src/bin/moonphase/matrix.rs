@@ -39,6 +39,9 @@ pub struct Options {
     /// Write a self-contained web page likewise, with search and a filter for any two versions.
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    /// The address of the playground in which the page's snippets open.
+    #[arg(long, value_name = "URL", default_value_t = format!("http://127.0.0.1:{}/", crate::PLAYGROUND_PORT), requires = "html")]
+    playground: String,
     #[command(flatten)]
     runner: Runner,
 }
@@ -53,7 +56,7 @@ enum Part {
 /// A form of the matrix that has been asked for.
 struct Report<'a> {
     path: &'a Path,
-    render: fn(&Matrix) -> String,
+    render: fn(&Matrix, &Options) -> String,
     is_earlier: fn(&[u8]) -> bool,
 }
 
@@ -69,17 +72,17 @@ impl Options {
     fn reports(&self) -> Vec<Report<'_>> {
         let json = self.json.as_deref().map(|path| Report {
             path,
-            render: Matrix::to_json,
+            render: |matrix, _| matrix.to_json(),
             is_earlier: Matrix::is_json,
         });
         let markdown = self.markdown.as_deref().map(|path| Report {
             path,
-            render: Matrix::to_markdown,
+            render: |matrix, _| matrix.to_markdown(),
             is_earlier: Matrix::is_markdown,
         });
         let html = self.html.as_deref().map(|path| Report {
             path,
-            render: Matrix::to_html,
+            render: |matrix, options| matrix.to_html(&options.playground),
             is_earlier: Matrix::is_html,
         });
         [json, markdown, html].into_iter().flatten().collect()
@@ -92,7 +95,7 @@ pub fn run(options: &Options) -> Result<()> {
     for report in &reports {
         report.output().map_or(Ok(()), |output| output.check()).with_context(|| cannot_write(report.path))?;
     }
-    write(&reports, &survey(options)?)
+    write(&reports, &survey(options)?, options)
 }
 
 fn survey(options: &Options) -> Result<Matrix> {
@@ -171,12 +174,12 @@ fn functions() -> Vec<Function> {
     functions
 }
 
-fn write(reports: &[Report], matrix: &Matrix) -> Result<()> {
+fn write(reports: &[Report], matrix: &Matrix, options: &Options) -> Result<()> {
     if reports.is_empty() {
         return crate::print(&matrix.to_text());
     }
     for report in reports {
-        let text = (report.render)(matrix);
+        let text = (report.render)(matrix, options);
         match report.output() {
             Some(output) => output.write(text.as_bytes()).with_context(|| cannot_write(report.path))?,
             None => crate::print(&text)?,

@@ -1,0 +1,2 @@
+export const compile = (): Promise<WebAssembly.Module> =>
+  WebAssembly.compileStreaming(fetch(new URL("./moonphase.wasm", import.meta.url)));
