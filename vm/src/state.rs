@@ -5,7 +5,7 @@
 
 use std::hash::BuildHasher;
 use std::mem::MaybeUninit;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 use semantics::Rules;
 use semantics::rules::runtime::BorderSearch;
@@ -230,7 +230,8 @@ impl Vm {
     #[inline(never)]
     pub fn poll(&mut self) -> Result<()> {
         self.check_halt()?;
-        let requests = self.heap.poll.fetch_and(POLL_CANCEL | POLL_DEADLINE, Relaxed);
+        // Whoever has asked for the poll may have written something first, which serving it has to see.
+        let requests = self.heap.poll.fetch_and(POLL_CANCEL | POLL_DEADLINE, Acquire);
         self.move_stack_under_stress();
         if requests & POLL_REQUEST != 0 {
             self.serve_hook_requests();

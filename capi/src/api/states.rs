@@ -90,16 +90,38 @@ extern "C-unwind" fn lua_close(state: State) {
     }
 }
 
-/// What `lua_version` returns: an address up to 5.3, and then the number. The System V ABI for x86-64 passes the two
-/// fields where it would pass each alone.
-#[repr(C)]
-struct Version(&'static f64, f64);
-
-#[export]
-extern "C-unwind" fn lua_version(_: State) -> Version {
+extern "C" fn version_number() -> &'static f64 {
     static NUMBER: std::sync::LazyLock<f64> =
         std::sync::LazyLock::new(|| process().rules.abi.version_number.into());
-    Version(&NUMBER, *NUMBER)
+    &NUMBER
+}
+
+// `lua_version` returns an address up to 5.3, and then the number. Those go in different registers, so it fills both.
+cfg_select! {
+    target_arch = "aarch64" => {
+        #[export]
+        #[unsafe(naked)]
+        extern "C" fn lua_version(_: State) {
+            std::arch::naked_asm!(
+                "stp x29, x30, [sp, #-16]!",
+                "bl {}",
+                "ldr d0, [x0]",
+                "ldp x29, x30, [sp], #16",
+                "ret",
+                sym version_number
+            )
+        }
+    }
+    _ => {
+        /// The System V ABI for x86-64 returns the two fields where it would return each alone.
+        #[repr(C)]
+        struct Version(&'static f64, f64);
+
+        #[export]
+        extern "C-unwind" fn lua_version(_: State) -> Version {
+            Version(version_number(), *version_number())
+        }
+    }
 }
 
 #[export]

@@ -5,10 +5,11 @@
 
 use std::ops::Range;
 
+use super::layout::Label;
 use super::liveness::Position;
 use super::moves::{self, Location, Move, Moves};
+use super::register_set::{Register, RegisterSet};
 use super::registers::Assignment;
-use super::x64::{Label, Register, RegisterSet};
 use super::{Emitter, label_of};
 use crate::flow::{Block, LoopId};
 use crate::machine::{Class, Op, V};
@@ -128,7 +129,7 @@ impl Emitter<'_> {
         let entering = std::mem::take(wanted);
         let mut displaced = Vec::new();
         for bank in [RegisterSet::of(Class::Word), RegisterSet::of(Class::Float)] {
-            let is_of_bank = |&value: &V| RegisterSet::of(self.class_of(value)) == bank;
+            let is_of_bank = |&value: &V| (RegisterSet::of(self.class_of(value)) - bank).is_empty();
             let phis = self.liveness.transfers(self.graph[usual.from].end).map(|(phi, _)| phi);
             let unclaimed = bank.len().saturating_sub(phis.filter(is_of_bank).count());
             let candidates = invariants.iter().copied().filter(is_of_bank);

@@ -4,8 +4,9 @@
 
 use std::ops::Range;
 
+use super::target::visit_foldable;
 use crate::flow::{Block, Flow};
-use crate::machine::{Binary, End, Graph, Op, V, Width};
+use crate::machine::{End, Graph, Op, V};
 
 pub type Position = u32;
 
@@ -14,7 +15,7 @@ pub enum Role {
     Unneeded,
     /// It is done where it stands, and its value has a register or a slot.
     Placed,
-    /// It is done by each operation that uses it: a constant, a condition, or a load that becomes an operand.
+    /// It is done by each operation that uses it: a constant, a condition, or what becomes part of its one user.
     Inline,
 }
 
@@ -26,8 +27,8 @@ pub enum Use {
     Transfer,
 }
 
-/// More loads than this in one condition could need more registers than there are.
-const MAX_FOLDED_LOADS: u32 = 2;
+/// Folding more than this into one condition could need more registers than there are.
+const MAX_FOLDED: u32 = 2;
 
 pub struct Liveness<'a> {
     graph: &'a Graph,
@@ -58,7 +59,7 @@ impl<'a> Liveness<'a> {
             destinations: vec![None; graph.ops.len()],
         };
         let counts = liveness.mark_needed(flow);
-        liveness.fold_loads(flow, &counts);
+        liveness.fold_operands(flow, &counts);
         liveness.trace_uses(flow);
         liveness
     }
@@ -163,20 +164,22 @@ impl<'a> Liveness<'a> {
         counts
     }
 
-    /// Makes a load an operand of its one user. That is valid where they are in one block and nothing between writes.
-    fn fold_loads(&mut self, flow: &Flow, counts: &[u32]) {
+    /// Makes an operation part of its one user, where the processor has an instruction for both. That is valid where
+    /// they are in one block and nothing between writes.
+    fn fold_operands(&mut self, flow: &Flow, counts: &[u32]) {
         let graph = self.graph;
-        // The loads that no write has followed have the present number.
+        // The operations that no write has followed have the present number.
         let mut stretches = vec![0; graph.ops.len()];
         let mut stretch = 0;
         for &block in &flow.order {
             stretch += 1;
             let fold_into = |roles: &mut [Role], stretches: &[u32], stretch: u32, user: Op| {
-                let mut room = MAX_FOLDED_LOADS;
-                visit_foldable(graph, user, &mut |load| {
-                    let folds = room > 0 && counts[load.index()] == 1 && stretches[load.index()] == stretch;
+                let mut room = MAX_FOLDED;
+                visit_foldable(graph, user, &mut |operand| {
+                    let folds =
+                        room > 0 && counts[operand.index()] == 1 && stretches[operand.index()] == stretch;
                     if folds {
-                        roles[load.index()] = Role::Inline;
+                        roles[operand.index()] = Role::Inline;
                         room -= 1;
                     }
                     folds
@@ -264,42 +267,6 @@ fn visit_end_operands(graph: &Graph, end: End, visit: &mut impl FnMut(V, Use)) {
         }
         End::Exit(exit) => graph.words_of(exit).iter().for_each(|&word| visit(word, Use::Transfer)),
         End::Jump(..) | End::Open => {}
-    }
-}
-
-/// Offers `fold` the loads that `user` could take straight from memory, at most one for each instruction.
-fn visit_foldable(graph: &Graph, user: Op, fold: &mut impl FnMut(V) -> bool) {
-    let width = |value: V| if let Op::Load(width, _) = graph[value] { Some(width) } else { None };
-    // The other operand may need the scratch register, which a constant address would take.
-    let is_full = |value: V| match graph[value] {
-        Op::Load(Width::Word | Width::Float, address) => !matches!(graph[address.base], Op::Int(_)),
-        _ => false,
-    };
-    let holds = |width: Option<Width>, n: i64| match width {
-        Some(Width::Byte) => u8::try_from(n).is_ok(),
-        Some(Width::Half) => u32::try_from(n).is_ok(),
-        _ => false,
-    };
-    match user {
-        Op::Guard(condition, _)
-        | Op::Poll(condition, _)
-        | Op::RareCall(condition, ..)
-        | Op::Select(_, condition, ..)
-        | Op::Not(condition) => visit_foldable(graph, graph[condition], fold),
-        Op::Both(a, b) | Op::Either(a, b) => {
-            [a, b].into_iter().for_each(|part| visit_foldable(graph, graph[part], fold))
-        }
-        Op::AnyBits(a, bits) => _ = holds(width(a), bits.into()) && fold(a),
-        Op::Compare(_, a, b) => {
-            let is_narrow = matches!(graph[b], Op::Int(n) if holds(width(a), n));
-            _ = (is_narrow || is_full(a)) && fold(a) || is_full(b) && fold(b);
-        }
-        Op::Binary(op, _, b)
-            if op.is_commutative() || op == Binary::Sub || width(b) == Some(Width::Float) =>
-        {
-            _ = is_full(b) && fold(b);
-        }
-        _ => {}
     }
 }
 

@@ -3,20 +3,38 @@
 //! A value stays in its register until another needs that, and then goes to a slot of the native frame (`registers`).
 //! Where paths meet, the usual one decides where values are, and the others move theirs (`edges`). An exit moves
 //! nothing: it has a list of where its values are, and a shared stub saves all registers for the runtime to read.
+//!
+//! `target` is the processor's module. It names the registers, and adds to `Assembler` and `Emitter` the methods that
+//! choose instructions. Everything else here serves both processors.
 
+mod assembler;
+mod calls;
+mod conditions;
 mod edges;
+mod exits;
+mod frame;
+mod layout;
 mod liveness;
 mod memory;
 mod moves;
+mod operations;
+mod register_set;
 mod registers;
-mod x64;
+mod stubs;
+#[cfg_attr(target_arch = "aarch64", path = "arm64/mod.rs")]
+#[cfg_attr(not(target_arch = "aarch64"), path = "x64/mod.rs")]
+mod target;
 
+use assembler::Assembler;
+use frame::Linkage;
+use layout::{Label, Section};
 use liveness::{Liveness, Position};
 pub use memory::Arena;
+use register_set::{Register, RegisterSet};
 use registers::{Assignment, Slots};
+use stubs::Stubs;
+pub use target::{TRUNCATES_NAN_TO_ZERO, is_supported};
 use vm::tier::{ExitSites, MachineCode};
-pub use x64::is_supported;
-use x64::{Assembler, Label, Register, RegisterSet, Section};
 
 use crate::Refusal;
 use crate::flow::{Block, Flow};
@@ -32,13 +50,13 @@ pub struct Anchors {
 /// The code of `graph`, in memory from `arena`.
 pub fn compile(graph: &Graph, anchors: Anchors, arena: &mut Arena) -> Result<MachineCode, Refusal> {
     const NO_MEMORY: Refusal = Refusal("the system gives no executable memory");
-    let stubs = x64::Stubs::get().ok_or(NO_MEMORY)?;
+    let stubs = Stubs::get().ok_or(NO_MEMORY)?;
     let flow = graph.flow();
     let liveness = Liveness::new(graph, &flow);
-    let mut emitter = Emitter::new(graph, &flow, &liveness, x64::Linkage::new(anchors, stubs));
+    let mut emitter = Emitter::new(graph, &flow, &liveness, Linkage::new(anchors, stubs));
     flow.order.iter().for_each(|&block| emitter.block(block));
     emitter.finish_frame()?;
-    let bytes = emitter.asm.lay_out();
+    let bytes = emitter.asm.lay_out().ok_or(Refusal("its code is too large"))?;
     let (entry, memory) = arena.install(&bytes).map_err(|_| NO_MEMORY)?;
     Ok(MachineCode { entry, size: bytes.len(), trampoline: stubs.trampoline(), sites: emitter.sites, memory })
 }
@@ -48,7 +66,7 @@ struct Emitter<'a> {
     flow: &'a Flow,
     liveness: &'a Liveness<'a>,
     asm: Assembler,
-    linkage: x64::Linkage,
+    linkage: Linkage,
     sites: ExitSites,
     block: Block,
     now: Position,
@@ -70,12 +88,7 @@ fn label_of(block: Block) -> Label {
 }
 
 impl<'a> Emitter<'a> {
-    fn new(
-        graph: &'a Graph,
-        flow: &'a Flow,
-        liveness: &'a Liveness<'a>,
-        linkage: x64::Linkage,
-    ) -> Emitter<'a> {
+    fn new(graph: &'a Graph, flow: &'a Flow, liveness: &'a Liveness<'a>, linkage: Linkage) -> Emitter<'a> {
         let mut emitter = Emitter {
             graph,
             flow,

@@ -2,7 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::x64::{Assembler, Register, RegisterSet};
+use super::assembler::Assembler;
+use super::register_set::{Register, RegisterSet};
 use crate::machine::Class;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,16 +6,22 @@
 use super::Emitter;
 use super::liveness::Position;
 use super::moves::Location;
-use super::x64::{Register, RegisterSet};
+use super::register_set::{Register, RegisterSet};
 use crate::machine::{Class, Op, V};
 
 /// What the registers hold, at one place on one path.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Assignment {
     holders: [Option<V>; Register::COUNT],
     pub taken: RegisterSet,
     /// Those whose values are in their slots too.
     pub stored: RegisterSet,
+}
+
+impl Default for Assignment {
+    fn default() -> Assignment {
+        Assignment { holders: [None; _], taken: RegisterSet::NONE, stored: RegisterSet::NONE }
+    }
 }
 
 impl Assignment {
@@ -48,7 +54,8 @@ impl Assignment {
     }
 }
 
-/// The words of the native frame. Values of one class whose spans do not overlap may share some.
+/// The words of the native frame. Values of one class whose spans do not overlap may share some. A vector starts at
+/// an even one.
 pub struct Slots {
     by_value: Vec<Option<u32>>,
     /// Each with its class, and the last position at which it is in use.
@@ -76,8 +83,9 @@ impl Emitter<'_> {
                 idle.2 = span.end;
                 return idle.0;
             }
-            let slot = *count;
-            *count += if class == Class::Vector { 2 } else { 1 };
+            let words = if class == Class::Vector { 2 } else { 1 };
+            let slot = count.next_multiple_of(words);
+            *count = slot + words;
             given.push((slot, class, span.end));
             slot
         })
@@ -92,7 +100,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// Where `value` is now. It is neither a condition nor a folded load.
+    /// Where `value` is now. It is neither a condition nor folded.
     pub(super) fn location_of(&mut self, value: V) -> Location {
         match self.graph[value] {
             Op::Int(n) => Location::Constant(n as u64),

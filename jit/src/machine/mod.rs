@@ -101,7 +101,7 @@ impl Binary {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unary {
     ToFloat,
-    /// Towards zero. A float that no integer is near gives the least integer.
+    /// Towards zero. A float that no integer is near gives the least integer, but see `backend::TRUNCATES_NAN_TO_ZERO`.
     Truncate,
     FromBits,
     ToBits,

@@ -13,6 +13,7 @@ mod system;
 pub use system::RUNS_CODE;
 
 /// Where the stack grows only by the page just beyond its end: the most bytes that a frame may leave untouched.
+#[cfg(not(target_arch = "aarch64"))]
 pub const STACK_STEP: Option<i32> = if cfg!(windows) { Some(4096) } else { None };
 
 #[derive(Clone, Copy, PartialEq, Eq)]

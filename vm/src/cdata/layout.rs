@@ -66,8 +66,8 @@ pub struct Signature {
 }
 
 impl Signature {
-    /// How many integers and pointers it may have beyond those in registers.
-    pub const MAX_ON_STACK: usize = 10;
+    /// How many integers and pointers it may have.
+    pub const MAX_INTEGERS: usize = 16;
 }
 
 /// What a name means for a struct.

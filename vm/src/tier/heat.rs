@@ -261,6 +261,7 @@ impl Vm {
         let objects = unit.details.get().into_iter().flat_map(|details| &details.objects);
         objects.for_each(|&object| self.gc.promote(object));
         self.gc.promote(proto.chunk.into());
+        self.tier.pipeline.note_new_code();
         self.tier.trampoline = Some(code.trampoline);
         _ = unit.code.set(code);
         self.tier.bytes += unit.bytes();
@@ -286,6 +287,7 @@ impl Vm {
         let native_stack = stack_address();
         if self.tier.nesting == 0 {
             self.tier.set_floor(native_stack);
+            self.tier.pipeline.catch_up();
         } else if native_stack.wrapping_sub(self.tier.stack_floor) > NATIVE_STACK {
             // It is below the floor, or on another stack than the one that the floor is of.
             return None;

@@ -16,6 +16,7 @@ mod convention;
 mod exit;
 mod heat;
 pub mod layout;
+mod pipeline;
 mod profile;
 mod report;
 pub mod runtime;
@@ -148,6 +149,7 @@ pub(crate) struct Tier {
     is_paused: bool,
     listener: Option<report::Listener>,
     trampoline: Option<Trampoline>,
+    pipeline: pipeline::Pipeline,
     /// How many entries to native code are on the native stack.
     nesting: u32,
     units: Vec<Rc<Unit>>,
@@ -176,6 +178,7 @@ impl Tier {
             is_paused: false,
             listener: None,
             trampoline: None,
+            pipeline: Default::default(),
             nesting: 0,
             units: Vec::new(),
             running: Vec::new(),

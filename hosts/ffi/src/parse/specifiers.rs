@@ -3,7 +3,7 @@
 use super::Parser;
 use super::attributes::{Attributes, bare, is_attribute};
 use super::tokens::Token;
-use crate::types::{BAD_TYPE, DOUBLE, FLOAT, Id, Kind, Outcome, Symbol, VOID};
+use crate::types::{BAD_TYPE, CHAR_IS_SIGNED, DOUBLE, FLOAT, Id, Kind, Outcome, Symbol, VOID};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Storage {
@@ -25,6 +25,7 @@ enum Keyword {
     Void,
     Bool,
     Int,
+    Char,
     Sized(u8),
     Long,
     Signed,
@@ -38,7 +39,7 @@ enum Keyword {
 impl Keyword {
     /// Whether it names a type by itself, as only one keyword of a declaration may.
     fn is_noun(&self) -> bool {
-        matches!(self, Keyword::Void | Keyword::Int | Keyword::Sized(1) | Keyword::Float(_))
+        matches!(self, Keyword::Void | Keyword::Int | Keyword::Char | Keyword::Sized(1) | Keyword::Float(_))
     }
 }
 
@@ -47,7 +48,8 @@ fn keyword(word: &[u8]) -> Option<Keyword> {
         b"void" => Keyword::Void,
         b"bool" | b"_Bool" => Keyword::Bool,
         b"int" => Keyword::Int,
-        b"char" | b"__int8" => Keyword::Sized(1),
+        b"char" => Keyword::Char,
+        b"__int8" => Keyword::Sized(1),
         b"short" | b"__int16" => Keyword::Sized(2),
         b"__int32" => Keyword::Sized(4),
         b"__int64" => Keyword::Sized(8),
@@ -88,6 +90,9 @@ fn predefined(name: &[u8]) -> Option<Kind> {
     Some(Kind::Integer { size, is_signed })
 }
 
+/// The size of a `long double`.
+const LONG_DOUBLE: u8 = if cfg!(all(target_vendor = "apple", target_arch = "aarch64")) { 8 } else { 16 };
+
 fn basic_kind(keywords: &[Keyword]) -> Result<Kind, &'static str> {
     let has = |keyword| keywords.contains(&keyword);
     let sized = keywords
@@ -99,10 +104,16 @@ fn basic_kind(keywords: &[Keyword]) -> Result<Kind, &'static str> {
         [Keyword::Bool] => Kind::Bool { size: 1 },
         [Keyword::Bool, Keyword::Int] | [Keyword::Int, Keyword::Bool] => Kind::Bool { size: 4 },
         [Keyword::Float(size)] => Kind::Float { size },
-        [Keyword::Long, Keyword::Float(8)] | [Keyword::Float(8), Keyword::Long] => Kind::Float { size: 16 },
+        [Keyword::Long, Keyword::Float(8)] | [Keyword::Float(8), Keyword::Long] => {
+            Kind::Float { size: LONG_DOUBLE }
+        }
         _ if [Keyword::Void, Keyword::Bool, Keyword::Float(4), Keyword::Float(8)].into_iter().any(has) => {
             return Err(BAD_TYPE);
         }
+        _ if has(Keyword::Char) => Kind::Integer {
+            size: 1,
+            is_signed: !has(Keyword::Unsigned) && (CHAR_IS_SIGNED || has(Keyword::Signed)),
+        },
         _ => Kind::Integer {
             size: sized.unwrap_or(if has(Keyword::Long) { 8 } else { 4 }),
             is_signed: !has(Keyword::Unsigned),

@@ -79,7 +79,7 @@ pub fn read<'a>(mut text: &'a [u8], parameters: Vec<Token<'a>>) -> Outcome<Vec<S
             [b'0'..=b'9', ..] => Some(number(spelling).map_or(Token::Mark(spelling), Token::Number)),
             [b'"', inside @ .., _] => Some(Token::Text(unescape(inside))),
             [b'\'', inside @ .., _] => match unescape(inside)[..] {
-                [byte] => Some(Token::Number(Constant::signed((byte as i8).into()))),
+                [byte] => Some(Token::Number(Constant::signed((byte as std::ffi::c_char).into()))),
                 _ => return Err(malformed()),
             },
             _ if is_word_byte(first) => Some(Token::Word(spelling)),

@@ -146,13 +146,17 @@ builtin! {
     TYPE = Class::OF_TYPES => Kind::Type,
     INT = 4 => Kind::Integer { size: 4, is_signed: true },
     UNSIGNED = 5 => Kind::Integer { size: 4, is_signed: false },
-    CHAR = 6 => Kind::Integer { size: 1, is_signed: true },
+    SIGNED_BYTE = 6 => Kind::Integer { size: 1, is_signed: true },
     BYTE = 7 => Kind::Integer { size: 1, is_signed: false },
     DOUBLE = 8 => Kind::Float { size: 8 },
     VOID_POINTER = Class::VOID_POINTER => Kind::Pointer(VOID),
     BYTE_POINTER = 10 => Kind::Pointer(BYTE),
     FLOAT = 11 => Kind::Float { size: 4 },
 }
+
+/// A plain `char` has no sign on Linux for ARM64.
+pub const CHAR_IS_SIGNED: bool = std::ffi::c_char::MIN != 0;
+pub const CHAR: Id = if CHAR_IS_SIGNED { SIGNED_BYTE } else { BYTE };
 
 /// These follow the plain ones.
 pub const CONST_CHAR: Id = 12;

@@ -1,6 +1,6 @@
 //! Types as text.
 
-use super::{FLOAT, Id, Kind, Length, Types};
+use super::{CHAR_IS_SIGNED, FLOAT, Id, Kind, Length, Types};
 
 impl Types {
     /// As messages and `tostring` show it.
@@ -45,9 +45,11 @@ impl Types {
                 format!("{}int{}_t", if is_signed { "" } else { "u" }, u32::from(size) * 8)
             }
             Kind::Integer { size, is_signed } => {
+                let is_plain = is_signed == (size > 1 || CHAR_IS_SIGNED);
+                let sign = if is_signed { "signed " } else { "unsigned " };
                 format!(
                     "{}{}",
-                    if is_signed { "" } else { "unsigned " },
+                    if is_plain { "" } else { sign },
                     ["char", "short", "int"][size.ilog2() as usize]
                 )
             }

@@ -2,19 +2,19 @@
 
 use cranelift_assembler_x64 as encoder;
 use encoder::{Amode, AmodeOffsetPlusKnownOffset, DeferredTarget, GprMem, NonRspGpr, Scale, XmmMem};
-use foldhash::HashMap;
+use vm::tier::layout;
 
-use super::layout::Fragments;
-use super::{RCX, RSP, Register, XMM15};
+use super::{RAX, RCX, RSP, Register, Test, XMM15};
+use crate::backend::assembler::{Assembler, Code};
 use crate::backend::moves::Location;
-use crate::machine::Class;
+use crate::machine::{Class, Relation};
 
 pub type Memory = Amode<Register>;
 
 /// Encodes an instruction, by the encoder's name for its form.
 macro_rules! emit {
     ($asm:expr, $form:ident($($operand:expr),*)) => {{
-        let instruction = cranelift_assembler_x64::inst::$form::<$crate::backend::x64::Register>::new($($operand),*);
+        let instruction = cranelift_assembler_x64::inst::$form::<$crate::backend::register_set::Register>::new($($operand),*);
         instruction.encode(&mut $asm.code)
     }};
 }
@@ -81,14 +81,6 @@ pub fn slot(index: u32) -> Memory {
     at(RSP, index as i32 * 8)
 }
 
-/// The bytes of all fragments, in the order in which they were written.
-#[derive(Default)]
-pub struct Code {
-    pub bytes: Vec<u8>,
-    /// Where an instruction has the distance to a constant, and which that is.
-    pub references: Vec<(u32, u32)>,
-}
-
 impl encoder::CodeSink for Code {
     fn put1(&mut self, value: u8) {
         self.bytes.push(value);
@@ -119,27 +111,9 @@ impl encoder::CodeSink for Code {
     }
 }
 
-pub struct Assembler {
-    pub(super) code: Code,
-    pub(super) fragments: Fragments,
-    /// The words that follow the code.
-    pub(super) pool: Vec<u64>,
-    pooled: HashMap<u64, u32>,
-}
-
 impl Assembler {
-    /// One whose first labels are given out already.
-    pub fn new(label_count: usize) -> Assembler {
-        let fragments = Fragments::new(label_count);
-        Assembler { code: Code::default(), fragments, pool: Vec::new(), pooled: HashMap::default() }
-    }
-
-    pub(super) fn constant(&mut self, bits: u64) -> Memory {
-        let index = *self.pooled.entry(bits).or_insert_with(|| {
-            self.pool.push(bits);
-            self.pool.len() as u32 - 1
-        });
-        Amode::RipRelative { target: DeferredTarget::Constant(encoder::Constant(index)) }
+    fn constant(&mut self, bits: u64) -> Memory {
+        Amode::RipRelative { target: DeferredTarget::Constant(encoder::Constant(self.pool.place_of(bits))) }
     }
 
     pub(super) fn operand(&mut self, location: Location) -> Operand {
@@ -199,7 +173,79 @@ impl Assembler {
         }
     }
 
-    pub(super) fn ret(&mut self) {
+    /// `to = base + offset`.
+    pub fn point(&mut self, to: Register, base: Register, offset: i32) {
+        emit!(self, leaq_rm(to, at(base, offset)));
+    }
+
+    pub fn load_word(&mut self, to: Register, base: Register, offset: i32) {
+        emit!(self, movq_rm(to, at(base, offset)));
+    }
+
+    pub fn load_half(&mut self, to: Register, base: Register, offset: i32) {
+        emit!(self, movl_rm(to, at(base, offset)));
+    }
+
+    pub fn store_word(&mut self, base: Register, offset: i32, from: Register) {
+        emit!(self, movq_mr(at(base, offset), from));
+    }
+
+    pub fn replace_zero(&mut self, register: Register, bits: u64) {
+        let replacement = self.constant(bits);
+        emit!(self, testq_mr(register, register));
+        emit!(self, cmoveq_rm(register, replacement));
+    }
+
+    pub fn test_small(&mut self, relation: Relation, register: Register, n: i8) -> Test {
+        match n {
+            0 => emit!(self, testq_mr(register, register)),
+            _ => emit!(self, cmpq_mi_sxb(register, n)),
+        }
+        Test::Flags(relation)
+    }
+
+    /// Whether memory has the word that is in `register`.
+    pub fn test_word_at(&mut self, base: Register, offset: i32, register: Register) -> Test {
+        emit!(self, cmpq_rm(register, at(base, offset)));
+        Test::Flags(Relation::Equal)
+    }
+
+    pub fn test_byte_at(&mut self, base: Register, offset: i32, byte: u8) -> Test {
+        emit!(self, cmpb_mi(at(base, offset), byte));
+        Test::Flags(Relation::Equal)
+    }
+
+    /// The link in the bucket for `hash` of the dictionary that has these `entries`.
+    pub fn load_bucket(&mut self, link: Register, entries: Register, hash: Location) {
+        let hash = self.operand(hash);
+        emit!(self, movl_rm(RCX, at(entries, layout::DICTIONARY_MASK)));
+        emit!(self, andl_rm(RCX, hash));
+        emit!(self, negq_m(RCX));
+        emit!(self, movl_rm(link, indexed(entries, RCX, 2, layout::DICTIONARY_FIRST_BUCKET)));
+    }
+
+    /// `count = base + count * 8 + offset`.
+    pub fn point_by_words(&mut self, count: Register, base: Register, offset: i32) {
+        emit!(self, leaq_rm(count, indexed(base, count, 3, offset)));
+    }
+
+    /// Tells a variadic function that any of its registers may hold floats.
+    pub fn prepare_variadic_call(&mut self) {
+        self.set(RAX, 8);
+    }
+
+    pub fn call(&mut self, function: Location) {
+        let function = self.operand(function);
+        emit!(self, callq_m(function));
+    }
+
+    pub fn jump_away(&mut self, function: Location) {
+        let function = self.operand(function);
+        emit!(self, jmpq_m(function));
+        self.stop();
+    }
+
+    pub fn ret(&mut self) {
         encoder::inst::retq_zo::new().encode(&mut self.code);
         self.stop();
     }

@@ -1,28 +1,22 @@
-//! Conditions: tests and the jumps that follow them, and choosing between two values.
-//!
-//! Invariant: once a condition is prepared, testing it moves no value. So each of its jumps leaves the same assignment.
+//! Single tests, and the jumps and moves that depend on them.
 
 use super::assembler::{Operand, emit};
-use super::layout::Flags;
-use super::{Label, RCX, Register, RegisterSet, XMM15};
+use super::{RCX, Register, RegisterSet, Test};
 use crate::backend::Emitter;
+use crate::backend::layout::Label;
 use crate::backend::moves::Location;
 use crate::machine::{Class, FloatRelation, Op, Relation, V, Width};
 
 impl Emitter<'_> {
-    /// Locks in registers what `condition` needs there.
-    pub(in crate::backend) fn prepare_condition(&mut self, condition: V) {
-        match self.graph[condition] {
-            Op::Not(inner) => self.prepare_condition(inner),
-            Op::Both(a, b) | Op::Either(a, b) => {
-                [a, b].into_iter().for_each(|part| self.prepare_condition(part))
-            }
+    /// Locks in registers what `test` needs there.
+    pub(in crate::backend) fn prepare_test(&mut self, test: V) {
+        match self.graph[test] {
             Op::Compare(_, a, b) | Op::FloatCompare(_, b, a) => {
                 self.prepare_operand(a, self.immediate(b).is_none());
                 self.prepare_operand(b, self.folded_load(a).is_some());
             }
             Op::AnyBits(a, _) => self.prepare_operand(a, false),
-            other => unreachable!("{other:?} is no condition"),
+            other => unreachable!("{other:?} is no single test"),
         }
     }
 
@@ -45,48 +39,19 @@ impl Emitter<'_> {
         (Width::Word, self.asm.operand(location))
     }
 
-    /// Ends the fragment with a test of `condition`, which is prepared.
-    pub(in crate::backend) fn branch(&mut self, condition: V, yes: Label, no: Label) {
-        match self.graph[condition] {
-            Op::Not(inner) => self.branch(inner, no, yes),
-            Op::Both(first, second) => {
-                self.go_on_if(first, true, no);
-                self.branch(second, yes, no);
-            }
-            Op::Either(first, second) => {
-                self.go_on_if(first, false, yes);
-                self.branch(second, yes, no);
-            }
-            Op::FloatCompare(FloatRelation::Equal, ..) => {
-                let relation = self.set_flags(condition);
-                self.go_on_if_flags(relation, no);
-                self.asm.branch(Flags::Unordered(false), yes, no);
-            }
-            _ => {
-                let relation = self.set_flags(condition);
-                self.asm.branch(Flags::Show(relation), yes, no);
-            }
+    /// Ends the fragment with `test`, which is prepared.
+    pub(in crate::backend) fn branch_on_test(&mut self, test: V, yes: Label, no: Label) {
+        let flags = Test::Flags(self.set_flags(test));
+        if let Op::FloatCompare(FloatRelation::Equal, ..) = self.graph[test] {
+            self.go_on_if_test(flags, no);
+            return self.asm.branch(Test::Unordered(false), yes, no);
         }
-    }
-
-    /// Goes to `otherwise` unless `condition`, which is prepared, is as `expected`.
-    fn go_on_if(&mut self, condition: V, expected: bool, otherwise: Label) {
-        let next = self.asm.new_label();
-        let (yes, no) = if expected { (next, otherwise) } else { (otherwise, next) };
-        self.branch(condition, yes, no);
-        self.asm.start(next, self.section());
-    }
-
-    pub(super) fn go_on_if_flags(&mut self, relation: Relation, otherwise: Label) {
-        let next = self.asm.new_label();
-        self.asm.branch(Flags::Show(relation), next, otherwise);
-        self.asm.start(next, self.section());
+        self.asm.branch(flags, yes, no);
     }
 
     /// Does one test, and returns what the flags show if it holds. Equal floats must also be ordered.
     fn set_flags(&mut self, test: V) -> Relation {
         match self.graph[test] {
-            Op::Not(inner) => self.set_flags(inner).negated(),
             Op::Compare(relation, a, b) => self.compare(relation, a, b),
             Op::AnyBits(a, bits) => {
                 match self.prepared(a) {
@@ -139,42 +104,28 @@ impl Emitter<'_> {
         if width == Width::Word { relation } else { relation.unsigned() }
     }
 
-    /// Whether one state of the flags tells if `condition` holds.
-    fn is_single_test(&self, condition: V) -> bool {
-        match self.graph[condition] {
-            Op::Not(inner) => self.is_single_test(inner),
-            Op::Both(..) | Op::Either(..) | Op::FloatCompare(FloatRelation::Equal, ..) => false,
-            _ => true,
-        }
+    pub(in crate::backend) fn can_select_by_flags(&self, class: Class, test: V) -> bool {
+        class == Class::Word && !matches!(self.graph[test], Op::FloatCompare(FloatRelation::Equal, ..))
     }
 
-    pub(super) fn select(&mut self, value: V, class: Class, [condition, yes, no]: [V; 3]) {
-        self.prepare_condition(condition);
-        let if_so = self.anywhere(yes);
-        let if_not = self.anywhere(no);
-        if class == Class::Word && self.is_single_test(condition) {
-            let relation = self.set_flags(condition);
-            let reusable = if if_so == if_not { RegisterSet::NONE } else { if_not.registers() };
-            let result = self.define(value, reusable);
-            self.asm.copy(class, Location::Register(result), if_not);
-            let source = self.asm.operand(if_so);
-            return self.move_if(relation, result, source);
-        }
-        // The test still needs its operands, so the result gets its register only afterwards.
-        let between = Location::Register(if class == Class::Word { RCX } else { XMM15 });
-        let [other, done] = [(); 2].map(|()| self.asm.new_label());
-        self.go_on_if(condition, true, other);
-        self.asm.copy(class, between, if_so);
-        self.asm.jump(done);
-        self.asm.start(other, self.section());
-        self.asm.copy(class, between, if_not);
-        self.asm.jump(done);
-        self.asm.start(done, self.section());
-        let result = self.define(value, self.locked);
-        self.asm.copy(class, Location::Register(result), between);
+    /// `test` is prepared. The first choice is for when it is as `expected`.
+    pub(in crate::backend) fn select_by_flags(
+        &mut self,
+        value: V,
+        test: V,
+        expected: bool,
+        choices: [Location; 2],
+    ) {
+        let [if_so, if_not] = choices;
+        let relation = self.set_flags(test);
+        let reusable = if if_so == if_not { RegisterSet::NONE } else { if_not.registers() };
+        let result = self.define(value, reusable);
+        self.asm.copy(Class::Word, Location::Register(result), if_not);
+        let source = self.asm.operand(if_so);
+        self.move_if(if expected { relation } else { relation.negated() }, result, source);
     }
 
-    pub(super) fn move_if(&mut self, relation: Relation, to: Register, from: Operand) {
+    fn move_if(&mut self, relation: Relation, to: Register, from: Operand) {
         match relation {
             Relation::Equal => emit!(self.asm, cmoveq_rm(to, from)),
             Relation::NotEqual => emit!(self.asm, cmovneq_rm(to, from)),

@@ -1,16 +1,14 @@
-//! The instructions for each operation, and those that compute, load and store.
+//! The instructions that compute, load and store.
 
 use std::num::NonZeroU8;
 
 use cranelift_assembler_x64::{Fixed, TrapCode};
-use vm::tier::{layout, runtime};
 
 use super::assembler::{Memory, Operand, at, emit, indexed};
-use super::layout::Flags;
-use super::{FRAME, RAX, RCX, RDX, RSI, Register, RegisterSet, Section, VM, XMM15};
+use super::{RAX, RCX, RDX, Register, RegisterSet, VM, XMM15};
 use crate::backend::Emitter;
 use crate::backend::moves::Location;
-use crate::machine::{Address, Binary, Class, Op, Relation, Unary, V, Width};
+use crate::machine::{Address, Binary, Class, Op, Unary, V, Width};
 
 /// The modes of `roundsd`, with the bit that keeps it from raising a flag.
 const ROUND_DOWN: u8 = 9;
@@ -18,49 +16,24 @@ const ROUND_UP: u8 = 10;
 const SIGN_BIT: u64 = 1 << 63;
 
 impl Emitter<'_> {
-    pub(in crate::backend) fn operation(&mut self, value: V) {
-        match self.graph[value] {
-            Op::ArgumentCount => self.hold(RSI, value, false),
-            Op::Binary(op @ (Binary::MulHigh | Binary::Div), a, b) => self.double_width(value, op, a, b),
-            Op::Binary(op, a, b) if op.class() == Class::Float => self.float_binary(value, op, a, b),
-            Op::Binary(op, a, b) if op.is_commutative() || op == Binary::Sub => {
-                self.arithmetic(value, op, a, b)
-            }
-            Op::Binary(op, a, b) => self.shift(value, op, a, b),
-            Op::Lanes(op, a, b) => self.lanes(value, op, a, b),
-            Op::Unary(op, a) => self.unary(value, op, a),
-            Op::Select(class, condition, yes, no) => self.select(value, class, [condition, yes, no]),
-            Op::AddressOf(address) => {
-                let memory = self.memory(address);
-                let result = self.define(value, self.locked);
-                emit!(self.asm, leaq_rm(result, memory));
-            }
-            Op::Load(width, address) => self.load(value, width, address),
-            Op::Store(width, address, stored) => self.store(width, address, stored),
-            Op::SetFrame(address) => {
-                let memory = self.memory(address);
-                emit!(self.asm, leaq_rm(FRAME, memory));
-            }
-            Op::Find { entries, hash, key, tag } => self.find(value, [entries, hash, key], tag),
-            Op::Second(call) => self.second_result(value, call),
-            Op::Call(class, function, args) => self.call(value, class, function, args),
-            Op::PreservingCall(function, args) => {
-                self.call_preserving(function, args);
-                let result = self.define(value, RegisterSet::NONE);
-                self.asm.load(Class::Word, result, Operand::Register(RCX));
-            }
-            Op::RareCall(condition, function, args) => {
-                self.out_of_line(condition, |this, back| {
-                    this.call_preserving(function, args);
-                    this.asm.jump(back);
-                });
-            }
-            Op::LuaCall { entry, function, count } => self.call_lua(value, entry, function, count),
-            Op::Propagate(result) => self.propagate(result),
-            Op::Guard(condition, exit) => self.guard(condition, exit),
-            Op::Poll(condition, exit) => self.out_of_line(condition, |this, back| this.poll(exit, back)),
-            other => unreachable!("{other:?} is in no block"),
+    pub(in crate::backend) fn binary(&mut self, value: V, op: Binary, a: V, b: V) {
+        match op {
+            Binary::MulHigh | Binary::Div => self.double_width(value, op, a, b),
+            _ if op.class() == Class::Float => self.float_binary(value, op, a, b),
+            _ if op.is_commutative() || op == Binary::Sub => self.arithmetic(value, op, a, b),
+            _ => self.shift(value, op, a, b),
         }
+    }
+
+    /// Puts `address` in the register that `choose` gives once the parts of that are locked.
+    pub(in crate::backend) fn compute_address(
+        &mut self,
+        address: Address,
+        choose: impl FnOnce(&mut Self) -> Register,
+    ) {
+        let memory = self.memory(address);
+        let result = choose(self);
+        emit!(self.asm, leaq_rm(result, memory));
     }
 
     /// The value, if an instruction can hold it.
@@ -72,15 +45,6 @@ impl Emitter<'_> {
         match self.graph[value] {
             Op::Load(width, address) if !self.liveness.is_placed(value) => Some((width, address)),
             _ => None,
-        }
-    }
-
-    /// Locks in registers the parts of `address` that are not constants.
-    pub(super) fn prepare_address(&mut self, address: Address) {
-        for part in [address.base].into_iter().chain(address.index.map(|(index, _)| index)) {
-            if self.liveness.is_placed(part) {
-                self.in_register(part);
-            }
         }
     }
 
@@ -242,7 +206,7 @@ impl Emitter<'_> {
     }
 
     /// Both operands are in registers, as one in memory would have to be aligned.
-    fn lanes(&mut self, value: V, op: Binary, a: V, b: V) {
+    pub(in crate::backend) fn lanes(&mut self, value: V, op: Binary, a: V, b: V) {
         let second = self.in_register(b);
         let result = self.define_for_pair(value, a, b);
         match op {
@@ -259,7 +223,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn unary(&mut self, value: V, op: Unary, a: V) {
+    pub(in crate::backend) fn unary(&mut self, value: V, op: Unary, a: V) {
         if matches!(op, Unary::ToFloat | Unary::Truncate | Unary::FromBits | Unary::ToBits | Unary::Extend32)
         {
             return self.convert(value, op, a);
@@ -309,7 +273,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn load(&mut self, value: V, width: Width, address: Address) {
+    pub(in crate::backend) fn load(&mut self, value: V, width: Width, address: Address) {
         let memory = self.memory(address);
         let result = self.define(value, self.locked);
         match width {
@@ -327,7 +291,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn store(&mut self, width: Width, address: Address, stored: V) {
+    pub(in crate::backend) fn store(&mut self, width: Width, address: Address, stored: V) {
         let constant = if let Location::Constant(bits) = self.anywhere(stored) { Some(bits) } else { None };
         let source = constant.is_none().then(|| self.in_register(stored));
         let memory = self.memory(address);
@@ -362,37 +326,5 @@ impl Emitter<'_> {
                 self.asm.store(class, memory, Register::scratch(class));
             }
         }
-    }
-
-    /// Walks the chain of a dictionary's bucket. A link counts words, to the end of its entry.
-    fn find(&mut self, value: V, [entries, hash, key]: [V; 3], tag: u8) {
-        let entries = self.in_register(entries);
-        let hash = self.operand(hash);
-        let key = self.anywhere(key);
-        let entry = self.define(value, RegisterSet::NONE);
-        emit!(self.asm, movl_rm(RCX, at(entries, layout::DICTIONARY_MASK)));
-        emit!(self.asm, andl_rm(RCX, hash));
-        emit!(self.asm, negq_m(RCX));
-        emit!(self.asm, movl_rm(entry, indexed(entries, RCX, 2, layout::DICTIONARY_FIRST_BUCKET)));
-        self.asm.copy(Class::Word, Location::Register(RCX), key);
-
-        let [follow, differs, absent, done] = [(); 4].map(|()| self.asm.new_label());
-        self.asm.jump(follow);
-        self.asm.start(follow, self.section());
-        emit!(self.asm, testl_mr(entry, entry));
-        self.go_on_if_flags(Relation::NotEqual, absent);
-        emit!(self.asm, leaq_rm(entry, indexed(entries, entry, 3, -layout::ENTRY_SIZE)));
-        emit!(self.asm, cmpq_rm(RCX, at(entry, layout::ENTRY_KEY_BITS)));
-        self.go_on_if_flags(Relation::Equal, differs);
-        emit!(self.asm, cmpb_mi(at(entry, layout::ENTRY_KEY_TAG), tag));
-        self.asm.branch(Flags::Show(Relation::Equal), done, differs);
-
-        self.asm.start(differs, Section::Exits);
-        emit!(self.asm, movl_rm(entry, at(entry, layout::ENTRY_NEXT)));
-        self.asm.jump(follow);
-        self.asm.start(absent, Section::Exits);
-        self.asm.set(entry, &raw const runtime::NIL_SLOT as u64);
-        self.asm.jump(done);
-        self.asm.start(done, self.section());
     }
 }

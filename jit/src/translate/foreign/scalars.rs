@@ -4,6 +4,7 @@ use vm::cdata::{Class, Nature, Scalar};
 use vm::tier::{Tag, Types, Val};
 
 use super::wide::integer_nature;
+use crate::backend::TRUNCATES_NAN_TO_ZERO;
 use crate::graph::{FloatRelation, Node, Op, Range, Relation, Routine, Test, Type, Unary};
 use crate::translate::{Built, Translator};
 
@@ -75,6 +76,10 @@ impl Translator<'_> {
 
     /// `float` without its fraction, checked to fit a signed integer.
     pub(super) fn truncate(&mut self, float: Node) -> Built<Node> {
+        if TRUNCATES_NAN_TO_ZERO {
+            let is_number = self.add(Op::FloatCompare(FloatRelation::Equal), &[float, float]);
+            self.require(is_number)?;
+        }
         let whole = self.unary(Unary::Truncate, float);
         self.check(Test::Range(Range::new(i64::MIN + 1, i64::MAX)), &[whole])
     }

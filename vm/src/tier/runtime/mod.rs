@@ -7,7 +7,7 @@ mod calls;
 mod tables;
 mod values;
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 pub use calls::*;
 pub use tables::*;
@@ -97,7 +97,7 @@ impl Vm {
     /// code may hold a value that a weak table has lost.
     fn poll_quietly(&mut self) -> bool {
         use crate::state::{POLL_COLLECT, POLL_FINALIZE, POLL_REQUEST};
-        let requests = self.heap.poll.fetch_and(!(POLL_COLLECT | POLL_REQUEST), Relaxed);
+        let requests = self.heap.poll.fetch_and(!(POLL_COLLECT | POLL_REQUEST), Acquire);
         if requests & POLL_REQUEST != 0 {
             self.poll_debugger();
             self.foreign.hook_requests.remind(&self.heap.poll);

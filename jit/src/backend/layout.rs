@@ -5,10 +5,8 @@
 
 use std::ops::Range;
 
-use cranelift_assembler_x64::inst;
-
-use super::Assembler;
-use crate::machine::Relation;
+use super::assembler::Assembler;
+use super::target::{self, LOOP_ALIGNMENT, Test};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Label(pub u32);
@@ -21,30 +19,13 @@ pub enum Section {
     Exits,
 }
 
-/// A test of the flags.
-#[derive(Clone, Copy)]
-pub enum Flags {
-    Show(Relation),
-    /// Whether a comparison of floats has met a NaN.
-    Unordered(bool),
-}
-
-impl Flags {
-    fn negated(self) -> Flags {
-        match self {
-            Flags::Show(relation) => Flags::Show(relation.negated()),
-            Flags::Unordered(is_so) => Flags::Unordered(!is_so),
-        }
-    }
-}
-
 #[derive(Clone, Copy, Default)]
 enum Ending {
     /// Its last instruction does not go on.
     #[default]
     Stop,
     Jump(Label),
-    Branch(Flags, Label, Label),
+    Branch(Test, Label, Label),
 }
 
 #[derive(Clone, Default)]
@@ -86,46 +67,12 @@ impl Fragment {
     }
 }
 
-/// A jump, if the flags are so.
+/// A jump, if the test holds.
 #[derive(Clone, Copy)]
-struct Jump {
-    condition: Option<Flags>,
+pub struct Jump {
+    pub condition: Option<Test>,
     target: Label,
-    is_short: bool,
-}
-
-impl Jump {
-    fn size(self) -> usize {
-        if self.is_short { 2 } else { 5 + usize::from(self.condition.is_some()) }
-    }
-
-    fn encode(self, distance: i32, bytes: &mut Vec<u8>) {
-        macro_rules! either {
-            ($short:ident, $long:ident) => {
-                match self.is_short {
-                    true => inst::$short::new(distance as i8).encode(bytes),
-                    false => inst::$long::new(distance).encode(bytes),
-                }
-            };
-        }
-        match self.condition {
-            None => either!(jmp_d8, jmp_d32),
-            Some(Flags::Unordered(true)) => either!(jp_d8, jp_d32),
-            Some(Flags::Unordered(false)) => either!(jnp_d8, jnp_d32),
-            Some(Flags::Show(relation)) => match relation {
-                Relation::Equal => either!(je_d8, je_d32),
-                Relation::NotEqual => either!(jne_d8, jne_d32),
-                Relation::Less => either!(jl_d8, jl_d32),
-                Relation::LessOrEqual => either!(jle_d8, jle_d32),
-                Relation::Greater => either!(jg_d8, jg_d32),
-                Relation::GreaterOrEqual => either!(jge_d8, jge_d32),
-                Relation::Below => either!(jb_d8, jb_d32),
-                Relation::BelowOrEqual => either!(jbe_d8, jbe_d32),
-                Relation::Above => either!(ja_d8, ja_d32),
-                Relation::AboveOrEqual => either!(jae_d8, jae_d32),
-            },
-        }
-    }
+    pub is_short: bool,
 }
 
 /// A fragment that is in the final code, with the jumps that end it.
@@ -134,8 +81,8 @@ struct Piece {
     jumps: [Option<Jump>; 2],
 }
 
-/// A loop starts at a multiple of this, so that the processor fetches it in fewer steps.
-const LOOP_ALIGNMENT: usize = 32;
+/// Any jump reaches this far, with room for what `link_constant` adds.
+const MAX_CODE_BYTES: usize = 16 << 20;
 
 impl Assembler {
     pub fn new_label(&mut self) -> Label {
@@ -177,11 +124,11 @@ impl Assembler {
         self.end_with(Ending::Jump(target));
     }
 
-    pub(super) fn branch(&mut self, flags: Flags, yes: Label, no: Label) {
-        self.end_with(Ending::Branch(flags, yes, no));
+    pub fn branch(&mut self, test: Test, yes: Label, no: Label) {
+        self.end_with(Ending::Branch(test, yes, no));
     }
 
-    pub(super) fn stop(&mut self) {
+    pub fn stop(&mut self) {
         self.end_with(Ending::Stop);
     }
 
@@ -203,8 +150,8 @@ impl Assembler {
             let jumps = match fragments.all[label.0 as usize].ending {
                 Ending::Stop => [None, None],
                 Ending::Jump(target) => [jump(None, target), None],
-                Ending::Branch(flags, yes, no) if is_next(yes) => [jump(Some(flags.negated()), no), None],
-                Ending::Branch(flags, yes, no) => [jump(Some(flags), yes), jump(None, no)],
+                Ending::Branch(test, yes, no) if is_next(yes) => [jump(Some(test.negated()), no), None],
+                Ending::Branch(test, yes, no) => [jump(Some(test), yes), jump(None, no)],
             };
             Piece { label, jumps }
         };
@@ -230,55 +177,44 @@ impl Assembler {
         let (offsets, _) = self.offsets(pieces, |_| LOOP_ALIGNMENT - 1);
         for piece in pieces {
             let label = piece.label.0 as usize;
-            let mut end = offsets[label] + self.fragments.all[label].bytes.len();
+            let mut start = offsets[label] + self.fragments.all[label].bytes.len();
             for jump in piece.jumps.iter_mut().flatten() {
-                end += jump.size();
-                jump.is_short = i8::try_from(offsets[jump.target.0 as usize] as isize - end as isize).is_ok();
+                let distance = offsets[jump.target.0 as usize] as isize - start as isize;
+                start += jump.size();
+                jump.is_short = jump.is_near(distance);
             }
         }
     }
 
-    /// The code, followed by its constants. It can run at any address.
-    pub fn lay_out(&self) -> Vec<u8> {
+    /// The code, followed by its constants, unless it is too large. It can run at any address.
+    pub fn lay_out(&self) -> Option<Vec<u8>> {
         let mut pieces = self.pieces();
         self.shorten_jumps(&mut pieces);
         let (offsets, size) =
             self.offsets(&pieces, |offset| offset.next_multiple_of(LOOP_ALIGNMENT) - offset);
+        if size > MAX_CODE_BYTES {
+            return None;
+        }
         let pool_start = size.next_multiple_of(size_of::<u64>());
-        let mut bytes = Vec::with_capacity(pool_start + size_of_val(&self.pool[..]));
+        let mut bytes = Vec::with_capacity(pool_start + size_of_val(&self.pool.words[..]));
         for piece in &pieces {
             let fragment = &self.fragments.all[piece.label.0 as usize];
-            let start = offsets[piece.label.0 as usize];
-            pad(&mut bytes, start);
+            target::pad(&mut bytes, offsets[piece.label.0 as usize]);
             bytes.extend(&self.code.bytes[fragment.bytes.start as usize..fragment.bytes.end as usize]);
-            for index in fragment.references.clone() {
-                let (written_at, constant) = self.code.references[index as usize];
-                let place = start + (written_at - fragment.bytes.start) as usize;
-                let distance = pool_start + constant as usize * size_of::<u64>() - (place + size_of::<i32>());
-                // The encoder has left there minus the size of any immediate that follows.
-                let field = bytes[place..].first_chunk_mut().expect("the instruction has the field");
-                *field = (i32::from_le_bytes(*field) + distance as i32).to_le_bytes();
-            }
             for jump in piece.jumps.iter().flatten() {
-                let end = bytes.len() + jump.size();
-                jump.encode(offsets[jump.target.0 as usize] as i32 - end as i32, &mut bytes);
+                jump.encode(offsets[jump.target.0 as usize] as i32 - bytes.len() as i32, &mut bytes);
             }
         }
         bytes.resize(pool_start, 0);
-        bytes.extend(self.pool.iter().flat_map(|word| word.to_le_bytes()));
-        bytes
-    }
-}
-
-/// Adds instructions that do nothing, up to `end`.
-fn pad(bytes: &mut Vec<u8>, end: usize) {
-    while bytes.len() < end {
-        match end - bytes.len() {
-            1 => inst::nop_1b::new().encode(bytes),
-            2 | 3 => inst::nop_2b::new().encode(bytes),
-            4 | 5 => inst::nop_4b::new().encode(bytes),
-            6 | 7 => inst::nop_6b::new().encode(bytes),
-            _ => inst::nop_8b::new().encode(bytes),
+        bytes.extend(self.pool.words.iter().flat_map(|word| word.to_le_bytes()));
+        for piece in &pieces {
+            let fragment = &self.fragments.all[piece.label.0 as usize];
+            for index in fragment.references.clone() {
+                let (written_at, constant) = self.code.references[index as usize];
+                let place = offsets[piece.label.0 as usize] + (written_at - fragment.bytes.start) as usize;
+                target::link_constant(&mut bytes, place, pool_start + constant as usize * size_of::<u64>());
+            }
         }
+        Some(bytes)
     }
 }
