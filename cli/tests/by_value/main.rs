@@ -35,14 +35,20 @@ fn built(source: &str, optimisation: &str) -> TempDir {
 }
 
 #[test]
-#[cfg_attr(not(target_arch = "x86_64"), ignore = "other processors refuse some shapes")]
+#[cfg_attr(
+    not(any(target_arch = "x86_64", target_arch = "aarch64")),
+    ignore = "other processors refuse some shapes"
+)]
 fn every_shape_goes_in_and_comes_back() {
     let folder = built(&lua(Path::new("."), &[SHAPES]), "-O1");
     assert_eq!(lua(folder.path(), &[SHAPES, "./library.so"]), "322 of 322 are right\n");
 }
 
 #[test]
-#[cfg_attr(not(target_arch = "x86_64"), ignore = "other processors refuse some shapes")]
+#[cfg_attr(
+    not(any(target_arch = "x86_64", target_arch = "aarch64")),
+    ignore = "other processors refuse some shapes"
+)]
 fn a_large_result_is_built_in_aligned_memory_while_callbacks_run() {
     let declaration = "typedef struct __attribute__((aligned(64))) { float m[4000]; } wide;
         wide filled(float (*element)(int), ...)";
@@ -58,7 +64,10 @@ fn a_large_result_is_built_in_aligned_memory_while_callbacks_run() {
 }
 
 #[test]
-#[cfg_attr(not(target_arch = "x86_64"), ignore = "other processors refuse vectors")]
+#[cfg_attr(
+    not(any(target_arch = "x86_64", target_arch = "aarch64")),
+    ignore = "other processors refuse vectors"
+)]
 fn vectors_and_complex_numbers_go_in_registers_and_on_the_stack() {
     let declaration = "typedef float four __attribute__((vector_size(16)));
         typedef int two __attribute__((vector_size(8)));
@@ -83,6 +92,7 @@ fn what_cannot_be_passed_is_an_error() {
         ("ffi.cast('pair (*)(void)', print)", "cannot convert"),
         ("ffi.cast('void (*)(struct { char a[5000]; })', ffi.C.abs)({})", "NYI"),
         ("ffi.cast('void (*)(struct unknown)', ffi.C.abs)({})", "NYI"),
+        #[cfg(target_arch = "x86_64")]
         ("ffi.cast('extended (*)(void)', ffi.C.abs)()", "NYI"),
         ("ffi.cast('void (*)(int __attribute__((vector_size(32))))', ffi.C.abs)(1)", "NYI"),
         ("ffi.cast('void (*)(complex)', print)", "cannot convert"),

@@ -4,13 +4,9 @@ use smallvec::SmallVec;
 use stdlib::kit::*;
 
 use crate::convert::Conversion;
-#[cfg(not(all(target_arch = "x86_64", unix)))]
-use crate::portable as convention;
 use crate::registers::Registers;
-#[cfg(all(target_arch = "x86_64", unix))]
-use crate::system_v as convention;
 use crate::types::{DOUBLE, INT, Id, Kind, VOID_POINTER};
-use crate::{Ffi, Scope};
+use crate::{Ffi, Scope, convention};
 
 pub const UNSUPPORTED: &str = "NYI: cannot call this C function (yet)";
 

@@ -17,15 +17,23 @@ mod library;
 mod metatype;
 mod operators;
 mod parse;
-#[cfg_attr(all(target_arch = "x86_64", unix), expect(dead_code, reason = "`system_v` makes the calls here"))]
-mod portable;
 mod reflect;
 mod registers;
 mod signature;
-#[cfg(all(target_arch = "x86_64", unix))]
-mod system_v;
 mod thread_data;
 mod types;
+
+cfg_if::cfg_if! {
+    if #[cfg(any(all(target_arch = "x86_64", unix), all(target_arch = "aarch64", target_os = "linux")))] {
+        mod direct;
+        #[expect(dead_code, reason = "`direct` makes the calls here")]
+        mod portable;
+        use direct as convention;
+    } else {
+        mod portable;
+        use portable as convention;
+    }
+}
 
 use std::cell::{Cell, OnceCell};
 use std::rc::Rc;

@@ -1,9 +1,12 @@
-//! Structs and unions, laid out as the System V ABI has it.
+//! Structs and unions, laid out as the conventions of Unix have it.
 
 use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::{BAD_SIZE, BAD_TYPE, Constants, Id, Kind, Length, MAX_SIZE, Outcome, Qualifiers, Types};
+
+/// Whether the type of a bit field without a name counts for the alignment of its struct.
+const PADDING_ALIGNS: bool = cfg!(all(target_arch = "aarch64", not(target_vendor = "apple")));
 
 pub struct Record {
     pub tag: Option<Box<[u8]>>,
@@ -21,6 +24,8 @@ pub struct Body {
     pub is_union: bool,
     pub size: usize,
     pub alignment: usize,
+    /// The same, but for what an attribute of the whole asks for.
+    pub member_alignment: usize,
     has_const_member: bool,
     pub(super) depth: u8,
 }
@@ -60,7 +65,7 @@ impl Types {
         alignment: usize,
     ) -> Outcome<Body> {
         let has_const_member = members.iter().any(|member| self.has_const_part(member.id));
-        let mut body = Body { is_union, alignment, has_const_member, ..Body::default() };
+        let mut body = Body { is_union, member_alignment: 1, has_const_member, ..Body::default() };
         let (count, mut next_bit) = (members.len(), 0usize);
         for (index, Member { name, id, width, is_packed, alignment }) in members.into_iter().enumerate() {
             let is_open = matches!(self[id].kind, Kind::Array(_, Length::Variable | Length::Unknown));
@@ -91,14 +96,18 @@ impl Types {
             }
             body.size =
                 Some(body.size.max(next_bit.div_ceil(8))).filter(|&size| size <= MAX_SIZE).ok_or(BAD_SIZE)?;
-            if name.is_some() || width.is_none() {
+            let is_field = name.is_some() || width.is_none();
+            if is_field || PADDING_ALIGNS {
+                body.member_alignment = body.member_alignment.max(own);
+            }
+            if is_field {
                 let offset = start / (own * 8) * own;
                 let bits = width.map(|count| Bits { first: start - offset * 8, count });
-                (body.alignment, body.depth) =
-                    (body.alignment.max(own), body.depth.max(self.deeper_than(id)?));
+                body.depth = body.depth.max(self.deeper_than(id)?);
                 body.fields.push(Field { name, id, offset, bits });
             }
         }
+        body.alignment = body.member_alignment.max(alignment);
         body.size = body.size.next_multiple_of(body.alignment);
         Ok(body)
     }

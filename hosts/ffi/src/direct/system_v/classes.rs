@@ -20,33 +20,37 @@ pub enum Class {
 const WORD: usize = 8;
 
 /// A value of more words than these is always in memory.
-pub type Classes = [Class; 2];
+#[derive(Clone, Copy)]
+pub struct Classes(pub [Class; 2]);
+
+impl Classes {
+    pub const VOID: Classes = Classes([Class::None; 2]);
+
+    pub fn can_be_returned(self) -> bool {
+        !self.0.contains(&Class::Extended)
+    }
+
+    pub fn is_in_memory(self) -> bool {
+        self.0.contains(&Class::Memory)
+    }
+}
 
 impl Types {
-    /// None for a type that has no values to pass.
-    pub fn classes(&self, id: Id) -> Option<Classes> {
-        let size = self.size(id)?;
-        let is_passed = match self[id].kind {
-            // Where one of another size goes depends on how C was compiled.
-            Kind::Vector(..) => size == WORD || size == 2 * WORD,
-            _ => self.is_in_memory(id) || size <= WORD,
-        };
-        if !is_passed {
-            return None;
-        }
+    /// For a type of this size that has values to pass.
+    pub fn classes(&self, id: Id, size: usize) -> Classes {
         if size > 2 * WORD {
-            return Some([Class::Memory; 2]);
+            return Classes([Class::Memory; 2]);
         }
         let mut classes = [Class::None; 2];
         self.classify(id, 0, &mut classes);
         if classes[1] == Class::Upper && classes[0] != Class::Float {
             classes[1] = Class::Float;
         }
-        Some(classes)
+        Classes(classes)
     }
 
     /// Adds the part of type `id` at `offset`.
-    fn classify(&self, id: Id, offset: usize, classes: &mut Classes) {
+    fn classify(&self, id: Id, offset: usize, classes: &mut [Class; 2]) {
         // gcc counts an array of no elements that starts inside a word.
         if let Kind::Array(element, Length::Fixed(0)) = self[id].kind
             && !offset.is_multiple_of(WORD)
@@ -87,7 +91,7 @@ impl Types {
     }
 }
 
-fn merge(classes: &mut Classes, bytes: std::ops::Range<usize>, class: Class) {
+fn merge(classes: &mut [Class; 2], bytes: std::ops::Range<usize>, class: Class) {
     for word in &mut classes[bytes.start / WORD..bytes.end.div_ceil(WORD)] {
         *word = class.max(*word);
     }

@@ -1,12 +1,16 @@
-//! The registers and the stack of one call, and the code that loads them.
+//! The System V convention of x86-64: the registers and the stack of one call, and the code that loads them.
+
+mod classes;
 
 use std::arch::naked_asm;
 use std::mem::offset_of;
 
+use classes::Class;
+pub use classes::Classes;
 use smallvec::SmallVec;
 
-use super::classes::{Class, Classes};
 use crate::registers::{FLOATS, INTEGERS};
+use crate::types::{Id, Types};
 
 /// The stack is aligned to at least this at a call.
 const STACK_ALIGNMENT: usize = 16;
@@ -40,8 +44,19 @@ pub struct Returned {
 }
 
 impl Frame {
-    /// Adds the next argument. It goes in registers only if all of it fits there.
-    pub fn add(&mut self, words: &[u64], classes: Classes, alignment: usize) {
+    /// It comes before the arguments.
+    pub fn add_result_address(&mut self, address: u64) {
+        self.add_words(&[address], [Class::Integer, Class::None], 1);
+    }
+
+    /// Adds the next argument, of type `id`.
+    pub fn add(&mut self, words: &[u64], classes: Classes, types: &Types, id: Id) {
+        // The alignment that only a typedef asks for does not count here.
+        self.add_words(words, classes.0, types.alignment(types[id].plain));
+    }
+
+    /// They go in registers only if all of them fit there.
+    fn add_words(&mut self, words: &[u64], classes: [Class; 2], alignment: usize) {
         let needs = |wanted| classes.iter().filter(|&&class| class == wanted).count();
         let fits = classes.iter().all(|&class| class <= Class::Integer)
             && self.integer_count + needs(Class::Integer) <= INTEGERS
@@ -84,7 +99,7 @@ impl Returned {
     pub fn words(&self, classes: Classes) -> [u64; 2] {
         let mut integers = self.integers.into_iter();
         let mut floats = self.floats.into_iter();
-        classes.map(|class| match class {
+        classes.0.map(|class| match class {
             Class::Integer => integers.next().unwrap_or(0),
             Class::Float => floats.next().unwrap_or(0),
             Class::Upper => self.upper,
