@@ -40,7 +40,8 @@ fn export_c_api() {
         pass_to_linker(&object.to_string_lossy());
     }
     for name in capi_symbols::all().into_iter().chain(["lua_ident"]).filter(|name| !VARIADIC.contains(name)) {
-        pass_to_linker(&format!("-Wl,--defsym={name}=moonphase_{name}"));
+        // GNU's linker discards a function that only an alias refers to.
+        pass_to_linker(&format!("-Wl,--undefined=moonphase_{name},--defsym={name}=moonphase_{name}"));
     }
     pass_to_linker("-Wl,--export-dynamic-symbol=lua*");
 }
