@@ -7,7 +7,7 @@ fn main() -> std::process::ExitCode {
     suites::harness::main()
 }
 
-#[cfg(all(target_arch = "x86_64", target_os = "linux"))]
+#[cfg(all(any(target_arch = "x86_64", target_arch = "aarch64"), target_os = "linux"))]
 #[test]
 fn handlers_jump_to_each_other() {
     use std::collections::HashSet;
@@ -17,7 +17,9 @@ fn handlers_jump_to_each_other() {
     use suites::harness::OrIgnore;
     use suites::needs;
 
-    let disassembly = Command::new(needs::program("objdump").or_ignore())
+    // Under an emulator, the machine's own cannot read the executable.
+    let objdump = std::env::var("OBJDUMP").unwrap_or("objdump".into());
+    let disassembly = Command::new(needs::program(objdump).or_ignore())
         .args(["--disassemble", "--no-show-raw-insn", env!("CARGO_BIN_EXE_lua")])
         .output()
         .unwrap();
@@ -31,13 +33,23 @@ fn handlers_jump_to_each_other() {
         .collect();
 
     // The handler is the first field of an instruction. Nothing else is called with only a return left to do.
-    let dispatches = pattern(r"jmp +\*(\(%r\w+\)|%r\w+)\n");
-    let calls_next = pattern(r"call +\*(\(%r\w+\)|%r\w+\n(.*\t(add +\S+,%rsp|pop .*)\n)*.*\tret)");
+    let [dispatches, calls_next, direct_call] = match cfg!(target_arch = "x86_64") {
+        true => [
+            r"jmp +\*(\(%r\w+\)|%r\w+)\n",
+            r"call +\*(\(%r\w+\)|%r\w+\n(.*\t(add +\S+,%rsp|pop .*)\n)*.*\tret)",
+            r"call +[0-9a-f]+ <(\S+)>",
+        ],
+        false => [
+            r"\tbr\tx\d+",
+            r"\tblr\tx\d+\n(.*\t(ld[pr]\t.*\[sp.*|add\tsp, .*)\n)*.*\tret",
+            r"\tbl\t[0-9a-f]+ <(\S+)>",
+        ],
+    }
+    .map(pattern);
     let handlers: HashSet<_> =
         functions.iter().filter(|(_, text)| dispatches.is_match(text)).map(|&(name, _)| name).collect();
     assert!(handlers.len() > 150, "only {} handlers end in a jump", handlers.len());
 
-    let direct_call = pattern(r"call +[0-9a-f]+ <(\S+)>");
     for (name, text) in functions {
         assert!(!calls_next.is_match(text), "{name} calls the next handler");
         let mut callees = direct_call.captures_iter(text).map(|call| call.extract::<1>().1[0]);

@@ -24,6 +24,8 @@ mod stubs;
 #[cfg_attr(target_arch = "aarch64", path = "arm64/mod.rs")]
 #[cfg_attr(not(target_arch = "aarch64"), path = "x64/mod.rs")]
 mod target;
+#[cfg(test)]
+mod tests;
 
 use assembler::Assembler;
 use frame::Linkage;
