@@ -6,6 +6,8 @@ use stdlib::kit::*;
 use stdlib::sys::File;
 use vm::Status;
 
+use super::taint::{self, Taint};
+
 pub const FUNCTIONS: &[Declaration] = &[SET_HANDLER, GET_HANDLER, LIST];
 
 /// The registry's keys for the handler in force, the default one, and the message handler that leads to them.
@@ -29,6 +31,8 @@ struct Entry {
     message: Vec<u8>,
     stack: Vec<u8>,
     count: usize,
+    /// That of the code which raised it first.
+    taint: Taint,
 }
 
 pub fn start(lua: &Lua, is_quiet: bool) -> Result<()> {
@@ -44,6 +48,7 @@ pub fn call_securely(lua: &mut Lua, arguments: usize, results: Results) -> Resul
     let slot = lua.top() - arguments;
     lua.push(lua.registry().get_field(lua, MESSAGE_HANDLER));
     lua.insert(slot);
+    let outer = taint::current(lua);
     match lua.pcall(arguments, results, Some(slot)) {
         Status::Ok => lua.remove(slot),
         Status::Runtime => lua.set_top(slot - 1),
@@ -54,6 +59,7 @@ pub fn call_securely(lua: &mut Lua, arguments: usize, results: Results) -> Resul
             lua.set_top(slot - 1);
         }
     }
+    taint::set_current(lua, outer);
     lua.poll()
 }
 
@@ -68,7 +74,7 @@ fn note(lua: &Lua, message: &[u8]) {
         known.count += 1;
     } else if errors.len() < MAX_ERRORS {
         let stack = stdlib::traceback(lua, lua.running(), None, 1);
-        errors.push(Entry { message: message.to_vec(), stack, count: 1 });
+        errors.push(Entry { message: message.to_vec(), stack, count: 1, taint: taint::current(lua) });
     }
 }
 
@@ -122,15 +128,18 @@ fn get_handler(lua: &Lua) -> Value<'_> {
     lua.registry().get_field(lua, HANDLER)
 }
 
-/// A list of tables with the fields `message`, `stack` and `count`.
+/// A list of tables with the fields `message`, `stack`, `count` and `taint`.
 #[lua_fn("game.errors")]
 fn list(lua: &Lua) -> Result<Table<'_>> {
     let list = lua.table(0, 0)?;
     for (entry, key) in lua.extension::<Journal>().errors.borrow().iter().zip(1..) {
-        let record = lua.table(0, 3)?;
+        let record = lua.table(0, 4)?;
         record.set_field(lua, "message", lua.string(&entry.message)?)?;
         record.set_field(lua, "stack", lua.string(&entry.stack)?)?;
         record.set_field(lua, "count", entry.count as f64)?;
+        if let Some(name) = &entry.taint {
+            record.set_field(lua, "taint", lua.string(&**name)?)?;
+        }
         list.set_int(lua, key, record)?;
     }
     Ok(list)

@@ -8,6 +8,7 @@ mod secure;
 mod settings;
 mod string;
 mod table;
+mod taint;
 
 use semantics::{Dialect, Rules};
 pub use settings::{Character, GameType, Wow};
@@ -55,7 +56,9 @@ impl Wow {
             register(lua, library(lua, name)?, functions)?;
         }
         let game = registry_table(lua, GAME)?;
-        for functions in [debug::FUNCTIONS, errors::FUNCTIONS, math::FUNCTIONS, secure::FUNCTIONS] {
+        for functions in
+            [debug::FUNCTIONS, errors::FUNCTIONS, math::FUNCTIONS, secure::FUNCTIONS, taint::FUNCTIONS]
+        {
             register(lua, game, functions)?;
         }
         errors::start(lua, self.defers_errors)?;

@@ -4,9 +4,10 @@ use stdlib::kit::*;
 use vm::Status;
 
 use super::errors::call_securely;
+use super::taint;
 
 pub const FUNCTIONS: &[Declaration] =
-    &[CALL, CALL_FUNCTION, HOOK, EXECUTE_RANGE, PCALL_WITH_ENVIRONMENT, SCRUB];
+    &[CALL, CALL_FUNCTION, CALL_AS, HOOK, EXECUTE_RANGE, PCALL_WITH_ENVIRONMENT, SCRUB];
 
 /// `securecallfunction(f, ...)`: an error goes to the handler, and is not raised.
 #[lua_fn("securecallfunction")]
@@ -14,6 +15,18 @@ fn call_function(lua: &mut Lua) -> Result<usize> {
     lua.set_top(lua.top().max(1));
     call_securely(lua, lua.top() - 1, Results::All)?;
     Ok(lua.top())
+}
+
+/// `game.call_as(name, f, ...)`: the same, but `f` starts with that taint, whatever its caller's is.
+#[lua_fn("game.call_as")]
+fn call_as(lua: &mut Lua) -> Result<usize> {
+    let outer = taint::current(lua);
+    lua.set_top(lua.top().max(1));
+    taint::set_current(lua, lua.arg::<Option<&[u8]>>(1)?.map(Into::into));
+    lua.remove(1);
+    let outcome = call_function(lua);
+    taint::set_current(lua, outer);
+    outcome
 }
 
 /// `securecall(f, ...)`: the same, and `f` may be the name of a global.

@@ -12,6 +12,8 @@ pub struct Wow {
     pub formats_wide_integers: bool,
     /// Has the default error handler only list errors, for `Moonphase.GetErrors`, and not show them.
     pub defers_errors: bool,
+    /// Follows taint through every variable, as the game does. Such a state has no native code.
+    pub tracks_taint: bool,
     /// One of [`Wow::LOCALES`].
     pub locale: String,
     /// Which game it is.
@@ -26,6 +28,7 @@ impl Default for Wow {
             keeps_libraries: false,
             formats_wide_integers: false,
             defers_errors: false,
+            tracks_taint: false,
             locale: Wow::LOCALES[0].into(),
             game_type: GameType::default(),
             character: Character::default(),

@@ -11,8 +11,4 @@ alias(table, "t", "insert remove")
 alias(os or {}, "", "date difftime time")
 _G.mod, _G.PI, _G.fastrandom, _G.strrev = math.fmod, math.pi, math.random, string.reverse
 
--- Taint is not tracked, so these have fixed answers.
-function _G.issecure() return false end
-function _G.issecurevariable() return true, nil end
-function _G.forceinsecure() end
 function _G.issecretvalue() return false end
