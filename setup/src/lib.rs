@@ -46,7 +46,9 @@ impl Setup {
     pub fn new(rules: Rules) -> Setup {
         Setup {
             rules,
-            profile: rules.dialect.map(profiles::of_dialect),
+            profile: rules
+                .dialect
+                .map(|dialect| profiles::of_dialect(dialect).expect("the dialect's feature is on")),
             libraries: stdlib::Options::default(),
             shuffle_seed: None,
             jit: JitMode::default(),

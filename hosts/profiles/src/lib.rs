@@ -3,8 +3,14 @@
 //! The crate `moonphase` exports [`Profile`] and the settings in it. So what names a type of the crates below is a
 //! function here, and never a public method of those.
 #![forbid(unsafe_code)]
+#![cfg_attr(
+    not(all(feature = "luajit", feature = "wow")),
+    allow(unused, reason = "the profiles share their helpers")
+)]
 
+#[cfg(feature = "luajit")]
 pub mod luajit;
+#[cfg(feature = "wow")]
 pub mod wow;
 
 use semantics::{Dialect, Rules};
@@ -15,35 +21,48 @@ use stdlib::kit::*;
 #[non_exhaustive]
 pub enum Profile {
     /// World of Warcraft.
+    #[cfg(feature = "wow")]
     Wow(wow::Wow),
-    /// LuaJIT 2.1 as it is built by default, without `ffi`.
+    /// LuaJIT 2.1 as it is built by default, with `ffi` only on request.
+    #[cfg(feature = "luajit")]
     LuaJit,
-    /// LuaJIT 2.1 in its 5.2 mode, as OpenResty builds it, without `ffi`.
+    /// LuaJIT 2.1 in its 5.2 mode, as OpenResty builds it, with `ffi` only on request.
+    #[cfg(feature = "luajit")]
     LuaJit52,
 }
 
-/// The profile of a dialect, with its default settings.
-pub fn of_dialect(dialect: Dialect) -> Profile {
+/// The profile of a dialect, with its default settings. None if its feature is off.
+pub fn of_dialect(dialect: Dialect) -> Option<Profile> {
     match dialect {
-        Dialect::Wow => Profile::Wow(wow::Wow::default()),
-        Dialect::LuaJit => Profile::LuaJit,
-        Dialect::LuaJit52 => Profile::LuaJit52,
+        #[cfg(feature = "wow")]
+        Dialect::Wow => Some(Profile::Wow(wow::Wow::default())),
+        #[cfg(feature = "luajit")]
+        Dialect::LuaJit => Some(Profile::LuaJit),
+        #[cfg(feature = "luajit")]
+        Dialect::LuaJit52 => Some(Profile::LuaJit52),
+        #[cfg(not(all(feature = "luajit", feature = "wow")))]
+        _ => None,
     }
 }
 
 /// The rules to make a profile's states with.
 pub fn rules(profile: &Profile) -> Rules {
-    match profile {
-        Profile::Wow(wow) => wow.rules(),
+    match *profile {
+        #[cfg(feature = "wow")]
+        Profile::Wow(ref wow) => wow.rules(),
+        #[cfg(feature = "luajit")]
         Profile::LuaJit => Rules::of_dialect(Dialect::LuaJit),
+        #[cfg(feature = "luajit")]
         Profile::LuaJit52 => Rules::of_dialect(Dialect::LuaJit52),
     }
 }
 
 /// Opens the standard libraries as `options` say, and makes the profile's changes to them.
 pub fn open(lua: &mut Lua, profile: &Profile, options: &stdlib::Options) -> Result<()> {
-    match profile {
-        Profile::Wow(wow) => wow.open(lua, options),
+    match *profile {
+        #[cfg(feature = "wow")]
+        Profile::Wow(ref wow) => wow.open(lua, options),
+        #[cfg(feature = "luajit")]
         Profile::LuaJit | Profile::LuaJit52 => luajit::open(lua, options),
     }
 }
