@@ -9,7 +9,6 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use catalogue::{AFTERWARDS, Runaway, runaways};
-use moonphase::HookTriggers;
 
 const MEMORY: usize = 64 << 20;
 const CHILD: &str = "--only";
@@ -28,7 +27,7 @@ fn measure(runaway: &Runaway) {
     let start = Instant::now();
     let error = lua.load(&runaway.code).exec().unwrap_err();
     let late = start.elapsed().saturating_sub(timeout);
-    lua.set_hook(HookTriggers::default(), |_, _| Ok(()));
+    lua.remove_hook();
     assert_eq!(lua.load(AFTERWARDS).eval::<String>().unwrap(), "sum 6");
     println!("{} {} {:?}", late.as_secs_f64() * 1e3, peak_resident_bytes() / MEMORY as f64, error.kind());
 }

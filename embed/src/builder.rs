@@ -5,6 +5,7 @@ use std::time::Duration;
 use semantics::Rules;
 use setup::Setup;
 
+use crate::stack::Entrance;
 use crate::{Jit, Libraries, Limits, Lua, LuaVersion, Profile, Result};
 
 /// The settings of a state, from [`Lua::builder`]. One builder can make many states, on any thread.
@@ -18,6 +19,8 @@ pub struct Builder {
     limits: Limits,
     jit: Jit,
     panics_are_errors: bool,
+    #[cfg(any(feature = "ffi", feature = "c-modules"))]
+    pub(crate) foreign: crate::foreign::Foreign,
 }
 
 impl Builder {
@@ -30,6 +33,8 @@ impl Builder {
             limits: Limits::default(),
             jit: Jit::default(),
             panics_are_errors: false,
+            #[cfg(any(feature = "ffi", feature = "c-modules"))]
+            foreign: Default::default(),
         }
     }
 
@@ -38,13 +43,15 @@ impl Builder {
         Builder { is_strict: true, ..self }
     }
 
-    /// Makes it a host's own kind of Lua 5.1, whatever version was given.
+    /// Makes it a host's own kind of Lua 5.1, whatever version was given. Each needs its feature: `luajit` or `wow`.
     ///
     /// ```
+    /// # #[cfg(feature = "wow")] {
     /// use moonphase::{Lua, LuaVersion, Wow};
     ///
     /// let lua = Lua::builder(LuaVersion::V51).profile(Wow { locale: "deDE".into(), ..Wow::default() }).build()?;
     /// assert_eq!(lua.load("format('%2$s %1$s', GetLocale(), strtrim(' in '))").eval::<String>()?, "in deDE");
+    /// # }
     /// # Ok::<(), moonphase::Error>(())
     /// ```
     pub fn profile(self, profile: impl Into<Profile>) -> Builder {
@@ -109,12 +116,16 @@ impl Builder {
         Builder { panics_are_errors: true, ..self }
     }
 
-    /// Makes a state. This fails only if its libraries do not fit in its memory.
+    /// Makes a state. This fails if its libraries do not fit in its memory, or if it cannot have the C modules that it
+    /// asks for.
     pub fn build(&self) -> Result<Lua> {
         let setup = self.setup();
+        #[cfg(any(feature = "ffi", feature = "c-modules"))]
+        let setup = self.foreign.admit(setup)?;
         let lua = Lua::owning(setup.create().expect("not enough memory for a Lua state"));
         lua.set_limits(self.limits)?;
         lua.enter(|stack| {
+            stack.context().libraries.set(self.libraries);
             stack.context().panics_are_errors.set(self.panics_are_errors);
             let opened = vm::native_stack::with_room(|| stack.vm.attempt(0, |vm| setup.open(vm), |_| ()));
             opened.map_err(|(status, _)| stack.failure(status, None))

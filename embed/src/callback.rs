@@ -1,6 +1,7 @@
 //! Rust closures as Lua functions.
 
 use std::any::Any;
+use std::cell::{RefCell, RefMut};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
@@ -8,8 +9,8 @@ use vm::{Halt, Unwind};
 
 use crate::convert::Account;
 use crate::error::Origin;
-use crate::stack::Stack;
-use crate::{Error, ErrorKind, FromLuaMulti, Function, IntoLuaMulti, Lua, Result};
+use crate::stack::{Entrance, Stack};
+use crate::{Error, ErrorKind, FromLuaMulti, Function, IntoLuaMulti, Lua, MaybeSend, Result};
 
 /// A closure with the state that it gets. A call holds a share, since the debug library can replace an upvalue.
 struct Callback<F> {
@@ -18,26 +19,61 @@ struct Callback<F> {
 }
 
 impl Lua {
-    /// A function whose `body` finds its arguments on the stack.
+    /// A function whose `body` finds its arguments on the stack. All that it owns is `MaybeSend`, or an `Rc` that is
+    /// used only under the state's lock.
     pub(crate) fn create_native<F>(&self, body: F) -> Result<Function>
     where
         F: Fn(&mut Stack) -> vm::Result<usize> + 'static,
     {
+        let _locked = self.link.lock();
         let callback = Rc::new(Callback { lua: Lua::of(&self.link), body });
         self.enter(|stack| {
-            stack.allocate(|vm| {
-                let upvalue = vm.userdata(callback.clone(), 0)?;
-                vm.function(run_callback::<F>, &[upvalue.into()]).map(|function| vm.push(function))
-            })?;
-            Ok(Function(stack.pop_anchor()))
+            stack.allocate(|vm| vm.userdata(callback.clone(), 0).map(|upvalue| vm.push(upvalue)))?;
+            stack.create_closure(run_callback::<F>, 1)
         })
+    }
+
+    /// A Lua function of a Rust closure. Arguments that do not convert raise Lua's usual `bad argument` error.
+    ///
+    /// ```
+    /// # let lua = moonphase::Lua::new(moonphase::LuaVersion::V54);
+    /// let divide = lua.create_function(|_, (a, b): (i64, Option<i64>)| {
+    ///     let b = b.unwrap_or(2);
+    ///     a.checked_div(b).map(|whole| (whole, a % b)).ok_or_else(|| moonphase::Error::runtime("no quotient"))
+    /// })?;
+    /// assert_eq!(divide.call::<(i64, i64)>(7)?, (3, 1));
+    /// # Ok::<(), moonphase::Error>(())
+    /// ```
+    pub fn create_function<A, R>(
+        &self,
+        function: impl Fn(&Lua, A) -> Result<R> + MaybeSend + 'static,
+    ) -> Result<Function>
+    where
+        A: FromLuaMulti,
+        R: IntoLuaMulti,
+    {
+        self.create_native(move |stack| stack.guard(|stack| stack.apply(1, &function)))
+    }
+
+    /// As [`create_function`](Lua::create_function), for a closure that changes its captures. A call of it from
+    /// within itself is an error.
+    pub fn create_function_mut<A, R>(
+        &self,
+        function: impl FnMut(&Lua, A) -> Result<R> + MaybeSend + 'static,
+    ) -> Result<Function>
+    where
+        A: FromLuaMulti,
+        R: IntoLuaMulti,
+    {
+        let function = RefCell::new(function);
+        self.create_function(move |lua, arguments| exclusively(&function)?(lua, arguments))
     }
 }
 
 fn run_callback<F: Fn(&mut Stack) -> vm::Result<usize> + 'static>(vm: &mut vm::Lua) -> vm::Result<usize> {
     let vm::Value::Userdata(upvalue) = vm.upvalue(1) else { return Err(tampered(vm)) };
     let Some(callback) = upvalue.downcast::<Rc<Callback<F>>>().cloned() else { return Err(tampered(vm)) };
-    let count = (callback.body)(&mut Stack { vm, lua: &callback.lua });
+    let count = (callback.body)(&mut Stack::new(vm, &callback.lua));
     release(callback);
     count
 }
@@ -57,7 +93,7 @@ fn release_panic(panic: Box<dyn Any + Send>) {
 }
 
 #[cold]
-fn tampered(vm: &vm::Lua) -> Unwind {
+pub(crate) fn tampered(vm: &vm::Lua) -> Unwind {
     vm.error("the upvalue of a Rust function has been replaced")
 }
 
@@ -97,11 +133,15 @@ impl Stack<'_> {
             release(error);
             return self.vm.halt(reason);
         }
+        let argument = error.0.argument.take();
+        let is_memory = error.kind() == ErrorKind::Memory;
+        let has_value =
+            !is_memory && argument.is_none() && value.is_some_and(|value| self.push_value(&value).is_ok());
         let vm = &*self.vm;
-        let unwind = match (&error.0.origin, error.0.argument.take()) {
-            _ if error.kind() == ErrorKind::Memory => vm.out_of_memory(),
+        let unwind = match (&error.0.origin, argument) {
+            _ if is_memory => vm.out_of_memory(),
             (_, Some(slot)) => stdlib::argument_error(vm, slot, error.message()),
-            _ if value.is_some_and(|value| self.push_value(&value).is_ok()) => vm.raise(vm.pop()),
+            _ if has_value => vm.raise(vm.pop()),
             (Origin::Host, _) => vm.error(error.message()),
             _ => vm.string(error.message()).map_or_else(|unwind| unwind, |text| vm.raise(text.into())),
         };
@@ -120,7 +160,7 @@ impl Stack<'_> {
     }
 }
 
-pub(crate) fn error_of_panic(panic: Box<dyn Any + Send>) -> Error {
+fn error_of_panic(panic: Box<dyn Any + Send>) -> Error {
     let message =
         panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
     let error = Error::new(ErrorKind::Panic, format_args!("panic: {}", message.unwrap_or("no message")));
@@ -129,12 +169,9 @@ pub(crate) fn error_of_panic(panic: Box<dyn Any + Send>) -> Error {
 }
 
 /// Lets a closure that changes its captures be called through a shared reference, though not within itself.
-pub(crate) fn exclusive<A, R>(function: impl FnMut(&Lua, A) -> Result<R>) -> impl Fn(&Lua, A) -> Result<R> {
-    let function = std::cell::RefCell::new(function);
-    move |lua, arguments| function.try_borrow_mut().map_err(|_| reentered())?(lua, arguments)
-}
-
-#[cold]
-pub(crate) fn reentered() -> Error {
-    Error::misuse("a mutable Rust function has been called from within itself")
+#[inline(always)]
+pub(crate) fn exclusively<F>(function: &RefCell<F>) -> Result<RefMut<'_, F>> {
+    function
+        .try_borrow_mut()
+        .map_err(|_| Error::misuse("a mutable Rust function has been called from within itself"))
 }

@@ -6,7 +6,11 @@ use std::path::{Path, PathBuf};
 use frontends::{ScriptStart, script_start};
 use vm::Status;
 
-use crate::{AsyncCall, Error, ErrorKind, FromLuaMulti, Function, IntoLuaMulti, Lua, Result, Table};
+use crate::convert::Deferred;
+use crate::stack::Entrance;
+use crate::{
+    AsyncCall, Error, ErrorKind, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, Result, Table, Value,
+};
 
 /// Source text or a binary chunk, or the path of a file that has one.
 pub trait AsChunk<'a> {
@@ -16,6 +20,11 @@ pub trait AsChunk<'a> {
     /// What messages call it, unless the chunk is given a name.
     fn name(&self) -> String {
         "chunk".into()
+    }
+
+    /// The table that it uses in place of the globals, unless the chunk is given one.
+    fn environment(&mut self, _lua: &Lua) -> Result<Option<Table>> {
+        Ok(None)
     }
 }
 
@@ -85,13 +94,44 @@ pub struct Chunk<'a> {
 
 impl Lua {
     /// Starts to describe a chunk. As in a script's file, a byte-order mark and a first line with `#` are skipped.
-    pub fn load<'a>(&'a self, chunk: impl AsChunk<'a>) -> Chunk<'a> {
+    pub fn load<'a>(&'a self, mut chunk: impl AsChunk<'a>) -> Chunk<'a> {
         let name = chunk.name();
-        Chunk { lua: self, source: chunk.source().map_err(Error::from), name, mode: None, environment: None }
+        let (source, environment) = match chunk.environment(self) {
+            Ok(environment) => (chunk.source().map_err(Error::from), environment),
+            Err(error) => (Err(error), None),
+        };
+        Chunk { lua: self, source, name, mode: None, environment }
     }
 }
 
 impl Chunk<'_> {
+    /// A value that becomes the function of `chunk` in whatever state it is given to. It is named after the caller's
+    /// file and line.
+    #[track_caller]
+    pub fn wrap(chunk: impl AsRef<[u8]>) -> impl IntoLua {
+        let place = std::panic::Location::caller();
+        Deferred(move |lua: &Lua| {
+            let name = format!("@{}:{}", place.file(), place.line());
+            lua.load(chunk.as_ref()).set_name(name).into_function().map(Value::Function)
+        })
+    }
+
+    /// What messages call it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The table that it uses in place of the globals.
+    pub fn environment(&self) -> Option<&Table> {
+        self.environment.as_ref()
+    }
+
+    /// The kind of chunk that it has been told to accept, or else the kind that it is.
+    pub fn mode(&self) -> ChunkMode {
+        let is_binary = self.source.as_ref().is_ok_and(|source| source.starts_with(b"\x1b"));
+        self.mode.unwrap_or(if is_binary { ChunkMode::Binary } else { ChunkMode::Text })
+    }
+
     /// Sets what messages and tracebacks call it. Lua's prefixes `@` and `=` may be given, and are not needed.
     pub fn set_name(self, name: impl Into<String>) -> Self {
         Chunk { name: name.into(), ..self }
@@ -208,7 +248,7 @@ pub struct Script(Function);
 impl Script {
     /// A function that runs it with `environment` in place of the globals.
     pub fn bind(&self, environment: &Table) -> Result<Function> {
-        Lua::of(self.0.0.link()).enter(|stack| {
+        self.0.0.enter(|stack| {
             stack.push_anchor(&self.0.0)?;
             stack.push_anchor(&environment.0)?;
             stack.allocate(|vm| {

@@ -1,21 +1,33 @@
 //! What this crate keeps with each state.
+//!
+//! Invariant: with the feature `send` all of it may go to another thread. What is the user's is `MaybeSend`, and no
+//! clone of an `Rc` or a `Held` is kept beyond the state's lock.
 
 use std::any::{Any, TypeId};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, Weak};
+use std::task::Waker;
 
 use foldhash::HashMap;
+use vm::host::AnyHeld;
 
 use crate::convert::Copies;
-use crate::debug::HookFn;
+use crate::error::Raised;
+use crate::hooks::Hooks;
 use crate::limits::Sleepers;
-use crate::raised::Raised;
-use crate::{Function, Table, Value};
+use crate::registry::Keys;
+use crate::task::Exchange;
+use crate::{Function, Table, Value, WeakLua};
 
 #[derive(Default)]
 pub(crate) struct Context {
+    pub owner: RefCell<WeakLua>,
+    /// Those that are open.
+    pub libraries: Cell<stdlib::Options>,
+    pub app_data: RefCell<HashMap<TypeId, AnyHeld>>,
+    pub keys: RefCell<Keys>,
     pub panics_are_errors: Cell<bool>,
     /// A run has failed close to the memory limit.
     pub is_crowded: Cell<bool>,
@@ -27,7 +39,10 @@ pub(crate) struct Context {
     pub error_objects: OnceCell<Table>,
     pub error_count: Cell<i64>,
     pub metatables: RefCell<HashMap<TypeId, Table>>,
-    pub hook: RefCell<Option<HookFn>>,
+    pub hooks: Hooks,
+    /// That of the innermost task that is taking a turn.
+    pub waker: RefCell<Option<Waker>>,
+    pub exchange: Cell<Exchange>,
     pub sleepers: OnceLock<Arc<Sleepers>>,
     /// The body of a task that closes variables, with its message handler, and what that has last seen.
     pub closing_call: OnceCell<(Function, Function)>,

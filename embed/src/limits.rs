@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::Waker;
 
+use crate::stack::Entrance;
 use crate::{Error, Limits, Lua, Result};
 
 /// Stops a state's script from any thread.
@@ -55,6 +56,14 @@ impl Lua {
         is_set.then_some(()).ok_or_else(|| {
             Error::misuse("instructions cannot be counted in a state that has run code without that")
         })
+    }
+
+    /// Changes the memory limit, and gives the one before. Here 0 stands for none.
+    pub fn set_memory_limit(&self, bytes: usize) -> Result<usize> {
+        let _locked = self.link.lock();
+        let before = self.enter(|stack| Ok(*stack.vm.limits()))?;
+        self.set_limits(Limits { memory: Some(bytes).filter(|&bytes| bytes > 0), ..before })?;
+        Ok(before.memory.unwrap_or(0))
     }
 
     /// The instructions that the state has executed so far, if it has had a limit on them.

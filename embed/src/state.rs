@@ -1,14 +1,9 @@
 //! The state, and making values in it.
 
-use std::rc::Rc;
+use vm::host::{Anchor, Link, Owner, Shared, WeakShared};
 
-use vm::host::{Anchor, Link, Owner};
-
-use crate::callback::exclusive;
-use crate::error::unavailable;
-use crate::stack::Stack;
-use crate::{Builder, Error, FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, LuaString, LuaVersion};
-use crate::{Result, Table, Value};
+use crate::stack::Entrance;
+use crate::{Builder, IntoLua, LuaString, LuaVersion, Result, Table};
 
 /// A Lua state. It closes when it and its clones have been dropped.
 ///
@@ -17,8 +12,37 @@ use crate::{Result, Table, Value};
 #[derive(Clone)]
 pub struct Lua {
     pub(crate) link: Link,
-    _owner: Option<Rc<Owner>>,
+    _owner: Option<Shared<Owner>>,
 }
+
+/// A way back to a state that does not keep it open, from [`Lua::weak`].
+#[derive(Clone, Debug, Default)]
+pub struct WeakLua(WeakShared<Owner>);
+
+impl WeakLua {
+    /// The state, which this then keeps open, unless it has begun to close.
+    pub fn try_upgrade(&self) -> Option<Lua> {
+        self.0.upgrade().map(|owner| Lua { link: owner.link().clone(), _owner: Some(owner) })
+    }
+
+    /// As [`try_upgrade`](WeakLua::try_upgrade).
+    ///
+    /// # Panics
+    /// If the state has begun to close.
+    #[track_caller]
+    pub fn upgrade(&self) -> Lua {
+        let Some(lua) = self.try_upgrade() else { panic!("the Lua state has been closed") };
+        lua
+    }
+}
+
+impl PartialEq for WeakLua {
+    fn eq(&self, other: &WeakLua) -> bool {
+        self.0.ptr_eq(&other.0)
+    }
+}
+
+impl Eq for WeakLua {}
 
 impl Lua {
     /// A state with all of the version's libraries, and no limits.
@@ -32,8 +56,11 @@ impl Lua {
     }
 
     pub(crate) fn owning(vm: vm::OwnedLua) -> Lua {
-        let owner = Rc::new(Owner::new(vm));
-        Lua { link: owner.link().clone(), _owner: Some(owner) }
+        let owner = Shared::new(Owner::new(vm));
+        let weak = WeakLua(Shared::downgrade(&owner));
+        let lua = weak.upgrade();
+        lua.look(|stack| stack.context().owner.replace(weak));
+        lua
     }
 
     #[inline(always)]
@@ -41,18 +68,9 @@ impl Lua {
         Lua { link: link.clone(), _owner: None }
     }
 
-    #[inline(always)]
-    pub(crate) fn enter<T>(&self, work: impl FnOnce(&mut Stack) -> Result<T>) -> Result<T> {
-        self.link.enter(|vm| work(&mut Stack { vm, lua: self })).map_err(unavailable)?
-    }
-
-    /// As `enter`, for what cannot fail in a state that is open.
-    #[track_caller]
-    pub(crate) fn look<T>(&self, work: impl FnOnce(&mut Stack) -> T) -> T {
-        match self.enter(|stack| Ok(work(stack))) {
-            Ok(result) => result,
-            Err(error) => panic!("{error}"),
-        }
+    /// A way back to the state. With it a callback can keep the state open, which its own `Lua` does not.
+    pub fn weak(&self) -> WeakLua {
+        self.look(|stack| stack.context().owner.borrow().clone())
     }
 
     /// Its version.
@@ -65,15 +83,32 @@ impl Lua {
         self.look(|stack| Table(Anchor::new(stack.vm, stack.vm.globals())))
     }
 
-    /// The registry: a table for the host, which scripts reach only through the debug library.
-    pub fn registry(&self) -> Table {
-        self.look(|stack| Table(Anchor::new(stack.vm, stack.vm.registry())))
+    /// Has chunks that are loaded from now on use `globals`. Functions and coroutines that exist keep their own.
+    pub fn set_globals(&self, globals: Table) -> Result<()> {
+        self.enter(|stack| {
+            stack.push_anchor(&globals.0)?;
+            stack.allocate(|vm| {
+                let vm::Value::Table(globals) = vm.peek(0) else { unreachable!("a handle keeps its type") };
+                if let Some((_, key)) = vm.rules().runtime.registry_keys {
+                    vm.registry().set_int(vm, key, globals)?;
+                }
+                for thread in [vm.main_thread(), vm.running()] {
+                    vm.set_environment(thread.into(), globals);
+                }
+                Ok(())
+            })
+        })
     }
 
     /// A string of any bytes.
     pub fn create_string(&self, bytes: impl AsRef<[u8]>) -> Result<LuaString> {
         let bytes = bytes.as_ref();
         self.enter(|stack| stack.push_bytes(bytes).map(|()| LuaString(stack.pop_anchor())))
+    }
+
+    /// As [`create_string`](Lua::create_string). The bytes are copied, so that they count towards the memory limit.
+    pub fn create_external_string(&self, bytes: impl Into<Vec<u8>>) -> Result<LuaString> {
+        self.create_string(bytes.into())
     }
 
     /// An empty table.
@@ -107,6 +142,12 @@ impl Lua {
         Ok(table)
     }
 
+    pub(crate) fn create_weak_keyed_table(&self) -> Result<Table> {
+        let table = self.create_table()?;
+        table.set_metatable(Some(self.create_table_from([("__mode", "k")])?))?;
+        Ok(table)
+    }
+
     /// A table for [a chunk's environment](crate::Chunk::set_environment) that reads the globals and keeps what is
     /// assigned. The tables of the libraries are still shared.
     pub fn create_environment(&self) -> Result<Table> {
@@ -116,85 +157,6 @@ impl Lua {
         environment.set_metatable(Some(metatable))?;
         environment.raw_set("_G", &environment)?;
         Ok(environment)
-    }
-
-    /// A Lua function of a Rust closure. Arguments that do not convert raise Lua's usual `bad argument` error.
-    ///
-    /// ```
-    /// # let lua = moonphase::Lua::new(moonphase::LuaVersion::V54);
-    /// let divide = lua.create_function(|_, (a, b): (i64, Option<i64>)| {
-    ///     let b = b.unwrap_or(2);
-    ///     a.checked_div(b).map(|whole| (whole, a % b)).ok_or_else(|| moonphase::Error::runtime("no quotient"))
-    /// })?;
-    /// assert_eq!(divide.call::<(i64, i64)>(7)?, (3, 1));
-    /// # Ok::<(), moonphase::Error>(())
-    /// ```
-    pub fn create_function<A, R>(&self, function: impl Fn(&Lua, A) -> Result<R> + 'static) -> Result<Function>
-    where
-        A: FromLuaMulti,
-        R: IntoLuaMulti,
-    {
-        self.create_native(move |stack| stack.guard(|stack| stack.apply(1, &function)))
-    }
-
-    /// As [`create_function`](Lua::create_function), for a closure that changes its captures. A call of it from
-    /// within itself is an error.
-    pub fn create_function_mut<A, R>(
-        &self,
-        function: impl FnMut(&Lua, A) -> Result<R> + 'static,
-    ) -> Result<Function>
-    where
-        A: FromLuaMulti + 'static,
-        R: IntoLuaMulti + 'static,
-    {
-        self.create_function(exclusive(function))
-    }
-
-    /// Has `require(name)` give `module`.
-    pub fn register_module(&self, name: &str, module: impl IntoLua) -> Result<()> {
-        let loaded = self.enter(|stack| {
-            stack.allocate(|vm| stdlib::loaded_modules(vm).map(|loaded| vm.push(loaded)))?;
-            Ok(Table(stack.pop_anchor()))
-        });
-        loaded?.raw_set(name, module)
-    }
-
-    /// Has the first `require(name)` call `loader`, and give what that returns.
-    pub fn preload_module(&self, name: &str, loader: Function) -> Result<()> {
-        let preload = self.enter(|stack| {
-            stack.allocate(|vm| stdlib::preloaded_modules(vm).map(|preload| vm.push(preload)))?;
-            Option::<Table>::read(stack, stack.vm.top())
-        });
-        preload?.ok_or_else(|| Error::misuse("the state has no package library"))?.raw_set(name, loader)
-    }
-
-    /// Converts a Rust value.
-    pub fn pack(&self, value: impl IntoLua) -> Result<Value> {
-        value.into_lua(self)
-    }
-
-    /// Converts a Lua value.
-    pub fn unpack<T: FromLua>(&self, value: Value) -> Result<T> {
-        self.as_one_conversion(|| T::from_lua(value, self))
-    }
-
-    /// Any value as text, as Lua's `tostring` gives it.
-    pub fn display(&self, value: impl IntoLua) -> Result<String> {
-        self.enter(|stack| {
-            value.push_onto(stack)?;
-            stack.run(0, |vm| stdlib::to_display(vm, vm.top()))?;
-            Ok(LuaString::read(stack, stack.vm.top())?.to_string_lossy())
-        })
-    }
-
-    /// A full collection, with its finalizers.
-    pub fn gc_collect(&self) -> Result<()> {
-        self.enter(|stack| stack.run(0, vm::Lua::gc_collect))
-    }
-
-    /// Stops or restarts automatic collection. Near a memory limit the collector works in any case.
-    pub fn gc_set_running(&self, running: bool) {
-        self.look(|stack| stack.vm.gc_set_running(running));
     }
 }
 

@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, Hash};
 use std::rc::Rc;
 
 use super::{Copies, FromLua, IntoLua};
+use crate::stack::Entrance;
 use crate::{Error, Lua, Result, Table, Value};
 
 /// How deeply the tables of one conversion may nest. A table that contains itself ends here.
@@ -21,10 +22,9 @@ impl Table {
                 self.0.depth.update(|depth| depth - 1);
             }
         }
-        let _guards = Lua::of(self.0.link()).enter(|stack| {
-            let Ok(vm::Value::Table(table)) = stack.anchored(&self.0) else {
-                unreachable!("a handle keeps its type")
-            };
+        let _locked = self.0.link().lock();
+        let _guards = self.0.enter(|stack| {
+            let table = self.in_state(stack)?;
             let copies = &stack.context().copies;
             if copies.depth.get() >= MAX_NESTING {
                 return Err(Error::conversion(format_args!(
@@ -41,10 +41,8 @@ impl Table {
 
     /// How many keys it has, if they are the numbers from 1 to that.
     pub(crate) fn sequence_len(&self) -> Result<Option<usize>> {
-        Lua::of(self.0.link()).enter(|stack| {
-            let vm::Value::Table(table) = stack.anchored(&self.0)? else {
-                unreachable!("a handle keeps its type")
-            };
+        self.0.enter(|stack| {
+            let table = self.in_state(stack)?;
             let count = table.entries(stack.vm).count();
             Ok((1..=count as i64).all(|key| !table.get_int(key).is_nil()).then_some(count))
         })

@@ -6,7 +6,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use crate::stack::Stack;
+use crate::stack::{Entrance, Stack};
 use crate::{Error, ErrorKind, Lua, Result};
 
 #[derive(Default)]
@@ -23,7 +23,7 @@ struct Tally {
     bytes: usize,
 }
 
-/// While this lives, what has been copied since its start counts against the limit.
+/// While this lives, what has been copied since its start counts against the limit. The state stays locked meanwhile.
 pub(crate) struct Account {
     copies: Rc<Copies>,
     before: Tally,
@@ -96,6 +96,7 @@ impl Stack<'_> {
 impl Lua {
     /// Has all that `convert` copies count as one conversion.
     pub(crate) fn as_one_conversion<T>(&self, convert: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _locked = self.link.lock();
         // What needs no state converts also when that is closed.
         let _account = self.enter(|stack| Ok(stack.start_conversion(0)));
         convert()

@@ -1,8 +1,12 @@
-//! Values, handles and options.
+//! Values, handles, options and alternatives.
+
+use either::Either;
 
 use super::{FromLua, IntoLua};
 use crate::stack::Stack;
-use crate::{AnyUserData, Error, Function, Lua, LuaString, Result, Table, Thread, Value};
+use crate::{
+    AnyUserData, Error, ErrorKind, Function, LightUserData, Lua, LuaString, Result, Table, Thread, Value,
+};
 
 impl IntoLua for Value {
     fn into_lua(self, _: &Lua) -> Result<Value> {
@@ -70,12 +74,21 @@ macro_rules! from_lua {
         impl FromLua for $handle {
             #[inline]
             fn from_lua(value: Value, _: &Lua) -> Result<Self> {
-                if let Value::$variant(handle) = value { Ok(handle) } else { Err(Error::expected($name, &value)) }
+                value.try_into()
             }
 
             #[inline]
             fn read(stack: &mut Stack, slot: usize) -> Result<Self> {
-                Self::from_lua(Value::read(stack, slot)?, stack.lua)
+                Value::read(stack, slot)?.try_into()
+            }
+        }
+
+        impl TryFrom<Value> for $handle {
+            type Error = Error;
+
+            #[inline]
+            fn try_from(value: Value) -> Result<Self> {
+                if let Value::$variant(handle) = value { Ok(handle) } else { Err(Error::expected($name, &value)) }
             }
         }
     )*};
@@ -107,5 +120,36 @@ impl<T: FromLua> FromLua for Option<T> {
     #[inline]
     fn read(stack: &mut Stack, slot: usize) -> Result<Self> {
         if stack.vm.get(slot).is_nil() { Ok(None) } else { T::read(stack, slot).map(Some) }
+    }
+}
+
+impl IntoLua for LightUserData {
+    fn into_lua(self, _: &Lua) -> Result<Value> {
+        Ok(Value::LightUserData(self.0.expose_provenance()))
+    }
+}
+
+impl FromLua for LightUserData {
+    fn from_lua(value: Value, _: &Lua) -> Result<Self> {
+        value.as_light_userdata().ok_or_else(|| Error::expected("light userdata", &value))
+    }
+}
+
+impl<L: IntoLua, R: IntoLua> IntoLua for Either<L, R> {
+    fn into_lua(self, lua: &Lua) -> Result<Value> {
+        either::for_both!(self, value => value.into_lua(lua))
+    }
+}
+
+/// The left type, if the value converts to that.
+impl<L: FromLua, R: FromLua> FromLua for Either<L, R> {
+    fn from_lua(value: Value, lua: &Lua) -> Result<Self> {
+        let is_misfit = |error: &Error| error.kind() == ErrorKind::Conversion;
+        match L::from_lua(value.clone(), lua) {
+            Err(left) if is_misfit(&left) => R::from_lua(value, lua).map(Either::Right).map_err(|right| {
+                if is_misfit(&right) { Error::conversion(format_args!("{left}; or {right}")) } else { right }
+            }),
+            outcome => outcome.map(Either::Left),
+        }
     }
 }

@@ -3,16 +3,18 @@
 //! Each trait has a hidden method that works on the stack. It goes through the public one, unless a type has a
 //! way that needs no handle.
 
+mod bytes;
 mod collections;
 mod copies;
 mod handles;
 mod multi;
 mod scalars;
+mod values;
 
 pub(crate) use copies::{Account, Copies};
 pub use multi::{MultiValue, Variadic};
 
-use crate::stack::Stack;
+use crate::stack::{Entrance, Stack};
 use crate::{Lua, Result, Value};
 
 /// A type that becomes a Lua value.
@@ -102,4 +104,13 @@ pub trait FromLuaMulti: Sized {
 /// What `push` leaves, for a type that has its own.
 fn pushed(value: impl IntoLua, lua: &Lua) -> Result<Value> {
     lua.enter(|stack| value.push_onto(stack).map(|()| stack.hold(stack.vm.peek(0))))
+}
+
+/// A value that is made once there is a state to make it in.
+pub(crate) struct Deferred<F>(pub F);
+
+impl<F: FnOnce(&Lua) -> Result<Value>> IntoLua for Deferred<F> {
+    fn into_lua(self, lua: &Lua) -> Result<Value> {
+        self.0(lua)
+    }
 }

@@ -25,6 +25,51 @@ impl<T> Variadic<T> {
     pub const fn new() -> Self {
         Variadic(Vec::new())
     }
+
+    /// No values, with room for `capacity`.
+    pub fn with_capacity(capacity: usize) -> Self {
+        Variadic(Vec::with_capacity(capacity))
+    }
+
+    /// These values.
+    pub fn from_vec(values: Vec<T>) -> Self {
+        Variadic(values)
+    }
+
+    /// Its values.
+    pub fn into_vec(self) -> Vec<T> {
+        self.0
+    }
+
+    /// Adds a first value, and so moves all others.
+    pub fn push_front(&mut self, value: T) {
+        self.insert(0, value);
+    }
+
+    /// Takes the first value, and so moves all others. To go through many, iterate.
+    pub fn pop_front(&mut self) -> Option<T> {
+        (!self.is_empty()).then(|| self.remove(0))
+    }
+
+    /// Adds a last value.
+    pub fn push_back(&mut self, value: T) {
+        self.push(value);
+    }
+
+    /// Takes the last value.
+    pub fn pop_back(&mut self) -> Option<T> {
+        self.pop()
+    }
+
+    /// The first value.
+    pub fn front(&self) -> Option<&T> {
+        self.first()
+    }
+
+    /// The last value.
+    pub fn back(&self) -> Option<&T> {
+        self.last()
+    }
 }
 
 impl<T> Default for Variadic<T> {
@@ -52,6 +97,20 @@ impl<T> From<Vec<T>> for Variadic<T> {
     }
 }
 
+impl<T> From<Variadic<T>> for Vec<T> {
+    fn from(values: Variadic<T>) -> Self {
+        values.0
+    }
+}
+
+impl<'a, T> IntoIterator for &'a Variadic<T> {
+    type Item = &'a T;
+    type IntoIter = std::slice::Iter<'a, T>;
+    fn into_iter(self) -> Self::IntoIter {
+        self.0.iter()
+    }
+}
+
 impl<T> FromIterator<T> for Variadic<T> {
     fn from_iter<I: IntoIterator<Item = T>>(values: I) -> Self {
         Variadic(Vec::from_iter(values))
@@ -75,6 +134,12 @@ impl<T: IntoLua> IntoLuaMulti for Variadic<T> {
         let count = self.len();
         stack.reserve(count)?;
         self.into_iter().try_for_each(|value| value.push_onto(stack)).map(|()| count)
+    }
+}
+
+impl IntoLuaMulti for &MultiValue {
+    fn into_lua_multi(self, _: &Lua) -> Result<MultiValue> {
+        Ok(self.clone())
     }
 }
 
@@ -188,4 +253,8 @@ tuples! {
     [A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8] 9;
     [A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9] 10;
     [A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10] 11;
+    [A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11] 12;
+    [A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11 M 12] 13;
+    [A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11 M 12 N 13] 14;
+    [A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11 M 12 N 13 O 14] 15;
 }

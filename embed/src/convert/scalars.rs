@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use semantics::number::Number;
 
 use super::{FromLua, IntoLua, pushed, read_as_value};
-use crate::stack::{Stack, inexact};
+use crate::stack::{Entrance, Stack, inexact};
 use crate::string::text_of;
 use crate::{Error, Lua, LuaString, Result, Value};
 
@@ -34,11 +34,7 @@ impl FromLua for bool {
 }
 
 fn number(value: &Value, lua: &Lua) -> Result<Number> {
-    let number = match value {
-        Value::String(text) => lua.enter(|stack| Ok(stack.vm.to_number(stack.anchored(&text.0)?)))?,
-        _ => value.number(),
-    };
-    number.ok_or_else(|| Error::expected("number", value))
+    lua.number_of(value)?.ok_or_else(|| Error::expected("number", value))
 }
 
 fn whole_number<T: TryFrom<i128>>(value: &Value, lua: &Lua) -> Result<T> {

@@ -1,26 +1,82 @@
 //! From a Lua value to any deserializable type.
 
+use std::rc::Rc;
+
+use serde::Serialize;
 use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, DeserializeSeed, IntoDeserializer, Visitor};
 
+use super::walk::{self, Walk};
+use super::{DeserializeOptions, SerializeOptions, Serializer};
+use crate::stack::Entrance;
 use crate::string::text_of;
-use crate::{Error, ErrorKind, Result, Table, Value};
+use crate::{AnyUserData, Error, ErrorKind, Result, Table, Value};
 
-pub(super) struct Deserializer(pub Value);
+/// Reads a Lua value, for a library that drives a deserializer itself. [`Lua::from_value`](crate::Lua::from_value) uses it.
+pub struct Deserializer {
+    value: Value,
+    walk: Rc<Walk>,
+}
 
 impl Deserializer {
-    fn is_null(&self) -> bool {
-        matches!(self.0, Value::Nil | Value::LightUserData(0))
+    /// That of [`Lua::from_value`](crate::Lua::from_value).
+    pub fn new(value: Value) -> Deserializer {
+        Deserializer::new_with_options(value, DeserializeOptions::new())
     }
+
+    /// That of [`Lua::from_value_with`](crate::Lua::from_value_with).
+    pub fn new_with_options(value: Value, options: DeserializeOptions) -> Deserializer {
+        Deserializer { value, walk: Rc::new(Walk::new(options)) }
+    }
+
+    fn is_null(&self) -> bool {
+        self.value.is_nil() || self.value.is_null() || self.walk.skips(&self.value)
+    }
+
+    /// Has serializable userdata give way to what it is serialized as.
+    fn opened(mut self) -> Result<Deserializer> {
+        if let Some(userdata) = self.value.as_userdata().filter(|userdata| userdata.is_serializable()) {
+            self.value = contents(userdata)?;
+        }
+        Ok(self)
+    }
+
+    fn visit_sequence<'de, V: Visitor<'de>>(
+        &self,
+        table: &Table,
+        len: usize,
+        visitor: V,
+    ) -> Result<V::Value> {
+        self.walk.within(table, || {
+            let mut entries = Entries::of(self.walk.elements(table, len), &self.walk);
+            let result = visitor.visit_seq(&mut entries)?;
+            if entries.rest.next().is_some() {
+                Err(Error::conversion("the sequence is too long"))
+            } else {
+                Ok(result)
+            }
+        })
+    }
+
+    fn with_pairs<T>(&self, table: &Table, visit: impl FnOnce(Entries) -> Result<T>) -> Result<T> {
+        self.walk.within(table, || visit(Entries::of(self.walk.pairs(table)?, &self.walk)))
+    }
+}
+
+fn contents(userdata: &AnyUserData) -> Result<Value> {
+    let lua = userdata.0.lua();
+    userdata.with_serializable(|data| {
+        data.serialize(Serializer::new_with_options(&lua, SerializeOptions::new()))
+    })?
 }
 
 /// A whole float, such as `2^10`, is as good as an integer.
 macro_rules! integers {
     ($($method:ident)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-            match self.0 {
+            match self.value {
                 Value::Number(n) if n.fract() == 0.0 && (0.0..u64::MAX as f64).contains(&n) => visitor.visit_u64(n as u64),
-                _ => Deserializer(self.0.as_integer().map_or(self.0, Value::Integer)).deserialize_any(visitor),
+                _ => Deserializer { value: self.value.as_integer().map_or(self.value, Value::Integer), ..self }.deserialize_any(visitor),
             }
         }
     )*};
@@ -30,17 +86,20 @@ impl<'de> de::Deserializer<'de> for Deserializer {
     type Error = Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.0 {
-            _ if self.is_null() => visitor.visit_unit(),
-            Value::Boolean(value) => visitor.visit_bool(value),
-            Value::Integer(n) => visitor.visit_i64(n),
-            Value::Number(n) => visitor.visit_f64(n),
+        let this = self.opened()?;
+        match &this.value {
+            _ if this.is_null() => visitor.visit_unit(),
+            Value::Boolean(value) => visitor.visit_bool(*value),
+            Value::Integer(n) => visitor.visit_i64(*n),
+            Value::Number(n) => visitor.visit_f64(*n),
             Value::String(string) => string.copy(|bytes| match text_of(bytes) {
                 Ok(text) => visitor.visit_str(text),
                 Err(_) => visitor.visit_bytes(bytes),
             })?,
-            Value::Table(table) if table.array_len()?.is_some() => visit_sequence(&table, visitor),
-            Value::Table(table) => table.copying(|| visitor.visit_map(Entries::of(table.pairs()))),
+            Value::Table(table) => match this.walk.array_len(table)? {
+                Some(len) => this.visit_sequence(table, len, visitor),
+                None => this.with_pairs(table, |pairs| visitor.visit_map(pairs)),
+            },
             other => Err(de::Error::invalid_type(de::Unexpected::Other(other.type_name()), &visitor)),
         }
     }
@@ -54,8 +113,10 @@ impl<'de> de::Deserializer<'de> for Deserializer {
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.0 {
-            Value::Table(table) if table.sequence_len()?.is_some() => visit_sequence(&table, visitor),
+        match &self.value {
+            Value::Table(table) if let Some(len) = self.walk.sequence_len(table)? => {
+                self.visit_sequence(table, len, visitor)
+            }
             _ => self.deserialize_any(visitor),
         }
     }
@@ -74,8 +135,8 @@ impl<'de> de::Deserializer<'de> for Deserializer {
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.0 {
-            Value::Table(table) => table.copying(|| visitor.visit_map(Entries::of(table.pairs()))),
+        match &self.value {
+            Value::Table(table) => self.with_pairs(table, |pairs| visitor.visit_map(pairs)),
             _ => self.deserialize_any(visitor),
         }
     }
@@ -86,7 +147,7 @@ impl<'de> de::Deserializer<'de> for Deserializer {
         _: &'static [&str],
         visitor: V,
     ) -> Result<V::Value> {
-        if self.0.as_table().is_some_and(Table::is_empty) {
+        if self.value.as_table().is_some_and(Table::is_empty) {
             self.deserialize_map(visitor)
         } else {
             self.deserialize_any(visitor)
@@ -99,18 +160,19 @@ impl<'de> de::Deserializer<'de> for Deserializer {
         _: &'static [&str],
         visitor: V,
     ) -> Result<V::Value> {
-        match self.0 {
+        let this = self.opened()?;
+        match &this.value {
             Value::String(name) => visitor.visit_enum(name.to_str()?.into_deserializer()),
             Value::Table(table) if table.pairs::<Value, Value>().take(2).count() == 1 => {
-                table.copying(|| visitor.visit_enum(MapAccessDeserializer::new(Entries::of(table.pairs()))))
+                this.with_pairs(table, |pairs| visitor.visit_enum(MapAccessDeserializer::new(pairs)))
             }
-            _ => Err(Error::expected("the name of a variant, or a table with that one key,", &self.0)),
+            other => Err(Error::expected("the name of a variant, or a table with that one key,", other)),
         }
     }
 
     /// Serde would take a number for the position of a field.
     fn deserialize_identifier<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        match self.0 {
+        match self.value {
             Value::Integer(n) => visitor.visit_str(&n.to_string()),
             _ => self.deserialize_any(visitor),
         }
@@ -125,28 +187,20 @@ impl<'de> de::Deserializer<'de> for Deserializer {
     serde::forward_to_deserialize_any!(bool f32 f64 char str string bytes byte_buf unit unit_struct);
 }
 
-fn visit_sequence<'de, V: Visitor<'de>>(table: &Table, visitor: V) -> Result<V::Value> {
-    table.copying(|| {
-        let numbered = table.sequence_values().zip(1..).map(|(value, key)| Ok((Value::Integer(key), value?)));
-        let mut entries = Entries::of(numbered);
-        let result = visitor.visit_seq(&mut entries)?;
-        if entries.rest.next().is_some() {
-            Err(Error::conversion("the sequence is too long"))
-        } else {
-            Ok(result)
-        }
-    })
-}
-
 /// The keys and values of a table, in turn.
-struct Entries<I> {
-    rest: I,
+struct Entries<'a> {
+    rest: walk::Entries<'a>,
     current: (Value, Value),
+    walk: &'a Rc<Walk>,
 }
 
-impl<I: Iterator<Item = Result<(Value, Value)>>> Entries<I> {
-    fn of(rest: I) -> Self {
-        Entries { rest, current: Default::default() }
+impl<'a> Entries<'a> {
+    fn of(rest: walk::Entries<'a>, walk: &'a Rc<Walk>) -> Self {
+        Entries { rest, current: Default::default(), walk }
+    }
+
+    fn reader_of(&self, value: Value) -> Deserializer {
+        Deserializer { value, walk: self.walk.clone() }
     }
 
     fn advance(&mut self) -> Result<bool> {
@@ -154,8 +208,8 @@ impl<I: Iterator<Item = Result<(Value, Value)>>> Entries<I> {
     }
 
     fn value<'de, T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<T::Value> {
-        let value = seed.deserialize(Deserializer(std::mem::take(&mut self.current.1)));
-        value.map_err(|error| under_key(error, &self.current.0))
+        let value = std::mem::take(&mut self.current.1);
+        seed.deserialize(self.reader_of(value)).map_err(|error| under_key(error, &self.current.0))
     }
 }
 
@@ -175,7 +229,7 @@ fn under_key(mut error: Error, key: &Value) -> Error {
     error
 }
 
-impl<'de, I: Iterator<Item = Result<(Value, Value)>>> de::SeqAccess<'de> for Entries<I> {
+impl<'de> de::SeqAccess<'de> for Entries<'_> {
     type Error = Error;
 
     fn next_element_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<Option<T::Value>> {
@@ -183,11 +237,11 @@ impl<'de, I: Iterator<Item = Result<(Value, Value)>>> de::SeqAccess<'de> for Ent
     }
 }
 
-impl<'de, I: Iterator<Item = Result<(Value, Value)>>> de::MapAccess<'de> for Entries<I> {
+impl<'de> de::MapAccess<'de> for Entries<'_> {
     type Error = Error;
 
     fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>> {
-        self.advance()?.then(|| seed.deserialize(Deserializer(self.current.0.clone()))).transpose()
+        self.advance()?.then(|| seed.deserialize(self.reader_of(self.current.0.clone()))).transpose()
     }
 
     fn next_value_seed<T: DeserializeSeed<'de>>(&mut self, seed: T) -> Result<T::Value> {

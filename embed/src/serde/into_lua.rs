@@ -2,36 +2,67 @@
 
 use serde::{Serialize, ser};
 
+use super::SerializeOptions;
 use crate::{Error, IntoLua, Lua, Result, Table, Value};
 
-#[derive(Clone, Copy)]
-pub(super) struct Serializer<'a>(pub &'a Lua);
+/// The name of the struct, and of its one field, that `serde_json` writes for a number of arbitrary precision.
+const JSON_NUMBER: &str = "$serde_json::private::Number";
+
+/// Makes Lua values, for a library that drives a serializer itself. [`Lua::to_value`] uses it.
+#[derive(Clone, Copy, Debug)]
+pub struct Serializer<'a> {
+    lua: &'a Lua,
+    options: SerializeOptions,
+    /// An element, a key or a value that would be `nil` is null, whatever the options.
+    fills_holes: bool,
+}
 
 /// A table being filled.
-pub(super) struct Compound<'a> {
-    lua: &'a Lua,
+pub struct Compound<'a> {
+    serializer: Serializer<'a>,
     table: Table,
     /// The name under which the table goes in another.
     variant: Option<&'static str>,
     len: i64,
     key: Value,
+    /// What takes the place of the table.
+    number: Option<Value>,
 }
 
 impl<'a> Serializer<'a> {
+    /// That of [`Lua::to_value`].
+    pub fn new(lua: &'a Lua) -> Self {
+        Serializer { lua, options: SerializeOptions::new().serialize_none_to_null(false), fills_holes: true }
+    }
+
+    /// That of [`Lua::to_value_with`].
+    pub fn new_with_options(lua: &'a Lua, options: SerializeOptions) -> Self {
+        Serializer { lua, options, fills_holes: false }
+    }
+
     fn record(self, variant: Option<&'static str>) -> Result<Compound<'a>> {
-        Ok(Compound { lua: self.0, table: self.0.create_table()?, variant, len: 0, key: Value::Nil })
+        self.sequence(0, variant)
     }
 
     fn sequence(self, len: usize, variant: Option<&'static str>) -> Result<Compound<'a>> {
-        let table = self.0.create_table_with_capacity(len, 0)?;
-        Ok(Compound { lua: self.0, table, variant, len: 0, key: Value::Nil })
+        let table = self.lua.create_table_with_capacity(len, 0)?;
+        Ok(Compound { serializer: self, table, variant, len: 0, key: Value::Nil, number: None })
     }
+
+    /// A value for a place where `nil` would leave a hole.
+    fn entry<T: Serialize + ?Sized>(self, value: &T) -> Result<Value> {
+        value.serialize(self).map(|value| if value.is_nil() { absent(self.fills_holes) } else { value })
+    }
+}
+
+fn absent(is_null: bool) -> Value {
+    if is_null { Value::NULL } else { Value::Nil }
 }
 
 macro_rules! plain {
     ($($method:ident($type:ty)),*) => {$(
         fn $method(self, value: $type) -> Result<Value> {
-            value.into_lua(self.0)
+            value.into_lua(self.lua)
         }
     )*};
 }
@@ -70,11 +101,11 @@ impl<'a> ser::Serializer for Serializer<'a> {
     );
 
     fn serialize_bytes(self, bytes: &[u8]) -> Result<Value> {
-        self.0.create_string(bytes).map(Value::String)
+        self.lua.create_string(bytes).map(Value::String)
     }
 
     fn serialize_none(self) -> Result<Value> {
-        Ok(Value::Nil)
+        Ok(absent(self.options.serialize_none_to_null))
     }
 
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Result<Value> {
@@ -82,15 +113,15 @@ impl<'a> ser::Serializer for Serializer<'a> {
     }
 
     fn serialize_unit(self) -> Result<Value> {
-        Ok(Value::NULL)
+        Ok(absent(self.options.serialize_unit_to_null))
     }
 
     fn serialize_unit_struct(self, _: &'static str) -> Result<Value> {
-        Ok(Value::NULL)
+        Ok(absent(self.options.serialize_unit_to_null))
     }
 
     fn serialize_unit_variant(self, _: &'static str, _: u32, variant: &'static str) -> Result<Value> {
-        variant.into_lua(self.0)
+        variant.into_lua(self.lua)
     }
 
     fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &'static str, value: &T) -> Result<Value> {
@@ -104,7 +135,7 @@ impl<'a> ser::Serializer for Serializer<'a> {
         variant: &'static str,
         value: &T,
     ) -> Result<Value> {
-        self.0.create_table_from([(variant, present(self.0, value)?)]).map(Value::Table)
+        self.lua.create_table_from([(variant, self.entry(value)?)]).map(Value::Table)
     }
 
     fn serialize_seq(self, len: Option<usize>) -> Result<Compound<'a>> {
@@ -148,16 +179,17 @@ impl<'a> ser::Serializer for Serializer<'a> {
     }
 }
 
-/// A value that a table can hold.
-fn present<T: Serialize + ?Sized>(lua: &Lua, value: &T) -> Result<Value> {
-    lua.to_value(value).map(|value| if value.is_nil() { Value::NULL } else { value })
+fn number_in(lua: &Lua, numeral: Value) -> Result<Value> {
+    let numeral: String = lua.unpack(numeral)?;
+    let integer = numeral.parse().ok().and_then(|n: i64| n.into_lua(lua).ok());
+    integer.map_or_else(|| numeral.parse().map(Value::Number).map_err(Error::conversion), Ok)
 }
 
 impl Compound<'_> {
     fn finish(self) -> Result<Value> {
         match self.variant {
-            Some(variant) => self.lua.create_table_from([(variant, self.table)]).map(Value::Table),
-            None => Ok(Value::Table(self.table)),
+            Some(variant) => self.serializer.lua.create_table_from([(variant, self.table)]).map(Value::Table),
+            None => Ok(self.number.unwrap_or(Value::Table(self.table))),
         }
     }
 }
@@ -170,12 +202,14 @@ macro_rules! sequences {
 
             fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
                 self.len += 1;
-                self.table.raw_set(self.len, present(self.lua, value)?)
+                self.table.raw_set(self.len, self.serializer.entry(value)?)
             }
 
             fn end(self) -> Result<Value> {
                 // A script may empty it.
-                self.table.set_metatable(Some(self.lua.array_metatable()?))?;
+                if self.serializer.options.set_array_metatable {
+                    self.table.set_metatable(Some(self.serializer.lua.array_metatable()?))?;
+                }
                 self.finish()
             }
         }
@@ -192,7 +226,11 @@ macro_rules! records {
             type Error = Error;
 
             fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Result<()> {
-                self.table.raw_set(name, self.lua.to_value(value)?)
+                let value = value.serialize(self.serializer)?;
+                if name == JSON_NUMBER && self.serializer.options.detect_serde_json_arbitrary_precision {
+                    self.number = Some(number_in(self.serializer.lua, value.clone())?);
+                }
+                self.table.raw_set(name, value)
             }
 
             fn end(self) -> Result<Value> {
@@ -209,11 +247,11 @@ impl ser::SerializeMap for Compound<'_> {
     type Error = Error;
 
     fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Result<()> {
-        present(self.lua, key).map(|key| self.key = key)
+        self.serializer.entry(key).map(|key| self.key = key)
     }
 
     fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Result<()> {
-        self.table.raw_set(&self.key, present(self.lua, value)?)
+        self.table.raw_set(&self.key, self.serializer.entry(value)?)
     }
 
     fn end(self) -> Result<Value> {

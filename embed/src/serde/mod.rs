@@ -2,12 +2,19 @@
 
 mod from_lua;
 mod into_lua;
+mod options;
+mod serialize;
+mod userdata;
+mod walk;
 
+pub use from_lua::Deserializer;
+pub use into_lua::Serializer;
+pub use options::{DeserializeOptions, SerializeOptions};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::ser::{Error as _, SerializeMap as _, SerializeSeq as _};
-use serde::{Serialize, Serializer};
+pub use serialize::SerializableValue;
+pub(crate) use userdata::LendSerializable;
 
-use crate::string::text_of;
 use crate::{Error, Lua, Result, Table, Value};
 
 /// The registry's key for the metatable of sequences.
@@ -31,84 +38,46 @@ impl Lua {
     /// # Ok::<(), moonphase::Error>(())
     /// ```
     pub fn to_value<T: Serialize + ?Sized>(&self, value: &T) -> Result<Value> {
-        value.serialize(into_lua::Serializer(self))
+        value.serialize(Serializer::new(self))
+    }
+
+    /// As [`to_value`](Lua::to_value), with options. These alone say what `None` is, wherever it stands.
+    pub fn to_value_with<T: Serialize + ?Sized>(
+        &self,
+        value: &T,
+        options: SerializeOptions,
+    ) -> Result<Value> {
+        value.serialize(Serializer::new_with_options(self, options))
     }
 
     /// A Lua value as any deserializable type. An error tells the path to the part that does not fit.
     pub fn from_value<T: DeserializeOwned>(&self, value: Value) -> Result<T> {
-        T::deserialize(from_lua::Deserializer(value))
+        T::deserialize(Deserializer::new(value))
+    }
+
+    /// As [`from_value`](Lua::from_value), with options.
+    pub fn from_value_with<T: DeserializeOwned>(
+        &self,
+        value: Value,
+        options: DeserializeOptions,
+    ) -> Result<T> {
+        T::deserialize(Deserializer::new_with_options(value, options))
+    }
+
+    /// [`Value::NULL`].
+    pub fn null(&self) -> Value {
+        Value::NULL
     }
 
     /// The metatable that marks a table as a sequence, which tells an empty one from an empty map.
     pub fn array_metatable(&self) -> Result<Table> {
-        if let Some(known) = self.registry().raw_get(ARRAY_METATABLE)? {
+        let _locked = self.link.lock();
+        if let Some(known) = self.named_registry_value(ARRAY_METATABLE)? {
             return Ok(known);
         }
         let metatable = self.create_table()?;
-        self.registry().raw_set(ARRAY_METATABLE, &metatable)?;
+        self.set_named_registry_value(ARRAY_METATABLE, &metatable)?;
         Ok(metatable)
-    }
-}
-
-impl Table {
-    /// Its length, if a format that has both would write it as a sequence rather than as a map.
-    fn array_len(&self) -> Result<Option<usize>> {
-        Ok(match self.sequence_len()? {
-            Some(0) if self.metatable() != Some(Lua::of(self.0.link()).array_metatable()?) => None,
-            len => len,
-        })
-    }
-}
-
-impl crate::LuaString {
-    /// Gives `copy` its bytes, which count as copied.
-    fn copy<T>(&self, copy: impl FnOnce(&[u8]) -> T) -> Result<T> {
-        Lua::of(self.0.link()).enter(|stack| stack.count_copy(self.as_bytes().len()))?;
-        Ok(copy(&self.as_bytes()))
-    }
-}
-
-/// A table whose keys are the numbers from 1 on is a sequence, and any other a map. Functions, coroutines and
-/// userdata are errors.
-impl Serialize for Value {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Value::Nil | Value::LightUserData(0) => serializer.serialize_unit(),
-            Value::Boolean(value) => serializer.serialize_bool(*value),
-            Value::Integer(n) => serializer.serialize_i64(*n),
-            Value::Number(n) => serializer.serialize_f64(*n),
-            Value::String(string) => {
-                let written = string.copy(|bytes| match text_of(bytes) {
-                    Ok(text) => serializer.serialize_str(text),
-                    Err(_) => serializer.serialize_bytes(bytes),
-                });
-                written.map_err(S::Error::custom)?
-            }
-            Value::Table(table) => table.serialize(serializer),
-            _ => Err(S::Error::custom(format_args!("a {} cannot be serialized", self.type_name()))),
-        }
-    }
-}
-
-impl Serialize for Table {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.copying(|| Ok(self.serialize_entries(serializer))).map_err(S::Error::custom)?
-    }
-}
-
-impl Table {
-    fn serialize_entries<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if let Some(len) = self.array_len().map_err(S::Error::custom)? {
-            let mut sequence = serializer.serialize_seq(Some(len))?;
-            for value in self.sequence_values::<Value>() {
-                sequence.serialize_element(&value.map_err(S::Error::custom)?)?;
-            }
-            return sequence.end();
-        }
-        let pairs: Vec<(Value, Value)> = self.pairs().collect::<Result<_>>().map_err(S::Error::custom)?;
-        let mut map = serializer.serialize_map(Some(pairs.len()))?;
-        pairs.iter().try_for_each(|(key, value)| map.serialize_entry(key, value))?;
-        map.end()
     }
 }
 

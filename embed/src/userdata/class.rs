@@ -1,72 +1,82 @@
 //! The metatable of a Rust type, which a state makes when it first meets the type.
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 use std::marker::PhantomData;
 
 use vm::Results;
 
-use super::UserData;
-use crate::{Error, Function, IntoLua, Lua, Result, Table, Value};
+use super::{UserData, UserDataRegistry, object};
+use crate::stack::Entrance;
+use crate::{Error, Function, Lua, Result, Table, Value};
 
-/// The tables that a type's members go in. It is public only for the traits that fill it.
-pub struct Class<T> {
-    lua: Lua,
-    tables: [Table; 4],
-    /// Declarations return nothing, so the first failure waits here.
-    outcome: Result<()>,
-    data: PhantomData<fn(T)>,
+/// The name of a type, without modules and lifetimes.
+pub(crate) fn name<T>() -> String {
+    let is_in_path = |next: char| next.is_alphanumeric() || next == '_' || next == ':';
+    let pieces = type_name::<T>().split_inclusive(|next| !is_in_path(next));
+    let name: String = pieces.filter_map(|piece| piece.rsplit("::").next()).collect();
+    name.replace("'_, ", "").replace("<'_>", "")
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
-    Metatable,
-    /// Methods and constants.
-    Members,
-    Getters,
-    Setters,
-}
+impl Lua {
+    fn known_metatable(&self, class: TypeId) -> Result<Option<Table>> {
+        self.enter(|stack| Ok(stack.context().metatables.borrow().get(&class).cloned()))
+    }
 
-impl<T> Class<T> {
-    pub(super) fn add<V: IntoLua>(&mut self, place: Place, name: &str, make: impl FnOnce(&Lua) -> Result<V>) {
-        if place == Place::Metatable && matches!(name, "__gc" | "__metatable") {
-            self.outcome = Err(Error::misuse(format_args!("userdata cannot have its own {name}")));
-        } else if self.outcome.is_ok() {
-            self.outcome = make(&self.lua).and_then(|value| self.tables[place as usize].raw_set(name, value));
+    pub(crate) fn metatable_of<T: UserData + 'static>(&self) -> Result<Table> {
+        let class = TypeId::of::<T>();
+        self.known_metatable(class)?.map_or_else(|| self.define_class(class, T::register), Ok)
+    }
+
+    /// That of the type if the state has one, and else one without members.
+    pub(crate) fn metatable_of_any<T: 'static>(&self) -> Result<Table> {
+        // The type may yet turn out to be `UserData`, so the blank one is kept apart.
+        struct Blank<T>(PhantomData<T>);
+        let blank = TypeId::of::<Blank<T>>();
+        match self.known_metatable(TypeId::of::<T>())? {
+            Some(metatable) => Ok(metatable),
+            None => self.known_metatable(blank)?.map_or_else(|| self.define_class::<T>(blank, |_| ()), Ok),
         }
     }
-}
 
-/// The name of a type, without its module.
-pub(super) fn name<T>() -> &'static str {
-    let path = std::any::type_name::<T>();
-    path.split('<').next().and_then(|path| path.rsplit("::").next()).unwrap_or(path)
-}
-
-pub(super) fn metatable<T: UserData>(lua: &Lua) -> Result<Table> {
-    if let Some(known) =
-        lua.enter(|stack| Ok(stack.context().metatables.borrow().get(&TypeId::of::<T>()).cloned()))?
-    {
-        return Ok(known);
+    pub(super) fn define_class<T: 'static>(
+        &self,
+        class: TypeId,
+        register: impl FnOnce(&mut UserDataRegistry<T>),
+    ) -> Result<Table> {
+        let _locked = self.link.lock();
+        let metatable = self.create_table_from([("__name", name::<T>())])?;
+        if std::mem::needs_drop::<T>() {
+            metatable.raw_set("__gc", self.enter(|stack| stack.create_closure(object::finalize, 0))?)?;
+        }
+        let remember = |metatable: Option<Table>| {
+            self.look(|stack| match metatable {
+                Some(metatable) => stack.context().metatables.borrow_mut().insert(class, metatable),
+                None => stack.context().metatables.borrow_mut().remove(&class),
+            })
+        };
+        // It is known from now on, so that a constant among its members may be of the type itself.
+        let before = remember(Some(metatable.clone()));
+        let filled = UserDataRegistry::fill(self, &metatable, register, |method| {
+            self.create_native(move |stack| {
+                stack.guard(|stack| {
+                    let this = stack.held(1).map_err(|error| error.in_argument(1))?;
+                    method(stack, &this)
+                })
+            })
+        });
+        filled.map(|()| metatable).inspect_err(|_| drop(remember(before)))
     }
-    let table = || lua.create_table();
-    let tables = [lua.create_table_from([("__name", name::<T>())])?, table()?, table()?, table()?];
-    // It is known from now on, so that a constant among its members may be of the type itself.
-    let remember = |metatable: Option<Table>| {
-        lua.look(|stack| match metatable {
-            Some(metatable) => stack.context().metatables.borrow_mut().insert(TypeId::of::<T>(), metatable),
-            None => stack.context().metatables.borrow_mut().remove(&TypeId::of::<T>()),
-        })
-    };
-    remember(Some(tables[0].clone()));
-    let mut class = Class::<T> { lua: lua.clone(), tables, outcome: Ok(()), data: PhantomData };
-    T::add_fields(&mut class);
-    T::add_methods(&mut class);
-    class.outcome.and_then(|()| assemble(lua, class.tables)).inspect_err(|_| drop(remember(None)))
 }
 
-fn assemble(lua: &Lua, [metatable, members, getters, setters]: [Table; 4]) -> Result<Table> {
-    let (own_index, own_assign): (Value, Value) =
-        (metatable.raw_get("__index")?, metatable.raw_get("__newindex")?);
+/// Has the metatable lead to the other tables.
+pub(super) fn assemble(lua: &Lua, [metatable, members, getters, setters]: [Table; 4]) -> Result<()> {
+    let own_index: Value = metatable.raw_get("__index")?;
+    let own_assign: Value = metatable.raw_get("__newindex")?;
+    for own in [&own_index, &own_assign] {
+        if !matches!(own, Value::Nil | Value::Table(_) | Value::Function(_)) {
+            return Err(Error::misuse("the __index and __newindex of userdata are tables or functions"));
+        }
+    }
     if getters.is_empty() && own_index.is_nil() {
         metatable.raw_set("__index", members)?;
     } else {
@@ -79,18 +89,13 @@ fn assemble(lua: &Lua, [metatable, members, getters, setters]: [Table; 4]) -> Re
         metatable.raw_set("__newindex", dispatcher(lua, assign, &[own_assign, Value::Table(setters)])?)?;
     }
     // All values of the type share it, so one script must not change it for the others.
-    metatable.raw_set("__metatable", false)?;
-    Ok(metatable)
+    metatable.raw_set("__metatable", false)
 }
 
 fn dispatcher(lua: &Lua, body: vm::NativeFn, upvalues: &[Value]) -> Result<Function> {
     lua.enter(|stack| {
         upvalues.iter().try_for_each(|upvalue| stack.push_value(upvalue))?;
-        stack.allocate(|vm| {
-            let upvalues: Vec<_> = (0..upvalues.len()).rev().map(|depth| vm.peek(depth)).collect();
-            vm.function(body, &upvalues).map(|function| vm.push(function))
-        })?;
-        Ok(Function(stack.pop_anchor()))
+        stack.create_closure(body, upvalues.len())
     })
 }
 

@@ -1,18 +1,27 @@
 //! Rust values as Lua objects.
 
+mod borrow;
 mod class;
+mod handle;
 mod members;
+mod metatable;
+mod object;
+mod registry;
 
-use std::ops::{Deref, DerefMut};
+pub use borrow::{UserDataRef, UserDataRefMut};
+pub(crate) use class::name;
+pub use handle::AnyUserData;
+pub use members::{UserDataFields, UserDataMethods};
+pub use metatable::{MetaMethod, UserDataMetatable};
+pub(crate) use object::Object;
+pub use registry::UserDataRegistry;
+use vm::host::Held;
 
-pub use members::{MetaMethod, UserDataFields, UserDataMethods};
-use vm::host::{self, Anchor, Held};
+use crate::convert::Deferred;
+use crate::{IntoLua, Lua, MaybeSend, Result, Value};
 
-use crate::error::refused;
-use crate::stack::Stack;
-use crate::{Error, FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, Result, Table, Value};
-
-/// A Rust type that scripts can use. A value of it is dropped when it is collected, or its state closes.
+/// A Rust type that scripts can use. A value of it is dropped when it is collected, or its state closes: as
+/// with finalizers, the newest goes first, and its `Drop` may use the state.
 ///
 /// ```
 /// use moonphase::{Lua, LuaVersion, MetaMethod, UserData, UserDataFields, UserDataMethods};
@@ -36,199 +45,80 @@ use crate::{Error, FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, 
 /// assert_eq!(shown, "$20");
 /// # Ok::<(), moonphase::Error>(())
 /// ```
-pub trait UserData: Sized + 'static {
+pub trait UserData: Sized {
     /// Declares its fields.
     fn add_fields<F: UserDataFields<Self>>(_fields: &mut F) {}
 
     /// Declares its methods and metamethods.
     fn add_methods<M: UserDataMethods<Self>>(_methods: &mut M) {}
+
+    /// Declares all its members. Unless it is overridden, it calls the other two.
+    fn register(registry: &mut UserDataRegistry<Self>) {
+        Self::add_fields(registry);
+        Self::add_methods(registry);
+    }
 }
 
-/// A handle to userdata of any type.
-#[derive(Clone)]
-pub struct AnyUserData(pub(crate) Anchor);
-
-/// A borrow of userdata, which a callback can take as an argument.
-pub struct UserDataRef<T>(host::Ref<T>);
-
-/// An exclusive borrow of userdata, which a callback can take as an argument.
-pub struct UserDataRefMut<T>(host::RefMut<T>);
-
-/// Where a userdata has the table of its user values. The first is the environment, on the version that has those.
-const USER_VALUES: usize = 2;
+/// Stands for the type `T` itself.
+struct Proxy<T>(std::marker::PhantomData<fn() -> T>);
 
 impl Lua {
     /// Moves `data` into the state.
-    pub fn create_userdata<T: UserData>(&self, data: T) -> Result<AnyUserData> {
-        self.wrap(Held::new(data))
+    pub fn create_userdata<T: UserData + MaybeSend + 'static>(&self, data: T) -> Result<AnyUserData> {
+        let _locked = self.link.lock();
+        self.create_object(Object::new(Held::new(data)), &self.metatable_of::<T>()?)
     }
 
-    pub(crate) fn wrap<T: UserData>(&self, data: Held<T>) -> Result<AnyUserData> {
-        let metatable = class::metatable::<T>(self)?;
-        self.enter(|stack| {
-            stack.push_anchor(&metatable.0)?;
-            stack.allocate(|vm| {
-                let vm::Value::Table(metatable) = vm.peek(0) else { unreachable!("a handle keeps its type") };
-                vm.push(vm.userdata(data.clone(), USER_VALUES)?);
-                vm.set_metatable(vm.peek(0), Some(metatable));
-                Ok(())
-            })?;
-            Ok(AnyUserData(stack.pop_anchor()))
-        })
-    }
-}
-
-impl Stack<'_> {
-    /// The data of the userdata in `slot`.
-    #[inline(always)]
-    fn held<T: 'static>(&self, slot: usize) -> Result<Held<T>> {
-        let vm::Value::Userdata(userdata) = self.vm.get(slot) else { return Err(self.is_not::<T>(slot)) };
-        userdata.downcast().cloned().ok_or_else(|| self.is_not::<T>(slot))
+    /// Moves `data` into the state, whatever its type. It has the members that have been
+    /// [registered](Lua::register_userdata_type) for that.
+    pub fn create_any_userdata<T: MaybeSend + 'static>(&self, data: T) -> Result<AnyUserData> {
+        let _locked = self.link.lock();
+        self.create_object(Object::new(Held::new(data)), &self.metatable_of_any::<T>()?)
     }
 
-    #[cold]
-    fn is_not<T>(&self, slot: usize) -> Error {
-        let value = self.vm.get(slot);
-        let actual = match self.vm.metamethod(value, vm::Event::Name) {
-            vm::Value::Str(name) => String::from_utf8_lossy(name.as_bytes()),
-            _ => value.type_name().into(),
-        };
-        Error::conversion(format_args!("{} expected, got {actual}", class::name::<T>()))
+    /// Declares the members that userdata of type `T` gets from now on. That may be a type of another crate.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    /// use moonphase::UserDataMethods;
+    ///
+    /// # let lua = moonphase::Lua::new(moonphase::LuaVersion::V54);
+    /// lua.register_userdata_type::<Duration>(|members| {
+    ///     members.add_method("seconds", |_, this, ()| Ok(this.as_secs()));
+    /// })?;
+    /// let hour = lua.create_any_userdata(Duration::from_secs(3600))?;
+    /// assert_eq!(lua.load("return (...):seconds()").call::<u64>(hour)?, 3600);
+    /// # Ok::<(), moonphase::Error>(())
+    /// ```
+    pub fn register_userdata_type<T: 'static>(
+        &self,
+        register: impl FnOnce(&mut UserDataRegistry<T>),
+    ) -> Result<()> {
+        self.define_class(std::any::TypeId::of::<T>(), register).map(drop)
+    }
+
+    /// Userdata with the functions and constants of `T` but no value of it, so that scripts can call `T.new()`.
+    pub fn create_proxy<T: UserData + 'static>(&self) -> Result<AnyUserData> {
+        let _locked = self.link.lock();
+        let proxy = Proxy::<T>(std::marker::PhantomData);
+        self.create_object(Object::new(Held::new(proxy)), &self.metatable_of::<T>()?)
     }
 }
 
 impl AnyUserData {
-    /// Runs `work` with the userdata on top of the stack.
-    fn on_stack<R>(&self, work: impl FnOnce(&mut Stack) -> Result<R>) -> Result<R> {
-        Lua::of(self.0.link()).enter(|stack| stack.push_anchor(&self.0).and_then(|()| work(stack)))
+    /// A value that becomes [userdata](Lua::create_any_userdata) in whatever state it is given to.
+    pub fn wrap<T: MaybeSend + 'static>(data: T) -> impl IntoLua {
+        Deferred(move |lua: &Lua| lua.create_any_userdata(data).map(Value::UserData))
     }
 
-    fn held<T: 'static>(&self) -> Result<Held<T>> {
-        self.on_stack(|stack| stack.held(stack.vm.top()))
-    }
-
-    /// Whether it was made of a `T`.
-    pub fn is<T: 'static>(&self) -> bool {
-        self.held::<T>().is_ok()
-    }
-
-    /// Borrows its data, as a `RefCell` would.
-    pub fn borrow<T: 'static>(&self) -> Result<UserDataRef<T>> {
-        self.held()?.borrow().map(UserDataRef).map_err(refused)
-    }
-
-    /// Borrows its data exclusively.
-    pub fn borrow_mut<T: 'static>(&self) -> Result<UserDataRefMut<T>> {
-        self.held()?.borrow_mut().map(UserDataRefMut).map_err(refused)
-    }
-
-    /// Borrows its data for one call, which also works for that of a [`Scope`](crate::Scope).
-    pub fn with<T: 'static, R>(&self, work: impl FnOnce(&T) -> R) -> Result<R> {
-        self.held()?.with(work).map_err(refused)
-    }
-
-    /// As [`with`](AnyUserData::with), exclusively.
-    pub fn with_mut<T: 'static, R>(&self, work: impl FnOnce(&mut T) -> R) -> Result<R> {
-        self.held()?.with_mut(work).map_err(refused)
-    }
-
-    /// Moves its data out. From then on its methods fail.
-    pub fn take<T: 'static>(&self) -> Result<T> {
-        self.held()?.take().map_err(refused)
-    }
-
-    /// `userdata[key]`.
-    pub fn get<V: FromLua>(&self, key: impl IntoLua) -> Result<V> {
-        self.on_stack(|stack| {
-            key.push_onto(stack)?;
-            stack.run(2, vm::Lua::index)?;
-            V::read(stack, stack.vm.top())
-        })
-    }
-
-    /// `userdata[key] = value`.
-    pub fn set(&self, key: impl IntoLua, value: impl IntoLua) -> Result<()> {
-        self.on_stack(|stack| (key, value).push_all(stack).and_then(|_| stack.run(3, vm::Lua::assign)))
-    }
-
-    /// `userdata:name(arguments)`.
-    pub fn call_method<R: FromLuaMulti>(&self, name: &str, arguments: impl IntoLuaMulti) -> Result<R> {
-        self.get::<Function>(name)?.call((self, arguments))
-    }
-
-    /// A table for the Lua values that belong to it, made on first use.
-    ///
-    /// Unlike handles within its Rust data, these do not keep it alive when they refer back to it.
-    pub fn user_values(&self) -> Result<Table> {
-        self.on_stack(|stack| {
-            let has_room = stack.allocate(|vm| {
-                let vm::Value::Userdata(userdata) = vm.peek(0) else {
-                    unreachable!("a handle keeps its type")
-                };
-                let values = match userdata.user_value(USER_VALUES) {
-                    Some(vm::Value::Table(values)) => values,
-                    _ => vm.table(0, 0)?,
-                };
-                vm.push(values);
-                Ok(userdata.set_user_value(vm, USER_VALUES, values.into()))
-            })?;
-            has_room
-                .then(|| Table(stack.pop_anchor()))
-                .ok_or_else(|| Error::misuse("the host has not made this userdata"))
-        })
-    }
-
-    /// The first of its [user values](AnyUserData::user_values).
-    pub fn user_value<V: FromLua>(&self) -> Result<V> {
-        self.user_values()?.raw_get(1)
-    }
-
-    /// Sets the first of its [user values](AnyUserData::user_values).
-    pub fn set_user_value(&self, value: impl IntoLua) -> Result<()> {
-        self.user_values()?.raw_set(1, value)
+    /// Whether it is a [proxy](Lua::create_proxy) for `T`.
+    pub fn is_proxy<T: 'static>(&self) -> bool {
+        self.is::<Proxy<T>>()
     }
 }
 
-impl<T: UserData> IntoLua for T {
+impl<T: UserData + MaybeSend + 'static> IntoLua for T {
     fn into_lua(self, lua: &Lua) -> Result<Value> {
         lua.create_userdata(self).map(Value::UserData)
-    }
-}
-
-macro_rules! borrows {
-    ($($borrow:ident by $method:ident),*) => {$(
-        impl<T: 'static> FromLua for $borrow<T> {
-            fn from_lua(value: Value, lua: &Lua) -> Result<Self> {
-                lua.enter(|stack| stack.push_value(&value).and_then(|()| Self::read(stack, stack.vm.top())))
-            }
-
-            #[inline]
-            fn read(stack: &mut Stack, slot: usize) -> Result<Self> {
-                stack.held(slot)?.$method().map(Self).map_err(refused)
-            }
-        }
-
-        impl<T> Deref for $borrow<T> {
-            type Target = T;
-            #[inline]
-            fn deref(&self) -> &T {
-                &self.0
-            }
-        }
-
-        impl<T: std::fmt::Debug> std::fmt::Debug for $borrow<T> {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                T::fmt(self, f)
-            }
-        }
-    )*};
-}
-
-borrows!(UserDataRef by borrow, UserDataRefMut by borrow_mut);
-
-impl<T> DerefMut for UserDataRefMut<T> {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut T {
-        &mut self.0
     }
 }

@@ -1,8 +1,8 @@
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::rc::Rc;
+use std::sync::{Arc, Mutex};
 
-use moonphase::{Error, ErrorKind, Function, HookEvent, HookTriggers, Lua, LuaVersion, Result};
+use moonphase::{DebugEvent, Error, ErrorKind, Function, HookTriggers, Lua, LuaVersion, Result, VmState};
 
 use crate::{MODES, assert_mentions, failure, on_each, on_each_version};
 
@@ -126,21 +126,23 @@ fn a_script_cannot_free_the_closure_that_is_running() -> Result<()> {
 #[test]
 fn hooks_see_lines_calls_and_variables() {
     on_each_version(|lua| {
-        let seen = Rc::new(RefCell::new(Vec::new()));
+        let seen = Arc::new(Mutex::new(Vec::new()));
         let log = seen.clone();
-        lua.set_hook(HookTriggers { on_calls: true, ..HookTriggers::EVERY_LINE }, move |lua, event| {
+        lua.set_hook(HookTriggers { on_calls: true, ..HookTriggers::EVERY_LINE }, move |lua, debug| {
             let frame = lua.inspect_stack(0).unwrap();
             let names: Vec<_> = frame.locals.into_iter().map(|local| local.0).collect();
-            log.borrow_mut().push(match event {
-                HookEvent::Line(line) => format!("{}:{} {}", frame.source, line.unwrap(), names.join(",")),
+            log.lock().unwrap().push(match debug.event() {
+                DebugEvent::Line => {
+                    format!("{}:{} {}", frame.source, frame.current_line.unwrap(), names.join(","))
+                }
                 _ => format!("call {}", frame.name.unwrap_or_default()),
             });
-            Ok(())
-        });
+            Ok(VmState::Continue)
+        })?;
         lua.load("local a = 1\nlocal b = type(a)").set_name("s").exec()?;
         lua.remove_hook();
         lua.load("type(1)").exec()?;
-        assert_eq!(*seen.borrow(), ["call ", "s:1 ", "s:2 a", "call type"]);
+        assert_eq!(*seen.lock().unwrap(), ["call ", "s:1 ", "s:2 a", "call type"]);
         Ok(())
     });
 }
@@ -153,9 +155,9 @@ fn a_hook_raises_its_error_in_coroutines_too() {
             HookTriggers { every_nth_instruction: Some(100), ..HookTriggers::default() },
             move |_, _| {
                 count.set(count.get() + 1);
-                if count.get() == 50 { Err(Error::runtime("enough")) } else { Ok(()) }
+                if count.get() == 50 { Err(Error::runtime("enough")) } else { Ok(VmState::Continue) }
             },
-        );
+        )?;
         assert_mentions(&failure(lua, "coroutine.wrap(function() while true do end end)()"), "enough");
         Ok(())
     });

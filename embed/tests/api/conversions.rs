@@ -89,3 +89,32 @@ fn the_traits_hide_no_method_of_the_types_that_have_them() {
     table.push(list.into_lua(&lua).unwrap()).unwrap();
     assert_eq!(table.get::<Vec<i32>>(1).unwrap(), [1, 2]);
 }
+
+#[test]
+fn byte_strings_and_paths_come_back_as_they_went() {
+    use std::ffi::CString;
+    use std::path::PathBuf;
+
+    use moonphase::{BString, BorrowedStr, Either};
+    on_each_version(|lua| {
+        let values = (BString::from(b"\xff\0"), PathBuf::from("a/é"), CString::from(c"text"));
+        assert_eq!(values, lua.unpack_multi(lua.pack_multi(values.clone())?)?);
+        assert_mentions(&lua.convert::<CString>(&values.0).unwrap_err(), "nul byte");
+        assert_mentions(&lua.convert::<BorrowedStr>(&values.0).unwrap_err(), "not UTF-8");
+        assert_eq!(lua.convert::<Either<i32, String>>("x")?, Either::Right("x".into()));
+        let neither = lua.convert::<Either<i32, String>>(true).unwrap_err();
+        assert_eq!(neither.message(), "number expected, got boolean; or string expected, got boolean");
+        assert_eq!((lua.coerce_integer(lua.pack("0x10")?)?, lua.coerce_number(Nil)?), (Some(16), None));
+        Ok(())
+    });
+}
+
+#[test]
+fn borrowed_text_outlasts_its_handle_and_its_state() -> Result<()> {
+    let lua = Lua::new(LuaVersion::V54);
+    let text: moonphase::BorrowedStr = lua.load("('moon'):rep(20)").eval()?;
+    lua.gc_collect()?;
+    drop(lua);
+    assert_eq!(text, "moon".repeat(20));
+    Ok(())
+}

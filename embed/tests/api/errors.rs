@@ -142,3 +142,61 @@ fn a_destructor_of_an_error_may_panic() -> Result<()> {
     assert_eq!(lua.load("pcall(fail) pcall(fail) pcall(panic) return 1").call::<i32>(())?, 1);
     Ok(())
 }
+
+#[test]
+fn context_passes_through_lua_with_the_rust_error() {
+    use moonphase::{ErrorContext, ExternalResult};
+    on_each_version(|lua| {
+        let port =
+            lua.create_function(|_, text: String| text.parse::<u16>().into_lua_err().context("the port"))?;
+        let error =
+            lua.load("local port = ... port('x')").call::<()>(port).context("the settings").unwrap_err();
+        assert_eq!(error.message(), "the settings: chunk:1: the port: invalid digit found in string");
+        assert!(error.kind() == ErrorKind::External && error.downcast_ref::<ParseIntError>().is_some());
+        assert_eq!(
+            error.chain().map(|link| link.is::<ParseIntError>()).collect::<Vec<_>>(),
+            [false, false, true]
+        );
+        assert!(error.traceback().unwrap().contains("main chunk"));
+        Ok(())
+    });
+}
+
+#[test]
+fn an_error_is_a_value_that_scripts_can_show_keep_and_raise() {
+    on_each_version(|lua| {
+        let parse =
+            lua.create_function(|_, text: String| Ok(text.parse::<i32>().map_err(Error::external)))?;
+        let code = "none, e = (...)('x') return none, 'failed: ' .. e, tostring(e), { [e] = 1, other = 2 }";
+        let (none, joined, shown, keyed): (Value, String, String, Table) = lua.load(code).call(parse)?;
+        assert!(none.is_nil() && joined == format!("failed: {shown}") && shown.starts_with("invalid digit"));
+        assert_eq!(keyed.pairs::<Value, i32>().collect::<Result<Vec<_>>>()?.len(), 2);
+        assert!(failure(lua, "error(e)").downcast_ref::<ParseIntError>().is_some());
+        assert_eq!(lua.globals().get::<Error>("e")?.kind(), ErrorKind::External);
+        let of_table = failure(lua, "t = {} error(t)");
+        assert!(lua.load("return ... == t").call::<bool>(of_table)?);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_console_can_tell_input_that_is_cut_short() {
+    on_each_version(|lua| {
+        for (code, is_incomplete) in
+            [("if x then", true), ("x = [[a", true), ("x = = 1", false), ("error '<eof>'", false)]
+        {
+            assert_eq!(failure(lua, code).is_incomplete_input(), is_incomplete, "{code}");
+        }
+        Ok(())
+    });
+}
+
+#[cfg(feature = "anyhow")]
+#[test]
+fn the_errors_of_anyhow_keep_their_kind_or_their_context() {
+    let wrapped = || anyhow::Error::new(Error::conversion("no fit"));
+    assert_eq!(Error::from(wrapped()).kind(), ErrorKind::Conversion);
+    let chain: Vec<_> =
+        Error::from(wrapped().context("reading")).chain().map(|link| link.to_string()).collect();
+    assert_eq!(chain, ["reading", "no fit"]);
+}

@@ -1,5 +1,4 @@
-use std::cell::RefCell;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex};
 
 use moonphase::{ErrorKind, Function, Lua, LuaString, LuaVersion, Nil, Result, Table, ThreadStatus, Value};
 
@@ -77,17 +76,19 @@ fn they_do_not_keep_a_state_open() -> Result<()> {
 #[test]
 fn a_state_that_is_dropped_by_its_own_callback_closes_afterwards() -> Result<()> {
     let lua = Lua::new(LuaVersion::V54);
-    let (owner, log) = (Rc::new(RefCell::new(None)), Rc::new(RefCell::new(Vec::new())));
-    let (shared_owner, shared_log) = (owner.clone(), log.clone());
-    lua.globals().set("quit", lua.create_function(move |_, ()| Ok(shared_owner.take().is_some()))?)?;
-    let note = move |_: &Lua, text: LuaString| text.to_str().map(|text| shared_log.borrow_mut().push(text));
+    let log = Arc::new(Mutex::new(Vec::new()));
+    let shared_log = log.clone();
+    lua.globals().set("quit", lua.create_function(|lua, ()| Ok(lua.remove_app_data::<Lua>().is_some()))?)?;
+    let note =
+        move |_: &Lua, text: LuaString| text.to_str().map(|text| shared_log.lock().unwrap().push(text));
     lua.globals().set("note", lua.create_function(note)?)?;
     let main = lua
         .load("x = setmetatable({}, { __gc = function() note('closed') end }) quit() note('after')")
         .into_function()?;
-    owner.replace(Some(lua));
+    lua.set_app_data(lua.clone());
+    drop(lua);
     main.call::<()>(())?;
-    assert_eq!(*log.borrow(), ["after", "closed"]);
+    assert_eq!(*log.lock().unwrap(), ["after", "closed"]);
     Ok(())
 }
 
@@ -125,7 +126,7 @@ fn coroutines_run_from_rust() {
         let error = thread.resume::<()>("last").unwrap_err();
         assert_eq!(error.message(), "chunk:1: at last");
         assert!(error.traceback().unwrap().contains("error"));
-        assert_eq!(thread.status(), ThreadStatus::Dead);
+        assert_eq!(thread.status(), ThreadStatus::Error);
         assert_mentions(&thread.resume::<()>(()).unwrap_err(), "cannot resume dead coroutine");
         Ok(())
     });

@@ -4,16 +4,25 @@ mod callbacks;
 mod chunks;
 mod conversions;
 mod copies;
+mod coroutines;
 mod errors;
+#[cfg(any(feature = "ffi", feature = "c-modules"))]
+mod foreign;
 mod handles;
 mod hardening;
 mod limits;
 mod locales;
+#[cfg(feature = "macros")]
+mod macros;
+mod objects;
 mod sandbox;
 #[cfg(feature = "serde")]
 mod serde;
 mod stacks;
+mod storage;
 mod tasks;
+#[cfg(feature = "send")]
+mod threads;
 mod userdata;
 
 use moonphase::{Builder, Error, Jit, Lua, LuaVersion, Result};

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use moonphase::{Table, Value};
+use moonphase::{DeserializeOptions, SerializeOptions, Table, Value};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -85,6 +85,63 @@ fn an_array_that_a_script_empties_is_still_one() {
         let document = lua.to_value(&json!({ "tags": ["old"] }))?;
         lua.load("table.remove((...).tags)").call::<()>(&document)?;
         assert_eq!(serde_json::to_string(&document).unwrap(), r#"{"tags":[]}"#);
+        Ok(())
+    });
+}
+
+#[test]
+fn options_say_what_stands_for_nothing() {
+    on_each_version(|lua| {
+        let shape = (Shape::Box { width: 1, label: None }, (), None::<i32>);
+        let probe = |options| {
+            let code = "local t = ... return t[1].Box.label, t[2], t[3], getmetatable(t) ~= nil";
+            lua.load(code).call::<(Value, Value, Value, bool)>(lua.to_value_with(&shape, options)?)
+        };
+        let options = SerializeOptions::new();
+        assert_eq!(probe(options)?, (Value::NULL, Value::NULL, Value::NULL, true));
+        assert_eq!(
+            probe(options.serialize_none_to_null(false))?,
+            (Value::Nil, Value::NULL, Value::Nil, true)
+        );
+        let bare = options.serialize_unit_to_null(false).set_array_metatable(false);
+        assert_eq!(probe(bare)?, (Value::NULL, Value::Nil, Value::NULL, false));
+        let gaps = lua.to_value_with(&[None, Some(1)], options.serialize_none_to_null(false))?;
+        assert_eq!(lua.from_value::<Vec<Option<i32>>>(gaps)?, [None, Some(1)]);
+        Ok(())
+    });
+}
+
+#[test]
+fn both_ways_of_reading_follow_the_same_options() {
+    on_each_version(|lua| {
+        let code = "local t = { z = { 1, print, 2 }, empty = {}, holes = { 1, nil, 3 }, f = print } t.me = t return t";
+        let value: Value = lua.load(code).eval()?;
+        let expected = r#"{"empty":[],"holes":[1,null,3],"z":[1,2]}"#;
+        let lenient = value.to_serializable().deny_recursive_tables(false).deny_unsupported_types(false);
+        let lenient = lenient.sort_keys(true).encode_empty_tables_as_array(true).detect_mixed_tables(true);
+        assert_eq!(serde_json::to_string(&lenient).unwrap(), expected);
+        let options = DeserializeOptions::new().deny_recursive_tables(false).deny_unsupported_types(false);
+        let options = options.sort_keys(true).encode_empty_tables_as_array(true).detect_mixed_tables(true);
+        assert_eq!(lua.from_value_with::<serde_json::Value>(value, options)?.to_string(), expected);
+        let sparse: Value = lua.load("{ [1e9] = 1 }").eval()?;
+        let text = serde_json::to_string(&sparse.to_serializable().detect_mixed_tables(true)).unwrap();
+        assert!(text.starts_with(r#"{"1000000000"#), "{text}");
+        Ok(())
+    });
+}
+
+#[test]
+fn serializable_userdata_is_read_as_its_data() {
+    on_each_version(|lua| {
+        let line = lua.create_ser_any_userdata(Shape::Line(1, 2))?;
+        let list = lua.pack([&line])?;
+        assert_eq!(serde_json::to_string(&list).unwrap(), r#"[{"Line":[1,2]}]"#);
+        assert_eq!(lua.from_value::<Vec<Shape>>(list.clone())?, [Shape::Line(1, 2)]);
+        line.destroy()?;
+        assert!(
+            serde_json::to_string(&list).is_err()
+                && serde_json::to_string(&lua.create_any_userdata(1)?).is_err()
+        );
         Ok(())
     });
 }

@@ -25,7 +25,7 @@ pub fn block_on<T>(future: impl Future<Output = T>) -> T {
     }
 }
 
-async fn pause() {
+pub async fn pause() {
     let mut has_paused = false;
     poll_fn(|context| {
         context.waker().wake_by_ref();
@@ -35,7 +35,7 @@ async fn pause() {
 }
 
 /// `later(x)` gives `x` after a pause, or fails if it is false. `never()` never ends.
-fn install(lua: &Lua) -> Result<()> {
+pub fn install(lua: &Lua) -> Result<()> {
     let later = lua.create_async_function(|_, value: Value| async move {
         pause().await;
         if value == Value::Boolean(false) { Err(Error::runtime("refused")) } else { Ok(value) }

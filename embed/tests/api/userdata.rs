@@ -1,7 +1,7 @@
-use std::cell::Cell;
-use std::rc::Rc;
+use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
-use moonphase::{AnyUserData, ErrorKind, Function, Lua, LuaVersion, MetaMethod, Result, Table};
+use moonphase::{AnyUserData, ErrorKind, Function, MaybeSend, MetaMethod, Table};
 use moonphase::{UserData, UserDataFields, UserDataMethods, UserDataRef};
 
 use crate::{MODES, assert_mentions, failure, on_each, on_each_version};
@@ -34,7 +34,11 @@ impl UserData for Vector {
 }
 
 /// Runs its closure when it is dropped.
-struct OnDrop(Box<dyn Fn()>);
+struct OnDrop(Box<dyn Farewell>);
+
+trait Farewell: Fn() + MaybeSend {}
+
+impl<F: Fn() + MaybeSend> Farewell for F {}
 
 impl UserData for OnDrop {}
 
@@ -91,10 +95,10 @@ fn the_host_borrows_and_takes_it() {
 #[test]
 fn it_is_dropped_once_even_in_a_cycle_of_user_values() {
     on_each_version(|lua| {
-        let drops = Rc::new(Cell::new(0));
+        let drops = Arc::new(AtomicI32::new(0));
         let counted = || {
             let drops = drops.clone();
-            lua.create_userdata(OnDrop(Box::new(move || drops.set(drops.get() + 1))))
+            lua.create_userdata(OnDrop(Box::new(move || _ = drops.fetch_add(1, Relaxed))))
         };
         let (cyclic, kept) = (counted()?, counted()?);
         assert_eq!(cyclic.user_value::<Option<Table>>()?, None);
@@ -103,22 +107,40 @@ fn it_is_dropped_once_even_in_a_cycle_of_user_values() {
         drop(cyclic);
         lua.gc_collect()?;
         lua.gc_collect()?;
-        assert_eq!((drops.get(), kept.user_values()?.get::<String>("name")?), (1, "kept".into()));
+        assert_eq!((drops.load(Relaxed), kept.user_values()?.get::<String>("name")?), (1, "kept".into()));
         Ok(())
     });
 }
 
 #[test]
-fn a_destructor_may_panic_but_not_use_the_state() -> Result<()> {
-    let lua = Lua::new(LuaVersion::V54);
-    let (table, refusal) = (lua.create_table()?, Rc::new(Cell::new(None)));
-    let seen = refusal.clone();
-    drop(lua.create_userdata(OnDrop(Box::new(move || seen.set(table.set(1, 1).err()))))?);
-    drop(lua.create_userdata(OnDrop(Box::new(|| std::panic::resume_unwind(Box::new(())))))?);
-    lua.gc_collect()?;
-    assert_mentions(&refusal.take().unwrap(), "collects garbage");
-    assert_eq!(lua.load("1 + 1").eval::<i32>()?, 2);
-    Ok(())
+fn a_destructor_may_use_the_state_and_panic() {
+    on_each_version(|lua| {
+        let subscribers = lua.create_table_from([("a", true)])?;
+        let table = subscribers.clone();
+        drop(lua.create_userdata(OnDrop(Box::new(move || table.set("a", false).unwrap())))?);
+        drop(lua.create_userdata(OnDrop(Box::new(|| std::panic::resume_unwind(Box::new(())))))?);
+        lua.gc_collect()?;
+        assert!(!subscribers.get::<bool>("a")?);
+        assert_eq!(lua.load("1 + 1").eval::<i32>()?, 2);
+        Ok(())
+    });
+}
+
+#[test]
+fn the_newest_is_dropped_first() {
+    for is_collected in [false, true] {
+        let order = Arc::new(Mutex::new(String::new()));
+        on_each_version(|lua| {
+            for name in ["c", "b", "a"] {
+                let order = order.clone();
+                let data = OnDrop(Box::new(move || order.lock().unwrap().push_str(name)));
+                lua.globals().set(if is_collected { "last" } else { name }, data)?;
+            }
+            lua.globals().set("last", false)?;
+            lua.gc_collect()
+        });
+        assert_eq!(*order.lock().unwrap(), "abc".repeat(5));
+    }
 }
 
 #[test]
@@ -139,4 +161,97 @@ fn what_a_scope_lends_ends_with_it() {
         assert_mentions(&failure(lua, "y()"), "has ended");
         Ok(())
     });
+}
+
+#[test]
+fn a_foreign_type_gets_members_and_is_destroyed() {
+    on_each_version(|lua| {
+        let before = lua.create_any_userdata(Arc::new(1))?;
+        lua.register_userdata_type::<Arc<i32>>(|members| {
+            members.add_field_function_get("note", |_, this| this.named_user_value::<String>("note"));
+            members.add_method_once("unwrap", |_, this, ()| Ok(*this));
+            members.add_method("during", |_, _, this: AnyUserData| this.destroy());
+        })?;
+        let shared = Arc::new(7);
+        let (a, b) = (lua.create_any_userdata(shared.clone())?, lua.create_any_userdata(shared.clone())?);
+        a.set_named_user_value("note", "mine")?;
+        assert_eq!((a.get::<String>("note")?, before.get::<Option<String>>("note")?), ("mine".into(), None));
+        assert_eq!(a.type_name()?.unwrap(), "Arc<i32>");
+        assert!(a.metatable()?.get::<Function>("__gc").is_err());
+        assert_mentions(&a.call_method::<()>("during", &a).unwrap_err(), "already borrowed");
+        assert_eq!(a.call_method::<i32>("unwrap", ())?, 7);
+        assert_eq!((a.type_id(), b.is::<Arc<i32>>()), (None, true));
+        let borrow = b.borrow::<Arc<i32>>()?;
+        b.destroy()?;
+        assert_mentions(&b.call_method::<()>("unwrap", ()).unwrap_err(), "taken");
+        assert_eq!(Arc::strong_count(&borrow), 2);
+        drop(borrow);
+        assert_eq!(Arc::strong_count(&shared), 1);
+        Ok(())
+    });
+}
+
+#[test]
+fn userdata_of_a_scope_borrows_and_has_its_own_methods() {
+    struct Log<'a>(&'a mut String);
+    impl UserData for Log<'_> {
+        fn add_methods<M: UserDataMethods<Self>>(methods: &mut M) {
+            methods.add_method_mut("add", |_, this, text: String| {
+                this.0.push_str(&text);
+                Ok(())
+            });
+        }
+    }
+    on_each_version(|lua| {
+        let (mut first, mut second) = (String::new(), String::new());
+        lua.scope(|scope| {
+            lua.globals().set("a", scope.create_userdata(Log(&mut first))?)?;
+            lua.globals().set("b", scope.create_userdata(Log(&mut second))?)?;
+            assert_mentions(&failure(lua, "a:add('x') b:add('y') a.add(b, 'z')"), "bad argument #1");
+            Ok(())
+        })?;
+        assert_eq!((&*first, &*second), ("x", "y"));
+        assert_mentions(&failure(lua, "a:add('late')"), "scope has ended");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_scope_ends_all_loans_even_if_a_destructor_lends_or_panics() {
+    on_each_version(|lua| {
+        let order = Mutex::new(String::new());
+        let note = |text| order.lock().unwrap().push_str(text);
+        let scoped = || {
+            lua.scope(|scope| {
+                scope.add_destructor(|| {
+                    note("b");
+                    lua.globals().set("late", scope.create_function(|_, ()| Ok(())).unwrap()).unwrap();
+                    scope.add_destructor(|| note("c"));
+                });
+                scope.add_destructor(|| std::panic::resume_unwind(Box::new(())));
+                scope.add_destructor(|| note("a"));
+                Ok(())
+            })
+        };
+        assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(scoped)).is_err());
+        assert_eq!(*order.lock().unwrap(), "abc");
+        assert_mentions(&failure(lua, "late()"), "has ended");
+        Ok(())
+    });
+}
+
+#[test]
+fn garbage_that_needs_dropping_does_not_count_against_the_memory_limit() {
+    on_each(
+        |builder| builder.memory_limit(512 << 10),
+        |lua| {
+            let witness = Arc::new(());
+            let shared = witness.clone();
+            let new = lua.create_function(move |lua, ()| lua.create_any_userdata(shared.clone()))?;
+            lua.load("local new = ... for _ = 1, 20000 do new() end").call::<()>(&new)?;
+            lua.gc_collect()?;
+            assert_eq!(Arc::strong_count(&witness), 2);
+            Ok(())
+        },
+    );
 }

@@ -5,7 +5,7 @@ mod catalogue;
 use std::time::Duration;
 
 use catalogue::{AFTERWARDS, Runaway, runaways};
-use moonphase::{Builder, ErrorKind, HookTriggers, Jit, Limits};
+use moonphase::{Builder, ErrorKind, Jit, Limits};
 
 const MEMORY: usize = 32 << 20;
 
@@ -16,7 +16,7 @@ fn check(runaway: &Runaway, limit: impl FnOnce(Builder) -> Builder, halt: ErrorK
     assert!(lua.used_memory() <= MEMORY + MEMORY / 32, "{runaway} holds {} bytes", lua.used_memory());
 
     // A hook that the script has set is still there.
-    lua.set_hook(HookTriggers::default(), |_, _| Ok(()));
+    lua.remove_hook();
     let limits = lua.limits();
     lua.set_limits(Limits { timeout: Some(Duration::from_secs(60)), ..limits }).unwrap();
     assert_eq!(

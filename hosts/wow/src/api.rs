@@ -1,34 +1,33 @@
 //! `C_AddOns`: what scripts can learn of add-ons, and loading them on demand.
 
-use std::rc::Rc;
-
-use moonphase::{FromLuaMulti, IntoLuaMulti, Lua, Result, Table, Value, Variadic};
+use moonphase::{FromLuaMulti, IntoLuaMulti, Lua, Result, Scope, Table, Value, Variadic};
 
 use crate::addons::Refusal;
 use crate::session::{Progress, Session};
 
 const MISSING: &str = "MISSING";
 
-struct Namespace<'a> {
+struct Namespace<'a, 'env> {
     lua: &'a Lua,
-    session: &'a Rc<Session>,
+    scope: &'a Scope<'a, 'env>,
+    session: &'a Session,
     table: Table,
 }
 
-impl Namespace<'_> {
+impl Namespace<'_, '_> {
     /// Defines a function whose first argument is an add-on's name or number. It is also a global, as it once was.
     fn define<A: FromLuaMulti, R: IntoLuaMulti>(
         &self,
         name: &str,
         body: impl Fn(&Lua, &Session, Option<usize>, A) -> Result<R> + 'static,
     ) -> Result<()> {
-        let session = self.session.clone();
-        let function = self.lua.create_function(move |lua, (addon, rest): (Value, A)| {
+        let session = self.session;
+        let function = self.scope.create_function(move |lua, (addon, rest): (Value, A)| {
             let index = match &addon {
                 Value::String(name) => session.addons.index(&name.to_string_lossy()),
                 number => number.as_integer().and_then(|number| usize::try_from(number).ok()?.checked_sub(1)),
             };
-            body(lua, &session, index.filter(|&index| index < session.addons.list.len()), rest)
+            body(lua, session, index.filter(|&index| index < session.addons.list.len()), rest)
         })?;
         self.table.set(name, &function)?;
         self.lua.globals().set(name, function)
@@ -47,8 +46,13 @@ impl Session {
     }
 }
 
-pub fn register(lua: &Lua, session: &Rc<Session>, game: &Table) -> Result<()> {
-    let api = Namespace { lua, session, table: lua.create_table()? };
+pub fn register<'a>(
+    lua: &'a Lua,
+    scope: &'a Scope<'a, '_>,
+    session: &'a Session,
+    game: &Table,
+) -> Result<()> {
+    let api = Namespace { lua, scope, session, table: lua.create_table()? };
     api.define("GetNumAddOns", |_, session, _, ()| Ok(session.addons.list.len()))?;
     api.define("DoesAddOnExist", |_, _, index, ()| Ok(index.is_some()))?;
     api.define("GetAddOnMetadata", |lua, session, index, key: String| session.metadata(lua, index, &key))?;

@@ -2,7 +2,6 @@
 
 use std::cell::{Cell, RefCell};
 use std::path::Path;
-use std::rc::Rc;
 
 use anyhow::{Context, ensure};
 use moonphase::{Chunk, ChunkMode, Function, IntoLuaMulti, Lua, LuaVersion, Result, Table, Wow};
@@ -46,7 +45,7 @@ pub fn play(options: &Options, addons: AddOns) -> anyhow::Result<Report> {
     store.iter().try_for_each(|store| store.check_apart_from_sources(&addons, options))?;
     let lua =
         Lua::builder(LuaVersion::V51).profile(Wow { defers_errors: true, ..options.game.clone() }).build()?;
-    let session = Rc::new(Session {
+    let session = Session {
         options: options.clone(),
         progress: vec![Cell::default(); addons.list.len()],
         game: lua.registry().get(profiles::wow::GAME)?,
@@ -55,9 +54,12 @@ pub fn play(options: &Options, addons: AddOns) -> anyhow::Result<Report> {
         saved: RefCell::default(),
         report: Report::of_refusals(&addons).into(),
         addons,
+    };
+    let played = lua.scope(|scope| {
+        api::register(&lua, scope, &session, &session.game)?;
+        session.play(&lua)
     });
-    api::register(&lua, &session, &session.game)?;
-    session.play(&lua).context("the session could not go on")?;
+    played.context("the session could not go on")?;
     let report = session.report.take();
     // The game ends without running finalizers, and the system takes memory back faster than a drop would.
     std::mem::forget(lua);

@@ -185,7 +185,7 @@ impl Lua {
     }
 
     #[inline(always)]
-    fn thread_below(&self, depth: usize) -> Gc<Thread> {
+    pub(super) fn thread_below(&self, depth: usize) -> Gc<Thread> {
         let Value::Thread(thread) = self.peek(depth) else { panic!("a thread is expected on the stack") };
         thread.0
     }

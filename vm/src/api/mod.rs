@@ -11,6 +11,7 @@ mod callbacks;
 mod calls;
 mod cdata;
 mod collector;
+mod coroutines;
 mod debug;
 mod debugger;
 mod extensions;

@@ -1,4 +1,4 @@
-//! Yields from a hook written in C.
+//! Yields from a hook written in C or in Rust.
 //!
 //! The hook only asks for one. When the hooks of the step have run, the thread calls a function that yields, so it
 //! is suspended as any other is. That function is hidden from the debug interface, and its end runs the step.
@@ -23,15 +23,26 @@ pub enum Pause {
 impl Vm {
     /// Has the thread yield once the running hook has returned, or fails as a yield would.
     pub fn yield_from_hook(&mut self) -> Result<()> {
-        // The hook itself is a barrier.
-        self.thread.barriers -= 1;
-        let refusal = self.yield_refusal();
-        self.thread.barriers += 1;
-        if let Some(refusal) = refusal {
+        if let Some(refusal) = self.refusal_of_pause() {
             return Err(self.runtime_error(refusal));
         }
         self.extras().hook.pause = Pause::Wanted;
         Ok(())
+    }
+
+    /// As `yield_from_hook`, but does nothing where that would fail, or where no hook is running.
+    pub fn pause_after_hook(&mut self) {
+        if self.frame().is_hooked() && self.thread.barriers > 0 && self.refusal_of_pause().is_none() {
+            self.extras().hook.pause = Pause::Wanted;
+        }
+    }
+
+    fn refusal_of_pause(&mut self) -> Option<&'static str> {
+        // The hook itself is a barrier.
+        self.thread.barriers -= 1;
+        let refusal = self.yield_refusal();
+        self.thread.barriers += 1;
+        refusal
     }
 
     #[inline(always)]

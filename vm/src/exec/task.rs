@@ -34,6 +34,13 @@ impl Vm {
         threads.take_while(|thread| thread.barriers == 0).any(|thread| Some(thread) == self.tasks.driven)
     }
 
+    /// The threads from the running one out to the task, without that.
+    pub fn threads_within_task(&self) -> impl Iterator<Item = Gc<Thread>> + use<> {
+        let task = self.tasks.driven;
+        let threads = std::iter::successors(Some(self.thread), |thread| thread.resumer);
+        threads.take_while(move |&thread| Some(thread) != task)
+    }
+
     pub fn park(&mut self) -> Unwind {
         if self.can_park() {
             return self.unwind(Unwinding::Park);

@@ -22,6 +22,13 @@ impl Vm {
         self.foreign.roomy_stack.contains(&stack_address())
     }
 
+    /// Leaves the state knowing as little of any native stack as a new one does.
+    pub(crate) fn forget_native_stack(&mut self) {
+        self.tier.lowest_floor = 0;
+        self.foreign.roomy_stack = 0..0;
+        self.foreign.nesting_stack_end = None;
+    }
+
     /// Whether to stay on the present stack.
     #[cold]
     fn measure_stack(&mut self) -> bool {

@@ -173,7 +173,8 @@ impl Collector {
     }
 
     pub fn destroy_all(&mut self) {
-        self.userdata.items.drain(..).for_each(Gc::destroy);
+        // Newer data may depend on older, as with finalizers.
+        self.userdata.items.drain(..).rev().for_each(Gc::destroy);
         self.threads.items.drain(..).for_each(Gc::destroy);
         self.external_strings.items.drain(..).for_each(ExternalString::release);
         self.chunks.items.drain(..).for_each(Gc::destroy);

@@ -3,6 +3,8 @@
 //! Such a function leaves its future with the state, and parks the task. The task's [`Driver`] takes the future and
 //! polls it. Then it wakes the task, and the function runs again and takes the reply. Nothing stays with the state
 //! between two steps, so any number of tasks can wait at once. When each takes a step is up to the host.
+//!
+//! A future that must see its caller's frames is polled by the function instead, which gets it back at each step.
 
 use std::cell::{Cell, Ref, RefCell};
 use std::pin::Pin;
@@ -52,6 +54,20 @@ impl<W: Future + Unpin + 'static> Driver<W> {
     #[inline]
     pub fn take_reply(lua: &Lua) -> Option<W::Output> {
         if lua.take_waking() { lua.extension::<Handover<W>>().reply.take() } else { None }
+    }
+
+    /// The future itself, if the running function has waited and is being run again before that has given a reply.
+    #[inline]
+    pub fn take_wait(lua: &Lua) -> Option<W> {
+        if lua.take_waking() { lua.extension::<Handover<W>>().wait.take() } else { None }
+    }
+
+    /// As `step`, for a function that [takes its future back](Driver::take_wait) to poll it.
+    pub fn step_to_poll(&self, lua: &mut Lua, args: usize) -> Resumed {
+        if let Progress::Waiting(wait) = self.0.take() {
+            lua.extension::<Handover<W>>().wait.set(Some(wait));
+        }
+        self.step(lua, args)
     }
 
     /// Runs the task's coroutine, which is below the `args` on top, as far as it goes. One that has waited gets its reply.

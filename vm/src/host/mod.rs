@@ -6,12 +6,16 @@
 
 mod anchor;
 mod driver;
+mod held;
 mod jit_mode;
 mod link;
 mod loan;
+mod sharing;
 
-pub use anchor::{Anchor, Bytes};
+pub use anchor::{Anchor, Bytes, Text};
 pub use driver::Driver;
+pub use held::{AnyHeld, Held, Ref, RefMut, Refusal};
 pub use jit_mode::JitMode;
-pub use link::{Link, Owner, Unavailable};
-pub use loan::{Held, Loans, Ref, RefMut, Refusal, ScopedFn};
+pub use link::{Link, Locked, Owner, Unavailable};
+pub use loan::{Loans, ScopedFn};
+pub use sharing::{MaybeSend, MaybeSync, Shared, WeakShared};

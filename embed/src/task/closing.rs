@@ -6,6 +6,7 @@
 use vm::{Results, Status};
 
 use crate::context::Context;
+use crate::stack::Entrance;
 use crate::{Function, Lua, MultiValue, Result, Value};
 
 /// The slot of the message handler, which the function and its arguments follow.
@@ -24,11 +25,7 @@ pub(crate) fn call_of(
         let (body, handler) = match stack.context().closing_call.get().cloned() {
             Some(known) => known,
             None => {
-                let mut create = |body: vm::NativeFn| {
-                    stack.allocate(|vm| vm.function(body, &[]).map(|function| vm.push(function)))?;
-                    Result::<_>::Ok(Function(stack.pop_anchor()))
-                };
-                let made = (create(protect)?, create(note_traceback)?);
+                let made = (stack.create_closure(protect, 0)?, stack.create_closure(note_traceback, 0)?);
                 stack.context().closing_call.get_or_init(|| made).clone()
             }
         };

@@ -1,11 +1,18 @@
 //! Errors, on their way out of Lua and into it.
 
+mod context;
+mod raised;
+mod value;
+
 use std::fmt;
 use std::sync::Arc;
 
+pub use context::{ErrorContext, ExternalError, ExternalResult};
+pub(crate) use raised::Raised;
 use vm::host::{Refusal, Unavailable};
 
 use crate::context::Ticket;
+use crate::stack::Entrance;
 use crate::{IntoLua, Lua, Value};
 
 /// The result of anything that can fail.
@@ -57,6 +64,8 @@ pub(crate) struct Details {
     pub traceback: Option<String>,
     pub origin: Origin,
     pub external: Option<Arc<dyn std::error::Error + Send + Sync>>,
+    /// The error that this one gives [context](ErrorContext) to.
+    pub parent: Option<Arc<Error>>,
     /// The slot of the argument that did not convert.
     pub argument: Option<usize>,
 }
@@ -81,6 +90,7 @@ impl Error {
             traceback: None,
             origin: Origin::Host,
             external: None,
+            parent: None,
             argument: None,
         }))
     }
@@ -92,7 +102,10 @@ impl Error {
 
     /// Wraps a Rust error. Scripts see its message, and the host gets it back if none of them catches it.
     pub fn external(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Error {
-        let external: Arc<dyn std::error::Error + Send + Sync> = error.into().into();
+        let external: Arc<dyn std::error::Error + Send + Sync> = match error.into().downcast::<Error>() {
+            Ok(own) => return *own,
+            Err(other) => other.into(),
+        };
         let mut error = Error::new(ErrorKind::External, &external);
         error.0.external = Some(external);
         error
@@ -144,6 +157,12 @@ impl Error {
         &self.0.message
     }
 
+    /// Whether it is a syntax error at the end of the chunk, so that a console should read more lines.
+    pub fn is_incomplete_input(&self) -> bool {
+        self.kind() == ErrorKind::Syntax
+            && ["<eof>", "'<eof>'"].iter().any(|end| self.message().ends_with(end))
+    }
+
     /// The calls that were active when Lua code raised it, in the words of the state's version.
     pub fn traceback(&self) -> Option<&str> {
         self.0.traceback.as_deref()
@@ -183,9 +202,26 @@ impl std::error::Error for Error {
     }
 }
 
-impl From<std::io::Error> for Error {
-    fn from(error: std::io::Error) -> Error {
-        Error::external(error)
+macro_rules! externals {
+    ($($type:ty),*) => {$(
+        impl From<$type> for Error {
+            fn from(error: $type) -> Error {
+                Error::external(error)
+            }
+        }
+    )*};
+}
+
+externals!(std::io::Error, std::net::AddrParseError, std::str::Utf8Error);
+
+#[cfg(feature = "anyhow")]
+impl From<anyhow::Error> for Error {
+    fn from(error: anyhow::Error) -> Error {
+        // A downcast would also find an error beneath context, which would be lost.
+        match error.chain().next().and_then(|outermost| outermost.downcast_ref::<Error>()) {
+            Some(own) => own.clone(),
+            None => Error::external(error),
+        }
     }
 }
 

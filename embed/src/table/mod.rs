@@ -1,9 +1,14 @@
 //! Tables.
 
+mod iterators;
+mod sequence;
+
+pub use iterators::{TablePairs, TableSequence};
 use vm::host::Anchor;
 
-use crate::stack::Stack;
-use crate::{FromLua, FromLuaMulti, Function, IntoLua, IntoLuaMulti, Lua, Result, Value};
+use crate::stack::{Entrance, Stack};
+use crate::value::are_equal;
+use crate::{FromLua, FromLuaMulti, IntoLua, IntoLuaMulti, ObjectLike, Result, Value};
 
 /// A handle to a table. Methods honour metamethods unless their names start with `raw`.
 #[derive(Clone)]
@@ -17,10 +22,17 @@ fn table_in(vm: &vm::Lua, slot: usize) -> vm::Table<'_> {
 }
 
 impl Table {
+    pub(crate) fn in_state<'a>(&self, stack: &'a Stack) -> Result<vm::Table<'a>> {
+        let vm::Value::Table(table) = stack.anchored(&self.0)? else {
+            unreachable!("a handle keeps its type")
+        };
+        Ok(table)
+    }
+
     /// Runs `work` with the table on top of the stack, and gives it that slot.
     #[inline(always)]
     fn with<T>(&self, work: impl FnOnce(&mut Stack, usize) -> Result<T>) -> Result<T> {
-        Lua::of(self.0.link()).enter(|stack| {
+        self.0.enter(|stack| {
             stack.push_anchor(&self.0)?;
             work(stack, stack.vm.top())
         })
@@ -106,71 +118,19 @@ impl Table {
         self.with(|stack, slot| Ok(work(stack, table_in(stack.vm, slot)))).expect("the Lua state is open")
     }
 
-    /// `table[#table + 1] = value`.
-    pub fn push(&self, value: impl IntoLua) -> Result<()> {
-        self.set(self.len()?.wrapping_add(1), value)
-    }
-
-    /// Removes and returns `table[#table]`, which is `nil` for an empty table.
-    pub fn pop<V: FromLua>(&self) -> Result<V> {
-        let len @ 1.. = self.len()? else { return V::from_lua(Value::Nil, &Lua::of(self.0.link())) };
-        let value = self.get(len)?;
-        self.set(len, Value::Nil).map(|()| value)
-    }
-
     /// Removes every key, without metamethods.
     pub fn clear(&self) -> Result<()> {
-        self.pairs::<Value, Value>().try_for_each(|pair| self.raw_set(pair?.0, Value::Nil))
-    }
-
-    /// Every key and value, in the order of `next`. Keys may be changed or removed on the way, but not added.
-    pub fn pairs<K: FromLua, V: FromLua>(&self) -> impl Iterator<Item = Result<(K, V)>> + use<K, V> {
-        let (table, mut last) = (self.clone(), Some(Value::Nil));
-        let mut copied = 0;
-        std::iter::from_fn(move || {
-            let key = last.take()?;
-            let pair = table.with(|stack, slot| {
-                stack.check_native_stack()?;
-                stack.push_value(&key)?;
-                let is_found = stack.allocate(|vm| {
-                    let pair = table_in(vm, slot).next(vm, vm.get(slot + 1))?;
-                    Ok(pair
-                        .inspect(|&(key, value)| [key, value].into_iter().for_each(|part| vm.push(part)))
-                        .is_some())
-                });
-                if !is_found? {
-                    return Ok(None);
-                }
-                last = Some(stack.hold(stack.vm.peek(1)));
-                stack.continue_conversion(&mut copied, |stack| {
-                    Ok(Some((K::read(stack, slot + 2)?, V::read(stack, slot + 3)?)))
-                })
-            });
-            pair.transpose()
+        self.with(|stack, slot| {
+            stack.allocate(|vm| {
+                let table = table_in(vm, slot);
+                table.entries(vm).try_for_each(|(key, _)| table.set(vm, key, vm::Value::Nil))
+            })
         })
     }
 
-    /// The values of the keys from 1 up to the first that is absent, without metamethods.
-    pub fn sequence_values<V: FromLua>(&self) -> impl Iterator<Item = Result<V>> + use<V> {
-        let (table, mut keys) = (self.clone(), 1..i64::MAX);
-        let mut copied = 0;
-        std::iter::from_fn(move || {
-            let key = keys.next()?;
-            let mut has_value = false;
-            let value = table.with(|stack, slot| {
-                stack.check_native_stack()?;
-                let value = table_in(stack.vm, slot).get_int(key);
-                has_value = !value.is_nil();
-                stack.vm.push(value);
-                stack.continue_conversion(&mut copied, |stack| {
-                    has_value.then(|| V::read(stack, slot + 1)).transpose()
-                })
-            });
-            if !has_value {
-                keys = 0..0;
-            }
-            value.transpose()
-        })
+    /// Lua's `==`, which may call `__eq`.
+    pub fn equals(&self, other: &Table) -> Result<bool> {
+        are_equal(&self.0, &other.0)
     }
 
     /// Its metatable, whatever `__metatable` says.
@@ -191,6 +151,6 @@ impl Table {
 
     /// `table:name(arguments)`.
     pub fn call_method<R: FromLuaMulti>(&self, name: &str, arguments: impl IntoLuaMulti) -> Result<R> {
-        self.get::<Function>(name)?.call((self, arguments))
+        ObjectLike::call_method(self, name, arguments)
     }
 }

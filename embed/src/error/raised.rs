@@ -9,7 +9,7 @@ use std::sync::{Arc, LazyLock};
 
 use crate::callback::release;
 use crate::stack::Stack;
-use crate::{Error, ErrorKind, Result, Table, Value};
+use crate::{Error, ErrorKind, Lua, Result, Value};
 
 /// A script may catch any number of errors, so only the latest are kept: so many, and of so many bytes.
 const MAX_ERRORS: usize = 256;
@@ -53,6 +53,7 @@ pub(crate) struct Record {
     kind: ErrorKind,
     traceback: Option<String>,
     external: Option<Arc<dyn std::error::Error + Send + Sync>>,
+    parent: Option<Arc<Error>>,
     /// About what it holds on to.
     bytes: usize,
 }
@@ -60,6 +61,7 @@ pub(crate) struct Record {
 impl Record {
     pub fn restore(mut self, error: &mut Error) {
         error.0.external = self.external.take();
+        error.0.parent = self.parent.take();
         error.0.traceback = self.traceback.take();
         if error.kind() == ErrorKind::Runtime {
             error.0.kind = self.kind;
@@ -69,7 +71,7 @@ impl Record {
 
 impl Drop for Record {
     fn drop(&mut self) {
-        release(self.external.take());
+        release((self.external.take(), self.parent.take()));
     }
 }
 
@@ -115,7 +117,7 @@ impl Stack<'_> {
         let objects = match self.context().error_objects.get().cloned() {
             Some(objects) => objects,
             None => {
-                let objects = self.lend(weak_keyed_table)?;
+                let objects = self.lend(Lua::create_weak_keyed_table)?;
                 self.context().error_objects.get_or_init(|| objects).clone()
             }
         };
@@ -138,9 +140,10 @@ impl Stack<'_> {
                 bytes: error.message().len() + error.traceback().map_or(0, str::len),
                 traceback: error.0.traceback.take(),
                 external: error.0.external.take(),
+                parent: error.0.parent.take(),
             };
             self.context().raised.borrow_mut().add(record);
-            self.lua.link.set_has_chores(true);
+            self.link.set_has_chores(true);
         }
         release(error);
     }
@@ -162,10 +165,4 @@ impl Stack<'_> {
         let number = objects.get(value).as_number()?.to_int()?;
         raised.take(|identity| identity == Identity::Object(number))
     }
-}
-
-fn weak_keyed_table(lua: &crate::Lua) -> Result<Table> {
-    let table = lua.create_table()?;
-    table.set_metatable(Some(lua.create_table_from([("__mode", "k")])?))?;
-    Ok(table)
 }
