@@ -54,16 +54,21 @@ fn invalid<T>(result: T) -> T {
     result
 }
 
+/// The part of a mode that either library knows, as a C string. Like other C libraries, this passes over the rest.
+fn known_mode(mode: &[u8], starts: &[u8], may_update: bool) -> Option<Vec<u8>> {
+    let (start, flags) = mode.split_first().filter(|(start, _)| starts.contains(start))?;
+    let update = flags.iter().find(|&&flag| may_update && flag == b'+');
+    let line_ends = flags.iter().find(|flag| b"bt".contains(flag));
+    Some([Some(start), update, line_ends, Some(&0)].into_iter().flatten().copied().collect())
+}
+
 pub unsafe fn fopen(path: *const c_char, mode: *const c_char) -> *mut FILE {
     // SAFETY: the arguments are C strings.
     unsafe {
-        let is_known = match CStr::from_ptr(mode).to_bytes() {
-            [b'r' | b'w' | b'a', flags @ ..] => {
-                matches!(flags, [] | [b'+' | b'b' | b't'] | [b'+', b'b' | b't'] | [b'b' | b't', b'+'])
-            }
-            _ => false,
+        let Some(mode) = known_mode(CStr::from_ptr(mode).to_bytes(), b"rwa", true) else {
+            return invalid(ptr::null_mut());
         };
-        if is_known { libc::fopen(path, mode) } else { invalid(ptr::null_mut()) }
+        libc::fopen(path, mode.as_ptr().cast())
     }
 }
 
@@ -74,8 +79,10 @@ pub fn is_command_mode(mode: &[u8]) -> bool {
 pub unsafe fn popen(command: *const c_char, mode: *const c_char) -> *mut FILE {
     // SAFETY: the arguments are C strings.
     unsafe {
-        let is_known = is_command_mode(CStr::from_ptr(mode).to_bytes());
-        if is_known { libc::popen(command, mode) } else { invalid(ptr::null_mut()) }
+        let Some(mode) = known_mode(CStr::from_ptr(mode).to_bytes(), b"rw", false) else {
+            return invalid(ptr::null_mut());
+        };
+        libc::popen(command, mode.as_ptr().cast())
     }
 }
 
