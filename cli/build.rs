@@ -11,6 +11,7 @@ fn choose_parts() {
     let is_linux = target("OS") == "linux";
     let is_unix = target("FAMILY").split(',').any(|family| family == "unix");
     let parts = [
+        ("playground", is_unix || target("OS") == "windows"),
         ("debugger", is_unix),
         ("ffi", is_linux),
         ("c_modules", is_linux),

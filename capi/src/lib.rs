@@ -5,6 +5,7 @@
 //!
 //! The parameters of these functions have types that only C code can make, such as `State` and `Text`. Their
 //! invariants are what the reference manual asks of a caller, so the functions themselves are safe code.
+#![cfg(target_os = "linux")]
 
 mod api;
 mod auxiliary;

@@ -11,6 +11,8 @@ pub struct Part {
 
 const LINUX: Option<&str> = if cfg!(target_os = "linux") { None } else { Some("Linux") };
 const UNIX: Option<&str> = if cfg!(unix) { None } else { Some("Linux or macOS") };
+const NATIVE: Option<&str> =
+    if cfg!(target_family = "wasm") { Some("Linux, macOS or Windows") } else { None };
 
 /// The debugger.
 pub const DEBUGGER: Part = Part { feature: "debugger", is_built: cfg!(has_debugger), missing_system: UNIX };
@@ -21,7 +23,7 @@ pub const C_LIBRARIES: Part =
     Part { feature: "c-libraries", is_built: cfg!(has_c_libraries), missing_system: LINUX };
 /// The server of the playground.
 pub const PLAYGROUND: Part =
-    Part { feature: "playground", is_built: cfg!(feature = "playground"), missing_system: None };
+    Part { feature: "playground", is_built: cfg!(has_playground), missing_system: NATIVE };
 /// The server, and the profile `openresty`.
 pub const SERVER: Part = Part { feature: "server", is_built: cfg!(has_server), missing_system: LINUX };
 

@@ -23,6 +23,7 @@
 //! }
 //! # Ok::<(), moonphase_debugger::Error>(())
 //! ```
+#![cfg(unix)]
 #![forbid(unsafe_code)]
 
 mod agent;

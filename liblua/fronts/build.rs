@@ -52,6 +52,10 @@ fn build(library: Library, folder: &Path) -> std::io::Result<()> {
 }
 
 fn main() -> std::io::Result<()> {
+    // The crate is empty on other systems.
+    if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system != "linux") {
+        return Ok(());
+    }
     println!("cargo::rerun-if-changed={SOURCE}");
     println!("cargo::rerun-if-changed={VARIADIC_SOURCE}");
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets it"));

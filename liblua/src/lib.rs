@@ -2,6 +2,7 @@
 //!
 //! A host never links to it by name. It links to a *front*, such as `liblua5.4.so.0`, which has the names of one
 //! version and says which version a new state is of: see `liblua/fronts`.
+#![cfg(target_os = "linux")]
 
 use std::ffi::{CStr, c_char, c_void};
 

@@ -63,6 +63,12 @@ pub fn is_same_file(a: &Path, b: &Path) -> bool {
     identity(a).is_some_and(|a| identity(b) == Some(a))
 }
 
+/// A path as other programs and systems read it in a file, with `/` between its parts.
+pub fn with_slashes(path: &Path) -> Vec<u8> {
+    let slashed = |&byte: &u8| if std::path::is_separator(byte.into()) { b'/' } else { byte };
+    path.as_os_str().as_encoded_bytes().iter().map(slashed).collect()
+}
+
 /// A hash of the rest of a file, which tells contents apart within one run of a command.
 pub fn digest(file: File) -> io::Result<u64> {
     let (mut reader, mut hasher) = (BufReader::new(file), DefaultHasher::new());

@@ -2,6 +2,7 @@
 //!
 //! A script with this library can do all that C can, so every `unsafe` block here rests on one thing: the script's
 //! declarations and pointers are right. Only null pointers are checked.
+#![cfg(target_os = "linux")]
 
 mod api;
 mod buffer;

@@ -1,6 +1,7 @@
 //! OpenResty without nginx: the `ngx` interface, a runner of scripts, and a server.
 //!
 //! A thread hosts one worker, whose configurations last as long as the process.
+#![cfg(target_os = "linux")]
 #![deny(unsafe_code)]
 
 mod config;

@@ -2,6 +2,7 @@
 //!
 //! Each is a *front*: a few kilobytes that have one version's names, symbol version and soname, and that jump to the one
 //! runtime. So the runtime is compiled once, and no other version's names get in the way of a module's own.
+#![cfg(target_os = "linux")]
 #![forbid(unsafe_code)]
 
 mod library;

@@ -212,11 +212,7 @@ impl Rockspec {
         let first = source.tree[key].first - u32::from(!matches!(source.tree[key].kind, ExprKind::Key(_)));
         source.add_before(
             first,
-            &format!(
-                "[{}] = {}",
-                lua_string(name.as_bytes()),
-                lua_string(inner.as_os_str().as_encoded_bytes())
-            ),
+            &format!("[{}] = {}", lua_string(name.as_bytes()), lua_string(&output::with_slashes(inner))),
             patch,
         );
         true

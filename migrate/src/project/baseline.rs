@@ -31,7 +31,7 @@ fn name_of(file: &Path, baseline: &Path) -> String {
     let shared = file.iter().zip(&folder).take_while(|(a, b)| a == b).count();
     let way: PathBuf =
         folder.iter().skip(shared).map(|_| "..".as_ref()).chain(file.iter().skip(shared)).collect();
-    way.to_string_lossy().into()
+    String::from_utf8_lossy(&output::with_slashes(&way)).into()
 }
 
 fn code_of(text: &[u8], lines: &Lines, finding: &Finding) -> String {

@@ -46,7 +46,7 @@ pub(super) fn unified_diff(path: &Path, before: Option<&[u8]>, after: &[u8]) -> 
 
 /// A name as `patch` and `git apply` read it: a tab ends one that has spaces, and C's quotes hold any other odd one.
 fn spelled(path: &Path) -> Vec<u8> {
-    let name = path.as_os_str().as_encoded_bytes();
+    let name = &*output::with_slashes(path);
     let is_odd = |byte: u8| byte.is_ascii_control() || byte == b'"' || byte == b'\\';
     if name.iter().copied().any(is_odd) {
         let escaped = name

@@ -77,7 +77,8 @@ impl Selection {
         self.excluded.iter().any(|patterns| {
             let real = fs::canonicalize(path).unwrap_or_default();
             // Outside its folder, a pattern without a slash still holds.
-            let inner = real.strip_prefix(patterns.path()).or(real.strip_prefix("/")).unwrap_or(&real);
+            let root = real.ancestors().last().unwrap_or(&real);
+            let inner = real.strip_prefix(patterns.path()).or(real.strip_prefix(root)).unwrap_or(&real);
             !inner.as_os_str().is_empty()
                 && inner.is_relative()
                 && patterns.matched_path_or_any_parents(inner, is_folder).is_ignore()

@@ -85,10 +85,10 @@ impl Run {
     /// The start of what it said on failing.
     pub(crate) fn complaint(&self) -> Option<String> {
         let errors = String::from_utf8_lossy(&self.errors);
-        let from_lua = errors
-            .lines()
-            .rev()
-            .find_map(|line| line.split_once("lua: ").filter(|(program, _)| !program.contains([' ', ':'])));
+        let from_lua = errors.lines().rev().find_map(|line| match cfg!(windows) {
+            true => line.split_once(".exe: "),
+            false => line.split_once("lua: ").filter(|(program, _)| !program.contains([' ', ':'])),
+        });
         let last = from_lua.map(|(_, message)| message).or(errors.lines().last());
         last.filter(|_| !self.succeeded).map(|line| line.replace(char::is_control, " "))
     }

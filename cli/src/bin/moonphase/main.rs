@@ -9,7 +9,7 @@ mod matrix;
 mod migrate;
 #[cfg(has_server)]
 mod nginx;
-#[cfg(feature = "playground")]
+#[cfg(has_playground)]
 mod playground;
 #[cfg(has_c_libraries)]
 mod prefix;
@@ -64,7 +64,7 @@ enum Command {
     MigrateChild(migrate::Child),
     #[cfg(has_server)]
     Nginx(nginx::Command),
-    #[cfg(feature = "playground")]
+    #[cfg(has_playground)]
     Playground(playground::Options),
     #[cfg(has_server)]
     Resty(Box<resty::Options>),
@@ -141,7 +141,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Matrix(options) => matrix::run(&options).map(|()| ExitCode::SUCCESS),
         #[cfg(has_server)]
         Command::Nginx(command) => Ok(command.run()),
-        #[cfg(feature = "playground")]
+        #[cfg(has_playground)]
         Command::Playground(options) => match playground::run(&options)? {},
         #[cfg(has_server)]
         Command::Resty(options) => resty::run(*options),

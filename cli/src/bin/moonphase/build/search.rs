@@ -1,7 +1,7 @@
 //! From the names of modules to their files, and back.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf, is_separator};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -49,8 +49,12 @@ fn name_of(file: &Path, template: &str) -> Option<String> {
     let (folder, suffix) = template.split_once('?')?;
     let absolute = |path: &Path| std::path::absolute(Path::new(".").join(path)).ok();
     let (file, folder) = (absolute(file)?, absolute(folder.as_ref())?);
-    let name = file.strip_prefix(folder).ok()?.to_str()?.strip_suffix(suffix)?;
-    (!name.contains('.')).then(|| name.replace('/', "."))
+    let name = file
+        .strip_prefix(folder)
+        .ok()?
+        .to_str()?
+        .strip_suffix(&suffix.replace(is_separator, MAIN_SEPARATOR_STR))?;
+    (!name.contains('.')).then(|| name.replace(is_separator, "."))
 }
 
 impl Search {
@@ -90,7 +94,9 @@ impl Search {
             let found = files(given.as_ref()).chain(below.iter().flat_map(|below| files(below.as_ref())));
             names.extend(found.filter_map(|file| name_of(&file, template)));
         }
-        names.extend(first_file(&self.lua, module).filter(|_| !module.contains('/')).map(|_| module.into()));
+        names.extend(
+            first_file(&self.lua, module).filter(|_| !module.contains(is_separator)).map(|_| module.into()),
+        );
         names
     }
 }
