@@ -35,4 +35,4 @@ exclude_files = { "suites/modules/project" }
 -- Its sections run on every version, and some are variants of one definition.
 files["migrate/src/fix/helpers"] = { std = "max", ignore = { "143", "211", "311", "411" } }
 files["cli/tests/migrate/helpers"] = { std = "max" }
-files["suites/portable"] = { std = "max" }
+files["suites/portable"] = { std = "max", read_globals = { "table.create" } }

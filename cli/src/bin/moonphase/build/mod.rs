@@ -77,6 +77,10 @@ impl Options {
 }
 
 pub fn run(given: &Options) -> Result<()> {
+    ensure!(
+        !cfg!(all(target_vendor = "apple", target_arch = "aarch64")),
+        "the command 'build' changes a copy of lua, which macOS on ARM64 would not run with its signature broken"
+    );
     let (lua, (options, rules)) = (beside("lua")?, given.of_lua()?);
     let search = given.search(&lua, &options)?;
     let mut program = Program::new(rules, &search, given.strip);
