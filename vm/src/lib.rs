@@ -39,6 +39,7 @@ pub mod service;
 mod state;
 mod stress;
 mod table;
+mod taint;
 #[doc(hidden)]
 pub mod tier;
 mod value;
@@ -51,6 +52,7 @@ pub use limits::{Alarm, Allowance, Canceller, Halt, Limits, native_stack};
 pub use object::{NativeFn, ThreadStatus};
 pub use ops::{Event, Intrinsic, abridged};
 pub use platform::{HAS_THREADS, errno_location};
+pub use taint::{Taint, TaintedRead};
 pub use tier::Compilation;
 
 #[cfg(doctest)]

@@ -23,6 +23,7 @@ use crate::locale::Locale;
 use crate::object::{Interner, LongStrings, Str, Thread, ThreadStatus};
 use crate::ops::Event;
 use crate::table::{Blueprint, Placements, Shapes, Table};
+use crate::taint::{Taint, Tracker};
 use crate::tier::Tier;
 use crate::value::{SlotRef, TYPE_NAMES, Val};
 
@@ -105,6 +106,9 @@ pub struct Vm {
     pub(crate) debugging: Debugging,
     pub(crate) foreign: Foreign,
     pub(crate) locale: Locale,
+    /// That of the running code, which passes from one thread to the next.
+    pub(crate) taint: Taint,
+    pub(crate) tracker: Option<Box<Tracker>>,
 }
 
 /// Strings that the VM needs without allocating.
@@ -184,6 +188,8 @@ impl Vm {
             debugging: Debugging::default(),
             foreign: Foreign::default(),
             locale: Locale::default(),
+            taint: Taint::CLEAN,
+            tracker: None,
         };
         let mut vm = Box::write(place, vm);
         // There is room for the standard libraries, so that opening them leaves no garbage.

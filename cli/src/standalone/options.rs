@@ -119,6 +119,7 @@ impl CommandLine {
             b"--sandbox" => return self.sandbox = true,
             b"--keep-libs" => return self.profile.keeps_libraries = true,
             b"--wide-integers" => return self.profile.formats_wide_integers = true,
+            b"--taint" => return self.profile.tracks_taint = true,
             b"--no-jit" => return self.jit = JitMode::Off,
             b"--jit-log" => return self.logs_jit = true,
             b"--jit-dump" => return self.dumps_jit = true,

@@ -19,13 +19,16 @@ pub struct Given {
     pub name: Option<Word>,
     pub keeps_libraries: bool,
     pub formats_wide_integers: bool,
+    pub tracks_taint: bool,
 }
 
 impl Given {
     fn host(&self) -> Result<Option<Host>, String> {
         let host = self.name.map(Host::named).transpose()?;
-        if host != Some(Host::Wow) && (self.keeps_libraries || self.formats_wide_integers) {
-            return Err("'--keep-libs' and '--wide-integers' need '--profile wow'".into());
+        if host != Some(Host::Wow)
+            && (self.keeps_libraries || self.formats_wide_integers || self.tracks_taint)
+        {
+            return Err("'--keep-libs', '--wide-integers' and '--taint' need '--profile wow'".into());
         }
         Ok(host)
     }
@@ -70,8 +73,9 @@ fn language(line: &CommandLine) -> Result<Setup, String> {
     }
     match host {
         Host::Wow => {
-            let Given { keeps_libraries, formats_wide_integers, .. } = line.profile;
-            Ok(Setup::of_profile(Wow { keeps_libraries, formats_wide_integers, ..Wow::default() }.into()))
+            let Given { keeps_libraries, formats_wide_integers, tracks_taint, .. } = line.profile;
+            let wow = Wow { keeps_libraries, formats_wide_integers, tracks_taint, ..Wow::default() };
+            Ok(Setup::of_profile(wow.into()))
         }
         Host::Luajit | Host::Luajit52 => Ok(Setup::new(host.rules())),
         Host::Openresty if line.sandbox => {

@@ -16,6 +16,7 @@ Moonphase adds:
   --profile name        run as the Lua of a host: wow, luajit, luajit-5.2 or openresty
   --keep-libs           under the profile wow, keep io, os, require and the like
   --wide-integers       under the profile wow, let %d write more than 32 bits
+  --taint               under the profile wow, start secure and track taint
   --sandbox             allow no files, processes, environment or binary chunks
   --max-memory size     hold at most that much memory, such as 64M
   --max-instructions n  stop after that many instructions

@@ -3,6 +3,7 @@
 mod loading;
 mod profile;
 mod saved;
+mod taint;
 mod xml;
 
 use std::fs;

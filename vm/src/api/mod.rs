@@ -25,6 +25,7 @@ mod owned;
 mod ownership;
 mod stack;
 mod string_buffer;
+mod taint;
 mod value;
 mod writer;
 

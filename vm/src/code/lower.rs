@@ -4,6 +4,7 @@
 //! Every jump back is an instruction of its own, never fused with a test, so that it counts towards a poll.
 
 mod probe;
+mod taint;
 
 use frontends::{Comparison, Count, Instruction, Operand, Register};
 use semantics::Rules;
@@ -70,6 +71,8 @@ struct Lowering<'a> {
     costs: Vec<u32>,
     /// What the state's observer watches, last first.
     probes: Vec<Probe>,
+    /// Only if the state tracks taint.
+    taint: Option<Box<taint::Plan>>,
     /// Leaving the function may have something to close.
     closes: bool,
     /// It is the main function of its chunk, and has no loop.
@@ -119,6 +122,7 @@ impl Vm {
             is_target,
             costs,
             probes,
+            taint: None,
             closes,
             runs_once,
             code,
@@ -157,6 +161,10 @@ impl Lowering<'_> {
 
     fn run(mut self) -> Code {
         self.prologue();
+        let tracks_taint = self.vm.tracker.is_some();
+        if tracks_taint {
+            self.start_tracking();
+        }
         let mut starts = Vec::with_capacity(self.source.len() + 2);
         while let Some(&instruction) = self.source.get(self.number) {
             starts.resize(self.number + 1, self.code.instrs.len() as u32);
@@ -168,16 +176,28 @@ impl Lowering<'_> {
                 self.has_emitted = true;
                 self.emit(Instr { x: probe.number, ..self.probe(probe.trigger, instruction) });
             }
+            if tracks_taint {
+                self.track_before(instruction);
+            }
             self.has_emitted = false;
             self.instruction(instruction);
+            if tracks_taint {
+                self.track_after(instruction);
+            }
             self.number += 1;
         }
         starts.resize(self.source.len() + 2, self.code.instrs.len() as u32);
-        for &(index, target) in &self.jumps {
-            self.code.instrs[index].get_mut().x =
-                starts[target].wrapping_sub(index as u32).wrapping_mul(size_of::<Instr>() as u32);
+        for (index, target) in std::mem::take(&mut self.jumps) {
+            self.aim(index, starts[target]);
         }
         self.code
+    }
+
+    /// Has the lowered instruction at `index` jump to the one at `target`.
+    #[inline(always)]
+    fn aim(&mut self, index: usize, target: u32) {
+        self.code.instrs[index].get_mut().x =
+            target.wrapping_sub(index as u32).wrapping_mul(size_of::<Instr>() as u32);
     }
 
     /// What the release's call does before instruction 0.

@@ -88,6 +88,7 @@ impl Vm {
     }
 
     fn sweep(&mut self, major: bool) {
+        self.sweep_taint(major);
         self.forget_dead_closures(major);
         self.spread_liveness_of_functions(major);
         if major {

@@ -102,12 +102,12 @@ impl Vm {
         if self.governor.halt.is_some() && finalizer.tag != Tag::Native {
             return Ok(());
         }
-        let pc = self.pc;
+        let (pc, taint) = (self.pc, self.taint);
         self.push(finalizer);
         self.push(object);
         let was_in_finalizer = std::mem::replace(&mut self.gc.in_finalizer, true);
         let status = self.protected_call(1, Results::Exactly(0), None, Purpose::Finalizer);
-        (self.gc.in_finalizer, self.pc) = (was_in_finalizer, pc);
+        (self.gc.in_finalizer, self.pc, self.taint) = (was_in_finalizer, pc, taint);
         if status == Status::Ok {
             return Ok(());
         }

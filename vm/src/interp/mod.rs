@@ -20,6 +20,7 @@ pub mod objects;
 pub mod probes;
 #[cfg(switch)]
 pub mod switch;
+pub mod taint;
 
 use crate::code::Pc;
 use crate::exec::{Exit, Result};

@@ -10,6 +10,7 @@ use crate::heap::{Gc, MAX_CELL, Object};
 use crate::ops::{FastPath, Intrinsic};
 use crate::state::Vm;
 use crate::table::Table;
+use crate::taint::Taint;
 use crate::value::{SLOT, SlotRef, Tag, Val};
 
 /// A Lua function. Pointers to its upvalues follow it.
@@ -17,6 +18,8 @@ use crate::value::{SLOT, SlotRef, Tag, Val};
 pub struct Closure {
     pub flags: u8,
     pub upvalue_count: u8,
+    /// In what would be padding. It means nothing unless the state tracks taint.
+    pub taint: Taint,
     /// Not a heap object itself, but part of its chunk.
     pub proto: Gc<Proto>,
     /// Where its globals are, on versions with environments.
@@ -55,6 +58,8 @@ impl Gc<Closure> {
 #[repr(C)]
 pub struct Upvalue {
     pub flags: u8,
+    /// As a closure's.
+    pub taint: Taint,
     pub slot: SlotRef,
     /// The value when closed. When open, the payload is the next open upvalue down the stack, or 0.
     pub storage: Val,
@@ -130,13 +135,15 @@ impl Vm {
         proto.closure_count = proto.closure_count.saturating_add(1);
         let upvalue_count = proto.upvalue_count;
         self.heap.allocate(
-            Closure { flags: 0, upvalue_count, proto, environment },
+            Closure { flags: 0, upvalue_count, taint: Taint::CLEAN, proto, environment },
             upvalue_count as usize * size_of::<Gc<Upvalue>>(),
         )
     }
 
     pub fn new_closed_upvalue(&mut self, value: Val) -> Result<Gc<Upvalue>> {
-        let upvalue = self.heap.allocate(Upvalue { flags: 0, slot: SlotRef::NULL, storage: Val::NIL }, 0)?;
+        let upvalue = self
+            .heap
+            .allocate(Upvalue { flags: 0, taint: Taint::CLEAN, slot: SlotRef::NULL, storage: Val::NIL }, 0)?;
         upvalue.close(value);
         Ok(upvalue)
     }

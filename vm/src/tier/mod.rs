@@ -194,12 +194,12 @@ impl crate::Lua {
     /// Has code that gets hot from now on compiled.
     ///
     /// # Panics
-    /// If the state has a compiler already, or an observer.
+    /// If the state has a compiler already, or an observer, or tracks taint.
     #[doc(hidden)]
     pub fn set_compiler(&mut self, compiler: Box<dyn Compiler>, thresholds: Thresholds) {
         let vm = self.vm();
         assert!(vm.tier.thresholds.is_none(), "a state has one compiler");
-        assert!(vm.observer.is_none(), "native code has no probes");
+        assert!(vm.observer.is_none() && vm.tracker.is_none(), "native code has no probes");
         for tag in (0..16).filter_map(Tag::from_repr) {
             vm.tier.type_names[tag as usize] = Some(vm.names.types[tag.basic_type()]);
         }

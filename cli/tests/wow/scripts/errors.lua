@@ -19,10 +19,21 @@ is("original after", order[2], order[3])
 fails("Absent is not a function", hooksecurefunc, "Absent", print)
 
 secureexecuterange({ "a", "b" }, function(key, value, extra) error(key .. value .. extra, 0) end, "!")
-is("1a!,2b!", take())
+is(" 2b!", take(), tremove(Moonphase.GetErrors()).message)
 local function read() return Value end
 is("true 5", pcallwithenv(read, { Value = 5 }))
 is("nil", read())
+
+securecall(loadstring("local self = ...; self.absent()", "*:OnClick"), CreateFrame("Frame", "Named"))
+is('[string "Named:OnClick"]', take():match("^.-%]"))
+fails("integer overflow attempting to store -nan(ind)", format, "%d", 0 / 0)
+fails("integer overflow attempting to store inf", format, "%d", 1 / 0)
+fails("strsplit(): Stack overflow", strsplit, " ", (" "):rep(9000))
+
+local shown = "no finalizer has run"
+getmetatable(newproxy(true)).__gc = function() shown = getfenv(1) or debugstack() or debuglocals() end
+collectgarbage()
+is("nil", shown)
 
 seterrorhandler(function() error("again", 0) end)
 securecall(error, "once", 0)

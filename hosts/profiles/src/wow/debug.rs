@@ -20,8 +20,12 @@ fn count_argument(lua: &Lua, slot: usize, default: usize) -> Result<usize> {
 }
 
 /// `debugstack([coroutine,] [level [, top [, bottom]]])`: the innermost and the outermost calls, one to a line.
+/// A finalizer gets nil.
 #[lua_fn("debugstack")]
-fn stack(lua: &Lua) -> Result<Vec<u8>> {
+fn stack(lua: &Lua) -> Result<Option<Vec<u8>>> {
+    if lua.gc_in_finalizer() {
+        return Ok(None);
+    }
     let (thread, slot) = subject(lua);
     let frames = thread.frames(lua).skip(count_argument(lua, slot, 1)?);
     let (top, bottom) = (count_argument(lua, slot + 1, 12)?, count_argument(lua, slot + 2, 10)?);
@@ -30,7 +34,7 @@ fn stack(lua: &Lua) -> Result<Vec<u8>> {
         _ if level < top || level >= resumed => Some(describe(lua, frame)),
         _ => (level == top).then(|| b"...\n".to_vec()),
     });
-    Ok(lines.flatten().collect())
+    Ok(Some(lines.flatten().collect()))
 }
 
 fn describe(lua: &Lua, frame: Frame<'_>) -> Vec<u8> {
@@ -46,9 +50,13 @@ fn describe(lua: &Lua, frame: Frame<'_>) -> Vec<u8> {
     bytes![source, ":", line, " ", role, "\n"]
 }
 
-/// `debuglocals([coroutine,] [level])`: the variables and upvalues of a call, one to a line.
+/// `debuglocals([coroutine,] [level])`: the variables and upvalues of a call, one to a line. A finalizer gets nil.
 #[lua_fn("debuglocals")]
-fn locals(lua: &Lua) -> Result<Str<'_>> {
+fn locals(lua: &Lua) -> Result<Option<Str<'_>>> {
+    (!lua.gc_in_finalizer()).then(|| describe_locals(lua)).transpose()
+}
+
+fn describe_locals(lua: &Lua) -> Result<Str<'_>> {
     let (thread, slot) = subject(lua);
     let mut out = Buffer::new();
     let Some(frame) = thread.frame(lua, count_argument(lua, slot, 1)?) else { return out.to_str(lua) };

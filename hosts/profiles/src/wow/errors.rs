@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use stdlib::kit::*;
 use stdlib::sys::File;
-use vm::Status;
+use vm::{Frame, Status};
 
 use super::taint::{self, Taint};
 
@@ -14,6 +14,8 @@ pub const FUNCTIONS: &[Declaration] = &[SET_HANDLER, GET_HANDLER, LIST];
 const HANDLER: &str = "wow error handler";
 const DEFAULT_HANDLER: &str = "wow default error handler";
 const MESSAGE_HANDLER: &str = "wow message handler";
+/// And for the message handler that only lists an error.
+const SILENT_HANDLER: &str = "wow silent message handler";
 
 /// The list holds so many different errors, and so many bytes of each.
 const MAX_ERRORS: usize = 1000;
@@ -40,15 +42,26 @@ pub fn start(lua: &Lua, is_quiet: bool) -> Result<()> {
     let default = lua.function(default_handler, &[])?;
     lua.registry().set_field(lua, HANDLER, default)?;
     lua.registry().set_field(lua, DEFAULT_HANDLER, default)?;
+    lua.registry().set_field(lua, SILENT_HANDLER, lua.function(list_message, &[])?)?;
     lua.registry().set_field(lua, MESSAGE_HANDLER, lua.function(handle_message, &[])?)
 }
 
-/// Calls the function below `arguments` values. Its error goes to the handler, and then it has no results.
+/// Calls the function below `arguments` values. Its error goes to the handler, and then it has no results. The
+/// caller's taint is the same afterwards.
 pub fn call_securely(lua: &mut Lua, arguments: usize, results: Results) -> Result<()> {
+    call_handled(lua, arguments, results, MESSAGE_HANDLER)
+}
+
+/// The same, without results, and its error is only listed.
+pub fn call_silently(lua: &mut Lua, arguments: usize) -> Result<()> {
+    call_handled(lua, arguments, Results::Exactly(0), SILENT_HANDLER)
+}
+
+fn call_handled(lua: &mut Lua, arguments: usize, results: Results, handler: &str) -> Result<()> {
     let slot = lua.top() - arguments;
-    lua.push(lua.registry().get_field(lua, MESSAGE_HANDLER));
+    lua.push(lua.registry().get_field(lua, handler));
     lua.insert(slot);
-    let outer = taint::current(lua);
+    let outer = lua.taint();
     match lua.pcall(arguments, results, Some(slot)) {
         Status::Ok => lua.remove(slot),
         Status::Runtime => lua.set_top(slot - 1),
@@ -59,7 +72,7 @@ pub fn call_securely(lua: &mut Lua, arguments: usize, results: Results) -> Resul
             lua.set_top(slot - 1);
         }
     }
-    taint::set_current(lua, outer);
+    lua.set_taint(outer);
     lua.poll()
 }
 
@@ -74,7 +87,7 @@ fn note(lua: &Lua, message: &[u8]) {
         known.count += 1;
     } else if errors.len() < MAX_ERRORS {
         let stack = stdlib::traceback(lua, lua.running(), None, 1);
-        errors.push(Entry { message: message.to_vec(), stack, count: 1, taint: taint::current(lua) });
+        errors.push(Entry { message: message.to_vec(), stack, count: 1, taint: lua.taint() });
     }
 }
 
@@ -90,10 +103,43 @@ fn default_handler(lua: &mut Lua) -> Result<usize> {
     Ok(0)
 }
 
+/// The chunk of a script handler that is written in XML has a star for its frame, which is its first local. If such a
+/// chunk has raised the message in the first slot, the frame's name takes the star's place.
+fn name_frame(lua: &mut Lua) -> Result<()> {
+    let is_handler =
+        |frame: &Frame| frame.function().is_some_and(|function| function.info().source.starts_with(b"*:"));
+    let first_local = lua.running().frame(lua, 1).filter(is_handler).and_then(|frame| frame.local(1));
+    let Some((_, frame @ Value::Table(_))) = first_local else { return Ok(()) };
+    (lua.function(get_name, &[])?, frame).push_all(lua)?;
+    let status = lua.pcall(1, Results::Exactly(1), None);
+    let (name, message) = (lua.pop(), lua.arg::<&[u8]>(1)?);
+    if let (Status::Ok, Value::Str(name)) = (status, name)
+        && let Some(star) = message.windows(2).position(|pair| pair == b"*:")
+    {
+        lua.set(1, lua.string(bytes![&message[..star], name.as_bytes(), &message[star + 1..]])?);
+    }
+    Ok(())
+}
+
+fn get_name(lua: &mut Lua) -> Result<usize> {
+    (lua.get(1), "GetName").push_all(lua)?;
+    lua.index()?;
+    lua.push(lua.get(1));
+    lua.call(1, Results::Exactly(1)).map(|()| 1)
+}
+
+/// Lists the error in the first slot, and leaves its message there.
+fn list_message(lua: &mut Lua) -> Result<usize> {
+    lua.set_top(1);
+    lua.set(1, message(lua, lua.get(1))?);
+    name_frame(lua)?;
+    note(lua, lua.arg(1)?);
+    Ok(0)
+}
+
 fn handle_message(lua: &mut Lua) -> Result<usize> {
-    let message = message(lua, lua.get(1))?;
-    note(lua, message.as_bytes());
-    (lua.registry().get_field(lua, HANDLER), message).push_all(lua)?;
+    list_message(lua)?;
+    (lua.registry().get_field(lua, HANDLER), lua.get(1)).push_all(lua)?;
     let was_listed = lua.extension::<Journal>().is_listed.replace(true);
     let status = lua.pcall(1, Results::Exactly(0), None);
     lua.extension::<Journal>().is_listed.set(was_listed);
@@ -137,9 +183,7 @@ fn list(lua: &Lua) -> Result<Table<'_>> {
         record.set_field(lua, "message", lua.string(&entry.message)?)?;
         record.set_field(lua, "stack", lua.string(&entry.stack)?)?;
         record.set_field(lua, "count", entry.count as f64)?;
-        if let Some(name) = &entry.taint {
-            record.set_field(lua, "taint", lua.string(&**name)?)?;
-        }
+        record.set_field(lua, "taint", taint::name_of(lua, entry.taint)?.into_value(lua)?)?;
         list.set_int(lua, key, record)?;
     }
     Ok(list)

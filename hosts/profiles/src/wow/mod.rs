@@ -65,6 +65,7 @@ impl Wow {
         self.describe(lua, game)?;
 
         lua.push(game);
+        taint::start(lua, self.tracks_taint)?;
         let slot = lua.top();
         SIMULATION.iter().try_for_each(|(name, source)| run_source(lua, name, source, slot))?;
         lua.pop();

@@ -28,7 +28,9 @@ fn byte_set(members: &[u8]) -> impl Fn(u8) -> bool + use<> {
 #[lua_fn("string.split")]
 fn split(lua: &Lua) -> Result<Pushed> {
     fields(lua)?.try_fold(Pushed(0), |Pushed(count), field| {
-        lua.check_stack(1, "strsplit()")?;
+        if !lua.reserve(1) {
+            return Err(lua.error("strsplit(): Stack overflow"));
+        }
         Ok(Pushed(count + field.push_all(lua)?))
     })
 }

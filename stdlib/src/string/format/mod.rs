@@ -227,8 +227,10 @@ impl Conversion {
             return Ok(bits as i64);
         } else if rules.format_defaults_to_zero {
             let x = lua.to_number(lua.get(self.slot)).map_or(0.0, Number::to_float);
-            if rules.format_refuses_wide_integers && (x < i32::MIN.into() || x > i32::MAX.into()) {
+            if rules.format_refuses_wide_integers && !(i32::MIN.into()..=i32::MAX.into()).contains(&x) {
                 let number = lua.to_str(x.into())?.map_or(&[][..], Str::as_bytes);
+                // The rule's host is built with Microsoft's C library, which writes the result of 0/0 so.
+                let number = if x.is_nan() { b"-nan(ind)" } else { number };
                 return Err(lua.error(bytes!["integer overflow attempting to store ", number]));
             }
             return Ok(truncate(x));
