@@ -3,7 +3,7 @@
 use serde::{Serialize, ser};
 
 use super::SerializeOptions;
-use crate::{Error, IntoLua, Lua, Result, Table, Value};
+use crate::{Error, ErrorKind, IntoLua, Lua, Result, Table, Value};
 
 /// The name of the struct, and of its one field, that `serde_json` writes for a number of arbitrary precision.
 const JSON_NUMBER: &str = "$serde_json::private::Number";
@@ -32,7 +32,8 @@ pub struct Compound<'a> {
 impl<'a> Serializer<'a> {
     /// That of [`Lua::to_value`].
     pub fn new(lua: &'a Lua) -> Self {
-        Serializer { lua, options: SerializeOptions::new().serialize_none_to_null(false), fills_holes: true }
+        let options = SerializeOptions::new().serialize_none_to_null(false).deny_inexact_integers(true);
+        Serializer { lua, options, fills_holes: true }
     }
 
     /// That of [`Lua::to_value_with`].
@@ -67,6 +68,19 @@ macro_rules! plain {
     )*};
 }
 
+macro_rules! wide_integers {
+    ($($method:ident($type:ty)),*) => {$(
+        fn $method(self, value: $type) -> Result<Value> {
+            match value.into_lua(self.lua) {
+                Err(error) if error.kind() == ErrorKind::Conversion && !self.options.deny_inexact_integers => {
+                    Ok(Value::Number(value as f64))
+                }
+                outcome => outcome,
+            }
+        }
+    )*};
+}
+
 impl<'a> ser::Serializer for Serializer<'a> {
     type Ok = Value;
     type Error = Error;
@@ -85,20 +99,9 @@ impl<'a> ser::Serializer for Serializer<'a> {
         serialize_char(char),
         serialize_str(&str)
     );
-    plain!(
-        serialize_i8(i8),
-        serialize_i16(i16),
-        serialize_i32(i32),
-        serialize_i64(i64),
-        serialize_i128(i128)
-    );
-    plain!(
-        serialize_u8(u8),
-        serialize_u16(u16),
-        serialize_u32(u32),
-        serialize_u64(u64),
-        serialize_u128(u128)
-    );
+    plain!(serialize_i8(i8), serialize_i16(i16), serialize_i32(i32));
+    plain!(serialize_u8(u8), serialize_u16(u16), serialize_u32(u32));
+    wide_integers!(serialize_i64(i64), serialize_i128(i128), serialize_u64(u64), serialize_u128(u128));
 
     fn serialize_bytes(self, bytes: &[u8]) -> Result<Value> {
         self.lua.create_string(bytes).map(Value::String)

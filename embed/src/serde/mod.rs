@@ -41,7 +41,8 @@ impl Lua {
         value.serialize(Serializer::new(self))
     }
 
-    /// As [`to_value`](Lua::to_value), with options. These alone say what `None` is, wherever it stands.
+    /// As [`to_value`](Lua::to_value), with options. By their defaults `None` is null wherever it stands, and an
+    /// integer that no Lua number is exactly becomes the nearest float, as a time in nanoseconds must before 5.3.
     pub fn to_value_with<T: Serialize + ?Sized>(
         &self,
         value: &T,

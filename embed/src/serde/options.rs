@@ -41,6 +41,8 @@ options! {
         serialize_none_to_null = true,
         /// `()` and unit structs are null, rather than `nil`. It is on by default.
         serialize_unit_to_null = true,
+        /// An integer that no Lua number is exactly is an error, rather than the nearest float.
+        deny_inexact_integers = false,
         /// Where `serde_json` has the feature `arbitrary_precision`, its numbers are numbers, rather than tables.
         detect_serde_json_arbitrary_precision = false,
     }

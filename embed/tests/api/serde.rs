@@ -145,3 +145,21 @@ fn serializable_userdata_is_read_as_its_data() {
         Ok(())
     });
 }
+
+#[test]
+fn an_integer_is_rounded_only_by_the_options() {
+    on_each_version(|lua| {
+        let options = SerializeOptions::new();
+        assert_eq!(lua.to_value_with(&u64::MAX, options)?, Value::Number(u64::MAX as f64));
+        assert_mentions(
+            &lua.to_value_with(&u64::MAX, options.deny_inexact_integers(true)).unwrap_err(),
+            "exactly",
+        );
+        assert_mentions(&lua.to_value(&u64::MAX).unwrap_err(), "exactly");
+        let nanoseconds = 1_800_000_000_000_000_001u128;
+        let returned: u128 = lua.from_value(lua.to_value_with(&nanoseconds, options)?)?;
+        assert_eq!(returned == nanoseconds, lua.version() >= moonphase::LuaVersion::V53);
+        assert!(returned.abs_diff(nanoseconds) <= 128);
+        Ok(())
+    });
+}
