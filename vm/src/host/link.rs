@@ -208,6 +208,11 @@ impl Link {
         self.0.ready_start.store(roomy_stack.0, Relaxed);
         self.set_has_chores(access.has_chores.get());
         lua.vm().forget_native_stack();
+        // SAFETY: it only has this core fetch anew the native code that another has written.
+        #[cfg(target_arch = "aarch64")]
+        unsafe {
+            std::arch::asm!("isb", options(nostack, preserves_flags));
+        }
     }
 
     /// Lets `work` enter the state, which `lua` must be.
