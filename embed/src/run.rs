@@ -15,9 +15,25 @@ impl Stack<'_> {
         if self.vm.wants_poll() {
             self.run(0, vm::Lua::poll)?;
         }
-        self.context().release_values();
+        // Values that errors keep count as chores.
+        if !self.link.is_ready() {
+            self.context().release_values();
+        }
         let outcome = self.vm.attempt(0, |vm| vm.retrying(|vm| work(vm)), |_| ());
         outcome.map_err(|(status, _)| self.failure(status, None))
+    }
+
+    /// As `allocate`, for work that changes nothing when it fails, and that fails again unless memory was short. So a
+    /// first try needs nothing set up to catch an error.
+    #[inline(always)]
+    pub(crate) fn allocate_quickly(&mut self, work: impl Fn(&vm::Lua) -> vm::Result<()>) -> Result<()> {
+        #[cold]
+        #[inline(never)]
+        fn with_care(stack: &mut Stack, work: impl Fn(&vm::Lua) -> vm::Result<()>) -> Result<()> {
+            stack.allocate(work)
+        }
+        let is_done = !self.vm.wants_poll() && self.link.is_ready() && work(self.vm).is_ok();
+        if is_done { Ok(()) } else { with_care(self, work) }
     }
 
     /// Does `work`, which takes the `used` values on top and may run Lua code, within the limits.

@@ -81,9 +81,9 @@ pub(crate) fn text_of(bytes: &[u8]) -> Result<&str> {
 }
 
 impl Stack<'_> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn push_bytes(&mut self, bytes: &[u8]) -> Result<()> {
-        self.allocate(|vm| vm.string(bytes).map(|string| vm.push(string)))
+        self.allocate_quickly(|vm| vm.string(bytes).map(|string| vm.push(string)))
     }
 }
 

@@ -80,7 +80,10 @@ impl Table {
             if !is_raw && table_in(stack.vm, slot).metatable().is_some() {
                 return stack.run(3, vm::Lua::assign);
             }
-            stack.allocate(|vm| table_in(vm, slot).set(vm, vm.peek(1), vm.peek(0)))
+            let set = |vm: &vm::Lua| table_in(vm, slot).set(vm, vm.peek(1), vm.peek(0));
+            let is_valid = matches!(stack.vm.peek(1), vm::Value::Str(_) | vm::Value::Int(_))
+                && !table_in(stack.vm, slot).is_frozen();
+            if is_valid { stack.allocate_quickly(set) } else { stack.allocate(set) }
         })
     }
 

@@ -43,8 +43,7 @@ impl AnyUserData {
 
     /// The type of its data. None if that is gone, or if the host has not made it.
     pub fn type_id(&self) -> Option<TypeId> {
-        let present = |object: &Object| object.check_is_present().ok().map(|()| object.type_id);
-        self.on_stack(|_, userdata| Ok(Object::of(userdata).and_then(present))).ok()?
+        self.on_stack(|_, userdata| Ok(Object::of(userdata).and_then(Object::data_type))).ok()?
     }
 
     /// The `__name` of its metatable.

@@ -19,7 +19,6 @@ pub(super) const USER_VALUES: usize = 2;
 pub(crate) struct Object {
     /// None once it has been destroyed.
     data: RefCell<Option<AnyHeld>>,
-    pub(super) type_id: TypeId,
     #[cfg(feature = "serde")]
     pub lend_serializable: Option<crate::serde::LendSerializable>,
 }
@@ -28,7 +27,6 @@ impl Object {
     pub fn new<T: 'static>(data: Held<T>) -> Object {
         Object {
             data: RefCell::new(Some(data.into())),
-            type_id: TypeId::of::<T>(),
             #[cfg(feature = "serde")]
             lend_serializable: None,
         }
@@ -42,15 +40,16 @@ impl Object {
     /// Its data, if that is a `T` and has not been destroyed.
     #[inline(always)]
     pub fn held<T: 'static>(&self) -> Option<Held<T>> {
-        self.data.borrow().as_ref().filter(|_| self.type_id == TypeId::of::<T>())?.downcast()
+        self.data.borrow().as_ref()?.downcast()
+    }
+
+    /// The type of its data, unless that is gone.
+    pub fn data_type(&self) -> Option<TypeId> {
+        self.data.borrow().as_ref().filter(|data| !data.is_gone()).map(AnyHeld::data_type)
     }
 
     pub fn check_is_present(&self) -> Result<()> {
-        if self.data.borrow().as_ref().is_none_or(AnyHeld::is_gone) {
-            Err(refused(Refusal::Gone))
-        } else {
-            Ok(())
-        }
+        self.data_type().map(drop).ok_or_else(|| refused(Refusal::Gone))
     }
 
     /// Gives up its share of the data, which goes when the last guard does.

@@ -158,6 +158,14 @@ fn a_hook_cuts_a_script_into_slices() {
         let slices = std::iter::from_fn(|| older.is_resumable().then(|| older.resume::<Option<i32>>(())));
         let slices = slices.collect::<Result<Vec<_>>>()?;
         assert!(slices.len() >= 20 && slices.last() == Some(&Some(500_500)), "{slices:?}");
+        for _ in 0..2 {
+            older.reset(lua.load(code).into_function()?)?;
+            assert_eq!(
+                older.resume::<Option<i32>>(())?,
+                None,
+                "the hook still runs after a reset in mid-slice"
+            );
+        }
         assert_eq!(lua.load(code).call::<i32>(())?, 500_500, "the main thread goes on");
         let mut call = lua.load(code).call_async::<i32>(());
         start(&mut call);

@@ -4,7 +4,7 @@
 //! never by a guard that is handed out, so no borrow outlives its scope. A borrow starts only through a `Held`, which
 //! is not `Send`, so two never start at once. A guard may end one on any thread.
 
-use std::any::Any;
+use std::any::TypeId;
 use std::cell::{Cell, UnsafeCell};
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
@@ -18,7 +18,11 @@ pub struct Held<T>(Rc<Kept<T>>);
 
 /// A [`Held`] of some type.
 #[derive(Clone)]
-pub struct AnyHeld(Rc<dyn AnyKept>);
+pub struct AnyHeld {
+    kept: Rc<dyn AnyKept>,
+    /// That of the data. Each call asks, and this is quicker to reach than the table of methods.
+    type_id: TypeId,
+}
 
 /// Each call takes a share of a `Held`, which is quick since that count is never atomic. That of the guards may be.
 #[cfg(feature = "send")]
@@ -210,12 +214,12 @@ impl<T> Held<T> {
     }
 }
 
-trait AnyKept: Any {
+trait AnyKept {
     fn is_in_call(&self) -> bool;
     fn is_gone(&self) -> bool;
 }
 
-impl<T: 'static> AnyKept for Kept<T> {
+impl<T> AnyKept for Kept<T> {
     fn is_in_call(&self) -> bool {
         self.calls.get() > 0
     }
@@ -228,7 +232,7 @@ impl<T: 'static> AnyKept for Kept<T> {
 
 impl<T: 'static> From<Held<T>> for AnyHeld {
     fn from(held: Held<T>) -> AnyHeld {
-        AnyHeld(held.0)
+        AnyHeld { kept: held.0, type_id: TypeId::of::<T>() }
     }
 }
 
@@ -236,17 +240,24 @@ impl AnyHeld {
     /// A share of it, if it is of a `T`.
     #[inline(always)]
     pub fn downcast<T: 'static>(&self) -> Option<Held<T>> {
-        Rc::<dyn Any>::downcast(self.0.clone()).ok().map(Held)
+        // SAFETY: it was made of an `Rc` of that type.
+        let cast = || unsafe { Rc::from_raw(Rc::into_raw(self.kept.clone()).cast::<Kept<T>>()) };
+        (self.type_id == TypeId::of::<T>()).then(|| Held(cast()))
+    }
+
+    /// The type of the data.
+    pub fn data_type(&self) -> TypeId {
+        self.type_id
     }
 
     /// Whether [`Held::with`] or [`Held::with_mut`] is under way.
     pub fn is_in_call(&self) -> bool {
-        self.0.is_in_call()
+        self.kept.is_in_call()
     }
 
     /// Whether the data has been taken, or its scope has ended.
     pub fn is_gone(&self) -> bool {
-        self.0.is_gone()
+        self.kept.is_gone()
     }
 }
 
