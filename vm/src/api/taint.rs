@@ -52,7 +52,7 @@ impl Lua {
     /// That of `table[key]`, through `__index`. It calls nothing, so a function there answers with its own.
     pub fn taint_of_field<'a>(&'a self, table: Table<'a>, key: Value<'a>) -> Taint {
         let (table, key) = (self.accept(table), self.accept(key));
-        if self.vm().tracker.is_some() { self.vm().stain_of(table, key).taint } else { Taint::CLEAN }
+        if self.vm().tracker.is_some() { self.vm().taint_of(table, key) } else { Taint::CLEAN }
     }
 
     /// The running native function has read a field, without metamethods.
@@ -97,13 +97,13 @@ impl Lua {
 impl Function<'_> {
     /// What its code starts with. A native function is clean.
     pub fn taint(self) -> Taint {
-        self.raw().to::<Closure>().map_or(Taint::CLEAN, |closure| closure.taint)
+        self.raw().to::<Closure>().map_or(Taint::CLEAN, |closure| closure.taint())
     }
 
     /// Sets that of a Lua function.
     pub fn set_taint(self, taint: Taint) {
-        if let Some(mut closure) = self.raw().to::<Closure>() {
-            closure.taint = taint;
+        if let Some(closure) = self.raw().to::<Closure>() {
+            closure.set_taint(taint);
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::heap::Gc;
 use crate::object::Upvalue;
 use crate::ops::Event;
 use crate::state::Vm;
-use crate::taint::Taint;
+use crate::taint::Label;
 use crate::value::{SlotRef, Val};
 
 impl Vm {
@@ -23,7 +23,7 @@ impl Vm {
             (above, next) = (next, upvalue.next_open());
         }
         let storage = Val { bits: next.map_or(0, Gc::address), ..Val::NIL };
-        let upvalue = self.heap.allocate(Upvalue { flags: 0, taint: Taint::CLEAN, slot, storage }, 0)?;
+        let upvalue = self.heap.allocate(Upvalue { flags: 0, label: Label::UNSET, slot, storage }, 0)?;
         match above {
             Some(mut above) => above.storage.bits = upvalue.address(),
             None => {

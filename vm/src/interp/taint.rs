@@ -7,12 +7,13 @@
 use super::{IN_ENVIRONMENT, IN_REGISTER, dispatch, indexed, indexed_table};
 use crate::code::{Handler, OPEN, Pc};
 use crate::exec::{Exit, LinkKind, Result};
-use crate::object::{Closure, Native};
+use crate::heap::Gc;
+use crate::object::{Closure, Native, Str};
 use crate::ops::{Event, Intrinsic};
 use crate::state::Vm;
 use crate::table::Table;
 use crate::taint::{HAS_TAINT, Taint};
-use crate::value::{SLOT, SlotRef};
+use crate::value::{SLOT, SlotRef, Val};
 
 /// Where the taint of a stored value is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,7 +35,7 @@ const REGISTER: u8 = Origin::Register as u8;
 pub const KEY_IS_CONSTANT: u32 = 1;
 
 #[inline(always)]
-fn key(pc: Pc, base: SlotRef) -> crate::value::Val {
+fn key(pc: Pc, base: SlotRef) -> Val {
     if pc.y == KEY_IS_CONSTANT { pc.constant() } else { base.plus_bytes(pc.c).get() }
 }
 
@@ -53,7 +54,7 @@ fn noting(vm: &mut Vm, pc: Pc, base: SlotRef, work: impl FnOnce(&mut Vm) -> Resu
 pub fn enter(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     let taint = vm.taint;
     base.until(base.plus_bytes(pc.b)).for_each(|slot| slot.set_taint(taint));
-    vm.taint = base.closure().taint.or(taint);
+    vm.taint = base.closure().taint().or(taint);
     dispatch(vm, pc + 1, base)
 }
 
@@ -62,7 +63,7 @@ pub fn leave(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
     let function = base.callee_slot();
     let link = function.link();
     if link.kind() == LinkKind::Interpreted {
-        vm.taint = function.minus_bytes(link.call().a).closure().taint.or(vm.taint);
+        vm.taint = function.minus_bytes(link.call().a).closure().taint().or(vm.taint);
     }
     dispatch(vm, pc + 1, base)
 }
@@ -108,7 +109,7 @@ pub fn copy_if(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
 
 /// The code takes the taint of `U[b]`.
 pub fn read_upvalue(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
-    if !vm.taint.is_clean() || base.closure().upvalue(pc.b).taint.is_clean() {
+    if !vm.taint.is_clean() || base.closure().upvalue(pc.b).taint().is_clean() {
         return dispatch(vm, pc + 1, base);
     }
     read_tainted_upvalue(vm, pc, base)
@@ -132,9 +133,9 @@ fn taint_from<const ORIGIN: u8>(vm: &Vm, pc: Pc, base: SlotRef) -> Taint {
 
 /// `U[b]` takes the taint of the value. A closed upvalue's slot has the same spare bytes as a register.
 fn write_upvalue<const ORIGIN: u8>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
-    let mut upvalue = base.closure().upvalue(pc.b);
-    upvalue.taint = taint_from::<ORIGIN>(vm, pc, base);
-    upvalue.slot.set_taint(upvalue.taint);
+    let upvalue = base.closure().upvalue(pc.b);
+    upvalue.set_taint(taint_from::<ORIGIN>(vm, pc, base));
+    upvalue.slot.set_taint(upvalue.taint());
     dispatch(vm, pc + 1, base)
 }
 
@@ -144,19 +145,22 @@ pub fn write_upvalue_handler(origin: Origin) -> Handler {
 
 /// The new closure in `R[a]` takes the code's taint, and its open upvalues that of their registers.
 pub fn label_closure(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
-    if let Some(mut closure) = base.plus_bytes(pc.a).to::<Closure>() {
-        closure.taint = vm.taint;
-        for upvalue in closure.upvalues().iter_mut().filter(|upvalue| upvalue.is_open()) {
-            upvalue.taint = upvalue.slot.taint();
+    if let Some(closure) = base.plus_bytes(pc.a).to::<Closure>() {
+        closure.set_taint(vm.taint);
+        for upvalue in closure.upvalues().iter().filter(|upvalue| upvalue.is_open()) {
+            upvalue.set_taint(upvalue.slot.taint());
         }
     }
     dispatch(vm, pc + 1, base)
 }
 
-/// The code takes the taint of `b[key]`.
-fn read_field<const SOURCE: u8>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
-    let is_plain = |table: crate::heap::Gc<Table>| !table.is(HAS_TAINT) && table.metatable.is_none();
-    if !vm.taint.is_clean() || indexed_table::<SOURCE>(pc, base).is_some_and(is_plain) {
+/// The code takes the taint of `b[key]`. A name is a constant short string, and most are tainted in no table.
+fn read_field<const SOURCE: u8, const IS_NAME: bool>(vm: &mut Vm, pc: Pc, base: SlotRef) -> Exit {
+    let is_plain = |table: Gc<Table>| !table.is(HAS_TAINT) && table.metatable.is_none();
+    if !vm.taint.is_clean()
+        || IS_NAME && Gc::<Str>::at(pc.k).flags & HAS_TAINT == 0
+        || indexed_table::<SOURCE>(pc, base).is_some_and(is_plain)
+    {
         return dispatch(vm, pc + 1, base);
     }
     read_doubtful_field::<SOURCE>(vm, pc, base)
@@ -172,8 +176,13 @@ fn read_doubtful_field<const SOURCE: u8>(vm: &mut Vm, pc: Pc, base: SlotRef) -> 
     dispatch(vm, pc + 1, base)
 }
 
-pub fn read_field_handler(is_global: bool) -> Handler {
-    if is_global { read_field::<IN_ENVIRONMENT> } else { read_field::<IN_REGISTER> }
+pub fn read_field_handler(is_global: bool, is_name: bool) -> Handler {
+    match (is_global, is_name) {
+        (true, true) => read_field::<IN_ENVIRONMENT, true>,
+        (true, false) => read_field::<IN_ENVIRONMENT, false>,
+        (false, true) => read_field::<IN_REGISTER, true>,
+        (false, false) => read_field::<IN_REGISTER, false>,
+    }
 }
 
 /// `b[key]` takes the taint of the value.
@@ -191,7 +200,11 @@ fn write_field<const SOURCE: u8, const ORIGIN: u8>(vm: &mut Vm, pc: Pc, base: Sl
 
 #[inline(never)]
 fn write_doubtful_field<const SOURCE: u8>(vm: &mut Vm, pc: Pc, base: SlotRef, taint: Taint) -> Exit {
-    noting(vm, pc, base, |vm| vm.note_assignment(indexed::<SOURCE>(pc, base), key(pc, base), taint))
+    let (object, key) = (indexed::<SOURCE>(pc, base), key(pc, base));
+    noting(vm, pc, base, |vm| match object.to::<Table>() {
+        Some(table) if vm.lacks(table.metatable, Event::NewIndex) => vm.note_write(table, key, taint),
+        _ => vm.note_assignment(object, key, taint),
+    })
 }
 
 pub fn write_field_handler(is_global: bool, origin: Origin) -> Handler {
@@ -230,14 +243,14 @@ impl Vm {
     fn label_variable(&mut self, slot: SlotRef) {
         slot.set_taint(self.taint);
         let upvalue = self.thread.open_upvalues().find(|upvalue| upvalue.slot <= slot);
-        if let Some(mut upvalue) = upvalue.filter(|upvalue| upvalue.slot == slot) {
-            upvalue.taint = self.taint;
+        if let Some(upvalue) = upvalue.filter(|upvalue| upvalue.slot == slot) {
+            upvalue.set_taint(self.taint);
         }
     }
 
     /// Whether it is plain that nothing is tainted in `holder`, nor in the tables that it inherits from.
     #[inline(always)]
-    fn has_clean_chain(&self, mut holder: Option<crate::heap::Gc<Table>>) -> bool {
+    fn has_clean_chain(&self, mut holder: Option<Gc<Table>>) -> bool {
         for _ in 0..8 {
             match holder {
                 Some(table) if table.is(HAS_TAINT) => break,
@@ -262,7 +275,7 @@ impl Vm {
     fn absorb_upvalue(&mut self, index: u16) {
         let closure = self.base.closure();
         let name = closure.proto.compiled().upvalues[usize::from(index)].name;
-        self.absorb(closure.upvalue(index).taint.into(), |_| {
+        self.absorb(closure.upvalue(index).taint().into(), |_| {
             name.map_or(&b"?"[..], |name| closure.proto.chunk.text(name)).to_vec()
         });
     }

@@ -10,7 +10,7 @@ use crate::heap::{Gc, MAX_CELL, Object};
 use crate::ops::{FastPath, Intrinsic};
 use crate::state::Vm;
 use crate::table::Table;
-use crate::taint::Taint;
+use crate::taint::Label;
 use crate::value::{SLOT, SlotRef, Tag, Val};
 
 /// A Lua function. Pointers to its upvalues follow it.
@@ -18,8 +18,7 @@ use crate::value::{SLOT, SlotRef, Tag, Val};
 pub struct Closure {
     pub flags: u8,
     pub upvalue_count: u8,
-    /// In what would be padding. It means nothing unless the state tracks taint.
-    pub taint: Taint,
+    pub(crate) label: Label,
     /// Not a heap object itself, but part of its chunk.
     pub proto: Gc<Proto>,
     /// Where its globals are, on versions with environments.
@@ -58,8 +57,7 @@ impl Gc<Closure> {
 #[repr(C)]
 pub struct Upvalue {
     pub flags: u8,
-    /// As a closure's.
-    pub taint: Taint,
+    pub(crate) label: Label,
     pub slot: SlotRef,
     /// The value when closed. When open, the payload is the next open upvalue down the stack, or 0.
     pub storage: Val,
@@ -135,7 +133,7 @@ impl Vm {
         proto.closure_count = proto.closure_count.saturating_add(1);
         let upvalue_count = proto.upvalue_count;
         self.heap.allocate(
-            Closure { flags: 0, upvalue_count, taint: Taint::CLEAN, proto, environment },
+            Closure { flags: 0, upvalue_count, label: Label::UNSET, proto, environment },
             upvalue_count as usize * size_of::<Gc<Upvalue>>(),
         )
     }
@@ -143,7 +141,7 @@ impl Vm {
     pub fn new_closed_upvalue(&mut self, value: Val) -> Result<Gc<Upvalue>> {
         let upvalue = self
             .heap
-            .allocate(Upvalue { flags: 0, taint: Taint::CLEAN, slot: SlotRef::NULL, storage: Val::NIL }, 0)?;
+            .allocate(Upvalue { flags: 0, label: Label::UNSET, slot: SlotRef::NULL, storage: Val::NIL }, 0)?;
         upvalue.close(value);
         Ok(upvalue)
     }

@@ -26,7 +26,7 @@ const COPY_POINTER: usize = size_of::<Gc<Str>>();
 
 #[repr(C)]
 pub struct Str {
-    flags: u8,
+    pub(crate) flags: u8,
     /// The low bits of the hash that the reference has for it, once that has been needed.
     order_hash: [u8; 3],
     pub hash: u32,

@@ -3,23 +3,20 @@
 //! Integer keys come in *runs* that share one entry while they are written alike. A key that its run does not include
 //! may have an entry of its own, as other keys do.
 //!
-//! Invariant: a table that has an entry has `HAS_TAINT`. Entries keep nothing alive, and each collection removes those
-//! whose table or key it frees. Only a collection removes any, so no place is in `young` twice.
+//! Invariant: the table of an entry has `HAS_TAINT`, and so has a key that is a string. Entries keep nothing alive, and
+//! each collection removes those whose table or key it frees. Nothing else removes any, so no place is in `young` twice.
 
 use std::ops::RangeInclusive;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashMap;
 
-use super::Stain;
+use super::{HAS_TAINT, Stain};
 use crate::exec::{Result, Unwind};
-use crate::heap::{FINALIZABLE, Gc, Heap};
+use crate::heap::{Gc, Heap};
 use crate::object::Str;
 use crate::table::{DICTIONARY, Key, Shapes, Table};
 use crate::value::{SlotRef, Tag, Val};
-
-/// In a table's flags. The bit is free, since taint is tracked only where tables have no finalizers.
-pub const HAS_TAINT: u8 = FINALIZABLE;
 
 const RUN: i64 = u32::BITS as i64;
 /// Tables are aligned, so a tag fits in the low bits of an address.
@@ -115,7 +112,7 @@ impl Fields {
         in_run.or_else(|| find(Place::new(table, key), 1)).map_or(Stain::default(), |entry| entry.stain)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, heap: &mut Heap, table: Gc<Table>, key: Val, stain: Stain) -> Result<()> {
         match canonical(table, key) {
             Some(Val { bits, tag: Tag::Int }) => {
@@ -145,7 +142,7 @@ impl Fields {
     }
 
     /// Sets the `members` of the run of `key`. A run hides the entries of the keys that it includes.
-    #[inline]
+    #[inline(always)]
     fn set_in_run(
         &mut self,
         heap: &mut Heap,
@@ -187,6 +184,9 @@ impl Fields {
         self.entries.insert(place, entry);
         self.young.push(place);
         place.table().flags |= HAS_TAINT;
+        if let Some(mut name) = place.key().to::<Str>() {
+            name.flags |= HAS_TAINT;
+        }
         Ok(())
     }
 

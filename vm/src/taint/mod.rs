@@ -9,20 +9,24 @@
 mod fields;
 mod sites;
 
+use std::mem::MaybeUninit;
 use std::ops::RangeInclusive;
 
 use fields::Fields;
-pub use fields::HAS_TAINT;
 pub use sites::TaintedRead;
 use sites::{Site, Sites};
 
 use crate::exec::{CallFrame, Result};
-use crate::heap::Gc;
-use crate::object::{Closure, Native, Proto, Str};
+use crate::heap::{FINALIZABLE, Gc};
+use crate::object::{Closure, Native, Proto, Str, Upvalue};
 use crate::ops::{Event, Intrinsic};
 use crate::state::Vm;
 use crate::table::Table;
-use crate::value::{SlotRef, Val};
+use crate::value::{SlotRef, Tag, Val};
+
+/// In the flags of a table, a closure or an upvalue: it has had taint. In those of a string: so has some field with that
+/// key. The bit is free, since taint is tracked only where nothing but userdata has finalizers.
+pub const HAS_TAINT: u8 = FINALIZABLE;
 
 /// Whom code or a variable is tainted by. The host says what the numbers stand for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -74,6 +78,37 @@ impl SlotRef {
     }
 }
 
+/// The padding in which a closure or an upvalue has its taint. Making the object does not write it.
+///
+/// Invariant: it is initialised if the object's flags have `HAS_TAINT`.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct Label(MaybeUninit<Taint>);
+
+impl Label {
+    pub const UNSET: Label = Label(MaybeUninit::uninit());
+}
+
+macro_rules! labelled {
+    ($($object:ty),*) => {$(
+        impl Gc<$object> {
+            #[inline(always)]
+            pub(crate) fn taint(self) -> Taint {
+                // SAFETY: the invariant of `Label`.
+                if self.flags & HAS_TAINT != 0 { unsafe { self.label.0.assume_init() } } else { Taint::CLEAN }
+            }
+
+            #[inline(always)]
+            pub(crate) fn set_taint(mut self, taint: Taint) {
+                self.label = Label(MaybeUninit::new(taint));
+                self.flags |= HAS_TAINT;
+            }
+        }
+    )*};
+}
+
+labelled!(Closure, Upvalue);
+
 pub struct Tracker {
     /// How the names of the host's chunks start.
     host_prefix: &'static [u8],
@@ -120,6 +155,7 @@ impl Vm {
         }
     }
 
+    #[cold]
     fn absorb_field(&mut self, stain: Stain, key: Val) {
         self.absorb(stain, |vm| match (key.to::<Str>(), key.as_number()) {
             (Some(name), _) => name.bytes().to_vec(),
@@ -133,32 +169,37 @@ impl Vm {
         if table.is(HAS_TAINT) { self.tracker().fields.get(table, key) } else { Stain::default() }
     }
 
-    /// That of `object[key]`, or of the `__index` function that would supply it.
+    /// The table whose field `object[key]` is, or the function that supplies it.
     #[inline]
-    pub(crate) fn stain_of(&mut self, mut object: Val, key: Val) -> Stain {
+    fn holder_of(&self, mut object: Val, key: Val) -> Val {
         for _ in 0..self.rules.runtime.index_chain_limit {
-            let ends_here = |table: &Gc<Table>| {
-                self.lacks(table.metatable, Event::Index) || !table.get(&self.shapes, key).is_nil()
-            };
-            if let Some(table) = object.to::<Table>().filter(ends_here) {
-                return self.raw_stain(table, key);
-            }
-            let handler = self.metamethod(object, Event::Index);
-            if let Some(closure) = handler.to::<Closure>() {
-                return closure.taint.into();
-            } else if handler.is_nil() || handler.is_function() {
-                return object.to().map_or(Stain::default(), |table| self.raw_stain(table, key));
+            let has_field = object.to::<Table>().is_some_and(|table| !table.get(&self.shapes, key).is_nil());
+            let handler = if has_field { Val::NIL } else { self.metamethod(object, Event::Index) };
+            if handler.is_nil() {
+                return object;
+            } else if handler.is_function() {
+                return handler;
             }
             object = handler;
         }
-        Stain::default()
+        Val::NIL
+    }
+
+    /// That of `object[key]`, or of the `__index` function that would supply it.
+    pub(crate) fn taint_of(&mut self, object: Val, key: Val) -> Taint {
+        let holder = self.holder_of(object, key);
+        match holder.to::<Table>() {
+            Some(table) => self.raw_stain(table, key).taint,
+            None => holder.to::<Closure>().map_or(Taint::CLEAN, Gc::<Closure>::taint),
+        }
     }
 
     /// Clean code is about to evaluate `object[key]`.
     #[inline(never)]
     pub(crate) fn note_index(&mut self, object: Val, key: Val) {
-        let stain = self.stain_of(object, key);
-        self.absorb_field(stain, key);
+        if let Some(table) = self.holder_of(object, key).to() {
+            self.note_read(table, key);
+        }
     }
 
     /// The running code reads a field without metamethods.
@@ -166,7 +207,9 @@ impl Vm {
     pub(crate) fn note_read(&mut self, table: Gc<Table>, key: Val) {
         if self.taint.is_clean() {
             let stain = self.raw_stain(table, key);
-            self.absorb_field(stain, key);
+            if !stain.taint.is_clean() {
+                self.absorb_field(stain, key);
+            }
         }
     }
 
@@ -177,17 +220,24 @@ impl Vm {
     }
 
     /// `taint`, with the place that the innermost script has reached.
-    #[inline]
+    #[inline(always)]
     fn stain_here(&mut self, taint: Taint) -> Stain {
         if taint.is_clean() {
             return Stain::default();
         }
+        let pc = Some(self.pc).filter(|_| (self.base - 1).tag() == Tag::Closure);
+        let known = pc.and_then(|pc| self.tracker().sites.cached(pc));
+        Stain { taint, site: known.unwrap_or_else(|| self.find_site()) }
+    }
+
+    #[inline(never)]
+    fn find_site(&mut self) -> Site {
         let (mut frames, tracker) = (self.lua_frames(), self.tracker());
         let site = frames.find_map(|(proto, frame)| {
-            let is_script = tracker.sites.is_cached(frame.pc) || !tracker.is_host(proto);
-            is_script.then(|| tracker.sites.of(proto, frame.pc))
+            let known = tracker.sites.cached(frame.pc);
+            known.or_else(|| (!tracker.is_host(proto)).then(|| tracker.sites.of(proto, frame.pc)))
         });
-        Stain { taint, site: site.unwrap_or_default() }
+        site.unwrap_or_default()
     }
 
     /// The running code is about to assign to `object[key]` a value that has `taint`.
@@ -212,7 +262,7 @@ impl Vm {
         Ok(())
     }
 
-    #[inline]
+    #[inline(never)]
     pub(crate) fn note_write(&mut self, table: Gc<Table>, key: Val, taint: Taint) -> Result<()> {
         self.stain_fields(table, taint, |fields, heap, stain| fields.set(heap, table, key, stain))
     }

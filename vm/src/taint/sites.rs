@@ -64,16 +64,15 @@ fn cache_index(pc: Pc) -> usize {
 
 impl Sites {
     #[inline(always)]
-    pub fn is_cached(&self, pc: Pc) -> bool {
-        self.cache[cache_index(pc)].0 == pc
+    pub fn cached(&self, pc: Pc) -> Option<Site> {
+        let (owner, site) = self.cache[cache_index(pc)];
+        (owner == pc).then_some(site)
     }
 
-    #[inline(always)]
     pub fn of(&mut self, proto: Gc<Proto>, pc: Pc) -> Site {
-        if !self.is_cached(pc) {
-            self.cache[cache_index(pc)] = (pc, self.look_up(proto, pc).unwrap_or_default());
-        }
-        self.cache[cache_index(pc)].1
+        let site = self.cached(pc).or_else(|| self.look_up(proto, pc)).unwrap_or_default();
+        self.cache[cache_index(pc)] = (pc, site);
+        site
     }
 
     #[inline(never)]

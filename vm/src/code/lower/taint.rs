@@ -114,6 +114,12 @@ impl Lowering<'_> {
         });
     }
 
+    /// A global has no `table`.
+    fn add_read_probe(&mut self, table: Option<Register>, key: Operand) {
+        let handler = taint::read_field_handler(table.is_none(), self.field_name(key).is_some());
+        self.add_field_probe(handler, 0, table.unwrap_or(0), key);
+    }
+
     fn label(&mut self, registers: Range<usize>) {
         let Plan { watched, captured, .. } = *self.plan();
         for register in registers.map(|register| register as Register).filter(|&one| watched.contains(one)) {
@@ -157,10 +163,10 @@ impl Lowering<'_> {
             }
             _ if is_host => {}
             GetGlobal { name, .. } => {
-                self.add_field_probe(taint::read_field_handler(true), 0, 0, Operand::Constant(name));
+                self.add_read_probe(None, Operand::Constant(name));
             }
             GetIndex { table, key, .. } | Method { object: table, key, .. } => {
-                self.add_field_probe(taint::read_field_handler(false), 0, table, key);
+                self.add_read_probe(Some(table), key);
             }
             GetUpvalue { upvalue, .. } => {
                 self.add_probe(Instr { b: upvalue.into(), ..Instr::new(taint::read_upvalue, 0) });
