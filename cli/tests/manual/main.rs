@@ -141,6 +141,7 @@ pages! {
     openresty "docs/openresty.md",
     performance "docs/performance.md",
     security "docs/security.md",
+    taint "docs/taint.md",
     testing "docs/testing.md",
     wow "docs/wow.md",
 }

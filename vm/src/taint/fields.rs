@@ -4,7 +4,7 @@
 //! may have an entry of its own, as other keys do.
 //!
 //! Invariant: the table of an entry has `HAS_TAINT`, and so has a key that is a string. Entries keep nothing alive, and
-//! each collection removes those whose table or key it frees. Nothing else removes any, so no place is in `young` twice.
+//! each collection removes those whose table or key it frees. Nothing else removes any, so `young` has no repeats.
 
 use std::ops::RangeInclusive;
 

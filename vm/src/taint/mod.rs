@@ -24,8 +24,8 @@ use crate::state::Vm;
 use crate::table::Table;
 use crate::value::{SlotRef, Tag, Val};
 
-/// In the flags of a table, a closure or an upvalue: it has had taint. In those of a string: so has some field with that
-/// key. The bit is free, since taint is tracked only where nothing but userdata has finalizers.
+/// In the flags of a table, a closure or an upvalue: it has had taint. In those of a string: so has some field with
+/// that key. The bit is free, since taint is tracked only where nothing but userdata has finalizers.
 pub const HAS_TAINT: u8 = FINALIZABLE;
 
 /// Whom code or a variable is tainted by. The host says what the numbers stand for.
