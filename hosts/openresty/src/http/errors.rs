@@ -53,7 +53,7 @@ pub fn show(request: &Rc<Request>, status: u16) -> Next {
     let (routing, route) = (&request.settings().routing, &request.route);
     let mut response = request.response.borrow_mut();
     response.forced_status = Some(status::as_sent(status));
-    response.content_type = None;
+    response.withhold_type();
     drop(response);
     if status::closes(status) && !request.is_subrequest() {
         request.connection.stays_open.set(false);

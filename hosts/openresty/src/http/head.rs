@@ -35,6 +35,7 @@ pub struct Head {
     pub raw: Bytes,
     /// The path and the query.
     target: Range<usize>,
+    pub has_sound_target: bool,
     pub is_http11: bool,
     pub is_chunked: bool,
     /// Whether its first line could be read. Without that, Lua code can give it no header.
@@ -218,6 +219,7 @@ impl Parsed {
             b"" => "/".into(),
             _ => uri::normalize(raw.slice_ref(path), settings.merges_slashes).ok_or(BAD)?,
         };
+        self.head.has_sound_target = true;
         self.query = raw.slice_ref(query.unwrap_or_default());
         if let Some(authority) = authority {
             self.host = host_name(&raw.slice_ref(authority)).ok_or(BAD)?;

@@ -18,8 +18,8 @@ pub struct Response {
     /// What an upstream has written after the status.
     pub reason: Option<Bytes>,
     pub content_type: Option<Bytes>,
-    /// The type of what a 304 stands for.
-    pub(super) unsent_type: Option<Bytes>,
+    /// The type of what a 304 or an error has taken the place of.
+    unsent_type: Option<Bytes>,
     pub(super) charset: Option<Bytes>,
     pub length: Option<u64>,
     pub modified: Option<u64>,
@@ -84,9 +84,13 @@ impl Response {
         self.content_type.as_ref().map(|value| uri::split(value, b';').0)
     }
 
-    /// The module headers-more goes by the type of a 304 too.
+    /// The module headers-more goes by a type that is withheld too.
     pub(super) fn media_type_for_edits(&self) -> Option<&[u8]> {
         self.media_type().or(self.unsent_type.as_ref().map(|value| uri::split(value, b';').0))
+    }
+
+    pub(super) fn withhold_type(&mut self) {
+        self.unsent_type = self.content_type.take().or(self.unsent_type.take());
     }
 
     /// Its charset outlasts it.

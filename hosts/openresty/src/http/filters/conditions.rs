@@ -31,7 +31,7 @@ pub fn apply(request: &Request) -> Filtered {
         asked.get("If-None-Match").map(|tags| lists(tags, tag, |tag| tag.strip_prefix(b"W/").unwrap_or(tag)));
     if has_date.or(has_tag).is_some() && has_date != Some(false) && has_tag != Some(false) {
         response.set_status(304);
-        response.unsent_type = response.content_type.take();
+        response.withhold_type();
         response.set_length(None);
         response.forbid_ranges();
         response.headers.remove("Content-Encoding");

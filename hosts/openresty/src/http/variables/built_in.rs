@@ -57,7 +57,7 @@ fn of_request(name: &[u8]) -> Option<Source<'static>> {
         b"uri" | b"document_uri" | b"fastcgi_script_name" => {
             Live(|it| Some(it.path.borrow().clone()).filter(|path| !path.is_empty() || it.head.has_path()))
         }
-        b"request_uri" => Live(|it| Some(it.head.target()).filter(|_| !it.path.borrow().is_empty())),
+        b"request_uri" => Live(|it| it.head.has_sound_target.then(|| it.head.target())),
         b"args" | b"query_string" => Live(Request::given_query),
         b"is_args" => Live(|it| word_if(!it.query.borrow().is_empty(), "?")),
         b"request" => Live(|it| Some(it.head.raw.slice_ref(it.head.line()))),
