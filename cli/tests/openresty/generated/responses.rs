@@ -73,7 +73,10 @@ pub fn exchange(mut stream: &TcpStream, request: &[u8]) -> String {
     };
     let is_bodiless = request.starts_with(b"HEAD") || matches!(&head[0][9..12], "204" | "304");
     let mut body = Vec::new();
-    let is_whole = is_bodiless || read_body(&mut input, &head, &mut body).is_ok();
+    let is_whole = match if is_bodiless { Ok(()) } else { read_body(&mut input, &head, &mut body) } {
+        Err(error) if error.kind() == ErrorKind::WouldBlock => return STILL_WAITING.into(),
+        read => read.is_ok(),
+    };
     if header(&head, "Content-Encoding") == Some("gzip") {
         let compressed = std::mem::take(&mut body);
         // What is cut short is told as that.

@@ -143,7 +143,7 @@ impl Request {
     }
 
     /// A head that a filter has failed on does not count as an answer, so the next phase may try again.
-    pub(super) fn forget_failed_head(&self) {
+    pub(super) fn forget_failed_head(&self, stayed_open: bool) {
         let mut transfer = self.transfer.borrow_mut();
         if transfer.progress == Progress::Cut
             && transfer.head_sent == 0
@@ -151,6 +151,7 @@ impl Request {
             && !self.is_subrequest()
         {
             transfer.progress = Progress::Unsent;
+            self.connection.stays_open.set(stayed_open);
         }
     }
 

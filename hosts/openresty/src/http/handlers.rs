@@ -24,6 +24,7 @@ pub async fn run(request: &Rc<Request>, phase: Phase, code: &Code) -> ControlFlo
         return Break(Next::Status(status));
     }
     request.on_abort.take();
+    let stayed_open = request.connection.stays_open.get();
     let context = Context::new(phase, Some(request.clone()));
     let running = worker::run(&context, |lua| code.push(lua, Some(request)).map(|()| 0));
     let ending = match settings.watches_client && !request.is_subrequest() {
@@ -37,7 +38,7 @@ pub async fn run(request: &Rc<Request>, phase: Phase, code: &Code) -> ControlFlo
         return Break(Next::Status(500));
     }
     if ending.is_none() && phase != Phase::Content {
-        request.forget_failed_head();
+        request.forget_failed_head(stayed_open);
     }
     match ending {
         // Output that is held does not count as an answer.
