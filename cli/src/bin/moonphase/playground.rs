@@ -26,7 +26,7 @@ pub struct Options {
 }
 
 impl Options {
-    /// A release has it beside the commands, and a checkout has one for all of cargo's profiles.
+    /// It may be installed beside the commands, and a checkout has one for all of cargo's profiles.
     fn folder(&self) -> Result<PathBuf> {
         let has_page = |folder: &PathBuf| folder.join("lua.wasm").is_file();
         if let Some(folder) = &self.folder {
@@ -35,7 +35,7 @@ impl Options {
         }
         let command = env::current_exe()?;
         let mut places = command.ancestors().skip(1).take(2).map(|folder| folder.join("playground"));
-        places.find(has_page).context("the playground is not built: run web/build in Moonphase's source")
+        places.find(has_page).context("the playground is not built: run web/build in Moonphase's source, and name the folder target/playground")
     }
 }
 
