@@ -63,6 +63,14 @@ impl Lua {
         lua
     }
 
+    /// For Moonphase's own commands, which make their states otherwise. Nothing keeps such a state open, so the bytes of
+    /// a [`LuaString`](crate::LuaString) cannot be borrowed from it: convert to `String`.
+    #[doc(hidden)]
+    pub fn borrowing<T>(vm: &mut vm::Lua, work: impl FnOnce(&Lua) -> T) -> T {
+        let lua = Lua::of(&Link::of(vm));
+        lua.link.lend(vm, || work(&lua))
+    }
+
     #[inline(always)]
     pub(crate) fn of(link: &Link) -> Lua {
         Lua { link: link.clone(), _owner: None }

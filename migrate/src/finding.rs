@@ -160,6 +160,11 @@ impl Finding {
         Self { rule, certainty, behaviour, span, is_traced: false, fix, missing: None, cause }
     }
 
+    /// One of another checker's, for the same reports.
+    pub fn without_fix(span: Span, rule: Rule, certainty: Certainty, behaviour: [String; 2]) -> Self {
+        Self { rule, certainty, behaviour, span, is_traced: false, fix: None, missing: None, cause: None }
+    }
+
     /// Two findings with the same one say the same.
     pub(crate) fn identity(&self) -> (Span, Rule, Option<Cause>) {
         (self.span, self.rule, self.cause)

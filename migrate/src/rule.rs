@@ -292,6 +292,18 @@ pub enum Rule {
     /// defines itself. A C module has to be built again in any case.
     #[strum(props(rows = "added_functions"))]
     CApi,
+    /// An add-on uses a global or a function that this version of World of Warcraft lacks
+    ///
+    /// `moonphase wow check` finds these. A name that the file tests for is only a possible finding.
+    GameName,
+    /// An add-on registers an event that this version of the game lacks
+    ///
+    /// `moonphase wow check` finds these. The game raises an error for such an event.
+    GameEvent,
+    /// An add-on uses a name that the game has deprecated
+    ///
+    /// `moonphase wow check` finds these. The file of the game's code that defines the name shows what to use.
+    GameDeprecation,
 }
 
 impl Rule {

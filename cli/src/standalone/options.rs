@@ -125,6 +125,13 @@ impl CommandLine {
             b"--jit-dump" => return self.dumps_jit = true,
             b"--jit-eager" => return self.jit = JitMode::Eager,
             _ if name == b"--shuffle-pairs" => return self.shuffle = Some(attached.strip_prefix(b"=")),
+            _ if name == b"--game" || name == b"--ui" => {
+                match attached.strip_prefix(b"=").map_or_else(|| value(b""), Ok) {
+                    Ok(game) if name == b"--game" => return self.profile.game = Some(game),
+                    Ok(folder) => return self.profile.interface = Some(folder),
+                    Err(missing) => Err(missing),
+                }
+            }
             _ if limit.is_some() || name == target::OPTION.as_bytes() || name == host::OPTION.as_bytes() => {
                 match (attached.strip_prefix(b"=").map_or_else(|| value(b""), Ok), limit) {
                     (Ok(value), Some(limit)) => return self.limits.0.push((limit, value)),

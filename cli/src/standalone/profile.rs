@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 
 use crate::C_ACCESS;
 use crate::host::Host;
-use profiles::wow::Wow;
+use profiles::wow::{GameType, Wow};
 use semantics::Rules;
 use setup::Setup;
 use vm::Lua;
@@ -20,6 +20,8 @@ pub struct Given {
     pub keeps_libraries: bool,
     pub formats_wide_integers: bool,
     pub tracks_taint: bool,
+    pub game: Option<Word>,
+    pub interface: Option<Word>,
 }
 
 impl Given {
@@ -29,8 +31,41 @@ impl Given {
             && (self.keeps_libraries || self.formats_wide_integers || self.tracks_taint)
         {
             return Err("'--keep-libs', '--wide-integers' and '--taint' need '--profile wow'".into());
+        } else if host != Some(Host::Wow) && self.game.or(self.interface).is_some() {
+            return Err("'--game' and '--ui' need '--profile wow'".into());
         }
         Ok(host)
+    }
+
+    fn game_type(&self) -> Result<Option<GameType>, String> {
+        let names = || Vec::from_iter(GameType::all().map(<&str>::from)).join(", ");
+        let parse = |name| {
+            String::from_utf8_lossy(name).parse().map_err(|_| format!("'--game' takes one of {}", names()))
+        };
+        self.game.map(parse).transpose()
+    }
+
+    fn wow(&self) -> Result<Wow, String> {
+        let Given { keeps_libraries, formats_wide_integers, tracks_taint, .. } = *self;
+        let game_type = self.game_type()?.unwrap_or_default();
+        let mut wow =
+            Wow { keeps_libraries, formats_wide_integers, tracks_taint, game_type, ..Wow::default() };
+        self.open_interface(&mut wow)?;
+        Ok(wow)
+    }
+
+    #[cfg(feature = "tools")]
+    fn open_interface(&self, wow: &mut Wow) -> Result<Option<wow::Interface>, String> {
+        let game_type = self.game_type()?;
+        let open =
+            |folder| wow::Interface::open(String::from_utf8_lossy(folder).as_ref().as_ref(), game_type, wow);
+        self.interface.map(open).transpose().map_err(|error| format!("{error:#}"))
+    }
+
+    #[cfg(not(feature = "tools"))]
+    fn open_interface(&self, _: &mut Wow) -> Result<(), String> {
+        self.interface
+            .map_or(Ok(()), |_| Err("'--ui' is not in this build, which lacks the feature 'tools'".into()))
     }
 }
 
@@ -72,11 +107,10 @@ fn language(line: &CommandLine) -> Result<Setup, String> {
         ));
     }
     match host {
-        Host::Wow => {
-            let Given { keeps_libraries, formats_wide_integers, tracks_taint, .. } = line.profile;
-            let wow = Wow { keeps_libraries, formats_wide_integers, tracks_taint, ..Wow::default() };
-            Ok(Setup::of_profile(wow.into()))
+        Host::Wow if line.sandbox && line.profile.interface.is_some() => {
+            Err("'--ui' reads files, so it does not take '--sandbox'".into())
         }
+        Host::Wow => Ok(Setup::of_profile(line.profile.wow()?.into())),
         Host::Luajit | Host::Luajit52 => Ok(Setup::new(host.rules())),
         Host::Openresty if line.sandbox => {
             Err("'--profile openresty' has sockets and calls of C, so it does not take '--sandbox'".into())
@@ -93,6 +127,19 @@ pub fn open(lua: &mut Lua, given: &Given, setup: Setup) -> vm::Result<()> {
     match given.host() {
         #[cfg(has_server)]
         Ok(Some(Host::Openresty)) => openresty::console::open(lua, setup),
+        #[cfg(feature = "tools")]
+        Ok(Some(Host::Wow)) => {
+            setup.open(lua)?;
+            let mut game = given.wow().map_err(|problem| lua.error(problem))?;
+            let Some(interface) = given.open_interface(&mut game).map_err(|problem| lua.error(problem))?
+            else {
+                return Ok(());
+            };
+            profiles::wow::defer_errors(lua, true);
+            let loaded = wow::load_interface(lua, game, interface);
+            profiles::wow::defer_errors(lua, false);
+            loaded.map_err(|error| lua.error(format!("{error:#}")))
+        }
         _ => setup.open(lua),
     }
 }

@@ -17,6 +17,8 @@ Moonphase adds:
   --keep-libs           under the profile wow, keep io, os, require and the like
   --wide-integers       under the profile wow, let %d write more than 32 bits
   --taint               under the profile wow, start secure and track taint
+  --game name           under the profile wow, be that kind of game, such as Vanilla
+  --ui folder           under the profile wow, first load the game's own interface code
   --sandbox             allow no files, processes, environment or binary chunks
   --max-memory size     hold at most that much memory, such as 64M
   --max-instructions n  stop after that many instructions

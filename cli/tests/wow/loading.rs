@@ -93,8 +93,9 @@ fn a_session_has_the_events_of_the_game() {
     folder.write("drive.lua", "print(C_AddOns.LoadAddOn('b')) print(C_AddOns.LoadAddOn('Z'))");
     assert_eq!(
         folder.play(". --stubs stubs.lua --script drive.lua --realm Here --class mage"),
-        "Here mage MAGE 8, A, false ADDON_LOADED A, false VARIABLES_LOADED, false SPELLS_CHANGED, true PLAYER_LOGIN, \
-         true PLAYER_ENTERING_WORLD true false, B, true ADDON_LOADED B, true nil, false MISSING, timer, \
+        "Here mage MAGE 8, A, false ADDON_LOADED A false, false VARIABLES_LOADED, false SPELLS_CHANGED, \
+         true PLAYER_LOGIN, true PLAYER_ENTERING_WORLD true false, B, true ADDON_LOADED B false, true nil, \
+         false MISSING, timer, \
          true PLAYER_LEAVING_WORLD, true PLAYER_LOGOUT"
     );
 }

@@ -1,7 +1,9 @@
 //! The profile of World of Warcraft, and `moonphase wow`, as a user runs them.
 
+mod interface;
 mod loading;
 mod profile;
+mod reports;
 mod saved;
 mod taint;
 mod xml;

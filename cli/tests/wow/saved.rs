@@ -42,8 +42,8 @@ fn any_bytes_and_numbers_read_back_the_same() {
         "function Make()
            local zero, bytes, many, deep = 0, {}, {}, {}
            for byte = 0, 255 do bytes[string.char(byte, 49)] = string.char(49, byte) end
-           for n = 1, 300000 do many[n] = n / 7 end
-           for _ = 1, 900 do deep = { deep } end
+           for n = 1, 200000 do many[n] = n / 7 end
+           for _ = 1, 150 do deep = { deep } end
            return { 1, nil, 3, bytes = bytes, many = many, deep = deep, [true] = false, [-0.5] = 2^63, [1/0] = -1/0,
                     nan = 0/0, zero = zero * -1, least = 2^-1074, sum = 0.1 + 0.2, big = 2^53 + 2 }
          end
@@ -58,6 +58,31 @@ fn any_bytes_and_numbers_read_back_the_same() {
     let code = "dofile('saved/A.lua') local made = Make() made.many, made.deep = nil print(Same(DB, made))";
     let arguments = ["--profile=wow", "--keep-libs", "-e", "dofile('A/main.lua')", "-e", code];
     assert_eq!(folder.run(env!("CARGO_BIN_EXE_lua"), &arguments).output, "true\n");
+}
+
+#[test]
+fn a_file_too_large_for_the_game_is_an_error_but_loses_nothing() {
+    let depth =
+        "local depth, at = 0, DB while at.inner do depth, at = depth + 1, at.inner end print(#DB, depth)";
+    for (fill, size) in [
+        ("for n = 1, 300000 do DB[n] = n / 7 end", "300000 0\n"),
+        ("for _ = 1, 900 do DB = { inner = DB } end", "0 900\n"),
+    ] {
+        let folder = addon("DB = {}");
+        let play = |script: &str| {
+            folder.write("drive.lua", script);
+            folder.wow("A --saved saved --script drive.lua")
+        };
+        play(fill).reports(1, &["is written, but the game could not load it"]);
+        let written = folder.read(FILE);
+        play("").reports(1, &["A.lua does not load"]);
+        assert_eq!(folder.read(FILE), written);
+        // Without its first line it is a file of version 1.
+        folder.write(FILE, &written[written.find(['\r', '\n']).unwrap()..]);
+        for _ in 0..2 {
+            assert_eq!(play(depth).output, size);
+        }
+    }
 }
 
 #[test]

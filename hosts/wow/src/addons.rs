@@ -39,11 +39,22 @@ pub struct AddOn {
     pub folder: PathBuf,
     pub manifest: Manifest,
     pub refusal: Option<Refusal>,
+    /// It is a part of the game's own interface code.
+    pub is_of_game: bool,
+    /// Another add-on decides when it loads.
+    is_managed: bool,
 }
 
 impl AddOn {
-    fn read(name: String, folder: PathBuf, options: &Options) -> AddOn {
-        let mut addon = AddOn { name, folder, manifest: Manifest::default(), refusal: None };
+    fn read(name: String, folder: PathBuf, is_of_game: bool, options: &Options) -> AddOn {
+        let mut addon = AddOn {
+            name,
+            folder,
+            manifest: Manifest::default(),
+            refusal: None,
+            is_of_game,
+            is_managed: false,
+        };
         addon.refusal = addon.read_manifest(options).err();
         addon
     }
@@ -77,7 +88,12 @@ impl AddOn {
     }
 
     pub fn is_on_demand(&self) -> bool {
-        self.manifest.is_set("LoadOnDemand") || !self.loads_with().is_empty()
+        self.manifest.is_set("LoadOnDemand") || self.is_managed || !self.loads_with().is_empty()
+    }
+
+    /// Whether its files run among globals that add-ons cannot reach.
+    pub fn is_secure(&self) -> bool {
+        self.is_of_game && self.manifest.is_set("UseSecureEnvironment")
     }
 }
 
@@ -119,6 +135,18 @@ pub struct AddOns {
 impl AddOns {
     pub fn find(options: &Options) -> Result<AddOns> {
         let mut found = BTreeMap::new();
+        for folder in options
+            .interface
+            .iter()
+            .map(|interface| entries(&interface.folder))
+            .collect::<Result<Vec<_>>>()?
+            .concat()
+        {
+            let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            found.extend(
+                folder.is_dir().then(|| (name.to_lowercase(), AddOn::read(name, folder, true, options))),
+            );
+        }
         for folder in &options.folders {
             ensure!(
                 folder.is_dir(),
@@ -138,7 +166,7 @@ impl AddOns {
             );
             for (name, folder) in named {
                 let place = folder.canonicalize()?;
-                match found.insert(name.to_lowercase(), AddOn::read(name, folder, options)) {
+                match found.insert(name.to_lowercase(), AddOn::read(name, folder, false, options)) {
                     Some(twin) if twin.folder.canonicalize()? != place => {
                         bail!("{} is in both {} and {}", twin.name, twin.folder.display(), place.display())
                     }
@@ -172,6 +200,11 @@ impl AddOns {
                 addon.refusal.clone().or(missing.map(Refusal::DependencyMissing)).map(|why| (index, why)),
             );
         }
+        let managed = Vec::from_iter(self.list.iter().map(|addon| {
+            let managers = indices(addon.manifest.list(|key| key == b"loadmanagers"));
+            managers.into_iter().any(|manager| self.list[manager].refusal.is_none())
+        }));
+        self.list.iter_mut().zip(managed).for_each(|(addon, is_managed)| addon.is_managed = is_managed);
         (self.before, self.after) = (before, after);
         refused.iter().for_each(|(index, why)| self.list[*index].refusal = Some(why.clone()));
         let mut pending: Vec<_> = refused.into_iter().map(|(index, _)| index).collect();
@@ -186,9 +219,18 @@ impl AddOns {
         }
     }
 
-    /// Those that load without being asked for.
-    pub fn at_login(&self) -> impl Iterator<Item = usize> {
-        (0..self.list.len()).filter(|&index| !self.list[index].is_on_demand())
+    /// Those that are not the game's own.
+    pub fn of_user(&self) -> impl Iterator<Item = (usize, &AddOn)> {
+        self.list.iter().enumerate().filter(|(_, addon)| !addon.is_of_game)
+    }
+
+    /// The game's own or else the others, in the order in which they are considered at login.
+    pub fn in_order(&self, of_game: bool) -> Vec<usize> {
+        let mut order =
+            Vec::from_iter((0..self.list.len()).filter(|&index| self.list[index].is_of_game == of_game));
+        let is_first = |addon: &AddOn| of_game && (addon.manifest.is_set("LoadFirst") || addon.is_secure());
+        order.sort_by_key(|&index| !is_first(&self.list[index]));
+        order
     }
 
     /// What loading `roots` loads, in order, each once. A cycle is broken where it closes.

@@ -12,11 +12,23 @@ use crate::{Options, paths};
 const MAX_FILES: usize = 100_000;
 const MAX_NESTING: usize = 100;
 
-/// Each `name` is the path that the game would show.
-pub enum Step {
-    File { path: PathBuf, name: String },
-    Code { code: Vec<u8>, name: String },
-    Widget { element: Element, name: String },
+#[derive(Debug)]
+pub struct Step {
+    pub action: Action,
+    /// The path that the game would show.
+    pub name: String,
+    /// The file that it is, or is in.
+    pub path: PathBuf,
+    /// The place in the manifest of the file that has led to it.
+    pub entry: usize,
+}
+
+#[derive(Debug)]
+pub enum Action {
+    File,
+    /// An element `Script` with code in it.
+    Code(Element),
+    Widget(Element),
     Problem(String),
 }
 
@@ -26,6 +38,7 @@ struct Walk<'a> {
     /// The XML files that are being read.
     including: Vec<PathBuf>,
     files: usize,
+    entry: usize,
     steps: Vec<Step>,
 }
 
@@ -37,14 +50,27 @@ struct Place {
 }
 
 pub fn steps(addon: &AddOn, options: &Options) -> Vec<Step> {
-    let mut walk =
-        Walk { addon, libraries: &options.libraries, including: Vec::new(), files: 0, steps: Vec::new() };
+    let mut walk = Walk {
+        addon,
+        libraries: &options.libraries,
+        including: Vec::new(),
+        files: 0,
+        entry: 0,
+        steps: Vec::new(),
+    };
     let (root, manifest) = (walk.root(), format!("{}.toc", addon.name));
-    addon.manifest.files.iter().for_each(|file| walk.add(file, &root, &manifest));
+    for (entry, file) in addon.manifest.files.iter().enumerate() {
+        walk.entry = entry;
+        walk.add(&file.path, &root, &manifest);
+    }
     walk.steps
 }
 
 impl Walk<'_> {
+    fn push(&mut self, action: Action, path: &Path, name: String) {
+        self.steps.push(Step { action, name, path: path.into(), entry: self.entry });
+    }
+
     fn root(&self) -> Place {
         Place {
             folder: self.addon.folder.clone(),
@@ -78,14 +104,14 @@ impl Walk<'_> {
             _ if self.files == MAX_FILES => format!("{source}: the add-on loads too many files"),
             None => format!("{source}: cannot find {}", written.as_bstr()),
             Some((path, shown)) if !path.extension().is_some_and(|kind| kind.eq_ignore_ascii_case("xml")) => {
-                return self.steps.push(Step::File { path, name: shown.join("/") });
+                return self.push(Action::File, &path, shown.join("/"));
             }
             Some((path, shown)) => match self.include(&path, &shown) {
                 Ok(()) => return,
                 Err(problem) => format!("{}:{problem}", shown.join("/")),
             },
         };
-        self.steps.push(Step::Problem(problem));
+        self.push(Action::Problem(problem), &beside.folder, source.into());
     }
 
     fn include(&mut self, path: &Path, shown: &[String]) -> Result<(), String> {
@@ -108,10 +134,8 @@ impl Walk<'_> {
                 ("script" | "include", Some(file)) => {
                     self.add(file, &beside, &format!("{name}:{}", element.line))
                 }
-                ("script" | "include", None) => self
-                    .steps
-                    .push(Step::Code { code: [b"\n".repeat(element.line - 1), element.text].concat(), name }),
-                _ => self.steps.push(Step::Widget { element, name }),
+                ("script" | "include", None) => self.push(Action::Code(element), path, name),
+                _ => self.push(Action::Widget(element), path, name),
             }
         }
         self.including.pop();

@@ -14,7 +14,17 @@ const EXTENSION: &str = ".toc";
 pub struct Manifest {
     /// With their keys in lower case.
     fields: Vec<(BString, BString)>,
-    pub files: Vec<BString>,
+    pub files: Vec<Entry>,
+}
+
+/// A file of an add-on.
+#[derive(Debug)]
+pub struct Entry {
+    pub path: BString,
+    /// It loads at login, even if the rest of its add-on loads on demand.
+    pub is_bootstrap: bool,
+    /// Whether it runs among the secure globals, if that is not up to its add-on. Only the game's code has a say.
+    pub is_secure: Option<bool>,
 }
 
 /// What may follow an add-on's name in that of its manifest, in order of preference.
@@ -22,6 +32,7 @@ fn suffixes(game_type: GameType) -> impl Iterator<Item = String> {
     let former = match game_type {
         GameType::Tbc => Some("BCC"),
         GameType::Wrath => Some("WOTLKC"),
+        GameType::Camelot => Some("Forever"),
         _ => None,
     };
     let names = [game_type.into()].into_iter().chain(former).chain([game_type.family()]);
@@ -60,11 +71,13 @@ fn holds(name: &[u8], list: &[u8], game: &Wow) -> Option<bool> {
         b"excludeloadgametype" => Some(!names_game),
         b"allowloadtextlocale" => Some(has(&[&game.locale])),
         b"allowload" => Some(has(&["Game", "Both"])),
+        b"allowloadbygamemode" => Some(has(&["Standard"])),
+        b"allowloadenvironment" => Some(has(&["Global"])),
         _ => None,
     }
 }
 
-/// The line without the conditions at its end, if they all hold.
+/// A directive without the conditions at its end, if they all hold.
 fn admit<'a>(mut line: &'a [u8], game: &Wow) -> Option<&'a [u8]> {
     loop {
         let condition = line.strip_suffix(b"]").and_then(|open| open.rsplit_once_str("["));
@@ -80,21 +93,48 @@ fn admit<'a>(mut line: &'a [u8], game: &Wow) -> Option<&'a [u8]> {
     }
 }
 
+impl Entry {
+    /// Brackets may stand anywhere in the line. None if a condition does not hold.
+    fn parse(line: &[u8], game: &Wow) -> Option<Entry> {
+        let mut entry = Entry { path: BString::default(), is_bootstrap: false, is_secure: None };
+        let mut rest = line;
+        while let Some((before, (inside, after))) =
+            rest.split_once_str("[").and_then(|(before, open)| Some((before, open.split_once_str("]")?)))
+        {
+            entry.path.extend(before);
+            let (name, list) = inside.split_at(inside.find_byteset(" \t").unwrap_or(inside.len()));
+            match &*name.to_ascii_lowercase() {
+                b"family" => entry.path.extend(game.game_type.family().bytes()),
+                b"game" => entry.path.extend(game.game_type.to_string().bytes()),
+                b"textlocale" | b"regionaltextlocale" => entry.path.extend(game.locale.bytes()),
+                b"bootstrap" => entry.is_bootstrap = true,
+                b"loadintoenvironment" => {
+                    entry.is_secure = Some(list.trim_ascii().eq_ignore_ascii_case(b"secure"))
+                }
+                _ => match holds(name, list, game) {
+                    Some(verdict) => verdict.then_some(())?,
+                    None => entry.path.extend([b"[", inside, b"]"].concat()),
+                },
+            }
+            rest = after;
+        }
+        entry.path.extend(rest);
+        entry.path = entry.path.trim_ascii().into();
+        Some(entry)
+    }
+}
+
 impl Manifest {
     pub fn parse(text: &[u8], game: &Wow) -> Manifest {
         let mut manifest = Manifest::default();
-        let lines =
-            text.split(|byte| b"\r\n".contains(byte)).filter_map(|line| admit(line.trim_ascii(), game));
-        for line in lines {
-            if let Some((key, value)) = line.strip_prefix(b"##").and_then(|field| field.split_once_str(":")) {
-                manifest
-                    .fields
-                    .push((key.trim_ascii().to_ascii_lowercase().into(), value.trim_ascii().into()));
+        for line in text.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii) {
+            if let Some(directive) = line.strip_prefix(b"##") {
+                let field = admit(directive, game).and_then(|field| field.split_once_str(":"));
+                manifest.fields.extend(field.map(|(key, value)| {
+                    (key.trim_ascii().to_ascii_lowercase().into(), value.trim_ascii().into())
+                }));
             } else if !matches!(line, [] | [b'#', ..]) {
-                let path = line.replace("[Family]", game.game_type.family());
-                let path =
-                    path.replace("[Game]", game.game_type.to_string()).replace("[TextLocale]", &game.locale);
-                manifest.files.push(path.into());
+                manifest.files.extend(Entry::parse(line, game));
             }
         }
         manifest
@@ -122,8 +162,10 @@ impl Manifest {
         values.map(|item| item.to_str_lossy().into_owned()).collect()
     }
 
-    /// Whether no condition among its keys rules this game out.
+    /// Whether no condition among its keys rules this game out. The lists of a key that is repeated add up.
     pub fn allows(&self, game: &Wow) -> bool {
-        self.fields.iter().all(|(key, list)| holds(key, list, game) != Some(false))
+        let whole_list = |wanted: &BString| bstr::join(",", self.list(|key| key == wanted));
+        !self.is_set("OnlyBetaAndPTR")
+            && self.fields.iter().all(|(key, _)| holds(key, &whole_list(key), game) != Some(false))
     }
 }

@@ -32,13 +32,18 @@ impl Element {
         Ok(Element { tag, attributes, line, ..Element::default() })
     }
 
+    /// Its text as a chunk, with the lines that it has in its file.
+    pub fn code(&self) -> Vec<u8> {
+        [&b"\n".repeat(self.line - 1), &self.text[..]].concat()
+    }
+
     /// An attribute, by its name in lower case.
     pub fn attribute(&self, name: &str) -> Option<&[u8]> {
         self.attributes.iter().find(|attribute| attribute.0 == name).map(|attribute| &attribute.1[..])
     }
 }
 
-/// A list of its children, with the fields `tag`, `attributes`, `text` and `line`.
+/// A list of its children, with the fields `tag`, `attributes`, `line`, and `text` unless that is blank.
 impl IntoLua for &Element {
     fn into_lua(self, lua: &Lua) -> moonphase::Result<Value> {
         let (table, attributes) = (lua.create_sequence_from(&self.children)?, lua.create_table()?);
@@ -47,7 +52,9 @@ impl IntoLua for &Element {
             .try_for_each(|(name, value)| attributes.set(name, lua.create_string(value)?))?;
         table.set("tag", &self.tag)?;
         table.set("attributes", attributes)?;
-        table.set("text", lua.create_string(&self.text)?)?;
+        if !self.text.trim_ascii().is_empty() {
+            table.set("text", lua.create_string(&self.text)?)?;
+        }
         table.set("line", self.line)?;
         Ok(Value::Table(table))
     }

@@ -15,6 +15,8 @@ use crate::{Finding, Pair, Rule};
 pub struct Report {
     /// What the old and the new version are called.
     pub labels: [String; 2],
+    /// Whether those are some code and its host, rather than versions of Lua.
+    pub is_about_host: bool,
     /// The files that have findings, after any fixes.
     pub files: Vec<FileReport>,
     /// How many possible findings are left out.

@@ -100,6 +100,7 @@ impl Report {
     /// A log with one run. A certain finding is an error, and any other a warning.
     pub fn write_sarif(&self, out: &mut dyn Write) -> Result<()> {
         let [old, new] = &self.labels;
+        let language = if self.is_about_host { "" } else { "Lua " };
         let rules: BTreeSet<_> = self.findings().map(|finding| finding.rule).collect();
         let rules = rules.into_iter().map(|rule| {
             json!({
@@ -116,7 +117,7 @@ impl Report {
             json!({
                 "ruleId": finding.rule,
                 "level": if finding.certainty == Certainty::Certain { "error" } else { "warning" },
-                "message": { "text": format!("Lua {old} {was}; Lua {new} {is}.") },
+                "message": { "text": format!("{language}{old} {was}; {language}{new} {is}.") },
                 "locations": [{ "physicalLocation": {
                     "artifactLocation": { "uri": uri(&file.path) },
                     "region": region,

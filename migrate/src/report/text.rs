@@ -113,10 +113,11 @@ impl Report {
             0 => "no findings".into(),
             _ => counted(count, "finding"),
         };
+        let subject = if self.is_about_host { format!("For {new}") } else { format!("From {old} to {new}") };
         let left = if self.changed.is_empty() { "" } else { " left" };
         write!(
             out,
-            "From {old} to {new}: {found}{left} in {} ({})",
+            "{subject}: {found}{left} in {} ({})",
             counted(self.checked_files, "file"),
             counted(self.checked_lines, "line")
         )?;

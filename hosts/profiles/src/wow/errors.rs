@@ -33,6 +33,7 @@ struct Entry {
     message: Vec<u8>,
     stack: Vec<u8>,
     count: usize,
+    sources: Vec<Vec<u8>>,
     /// That of the code which raised it first.
     taint: Taint,
 }
@@ -44,6 +45,13 @@ pub fn start(lua: &Lua, is_quiet: bool) -> Result<()> {
     lua.registry().set_field(lua, DEFAULT_HANDLER, default)?;
     lua.registry().set_field(lua, SILENT_HANDLER, lua.function(list_message, &[])?)?;
     lua.registry().set_field(lua, MESSAGE_HANDLER, lua.function(handle_message, &[])?)
+}
+
+/// Has the default handler only list errors, or show them too. The list starts afresh.
+pub fn defer_errors(lua: &Lua, is_quiet: bool) {
+    let journal = lua.extension::<Journal>();
+    journal.is_quiet.set(is_quiet);
+    journal.errors.take();
 }
 
 /// Calls the function below `arguments` values. Its error goes to the handler, and then it has no results. The
@@ -87,7 +95,13 @@ fn note(lua: &Lua, message: &[u8]) {
         known.count += 1;
     } else if errors.len() < MAX_ERRORS {
         let stack = stdlib::traceback(lua, lua.running(), None, 1);
-        errors.push(Entry { message: message.to_vec(), stack, count: 1, taint: lua.taint() });
+        errors.push(Entry {
+            message: message.to_vec(),
+            stack,
+            count: 1,
+            sources: super::engine::interrupted_sources(lua),
+            taint: lua.taint(),
+        });
     }
 }
 
@@ -183,6 +197,7 @@ fn list(lua: &Lua) -> Result<Table<'_>> {
         record.set_field(lua, "message", lua.string(&entry.message)?)?;
         record.set_field(lua, "stack", lua.string(&entry.stack)?)?;
         record.set_field(lua, "count", entry.count as f64)?;
+        record.set_field(lua, "sources", lua.string(entry.sources.join(&b'\n'))?)?;
         record.set_field(lua, "taint", taint::name_of(lua, entry.taint)?.into_value(lua)?)?;
         list.set_int(lua, key, record)?;
     }

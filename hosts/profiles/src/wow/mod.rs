@@ -2,6 +2,7 @@
 
 mod bit;
 mod debug;
+mod engine;
 mod errors;
 mod math;
 mod secure;
@@ -10,6 +11,7 @@ mod string;
 mod table;
 mod taint;
 
+pub use errors::defer_errors;
 use semantics::{Dialect, Rules};
 pub use settings::{Character, GameType, Wow};
 use stdlib::Libraries;
@@ -26,8 +28,28 @@ macro_rules! parts {
     };
 }
 
-const SIMULATION: &[(&str, &str)] =
-    &parts!["aliases", "helpers", "world", "events", "clock", "widgets", "frames", "controls", "chat"];
+const ENGINE: &[(&str, &str)] = &parts![
+    "aliases",
+    "api",
+    "world",
+    "events",
+    "clock",
+    "widgets",
+    "scripts",
+    "regions",
+    "layout",
+    "textures",
+    "fonts",
+    "animations",
+    "frames",
+    "buttons",
+    "gauges",
+    "controls",
+    "chat"
+];
+
+/// For a state in which the game's own interface code will not run.
+const STAND_INS: &[(&str, &str)] = &parts!["helpers", "stand_ins"];
 
 /// Libraries test for these to learn where they run.
 const ABSENT_GLOBALS: &[&str] =
@@ -56,9 +78,14 @@ impl Wow {
             register(lua, library(lua, name)?, functions)?;
         }
         let game = registry_table(lua, GAME)?;
-        for functions in
-            [debug::FUNCTIONS, errors::FUNCTIONS, math::FUNCTIONS, secure::FUNCTIONS, taint::FUNCTIONS]
-        {
+        for functions in [
+            debug::FUNCTIONS,
+            engine::FUNCTIONS,
+            errors::FUNCTIONS,
+            math::FUNCTIONS,
+            secure::FUNCTIONS,
+            taint::FUNCTIONS,
+        ] {
             register(lua, game, functions)?;
         }
         errors::start(lua, self.defers_errors)?;
@@ -67,7 +94,11 @@ impl Wow {
         lua.push(game);
         taint::start(lua, self.tracks_taint)?;
         let slot = lua.top();
-        SIMULATION.iter().try_for_each(|(name, source)| run_source(lua, name, source, slot))?;
+        let stand_ins = if self.awaits_interface { &[] } else { STAND_INS };
+        ENGINE.iter().chain(stand_ins).try_for_each(|(name, source)| run_source(lua, name, source, slot))?;
+        if !self.awaits_interface {
+            run_source(lua, "=[game]/start", "(...).publish()", slot)?;
+        }
         lua.pop();
         if self.keeps_libraries { Ok(()) } else { remove_libraries(lua) }
     }

@@ -14,6 +14,11 @@ pub struct Wow {
     pub defers_errors: bool,
     /// Follows taint through every variable, as the game does. Such a state has no native code.
     pub tracks_taint: bool,
+    /// Leaves out the stand-ins for the game's own interface code, because the host is going to load that code.
+    #[doc(hidden)]
+    pub awaits_interface: bool,
+    /// The game's version as manifests write it, such as 110005 for 11.0.5. Without one it is a recent release.
+    pub interface: Option<u32>,
     /// One of [`Wow::LOCALES`].
     pub locale: String,
     /// Which game it is.
@@ -29,6 +34,8 @@ impl Default for Wow {
             formats_wide_integers: false,
             defers_errors: false,
             tracks_taint: false,
+            awaits_interface: false,
+            interface: None,
             locale: Wow::LOCALES[0].into(),
             game_type: GameType::default(),
             character: Character::default(),
@@ -74,6 +81,8 @@ pub enum GameType {
     Wrath,
     Cata,
     Mists,
+    #[strum(to_string = "Camelot", serialize = "Forever")]
+    Camelot,
 }
 
 impl GameType {
@@ -84,7 +93,33 @@ impl GameType {
 
     /// `Mainline` or `Classic`.
     pub fn family(self) -> &'static str {
-        if self == GameType::Standard { "Mainline" } else { "Classic" }
+        if matches!(self, GameType::Standard | GameType::Camelot) { "Mainline" } else { "Classic" }
+    }
+
+    /// The version of a recent release, as manifests write it.
+    pub fn recent_interface(self) -> u32 {
+        match self {
+            GameType::Standard => 120100,
+            GameType::Vanilla => 11509,
+            GameType::Tbc => 20506,
+            GameType::Wrath => 30405,
+            GameType::Cata => 40402,
+            GameType::Mists => 50504,
+            GameType::Camelot => 16001,
+        }
+    }
+
+    /// The kind of game that has a version.
+    pub fn of_interface(interface: u32) -> GameType {
+        match interface {
+            ..16000 => GameType::Vanilla,
+            16000..20000 => GameType::Camelot,
+            20000..30000 => GameType::Tbc,
+            30000..40000 => GameType::Wrath,
+            40000..50000 => GameType::Cata,
+            50000..60000 => GameType::Mists,
+            _ => GameType::Standard,
+        }
     }
 }
 
@@ -100,6 +135,7 @@ impl Wow {
         let texts = [
             ("locale", &*self.locale),
             ("game_type", game_type),
+            ("family", self.game_type.family()),
             ("name", name),
             ("realm", realm),
             ("class", class),
@@ -107,6 +143,12 @@ impl Wow {
             ("faction", faction),
         ];
         texts.into_iter().try_for_each(|(key, text)| game.set_field(lua, key, lua.string(text)?))?;
+        game.set_field(lua, "has_interface", self.awaits_interface)?;
+        game.set_field(
+            lua,
+            "interface",
+            f64::from(self.interface.unwrap_or(self.game_type.recent_interface())),
+        )?;
         game.set_field(lua, "region", f64::from(*region))
     }
 }

@@ -14,7 +14,7 @@ use moonphase::{Character, Lua, Value};
 use output::{Output, Replaces};
 
 use crate::addons::{AddOn, AddOns};
-use crate::files::{self, Step};
+use crate::files::{Action, Step};
 use crate::{Options, paths};
 use recognise::{Contents, is_saved_variables};
 
@@ -25,6 +25,11 @@ const MAX_DEPTH: usize = 1000;
 
 /// How many names a backup may try: `.bak`, `.bak2` and so on.
 const BACKUP_NAMES: usize = 9;
+
+/// The first line of a file that the game would fail to load. Its variables are then nil here too, as they would be
+/// there. A file without the line always loads, so nothing that has been stored is out of reach.
+const TOO_LARGE: &str =
+    "-- The game cannot load this file. Remove this line to have Moonphase load it all the same.";
 
 /// The names that an add-on saves for the account, and for the character.
 pub fn declared(addon: &AddOn) -> [Vec<String>; 2] {
@@ -57,16 +62,23 @@ impl Store {
     }
 
     /// Fails if any add-on would save its variables in a file that the session runs.
-    pub fn check_apart_from_sources(&self, addons: &AddOns, options: &Options) -> Result<()> {
+    pub fn check_apart_from_sources(
+        &self,
+        addons: &AddOns,
+        steps: &[Vec<Step>],
+        options: &Options,
+    ) -> Result<()> {
         let saved: Vec<_> =
-            addons.list.iter().flat_map(|addon| self.files(addon)).map(|file| file.path).collect();
+            addons.of_user().flat_map(|(_, addon)| self.files(addon)).map(|file| file.path).collect();
         let existing: HashSet<_> = saved.iter().filter_map(|path| output::identity(path)).collect();
         if existing.is_empty() {
             return Ok(());
         }
-        let steps = addons.list.iter().flat_map(|addon| files::steps(addon, options));
-        let sources =
-            steps.filter_map(|step| if let Step::File { path, .. } = step { Some(path) } else { None });
+        let sources = steps
+            .iter()
+            .flatten()
+            .filter(|step| matches!(step.action, Action::File))
+            .map(|step| step.path.clone());
         for source in sources.chain(options.stubs.iter().chain(&options.scripts).cloned()) {
             ensure!(
                 !output::identity(&source).is_some_and(|identity| existing.contains(&identity)),
@@ -85,18 +97,21 @@ impl Store {
             let real_paths = path.canonicalize().ok().zip(addon.folder.canonicalize().ok());
             let is_among_sources = real_paths.is_some_and(|(file, addon)| file.starts_with(addon));
             SavedFile {
+                addon: addon.name.clone(),
                 path,
                 is_among_sources,
                 names,
                 all: all.clone(),
                 undeclared: Vec::new(),
                 text: Vec::new(),
+                is_beyond_game: false,
             }
         })
     }
 }
 
 pub struct SavedFile {
+    pub addon: String,
     path: PathBuf,
     /// It is in the add-on's own folder.
     is_among_sources: bool,
@@ -107,6 +122,8 @@ pub struct SavedFile {
     undeclared: Vec<(String, Value)>,
     /// What it held when it was read.
     text: Vec<u8>,
+    /// It has been read, although the game would have failed to.
+    is_beyond_game: bool,
 }
 
 impl SavedFile {
@@ -129,7 +146,12 @@ impl SavedFile {
 
     fn variables(&mut self, lua: &Lua) -> Result<Vec<(String, Value)>> {
         self.text = paths::read_text(&self.path)?;
+        let refusal = recognise::refusal_of_game(&self.text);
+        if let Some(refusal) = refusal.as_ref().filter(|_| self.text.starts_with(TOO_LARGE.as_bytes())) {
+            bail!("{refusal}");
+        }
         if let Some(variables) = read::in_layout_of_game(lua, &self.text) {
+            self.is_beyond_game = refusal.is_some();
             self.check_names(variables.iter().map(|(name, _)| name), !self.is_among_sources)?;
             return Ok(variables);
         }
@@ -153,8 +175,17 @@ impl SavedFile {
     pub fn write(&self, lua: &Lua) -> Result<()> {
         let current = self.names.iter().map(|name| Ok((name.clone(), lua.globals().raw_get(name)?)));
         let variables = current.chain(self.undeclared.iter().cloned().map(Ok)).collect::<Result<Vec<_>>>();
-        let outcome = variables.and_then(|variables| self.replace(lua, &write::text(lua, &variables)?));
-        outcome.with_context(|| format!("{} cannot be written, and is left as it is", self.path.display()))
+        let cannot_write = || format!("{} cannot be written, and is left as it is", self.path.display());
+        let mut text =
+            variables.and_then(|variables| write::text(lua, &variables)).with_context(cannot_write)?;
+        let refusal = recognise::refusal_of_game(&text);
+        if refusal.is_some() && !self.is_beyond_game {
+            text.splice(..0, TOO_LARGE.bytes());
+        }
+        self.replace(lua, &text).with_context(cannot_write)?;
+        refusal.map_or(Ok(()), |refusal| {
+            bail!("{} is written, but the game could not load it: {refusal}", self.path.display())
+        })
     }
 
     /// As in the game, the text that it had stays beside it.

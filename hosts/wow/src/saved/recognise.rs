@@ -1,6 +1,6 @@
 //! Telling saved variables from other files of the same name.
 
-use frontends::{Constant, Instruction, LoadOptions};
+use frontends::{Constant, Instruction, LoadError, LoadOptions};
 use moonphase::Lua;
 use semantics::{Dialect, Rules};
 
@@ -38,6 +38,19 @@ pub fn by_compiling(mut text: &[u8]) -> Contents {
         }
     }
     Contents::Data(names)
+}
+
+/// Why the game would fail to load it. The game compiles the file, and so has the compiler's limits.
+pub fn refusal_of_game(mut text: &[u8]) -> Option<String> {
+    let rules = Rules::of_dialect(Dialect::Wow);
+    frontends::load(&mut text, &LoadOptions::new(&rules, b"=saved variables")).err().and_then(|error| {
+        match error {
+            LoadError::Syntax(message) | LoadError::Runtime(message) => {
+                Some(String::from_utf8_lossy(&message).into_owned())
+            }
+            LoadError::Memory | LoadError::Read => None,
+        }
+    })
 }
 
 /// Whether it is data that assigns a variable.

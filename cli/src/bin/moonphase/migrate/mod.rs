@@ -18,7 +18,7 @@ pub use launch::{Child, run_child};
 use launch::{Launcher, Work};
 use migrate::report::Report;
 use migrate::{HelperModule, Migration, Program, Progress, Rule, Task, Writing};
-use options::Format;
+pub use options::Format;
 pub use options::Options;
 pub use stand_in::serve_as_lua;
 
@@ -105,8 +105,12 @@ pub fn run(mut options: Options) -> Result<ExitCode> {
 fn show(report: &Report, options: &Options) -> io::Result<()> {
     io::stdout().write_all(&report.diff)?;
     let stream: &mut dyn Write = if options.diff { &mut io::stderr() } else { &mut io::stdout() };
+    write_report(report, options.format, stream)
+}
+
+pub fn write_report(report: &Report, format: Format, stream: &mut dyn Write) -> io::Result<()> {
     let out = &mut BufWriter::new(stream);
-    match options.format {
+    match format {
         Format::Text => report.write_text(out),
         Format::Summary => report.write_by_rule(out),
         Format::Json => report.write_json(out),

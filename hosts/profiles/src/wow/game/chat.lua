@@ -1,11 +1,11 @@
--- The chat frame, `print`, slash commands, and messages between add-ons.
+-- `print`, slash commands, and messages between add-ons.
 local game = ...
 local _G, assert, error, loadstring, pairs, pcall, rawget = _G, assert, error, loadstring, pairs, pcall, rawget
 local select, tostring, type = select, tostring, type
 local concat, upper, securecall, write_line = table.concat, string.upper, _G.securecallfunction, game.write_line
 
--- Every window shows in the default one, which a script may replace, even by one that calls `print`.
-local windows, is_forwarding = {}, false
+-- Text goes to the default chat frame, which a script may replace, even by one that calls `print`.
+local is_forwarding = false
 local function add_message(text) _G.DEFAULT_CHAT_FRAME:AddMessage(text) end
 
 local function forward(text)
@@ -15,26 +15,7 @@ local function forward(text)
   is_forwarding = false
   if not succeeded then error(problem, 0) end
 end
-
-local function show(_, text)
-  if windows[rawget(_G, "DEFAULT_CHAT_FRAME") or false] then write_line(tostring(text)) else forward(text) end
-end
-
-_G.NUM_CHAT_WINDOWS = 10
-for number = 1, _G.NUM_CHAT_WINDOWS do
-  local frame = game.new("ScrollingMessageFrame", "ChatFrame" .. number, _G.UIParent)
-  frame.editBox = game.new("EditBox", "$parentEditBox", frame)
-  frame.AddMessage, windows[frame] = show, true
-end
-_G.DEFAULT_CHAT_FRAME, _G.SELECTED_CHAT_FRAME = _G.ChatFrame1, _G.ChatFrame1
-local edit_box = _G.ChatFrame1.editBox
-
--- No chat box is ever open.
-for _, name in pairs({ "GetActiveWindow", "InsertLink" }) do
-  _G.ChatFrameUtil[name] = function() end
-  _G["ChatEdit_" .. name] = _G.ChatFrameUtil[name]
-end
-function _G.ChatEdit_CustomTabPressed() end
+game.forward_to_chat = forward
 
 local function print_handler(...)
   local texts = { ... }
@@ -46,27 +27,24 @@ function _G.print(...) securecall(print_handler, ...) end
 function _G.getprinthandler() return print_handler end
 function _G.setprinthandler(handler) print_handler = handler end
 
-_G.SlashCmdList, _G.hash_SlashCmdList = {}, {}
-function _G.IsSecureCmd() end
-function _G.RunScript(code) assert(loadstring(code))() end
-_G.SlashCmdList.SCRIPT, _G.SLASH_SCRIPT1, _G.SLASH_SCRIPT2 = _G.RunScript, "/script", "/run"
+function game.api.RunScript(code) assert(loadstring(code))() end
 
 local function find_command(command)
-  for name, handler in pairs(_G.SlashCmdList) do
+  for name, handler in pairs(_G.SlashCmdList or {}) do
     local number = 1
     while rawget(_G, "SLASH_" .. name .. number) do
       if upper(_G["SLASH_" .. name .. number]) == command then return handler end
       number = number + 1
     end
   end
-  return _G.hash_SlashCmdList[command]
+  return (_G.hash_SlashCmdList or {})[command]
 end
 
 function game.driver.Command(line)
   local command, rest = tostring(line):match("^%s*(/%S+)%s*(.-)%s*$")
   local handler = command and find_command(upper(command))
   if not handler then error("no such command: " .. tostring(command or line), 2) end
-  securecall(handler, rest, edit_box)
+  securecall(handler, rest, rawget(_G, "ChatFrame1EditBox"))
 end
 
 -- Defines `namespace[name]`, which gives way to a stub under the global name that the game once had for it.
@@ -77,8 +55,9 @@ local function define(namespace, name, old_name, default)
     if not succeeded then error((...), 0) end
     return ...
   end
-  _G[namespace][name] = function(...)
-    local stub = not is_in_stub and rawget(_G, old_name)
+  game.namespace(namespace)[name] = function(...)
+    -- With the game's own code, that name is the game's.
+    local stub = not is_in_stub and not game.has_interface and rawget(_G, old_name)
     if type(stub) ~= "function" then return default(...) end
     is_in_stub = true
     return leave(pcall(stub, ...))
@@ -87,7 +66,8 @@ end
 
 local results = { Success = 0, InvalidPrefix = 1, InvalidMessage = 2, AddonMessageThrottle = 3, InvalidChatType = 4,
   NotInGroup = 5, TargetRequired = 6, InvalidChannel = 7, ChannelThrottle = 8, GeneralError = 9 }
-_G.Enum.SendAddonMessageResult = _G.CopyTable(results)
+game.published_namespace("Enum").SendAddonMessageResult = {}
+for name, number in pairs(results) do _G.Enum.SendAddonMessageResult[name] = number end
 local prefixes = {}
 
 local function is_text(value, longest) return type(value) == "string" and #value <= longest end
@@ -98,7 +78,7 @@ define("C_ChatInfo", "RegisterAddonMessagePrefix", "RegisterAddonMessagePrefix",
   prefixes[prefix] = true
   return was_known and 1 or 0
 end)
-function _G.C_ChatInfo.IsAddonMessagePrefixRegistered(prefix) return prefixes[prefix] or false end
+function game.api.C_ChatInfo.IsAddonMessagePrefixRegistered(prefix) return prefixes[prefix] or false end
 
 -- The player is the only one to get a message, as a member of any channel or as the target of a whisper.
 for name, event in pairs({ SendAddonMessage = "CHAT_MSG_ADDON", SendAddonMessageLogged = "CHAT_MSG_ADDON_LOGGED" }) do

@@ -1,6 +1,6 @@
 -- Events, and who gets them.
 local game = ...
-local _G, select, setmetatable, unpack = _G, select, setmetatable, unpack
+local select, setmetatable, unpack = select, setmetatable, unpack
 
 -- A set that keeps its order, and whose list of members is not disturbed by changes while it is walked.
 local Roster = {}
@@ -42,23 +42,26 @@ function game.listen(frame, event, is_listening)
 end
 
 local is_logged_in = false
-function _G.IsLoggedIn() return is_logged_in end
+function game.api.IsLoggedIn() return is_logged_in end
 
-local function fire(event, ...)
+local function deliver(event, ...)
   is_logged_in = is_logged_in or event == "PLAYER_LOGIN"
   local everyone, everyone_count = listeners[ALL]:snapshot()
   if listeners[event] then
     local frames, count = listeners[event]:snapshot()
     for index = 1, count do
-      local state = game.states[frames[index]]
-      local units = state.units and state.units[event]
-      if not state.has_all_events and (not units or units[(...) or false]) then
-        game.run_script(frames[index], "OnEvent", event, ...)
+      local frame = frames[index]
+      local units = frame.units[event]
+      if not frame.has_all_events and (not units or units[(...) or false]) then
+        game.run_script(frame, "OnEvent", event, ...)
       end
     end
   end
   for index = 1, everyone_count do game.run_script(everyone[index], "OnEvent", event, ...) end
 end
+
+-- An event comes from the game, so it does not carry the taint of what has caused it.
+local function fire(...) game.call_as(nil, deliver, ...) end
 game.fire, game.driver.FireEvent = fire, fire
 
 local queue = {}

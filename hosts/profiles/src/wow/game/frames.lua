@@ -1,140 +1,187 @@
--- Frames, and the textures, text and animations that they hold.
+-- Frames: their events, attributes and levels, and what they make.
 local game = ...
-local _G, error, pairs, select, tostring, type, unpack = _G, error, pairs, select, tostring, type, unpack
-local format, lower, kind, states = string.format, string.lower, game.kind, game.states
+local ipairs, next, pairs, select, tonumber, tostring, type = ipairs, next, pairs, select, tonumber, tostring, type
+local lower, upper, fail, refuse, state_of = string.lower, string.upper, game.fail, game.refuse, game.state_of
 
-kind("Texture", "Region", {
-  values = "Texture Atlas BlendMode=BLEND TexCoord=0,0,0,1,1,0,1,1 Rotation=0 Desaturation=0",
-  flags = "SetDesaturated/IsDesaturated SetHorizTile/GetHorizTile SetVertTile/GetVertTile",
-  ignored = [[SetColorTexture SetGradient SetMask AddMaskTexture RemoveMaskTexture SetSnapToPixelGrid
-    SetTexelSnappingBias SetVertexOffset]],
-})
-kind("MaskTexture", "Texture", {})
-kind("Line", "Texture", { values = "Thickness=1 StartPoint EndPoint" })
-
-game.FONT_VALUES = [[Font=Fonts\FRIZQT__.TTF,12 FontObject TextColor=1,1,1,1 ShadowColor=0,0,0,0 ShadowOffset=0,0
-  JustifyH=CENTER JustifyV=MIDDLE Spacing=0 IndentedWordWrap ]]
-kind("Font", "Object", { values = game.FONT_VALUES, ignored = "CopyFontObject" })
-function _G.CreateFont(name) return game.new("Font", name) end
-for name in ([[GameFontNormal GameFontNormalSmall GameFontNormalLarge GameFontNormalHuge GameFontHighlight
-  GameFontHighlightSmall GameFontHighlightLarge GameFontDisable GameFontDisableSmall ChatFontNormal]]):gmatch("%S+") do
-  game.new("Font", name)
+local NONE = {}
+local MAX_LEVEL = 10000
+local STRATA = {}
+for name in ("BACKGROUND LOW MEDIUM HIGH DIALOG FULLSCREEN FULLSCREEN_DIALOG TOOLTIP BLIZZARD PARENT"):gmatch("%S+") do
+  STRATA[name] = true
 end
-_G.STANDARD_TEXT_FONT = [[Fonts\FRIZQT__.TTF]]
 
--- Gives a kind a text, which measures as if each byte were equally wide.
-function game.add_text(methods)
-  function methods:SetText(text) states[self].text = text ~= nil and tostring(text) or nil end
-  function methods:SetFormattedText(...) states[self].text = format(...) end
-  function methods:GetText() return states[self].text end
-  function methods:GetStringWidth() return 6 * #(states[self].text or "") end
-  function methods:GetStringHeight() return states[self].text and 12 or 0 end
-  methods.GetTextWidth, methods.GetTextHeight = methods.GetStringWidth, methods.GetStringHeight
-  return methods
+-- All frames, in the order in which they were made.
+local frames = {}
+
+function game.start_frame(state)
+  game.start_region(state)
+  state.level = state.parent and state.parent.level + 1 or 0
+  state.strata = state.parent and state.parent.strata or "MEDIUM"
+  frames[#frames + 1], state.number = state, #frames + 1
 end
-game.add_text(kind("FontString", "Region", {
-  values = game.FONT_VALUES .. "MaxLines=0",
-  flags = "SetWordWrap/CanWordWrap=true SetNonSpaceWrap/CanNonSpaceWrap",
-  ignored = "SetTextHeight",
-}))
 
-kind("Animation", "Object", {
-  values = "Duration=0 Order=1 StartDelay=0 EndDelay=0 Smoothing=NONE FromAlpha=0 ToAlpha=0 Offset=0,0 Degrees=0",
-  ignored = "SetTarget SetScale SetScaleFrom SetScaleTo SetOrigin SetChildKey Play Stop",
-})
-local AnimationGroup = kind("AnimationGroup", "Object", {
-  values = "Looping=NONE",
-  ignored = "SetToFinalAlpha Play Pause Stop Finish Restart",
-})
-function AnimationGroup:CreateAnimation(_, name, templates) return game.new("Animation", name, self, templates) end
-function AnimationGroup.IsPlaying() return false end
-
-local Frame = kind("Frame", "Region", {
-  values = [[ID=0 FrameLevel=0 FrameStrata=MEDIUM Backdrop BackdropColor=1,1,1,1 BackdropBorderColor=1,1,1,1
-    HitRectInsets=0,0,0,0 ClampRectInsets=0,0,0,0 ResizeBounds=0,0,0,0 PropagateKeyboardInput]],
+local Frame = game.kind("Frame", "Region", {
+  start = game.start_frame,
+  list = "children",
+  scripts = [[OnEvent OnUpdate OnAttributeChanged OnSizeChanged OnChar OnKeyDown OnKeyUp OnEnable OnDisable OnDragStart
+    OnDragStop OnReceiveDrag OnGamePadButtonDown OnGamePadButtonUp OnGamePadStick OnHyperlinkClick OnHyperlinkEnter
+    OnHyperlinkLeave]],
+  values = "ID=0 HitRectInsets=0,0,0,0 ClampRectInsets=0,0,0,0 ResizeBounds=0,0,0,0",
   flags = [[SetMovable/IsMovable SetResizable/IsResizable SetToplevel/IsToplevel SetUserPlaced/IsUserPlaced
-    SetClampedToScreen/IsClampedToScreen EnableKeyboard/IsKeyboardEnabled SetClipsChildren/DoesClipChildren]],
-  ignored = [[RegisterForDrag StartMoving StartSizing StopMovingOrSizing Raise Lower SetFixedFrameStrata
-    SetFixedFrameLevel SetDontSavePosition SetHyperlinksEnabled EnableGamePadButton SetFlattensRenderLayers]],
+    SetClampedToScreen/IsClampedToScreen EnableKeyboard/IsKeyboardEnabled SetClipsChildren/DoesClipChildren
+    SetFixedFrameStrata/HasFixedFrameStrata SetFixedFrameLevel/HasFixedFrameLevel
+    SetPropagateKeyboardInput/GetPropagateKeyboardInput]],
+  ignored = [[RegisterForDrag StartMoving StartSizing StopMovingOrSizing Raise Lower SetDontSavePosition
+    SetHyperlinksEnabled EnableGamePadButton SetFlattensRenderLayers]],
 })
+
+-- Gives a frame and all within it the level and the strata that follow from its parent's.
+local function follow_parent(state)
+  local parent = state.parent
+  if not state.HasFixedFrameLevel then state.level = parent and math.min(parent.level + 1, MAX_LEVEL) or 0 end
+  if not state.HasFixedFrameStrata and parent then state.strata = parent.strata end
+  for _, child in ipairs(state.children or NONE) do follow_parent(child) end
+end
+game.follow_parent = follow_parent
+
+local function pass_down(state, key, value, is_fixed, step)
+  state[key] = value
+  for _, child in ipairs(state.children or NONE) do
+    if not child[is_fixed] then pass_down(child, key, step(value), is_fixed, step) end
+  end
+end
+
+local function next_level(level) return math.min(level + 1, MAX_LEVEL) end
+function Frame:GetFrameLevel() return self.level end
+
+function Frame:SetFrameLevel(level)
+  pass_down(self, "level", math.min(math.max(math.floor(tonumber(level) or 0), 0), MAX_LEVEL), "HasFixedFrameLevel",
+    next_level)
+end
+function Frame:GetFrameStrata() return self.strata end
+
+function Frame:SetFrameStrata(given)
+  local strata = upper(tostring(given))
+  if not STRATA[strata] then fail(self, "SetFrameStrata", "Unknown strata " .. tostring(given)) end
+  if strata == "PARENT" then strata = self.parent and self.parent.strata or "MEDIUM" end
+  pass_down(self, "strata", strata, "HasFixedFrameStrata", tostring)
+end
+
+function Frame:GetEffectiveAlpha() return game.effective(self, "alpha", "IsIgnoringParentAlpha") end
+
+-- `game.events` has all that exist, once the game's documentation has been read.
+local function known_event(frame, method, verb, event)
+  if type(event) ~= "string" then fail(frame, method, 'Usage: ("event")') end
+  event = upper(event)
+  if game.events and not game.events[event] then
+    fail(frame, method, "Attempt to " .. verb .. ' unknown event "' .. event .. '"')
+  end
+  return event
+end
 
 local function register(frame, event, units)
-  if type(event) ~= "string" then error('Usage: frame:RegisterEvent("event")', 3) end
-  local state = states[frame]
-  state.events, state.units = state.events or {}, state.units or {}
-  local is_new = not state.events[event]
-  state.events[event], state.units[event] = true, units
+  frame.events, frame.units = frame.events or {}, frame.units or {}
+  local is_new = not frame.events[event]
+  frame.events[event], frame.units[event] = true, units
   game.listen(frame, event, true)
   return is_new
 end
 
 local function unregister(frame, event)
-  local was_registered = states[frame].events and states[frame].events[event] or false
+  local was_registered = frame.events and frame.events[event] or false
   if was_registered then
-    states[frame].events[event] = nil
+    frame.events[event] = nil
     game.listen(frame, event, false)
   end
   return was_registered
 end
 
-function Frame:RegisterEvent(event) return (register(self, event)) end
-Frame.UnregisterEvent = unregister
+function Frame:RegisterEvent(event) return register(self, known_event(self, "RegisterEvent", "register", event)) end
+function Frame:UnregisterEvent(event)
+  return unregister(self, known_event(self, "UnregisterEvent", "unregister", event))
+end
 
 function Frame:RegisterUnitEvent(event, ...)
   local units = {}
   for _, unit in pairs({ ... }) do units[unit] = true end
-  return (register(self, event, ... and units))
+  return register(self, known_event(self, "RegisterUnitEvent", "register", event), ... and units)
 end
 
 function Frame:RegisterAllEvents()
-  states[self].has_all_events = true
+  self.has_all_events = true
   game.listen(self, nil, true)
 end
 
 function Frame:UnregisterAllEvents()
-  for event in pairs(states[self].events or {}) do unregister(self, event) end
-  states[self].has_all_events = false
+  for event in pairs(self.events or NONE) do unregister(self, event) end
+  self.has_all_events = false
   game.listen(self, nil, false)
 end
 
-function Frame:IsEventRegistered(event) return states[self].events and states[self].events[event] or false end
+function Frame:IsEventRegistered(event)
+  event = upper(tostring(event))
+  if not (self.events and self.events[event]) then return false, nil end
+  return true, (next(self.units[event] or NONE))
+end
+
+local function set_attribute(frame, name, value)
+  if type(name) ~= "string" and type(name) ~= "number" then fail(frame, "SetAttribute", 'Usage: ("name", value)') end
+  frame.attributes = frame.attributes or {}
+  frame.attributes[lower(name)] = value
+end
+Frame.SetAttributeNoHandler = set_attribute
 
 function Frame:SetAttribute(name, value)
-  states[self].attributes = states[self].attributes or {}
-  states[self].attributes[lower(name)] = value
+  set_attribute(self, name, value)
   game.run_script(self, "OnAttributeChanged", lower(name), value)
 end
 
-function Frame:GetAttribute(name) return states[self].attributes and states[self].attributes[lower(name)] end
-
-for _, name in pairs({ "Texture", "MaskTexture", "Line", "FontString" }) do
-  Frame["Create" .. name] = function(self, own_name, _, templates) return game.new(name, own_name, self, templates) end
-end
-
-local function children(frame, ancestor, unless)
-  local list = {}
-  for _, child in pairs(states[frame].children) do
-    local ancestry = states[child].kind.ancestry
-    list[#list + 1] = ancestry[ancestor] and not ancestry[unless] and child or nil
+-- `GetAttribute(prefix, name, suffix)` also finds one that has a star for either of the outer parts.
+function Frame:GetAttribute(...)
+  local attributes, prefix, name, suffix = self.attributes or NONE, ...
+  if select("#", ...) < 3 or name == nil then
+    if type(prefix) ~= "string" and type(prefix) ~= "number" then refuse('Arguments: ("name")') end
+    return attributes[lower(prefix)]
   end
-  return unpack(list)
-end
-function Frame:GetChildren() return children(self, "frame", "") end
-function Frame:GetRegions() return children(self, "region", "frame") end
-function Frame:GetNumChildren() return select("#", children(self, "frame", "")) end
-function Frame:GetNumRegions() return select("#", children(self, "region", "frame")) end
-
-function _G.CreateFrame(name_of_kind, name, parent, templates, id)
-  local chosen = type(name_of_kind) == "string" and game.kinds[lower(name_of_kind)]
-  if not (chosen and chosen.ancestry.frame) then
-    error(format("CreateFrame: Unknown frame type '%s'", tostring(name_of_kind)), 2)
+  prefix, name, suffix = lower(prefix or ""), lower(name), lower(suffix or "")
+  for _, key in ipairs({ prefix .. name .. suffix, "*" .. name .. suffix, prefix .. name .. "*",
+    "*" .. name .. "*" }) do
+    if attributes[key] ~= nil then return attributes[key] end
   end
-  local frame = game.new(name_of_kind, name and tostring(name), parent, templates)
-  states[frame].ID = id and { id, count = 1 } or states[frame].ID
-  return frame
+  return attributes[name]
 end
 
-game.new("Frame", "UIParent"):SetSize(1920, 1080)
-game.new("Frame", "WorldFrame"):SetSize(1920, 1080)
-function _G.GetScreenWidth() return 1920 end
-function _G.GetScreenHeight() return 1080 end
+for _, kind in pairs({ "Texture", "MaskTexture", "Line", "FontString" }) do
+  Frame["Create" .. kind] = function(self, name, layer, templates, sublevel)
+    local function prepare(region) region.kind.methods.SetDrawLayer(region, layer and upper(layer), sublevel) end
+    return game.create(kind, name, self, templates, prepare).widget
+  end
+end
+
+function Frame:GetChildren() return game.widgets_of(self.children) end
+function Frame:GetRegions() return game.widgets_of(self.regions) end
+function Frame:GetNumChildren() return #(self.children or NONE) end
+function Frame:GetNumRegions() return #(self.regions or NONE) end
+
+-- The kinds of frame that XML has defined, by their names in lower case.
+game.intrinsics = {}
+
+function game.api.CreateFrame(kind, name, parent, templates, id)
+  local key = lower(tostring(kind))
+  if not (game.intrinsics[key] or game.kinds[key] and game.kinds[key].ancestry.frame) then
+    refuse("CreateFrame: Unknown frame type '" .. tostring(kind) .. "'")
+  end
+  local owner = state_of(parent)
+  if type(parent) == "table" and not (owner and owner.level) then
+    refuse("CreateFrame: Wrong object type for function")
+  end
+  local function prepare(frame) if tonumber(id or "") then Frame.SetID(frame, id) end end
+  return game.create(kind, name, owner, templates, prepare).widget
+end
+
+function game.api.EnumerateFrames(last)
+  local number = (state_of(last) or NONE).number or 0
+  repeat number = number + 1 until not (frames[number] and frames[number].IsForbidden)
+  return game.widget_of(frames[number])
+end
+function game.api.GetNumFrames() return #frames end

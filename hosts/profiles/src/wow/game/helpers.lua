@@ -1,4 +1,4 @@
--- The helpers that the game defines in Lua.
+-- Stand-ins for the helpers that the game defines in Lua.
 local _G, pairs, select, tostring, type, unpack = _G, pairs, select, tostring, type, unpack
 local ceil, floor, format, remove = math.ceil, math.floor, string.format, table.remove
 

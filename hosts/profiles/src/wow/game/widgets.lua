@@ -1,192 +1,174 @@
--- What all widgets have: a kind, a name, a parent, scripts and visibility. Nothing is drawn or laid out.
+-- What all widgets have: a kind, a name and a parent.
+--
+-- Scripts hold a widget's table, whose key 0 leads to its private state. A method here gets that state as `self`.
 local game = ...
-local _G, error, newproxy, pairs, rawset, select = _G, error, newproxy, pairs, rawset, select
-local setmetatable, type, unpack = setmetatable, type, unpack
-local lower, remove, securecall = string.lower, table.remove, _G.securecallfunction
+local _G, newproxy, pairs, rawget, rawset, select = _G, newproxy, pairs, rawget, rawset, select
+local setmetatable, tonumber, tostring, type, unpack = setmetatable, tonumber, tostring, type, unpack
+local gsub, lower, refuse = string.gsub, string.lower, game.refuse
 
 -- The game never frees a widget either.
 local states, kinds = {}, {}
 game.states, game.kinds = states, kinds
 
-local function ignore() end
+local function state_of(value) return type(value) == "table" and states[rawget(value, 0) or false] or nil end
+local function widget_of(state) return state and state.widget end
+game.state_of, game.widget_of = state_of, widget_of
 
--- `Name` or `Name=default,default` gives SetName, and a getter that returns what was set.
-local function add_value(methods, word)
-  local name, listed = word:match("^(%w+)=?(.*)")
-  local default = { count = 0 }
-  for text in listed:gmatch("[^,]+") do
-    default.count = default.count + 1
-    default[default.count] = tonumber(text) or text
-  end
-  default.count = math.max(default.count, 1)
-  methods["Set" .. name] = function(self, ...) states[self][name] = { count = select("#", ...), ... } end
-  methods["Get" .. name] = function(self)
-    local values = states[self][name] or default
-    return unpack(values, 1, values.count)
+-- The widgets of a list of states.
+function game.widgets_of(list)
+  local widgets = {}
+  for index = 1, list and #list or 0 do widgets[index] = list[index].widget end
+  return unpack(widgets)
+end
+
+-- Raises the error of a method.
+function game.fail(state, method, problem)
+  refuse((state.name or state.kind.name) .. ":" .. method .. "(): " .. problem)
+end
+
+local function ignore() end
+game.ignore = ignore
+
+-- Each `Name` or `Name=default,default` gives SetName, and a getter that returns what was set.
+function game.keep(methods, words)
+  for name, listed in words:gmatch("(%w+)=?(%S*)") do
+    local default = { count = 0 }
+    for text in listed:gmatch("[^,]+") do
+      default.count = default.count + 1
+      default[default.count] = tonumber(text) or text
+    end
+    default.count = math.max(default.count, 1)
+    methods["Set" .. name] = function(self, ...)
+      local values = { count = math.max(select("#", ...), default.count), ... }
+      for index = 1, default.count do
+        local value = values[index]
+        if value == nil then value = default[index] end
+        values[index] = type(default[index]) == "number" and tonumber(value) or value
+      end
+      self[name] = values
+    end
+    methods["Get" .. name] = function(self)
+      local values = self[name] or default
+      return unpack(values, 1, values.count)
+    end
   end
 end
 
--- `Setter/Getter` keeps a truth, which starts as true if `=true` follows.
-local function add_flag(methods, word)
-  local setter, getter, default = word:match("^(%w+)/(%w+)=?(.*)")
-  methods[setter] = function(self, truth) states[self][getter] = truth and true or false end
+-- `Setter/Getter` keeps a truth, which starts as true if `=true` follows. Without an argument it is set to true.
+local function add_flag(methods, setter, getter, default)
+  methods[setter] = function(self, ...) self[getter] = (... or select("#", ...) == 0) and true or false end
   methods[getter] = function(self)
-    if states[self][getter] == nil then return default == "true" end
-    return states[self][getter]
+    if self[getter] == nil then return default == "true" end
+    return self[getter]
   end
+end
+
+local function copy(original)
+  local result = {}
+  for key, value in pairs(original or {}) do result[key] = value end
+  return result
 end
 
 -- Declares a kind, and returns its methods for more to be added. Its base must be complete.
 function game.kind(name, base, members)
-  local methods, ancestry = {}, { [lower(name)] = true }
-  if base then
-    for key, method in pairs(kinds[lower(base)].methods) do methods[key] = method end
-    for ancestor in pairs(kinds[lower(base)].ancestry) do ancestry[ancestor] = true end
+  base = base and kinds[lower(base)] or {}
+  local kind = {
+    name = name, methods = copy(base.methods), ancestry = copy(base.ancestry), scripts = copy(base.scripts),
+  }
+  kind.ancestry[lower(name)], kind.published = true, {}
+  kind.metatable = { __index = kind.published }
+  -- Which of its parent's lists it is in.
+  kind.list = members.list or base.list
+  kind.start = members.start or base.start
+  game.keep(kind.methods, members.values or "")
+  for setter, getter, default in (members.flags or ""):gmatch("(%w+)/(%w+)=?(%a*)") do
+    add_flag(kind.methods, setter, getter, default)
   end
-  for word in (members.values or ""):gmatch("%S+") do add_value(methods, word) end
-  for word in (members.flags or ""):gmatch("%S+") do add_flag(methods, word) end
-  for word in (members.ignored or ""):gmatch("%S+") do methods[word] = ignore end
-  kinds[lower(name)] = { name = name, methods = methods, ancestry = ancestry, metatable = { __index = methods } }
-  return methods
+  for word in (members.ignored or ""):gmatch("%S+") do kind.methods[word] = ignore end
+  for word in (members.scripts or ""):gmatch("%S+") do kind.scripts[lower(word)] = word end
+  kinds[lower(name)] = kind
+  return kind.methods
 end
 
-local function run_script(widget, name, ...)
-  local script = states[widget].scripts[name]
-  if script then securecall(script, widget, ...) end
-end
-game.run_script = run_script
-
-local function refresh_visibility(widget)
-  local state = states[widget]
-  local parent = states[state.parent]
-  local is_visible = state.is_shown and (not parent or parent.is_visible)
-  if is_visible == state.is_visible then return end
-  state.is_visible = is_visible
-  game.updating:set(widget, is_visible and state.scripts.OnUpdate)
-  local children = { unpack(state.children) }
-  for index = 1, #children do refresh_visibility(children[index]) end
-  run_script(widget, is_visible and "OnShow" or "OnHide")
-end
-
-local function adopt(parent, widget)
-  local state = states[widget]
-  local siblings = states[state.parent] and states[state.parent].children or {}
-  for index = #siblings, 1, -1 do
-    if siblings[index] == widget then remove(siblings, index) break end
+-- As in the game, the last of the former siblings takes its place.
+function game.adopt(parent, child)
+  local name, former = child.kind.list, child.parent
+  if former and name then
+    local siblings = former[name]
+    local last = siblings[#siblings]
+    siblings[child.place], last.place = last, child.place
+    siblings[#siblings] = nil
   end
-  state.parent = parent
-  if states[parent] then states[parent].children[#states[parent].children + 1] = widget end
+  child.parent = parent
+  if parent and name then
+    parent[name] = parent[name] or {}
+    child.place = #parent[name] + 1
+    parent[name][child.place] = child
+  end
 end
 
-local function name_for_children(widget)
-  while states[widget] and not states[widget].name do widget = states[widget].parent end
-  return states[widget] and states[widget].name or "Top"
+-- `name`, with the name of the nearest of `parent` and its ancestors that has one in the place of a leading `$parent`.
+function game.resolve_name(name, parent)
+  return (gsub(name, "^%$[Pp][Aa][Rr][Ee][Nn][Tt]", function()
+    while parent and not parent.name do parent = parent.parent end
+    return parent and parent.name or "Top"
+  end))
 end
 
--- `element` is the XML that describes it, if any does.
-function game.new(kind, name, parent, templates, element)
+-- Makes a widget, and gives its state. Its name goes into `globals`.
+function game.new(kind, name, parent, globals)
   kind = kinds[lower(kind)]
-  name = name and name:gsub("^%$[Pp]arent", function() return name_for_children(parent) end)
-  local widget = setmetatable({ [0] = newproxy() }, kind.metatable)
-  local is_visible = not states[parent] or states[parent].is_visible
-  states[widget] = { kind = kind, name = name, children = {}, scripts = {}, is_shown = true, is_visible = is_visible }
-  adopt(parent, widget)
-  if name and name ~= "" then rawset(_G, name, widget) end
-  if game.inherit and (templates or element) then game.inherit(widget, templates, element) end
-  return widget
+  name = (type(name) == "string" or type(name) == "number") and name ~= "" and game.resolve_name(name, parent) or nil
+  local handle = newproxy()
+  local state = { kind = kind, name = name, widget = setmetatable({ [0] = handle }, kind.metatable), scripts = {} }
+  states[handle] = state
+  game.adopt(parent, state)
+  if kind.start then kind.start(state) end
+  if name then rawset(globals or _G, name, state.widget) end
+  return state
 end
 
-local Object = game.kind("Object", nil, { ignored = "SetForbidden" })
-function Object:GetName() return states[self].name end
-function Object:GetDebugName() return states[self].name or "" end
-function Object:GetParent() return states[self].parent end
-function Object:GetObjectType() return states[self].kind.name end
-function Object:IsObjectType(name) return states[self].kind.ancestry[lower(name)] or false end
-function Object.IsForbidden() return false end
-
-local function set_script(widget, name, script)
-  states[widget].scripts[name] = script
-  if name == "OnUpdate" then game.updating:set(widget, script and states[widget].is_visible) end
+-- Makes a widget for a script. Whoever loads XML replaces this with one that knows templates.
+function game.create(kind, name, parent, templates, prepare)
+  local state = game.new(kind, name, parent)
+  if prepare then prepare(state) end
+  if templates then game.assume_font(state) end
+  return state
 end
 
-function Object:SetScript(name, script)
-  if type(name) ~= "string" or script ~= nil and type(script) ~= "function" then
-    error('Usage: widget:SetScript("scriptType", function)', 2)
+local Object = game.kind("Object", nil, { flags = "SetForbidden/IsForbidden" })
+function Object:GetName() return self.name end
+function Object:GetParent() return widget_of(self.parent) end
+function Object:GetObjectType() return self.kind.name end
+function Object:IsObjectType(name) return self.kind.ancestry[lower(name)] or false end
+
+local function parent_key(state)
+  for key, value in pairs(state.parent and state.parent.widget or {}) do
+    if value == state.widget and type(key) == "string" then return key end
   end
-  set_script(self, name, script)
+  return nil
+end
+Object.GetParentKey = parent_key
+
+function Object:ClearParentKey()
+  while parent_key(self) do rawset(self.parent.widget, parent_key(self), nil) end
 end
 
-function Object:HookScript(name, hook)
-  if type(hook) ~= "function" then error('Usage: widget:HookScript("scriptType", function)', 2) end
-  local original = states[self].scripts[name]
-  set_script(self, name, not original and hook or function(...)
-    original(...)
-    securecall(hook, ...)
-  end)
+function Object:SetParentKey(key, clears_others)
+  if clears_others then Object.ClearParentKey(self) end
+  if self.parent then self.parent.widget[key] = self.widget end
 end
 
-function Object:GetScript(name) return states[self].scripts[name] end
-function Object.HasScript(_, name) return name:find("^On%u") ~= nil or name == "PreClick" or name == "PostClick" end
+-- What the game shows in place of a name.
+function game.address(state) return (gsub(tostring(rawget(state.widget, 0)), "^%a+: 0?x?0*", "")) end
 
-local Region = game.kind("Region", "Object", {
-  values = "Alpha=1 Scale=1 Width=0 Height=0 DrawLayer=ARTWORK,0 VertexColor=1,1,1,1",
-  flags = "EnableMouse/IsMouseEnabled EnableMouseWheel/IsMouseWheelEnabled",
-  ignored = [[SetAllPoints SetIgnoreParentAlpha SetIgnoreParentScale SetMouseClickEnabled SetMouseMotionEnabled
-    StopAnimating SetPassThroughButtons]],
-})
-
-local function set_shown(widget, is_shown)
-  states[widget].is_shown = is_shown and true or false
-  refresh_visibility(widget)
-end
-Region.SetShown = set_shown
-function Region:Show() set_shown(self, true) end
-function Region:Hide() set_shown(self, false) end
-function Region:IsShown() return states[self].is_shown end
-function Region:IsVisible() return states[self].is_visible end
-
-function Region:SetParent(parent)
-  if type(parent) == "string" then parent = _G[parent] end
-  local ancestor = parent
-  while states[ancestor] do
-    if ancestor == self then error("Cannot set a widget's parent to itself or to its descendant", 2) end
-    ancestor = states[ancestor].parent
-  end
-  adopt(parent, self)
-  refresh_visibility(self)
+function Object:GetDebugName()
+  if self.name then return self.name end
+  local own = parent_key(self) or game.address(self)
+  return self.parent and Object.GetDebugName(self.parent) .. "." .. own or own
 end
 
-local set_width, set_height = Region.SetWidth, Region.SetHeight
-local get_width, get_height = Region.GetWidth, Region.GetHeight
-function Region:GetSize() return get_width(self), get_height(self) end
-function Region:SetSize(width, height)
-  set_width(self, width)
-  set_height(self, height)
+local function metatable_getter(name)
+  game.api["Get" .. name .. "Metatable"] = function() return kinds[lower(name)].metatable end
 end
-
-function Region:SetPoint(point, ...)
-  local relative, relative_point, x, y = ...
-  if type(relative) == "number" then
-    relative, relative_point, x, y = nil, nil, ...
-  elseif type(relative_point) == "number" then
-    relative_point, x, y = nil, select(2, ...)
-  end
-  local points, place = states[self].points or {}, 1
-  while points[place] and points[place][1] ~= point do place = place + 1 end
-  points[place] = { point, relative or states[self].parent, relative_point or point, x or 0, y or 0 }
-  states[self].points = points
-end
-
-function Region:GetPoint(index)
-  local point = states[self].points and states[self].points[index or 1]
-  if point then return unpack(point, 1, 5) end
-end
-
-function Region:GetNumPoints() return #(states[self].points or "") end
-function Region:ClearAllPoints() states[self].points = nil end
-function Region.GetEffectiveScale() return 1 end
-function Region.GetCenter() return 0, 0 end
-function Region.IsMouseOver() return false end
-function Region.IsProtected() return false, false end
-for _, edge in pairs({ "Left", "Right", "Top", "Bottom" }) do Region["Get" .. edge] = function() return 0 end end
-function Region:CreateAnimationGroup(name, templates) return game.new("AnimationGroup", name, self, templates) end
+for name in ("Frame Button EditBox FontString Texture"):gmatch("%S+") do metatable_getter(name) end

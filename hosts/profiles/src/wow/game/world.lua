@@ -1,79 +1,71 @@
 -- Which game this is, and who plays it.
 local game = ...
-local _G, lower = _G, string.lower
+local _G, api, lower, pairs, type = _G, game.api, string.lower, pairs, type
 
-game.driver = { GetErrors = game.errors }
-_G.Moonphase = game.driver
-
-game.namespaces = {}
-for name in ("C_Timer C_ChatInfo C_BattleNet Enum Constants ChatFrameUtil"):gmatch("%S+") do
-  _G[name] = {}
-  game.namespaces[name] = _G[name]
-end
-
-local releases = {
-  Standard = { project = "MAINLINE", id = 1, version = "12.1.0", interface = 120100 },
-  Vanilla = { project = "CLASSIC", id = 2, version = "1.15.9", interface = 11509 },
-  TBC = { project = "BURNING_CRUSADE_CLASSIC", id = 5, version = "2.5.6", interface = 20506 },
-  Wrath = { project = "WRATH_CLASSIC", id = 11, version = "3.4.5", interface = 30405 },
-  Cata = { project = "CATACLYSM_CLASSIC", id = 14, version = "4.4.2", interface = 40402 },
-  Mists = { project = "MISTS_CLASSIC", id = 19, version = "5.5.4", interface = 50504 },
+local projects = {
+  Standard = { "MAINLINE", 1 }, Vanilla = { "CLASSIC", 2 }, TBC = { "BURNING_CRUSADE_CLASSIC", 5 },
+  Wrath = { "WRATH_CLASSIC", 11 }, Cata = { "CATACLYSM_CLASSIC", 14 }, Mists = { "MISTS_CLASSIC", 19 },
 }
-for _, release in pairs(releases) do _G["WOW_PROJECT_" .. release.project] = release.id end
-local release = releases[game.game_type]
-_G.WOW_PROJECT_ID = release.id
+for _, project in pairs(projects) do _G["WOW_PROJECT_" .. project[1]] = project[2] end
+_G.WOW_PROJECT_ID = (projects[game.game_type] or projects.Standard)[2]
 
-function _G.GetBuildInfo() return release.version, "0", "Jan 1 2000", release.interface end
-function _G.GetLocale() return game.locale end
-function _G.GetCurrentRegion() return game.region end
-function _G.GetCurrentRegionName() return ({ "US", "KR", "EU", "TW", "CN" })[game.region] end
-function _G.GetRealmName() return game.realm end
+local interface = game.interface
+local version = ("%d.%d.%d"):format(interface / 10000, interface / 100 % 100, interface % 100)
+function api.GetBuildInfo() return version, "99999", "Jan 1 2000", interface, "", "Release " end
+function api.GetLocale() return game.locale end
+function api.GetCurrentRegion() return game.region end
+function api.GetCurrentRegionName() return ({ "US", "KR", "EU", "TW", "CN" })[game.region] end
+function api.GetRealmName() return game.realm end
 
 local short_realm = game.realm:gsub("[ -]", "")
 game.full_name = game.name .. "-" .. short_realm
-function _G.GetNormalizedRealmName() return short_realm end
+function api.GetNormalizedRealmName() return short_realm end
 
--- The key and the number that the game gives `name`, among `keys` in the order of their numbers.
-local function identify(name, keys)
-  local wanted, number = lower(name):gsub("%A", ""), 0
-  for key in keys:gmatch("%S+") do
-    number = number + 1
-    if lower(key) == wanted then return key, number end
+-- In the order of their numbers.
+game.classes = { "Warrior", "Paladin", "Hunter", "Rogue", "Priest", "Death Knight", "Shaman", "Mage", "Warlock", "Monk",
+  "Druid", "Demon Hunter", "Evoker" }
+game.races = { "Human", "Orc", "Dwarf", "Night Elf", "Scourge", "Tauren", "Gnome", "Troll", "Goblin", "Blood Elf",
+  "Draenei" }
+
+-- The key and the number that the game gives `name`.
+local function identify(name, known)
+  local key = name:gsub("%A", "")
+  for number = 1, #known do
+    local own = known[number]:gsub(" ", "")
+    if lower(own) == lower(key) then return own, number end
   end
-  return (name:gsub("%A", ""))
+  return key
 end
-local class_key, class_id = identify(game.class,
-  "Warrior Paladin Hunter Rogue Priest DeathKnight Shaman Mage Warlock Monk Druid DemonHunter Evoker")
-local race_key, race_id = identify(lower(game.race) == "undead" and "Scourge" or game.race,
-  "Human Orc Dwarf NightElf Scourge Tauren Gnome Troll Goblin BloodElf Draenei")
+local class_key, class_id = identify(game.class, game.classes)
+local race_key, race_id = identify(lower(game.race) == "undead" and "Scourge" or game.race, game.races)
 class_key = class_key:upper()
 
 -- The player is the only unit that there is.
+function game.is_player(unit)
+  return type(unit) == "string" and (lower(unit) == "player" or lower(unit) == lower(game.name))
+end
+
 local function of_player(answer)
   return function(unit)
-    if lower(unit) == "player" or lower(unit) == lower(game.name) then return answer() end
+    if game.is_player(unit) then return answer() end
   end
 end
-_G.UnitName = of_player(function() return game.name, nil end)
-_G.UnitNameUnmodified = _G.UnitName
-_G.UnitFullName = of_player(function() return game.name, short_realm end)
-_G.UnitClass = of_player(function() return game.class, class_key, class_id end)
-_G.UnitClassBase = of_player(function() return class_key, class_id end)
-_G.UnitRace = of_player(function() return game.race, race_key, race_id end)
-_G.UnitFactionGroup = of_player(function() return game.faction, game.faction end)
-_G.UnitGUID = of_player(function() return "Player-1-00000001" end)
-local exists = of_player(function() return true end)
-function _G.UnitExists(unit) return exists(unit) or false end
+api.UnitName = of_player(function() return game.name, nil end)
+api.UnitNameUnmodified = api.UnitName
+api.UnitFullName = of_player(function() return game.name, short_realm end)
+api.UnitClass = of_player(function() return game.class, class_key, class_id end)
+api.UnitClassBase = of_player(function() return class_key, class_id end)
+api.UnitRace = of_player(function() return game.race, race_key, race_id end)
+api.UnitFactionGroup = of_player(function() return game.faction, game.faction end)
+api.UnitGUID = of_player(function() return "Player-1-00000001" end)
+api.UnitExists = game.is_player
 
-function _G.Ambiguate(name, context)
+function api.Ambiguate(name, context)
   local short, realm = name:match("^(.-)%-(.*)")
   return short and (context == "short" or context ~= "mail" and realm == short_realm) and short or name
 end
 
 local never = "InCombatLockdown IsInGroup IsInRaid IsInGuild IsAltKeyDown IsControlKeyDown IsShiftKeyDown"
-for name in never:gmatch("%S+") do _G[name] = function() return false end end
-function _G.PlaySound() end
-function _G.PlaySoundFile() end
-
-_G.ACCEPT, _G.CANCEL, _G.CLOSE, _G.OKAY, _G.YES, _G.NO = "Accept", "Cancel", "Close", "Okay", "Yes", "No"
-_G.StaticPopupDialogs, _G.UISpecialFrames = {}, {}
+for name in never:gmatch("%S+") do api[name] = function() return false end end
+function api.PlaySound() end
+function api.PlaySoundFile() end

@@ -1,0 +1,99 @@
+-- Functions that add-ons use, but that the game neither documents nor, in some versions, calls itself. Which versions
+-- have them is from the lists of Ketho/BlizzardInterfaceResources and of wowless.
+local game = ...
+
+-- `last` is the first version of the main game that lacks them. Each kind of Classic has a lower number than any of
+-- those.
+local function add(last, names)
+  local version = game.game_type == "Camelot" and 120100 or game.interface
+  for name in names:gmatch("%S+") do game.legacy[#game.legacy + 1] = version < last and name or nil end
+end
+
+add(math.huge, [[
+  AddChatWindowChannel AutoStoreGuildBankItem BNTokenFindName C_LFGList.GetAvailableActivities C_ToyBox.IsToyUsable
+  CallCompanion CameraOrSelectOrMoveStart CameraOrSelectOrMoveStop CanJoinBattlefieldAsGroup CanWithdrawGuildBankMoney
+  CastSpell ClearAchievementComparisonUnit ClearAllLFGDungeons ClearSendMail ClearTutorials CloseGuildRoster
+  CompleteLFGRoleCheck DescendStop DetectWowMouse DismissCompanion EJ_GetCurrentTier EJ_GetEncounterInfoByIndex
+  EJ_GetInstanceByIndex EJ_GetInstanceForMap EJ_GetNumLoot EJ_GetNumTiers EJ_GetTierInfo EJ_IsValidInstanceDifficulty
+  EJ_SelectEncounter EJ_SelectInstance EJ_SelectTier EJ_SetDifficulty EnumerateServerChannels
+  FindSpellBookSlotBySpellID GMSurveyQuestion GetAchievementCategory GetAchievementComparisonInfo GetAchievementLink
+  GetAchievementNumRewards GetActiveLevel GetAttackPowerForStat GetAutoQuestPopUp GetAvailableLevel
+  GetAverageItemLevel GetBattlefieldInstanceRunTime GetBattlefieldMapIconScale GetBattlefieldPortExpiration
+  GetBattlefieldTeamInfo GetBlockChance GetCallPetSpellInfo GetCategoryInfo GetCategoryList GetCategoryNumAchievements
+  GetCombatRating GetCombatRatingBonus GetCompanionInfo GetComparisonAchievementPoints
+  GetComparisonCategoryNumAchievements GetComparisonStatistic GetCritChance GetCurrentArenaSeason
+  GetCurrentGuildBankTab GetDailyQuestsCompleted GetDodgeChance GetExpertise GetFramesRegisteredForEvent
+  GetGuildBankItemInfo GetGuildBankItemLink GetGuildBankMoneyTransaction GetGuildBankText GetGuildBankTransaction
+  GetGuildRosterLastOnline GetGuildRosterShowOffline GetHaste GetHitModifier GetInventoryItemDurability
+  GetInventoryItemQuality GetLFGBootProposal GetLFGDeserterExpiration GetLFGRandomCooldownExpiration
+  GetLFGRandomDungeonInfo GetLFGRoleShortageRewards GetLFGRoleUpdateSlot GetLFGRoles GetLanguageByIndex
+  GetLatestCompletedAchievements GetLatestCompletedComparisonAchievements GetLootInfo GetLootSourceInfo GetMacroBody
+  GetMacroIndexByName GetMacroItem GetManaRegen GetMeleeHaste GetMouseButtonClicked GetMultiCastTotemSpells
+  GetNextAchievement GetNextCompleatedTutorial GetNumAutoQuestPopUps GetNumCompanions
+  GetNumComparisonCompletedAchievements GetNumCompletedAchievements GetNumGuildBankMoneyTransactions
+  GetNumGuildBankTransactions GetNumLanguages GetNumRFDungeons GetNumRandomDungeons GetParryChance GetPetActionsUsable
+  GetPetExperience GetPetFoodTypes GetPetIcon GetPetSpellBonusDamage GetPetTimeRemaining GetPlayerFacing GetPowerRegen
+  GetPowerRegenForPowerType GetPrevCompleatedTutorial GetPreviousAchievement GetPreviousArenaSeason
+  GetQuestLogSpecialItemInfo GetQuestResetTime GetRFDungeonInfo GetRangedCritChance GetRangedHaste GetRewardHonor
+  GetRewardTitle GetRewardXP GetRuneCooldown GetSelectedDisplayChannel GetSendMailItemLink GetShapeshiftForm
+  GetShapeshiftFormID GetShieldBlock GetSpellBaseCooldown GetSpellBonusDamage GetSpellBonusHealing GetSpellCritChance
+  GetSpellHitModifier GetSpellPenetration GetStatistic GetStatisticsCategoryList GetTabardInfo GetTalentLink
+  GetTrainerServiceItemLink GetUnitMaxHealthModifier GetUnitSpeed GetVehicleUIIndicator GetVehicleUIIndicatorSeat
+  GetVideoCaps HasPetUI HasWandEquipped InGuildParty InitiateRolePoll IsArenaSkirmish IsChatAFK IsChatDND
+  IsDualWielding IsFlyableArea IsFlying IsInScenarioGroup IsIndoors IsLeftAltKeyDown IsLeftControlKeyDown
+  IsLeftShiftKeyDown IsLinuxClient IsMounted IsOutdoors IsPetAttackActive IsRightAltKeyDown IsRightControlKeyDown
+  IsRightShiftKeyDown IsStealthed IsSwimming IsTestBuild IsWargame IsWindowsClient JoinChannelByName JoinLFG
+  JoinTemporaryChannel LearnTalent LootSlotHasItem MoveViewLeftStart MoveViewLeftStop MuteSoundFile PetStopAttack
+  PickupGuildBankItem PlayMusic QueryGuildBankLog QueryGuildBankTab QuestFlagsPVP QuestIsDaily RefreshLFGList
+  RequestBattlegroundInstanceInfo SearchLFGGetEncounterResults SearchLFGGetJoinedID SearchLFGGetNumResults
+  SearchLFGGetPartyResults SearchLFGGetResults SearchLFGJoin SearchLFGLeave SearchLFGSort SetAchievementComparisonUnit
+  SetBindingClick SetBindingItem SetBindingMacro SetBindingSpell SetCurrentGuildBankTab SetGuildBankTabInfo
+  SetGuildRosterSelection SetGuildRosterShowOffline SetLFGComment SetLFGDungeon SetLFGDungeonEnabled
+  SetLFGHeaderCollapsed SetLFGRoles SetLootPortrait SetMouselookOverrideBinding SetView SetupFullscreenScale
+  ShowQuestComplete SocketInventoryItem SortGuildRoster Sound_GameSystem_RestartSoundSystem SpellCanTargetUnit
+  SplitGuildBankItem StopMusic TaxiGetDestX TaxiGetDestY TurnOrActionStart TurnOrActionStop UnitCreatureType
+  UnitEffectiveLevel UnitHasLFGDeserter UnitHasLFGRandomCooldown UnitInVehicle UnitIsAFK UnitIsDND UnitIsInMyGuild
+  UnitIsInteractable UnitIsPVPSanctuary UnitIsRaidOfficer UnitIsTrivial UnitPlayerOrPetInParty UnitPlayerOrPetInRaid
+  UnitPosition UnitSetRole UnitTargetsVehicleInRaidUI UnitUsingVehicle UnitVehicleSeatCount UnitVehicleSeatInfo
+  UnmuteSoundFile UpdateInventoryAlertStatus]])
+
+add(120000, [[
+  ActionHasRange BNSendGameData C_NamePlate.SetNamePlateEnemyClickThrough
+  C_NamePlate.SetNamePlateEnemyPreferredClickInsets C_NamePlate.SetNamePlateFriendlyClickThrough
+  C_NamePlate.SetNamePlateFriendlyPreferredClickInsets C_NamePlate.SetNamePlateSelfClickThrough
+  C_NamePlate.SetNamePlateSelfPreferredClickInsets DeathRecap_GetEvents GetActionLossOfControlCooldown
+  GetBattlefieldScore GetBattlefieldStatData GetBonusBarOffset GetLootMethod GetMaxCombatRatingBonus GetPetTalentTree
+  IsActionInRange IsConsumableSpell IsEncounterInProgress IsPlayerSpell SetLootMethod]])
+
+add(60000, [[
+  AddTrackedAchievement ArenaTeamRoster CalculateAuctionDeposit CollapseAllFactionHeaders ExpandAllFactionHeaders
+  GetArmorPenetration GetAuctionHouseDepositRate GetCompanionCooldown GetCraftNumMade GetCritChanceFromAgility
+  GetCurrentResolution GetEclipseDirection GetExpertisePercent GetFactionInfoByID GetGuildFactionInfo
+  GetInspectArenaTeamData GetInventoryItemGems GetItemStats GetNumArenaTeamMembers GetNumTrackedAchievements
+  GetPreviewTalentPointsSpent GetPrimaryTalentTree GetQuestLogGroupNum GetQuestsCompleted GetRewardArenaPoints
+  GetRuneType GetScreenResolutions GetSpellCharges GetSpellCount GetSpellCritChanceFromIntellect
+  GetSpellLossOfControlCooldown GetSpellPowerCost GetSpellSubtext GetTalentGroupRole GetTalentTreeMasterySpells
+  GetTrackedAchievements IsArenaTeamCaptain IsAttackSpell IsAuctionSortReversed IsAutoRepeatSpell IsCurrentSpell
+  IsHarmfulSpell IsHelpfulSpell IsInArenaTeam IsSpellInRange IsTrackedAchievement IsUsableSpell PickupSpell
+  RemoveTrackedAchievement ResetPreviewTalentPoints SetScreenResolution ShiftQuestWatches ShowInventorySellCursor
+  SortAuctionItems SortQuestWatches SpellHasRange StartAuction]])
+
+local function add_tooltip_methods(names)
+  local methods = game.kinds.gametooltip.methods
+  for name in names:gmatch("%S+") do methods[name] = methods[name] or game.ignore end
+end
+
+add_tooltip_methods([[AppendText CopyTooltip FadeOut SetFrameStack SetAllowShowWithNoLines SetCustomLineSpacing
+  SetCustomWordWrapMinWidth SetObjectTooltipPosition SetShrinkToFitWrapped]])
+
+-- The main game's own code defines these.
+if game.family == "Classic" then add_tooltip_methods([[
+  AddSpellByID GetItem GetSpell GetUnit IsEquippedItem IsUnit SetAction SetAuctionItem SetAuctionSellItem
+  SetBackpackToken SetBagItem SetBuybackItem SetCompareItem SetCraftItem SetCraftSpell SetCurrencyToken
+  SetCurrencyTokenByID SetEquipmentSet SetExistingSocketGem SetGuildBankItem SetHeirloomByItemID SetHyperlink
+  SetInboxItem SetInventoryItem SetInventoryItemByID SetItemByID SetLootCurrency SetLootItem SetLootRollItem
+  SetMerchantCostItem SetMerchantItem SetPetAction SetQuestCurrency SetQuestItem SetQuestLogCurrency SetQuestLogItem
+  SetQuestLogSpecialItem SetSendMailItem SetShapeshift SetSocketGem SetSocketedItem SetSpellBookItem SetSpellByID
+  SetTalent SetTotem SetToyByItemID SetTrackingSpell SetTradePlayerItem SetTradeSkillItem SetTradeTargetItem
+  SetTrainerService SetUnit SetUnitAura SetUnitBuff SetUnitDebuff]])
+end
