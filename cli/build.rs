@@ -29,22 +29,11 @@ fn choose_parts() {
 /// Has the commands that run scripts export the C API, which is where modules look for it.
 #[cfg(feature = "c-modules")]
 fn export_c_api() {
-    use capi_symbols::{VARIADIC, VARIADIC_SOURCE};
-
-    let pass_to_linker = |argument: &str| {
+    for argument in moonphase_build::linker_arguments() {
         for command in ["lua", "moonphase"] {
             println!("cargo::rustc-link-arg-bin={command}={argument}");
         }
-    };
-    println!("cargo::rerun-if-changed={VARIADIC_SOURCE}");
-    for object in cc::Build::new().file(VARIADIC_SOURCE).opt_level(2).compile_intermediates() {
-        pass_to_linker(&object.to_string_lossy());
     }
-    for name in capi_symbols::all().into_iter().chain(["lua_ident"]).filter(|name| !VARIADIC.contains(name)) {
-        // GNU's linker discards a function that only an alias refers to.
-        pass_to_linker(&format!("-Wl,--undefined=moonphase_{name},--defsym={name}=moonphase_{name}"));
-    }
-    pass_to_linker("-Wl,--export-dynamic-symbol=lua*");
 }
 
 /// A program for Windows says how large its stack is. This is what Linux and macOS give.
