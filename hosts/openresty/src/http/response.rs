@@ -145,10 +145,14 @@ impl Response {
                 self.lists_modified = given.is_some();
             }
             Some("Location") => {
+                // Where several give way to one, nginx takes the last for its own, and that one is gone.
+                let mut is_own = true;
                 if !self.drop_own_location() {
+                    is_own =
+                        self.headers.iter().filter(|(own, _)| own.eq_ignore_ascii_case(&name)).count() < 2;
                     self.headers.remove(&name);
                 }
-                self.own_location = given.cloned();
+                self.own_location = given.filter(|_| is_own).cloned();
                 given.inspect(|url| self.headers.add(name, (*url).clone()));
                 return Ok(());
             }
