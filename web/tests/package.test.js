@@ -160,6 +160,29 @@ test("each state's output goes to its own sink", async () => {
   assert.equal(outer.eval("1"), 1);
 });
 
+test("a sink cannot use a state, and a script cannot catch its error", async () => {
+  const other = await Lua.create();
+  const entering = await Lua.create({ stdout: () => void other.eval("1") });
+  assert.throws(() => entering.run("print(1)"), { kind: "Misuse" });
+  assert.equal(other.eval("1"), 1);
+  const limited = await Lua.create({ stdout: () => assert.fail("quota") });
+  limited.globals.set("name", () => "x");
+  assert.throws(() => limited.run("print(1) return pcall(name)"), /quota/);
+});
+
+test("releasing an argument leaves the handles that the host keeps", async () => {
+  const lua = await Lua.create();
+  lua.globals.set("take", (/** @type {LuaTable} */ table) => table.release());
+  lua.run("x = 1 take(_G)");
+  assert.equal(lua.globals.get("x"), 1);
+});
+
+test("a script that keeps yielding lets timers run", async () => {
+  const lua = await Lua.create();
+  setTimeout(() => lua.globals.set("done", true), 1);
+  assert.deepEqual(await lua.runAsync("while not done do coroutine.yield() end return 1"), [1]);
+});
+
 test("what neither side holds is freed", async () => {
   setFlagsFromString("--expose-gc");
   const collect = runInNewContext("gc");

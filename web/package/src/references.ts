@@ -31,7 +31,7 @@ export class LuaReference {
     return this.#state.perform("display", this)[0] as string;
   }
 
-  /** Lets go of the value now, rather than when JavaScript collects this object. It cannot be used afterwards. */
+  /** Lets go of the value without waiting for JavaScript's collector, once it is released as often as Lua has given it. */
   release(): void {
     this.#state.release(this.#id);
   }

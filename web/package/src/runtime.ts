@@ -49,6 +49,8 @@ export class Runtime {
   functions!: Functions;
   /** Why the instance can no longer be used. */
   breakdown: LuaError | undefined;
+  /** A sink runs in the middle of C's output, which all states share, so it may not use any of them. */
+  isInSink = false;
   #memory!: WebAssembly.Memory;
   /** What Lua has handed over, and nothing has taken yet. */
   readonly #given: LuaValue[] = [];

@@ -38,10 +38,13 @@ export class State {
   readonly #outputs: Record<keyof Streams, Output>;
   /** What a sink has thrown. It may not pass through the module, so it waits until that has returned. */
   #sinkFailure: { thrown: unknown } | undefined;
-  readonly #references = new Map<number, WeakRef<LuaReference>>();
+  /** How many calls of the module are under way for it. */
+  #depth = 0;
+  /** Each with how often it has been handed over and not released. */
+  readonly #references = new Map<number, { handle: WeakRef<LuaReference>; holds: number }>();
   readonly #reaper = new FinalizationRegistry((id: number) => {
     // Lua may have handed the value over again since.
-    if (!this.#references.get(id)?.deref()) this.release(id);
+    if (!this.#references.get(id)?.handle.deref()) this.#forget(id);
   });
 
   constructor(
@@ -57,13 +60,25 @@ export class State {
     };
   }
 
-  enter(work: (functions: Runtime["functions"]) => void): LuaValue[] {
+  #checkAccess(): void {
     if (this.isClosed) throw new LuaError("Misuse", "the state is closed");
-    const results = this.runtime.enter(this, work);
-    const failure = this.#sinkFailure;
+    if (this.runtime.isInSink) throw new LuaError("Misuse", "a function for output cannot use a state");
+  }
+
+  enter(work: (functions: Runtime["functions"]) => void): LuaValue[] {
+    this.#checkAccess();
+    let results: LuaValue[];
+    this.#depth++;
+    try {
+      results = this.runtime.enter(this, work);
+    } finally {
+      this.#depth--;
+    }
+    // From a nested call, a script could catch it.
+    const failure = this.#depth === 0 && this.#sinkFailure;
+    if (!failure) return results;
     this.#sinkFailure = undefined;
-    if (failure) throw failure.thrown;
-    return results;
+    throw failure.thrown;
   }
 
   perform(operation: Operation, ...operands: unknown[]): LuaValue[] {
@@ -73,7 +88,7 @@ export class State {
 
   /** Pushes all of them or none, and tells how many they are. */
   pushAll(values: unknown[]): number {
-    if (this.isClosed) throw new LuaError("Misuse", "the state is closed");
+    this.#checkAccess();
     const { functions } = this.runtime;
     const before = functions.operand_count();
     try {
@@ -115,7 +130,7 @@ export class State {
 
   #pushReference(reference: LuaReference): void {
     const id = idOf(reference);
-    if (this.#references.get(id)?.deref() !== reference) {
+    if (this.#references.get(id)?.handle.deref() !== reference) {
       throw new LuaError("Misuse", "the value has been released, or belongs to another state");
     }
     this.enter((functions) => functions.push_reference(this.id, id));
@@ -135,15 +150,26 @@ export class State {
 
   /** The one object that stands for a value which stays in Lua. `kind` is a `Kind` of `web/runtime/src/host.rs`. */
   reference(kind: number, id: number): LuaReference {
-    const known = this.#references.get(id)?.deref();
-    if (known) return known;
+    const entry = this.#references.get(id);
+    const known = entry?.handle.deref();
+    if (entry && known) {
+      entry.holds++;
+      return known;
+    }
     const made = new ([LuaTable, LuaFunction][kind] ?? LuaReference)(this, id, (["table", "function", "thread", "userdata"] as const)[kind]);
-    this.#references.set(id, new WeakRef(made));
+    this.#references.set(id, { handle: new WeakRef(made), holds: 1 });
     this.#reaper.register(made, id);
     return made;
   }
 
   release(id: number): void {
+    const entry = this.#references.get(id);
+    if (!entry) return;
+    this.#checkAccess();
+    if (--entry.holds === 0) this.#forget(id);
+  }
+
+  #forget(id: number): void {
     if (this.#references.delete(id) && !this.runtime.breakdown) this.enter((functions) => functions.release(this.id, id));
   }
 
@@ -180,15 +206,18 @@ export class State {
   }
 
   write(stream: keyof Streams, bytes: Uint8Array): void {
+    this.runtime.isInSink = true;
     try {
       this.#outputs[stream].write(bytes);
     } catch (thrown) {
       this.#sinkFailure ??= { thrown };
     }
+    this.runtime.isInSink = false;
   }
 
   close(): void {
     if (this.isClosed) return;
+    this.#checkAccess();
     try {
       if (!this.runtime.breakdown) this.enter((functions) => functions.close(this.id));
     } finally {

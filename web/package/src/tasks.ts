@@ -7,7 +7,13 @@ import type { Callback, LuaValue } from "./values.js";
 /** A longer delay would make `setTimeout` fire at once. */
 const MAX_DELAY = 2 ** 31 - 1;
 
+/** For how many milliseconds a task that keeps yielding may hold up the event loop. */
+const SLICE = 8;
+
 interface Task {
+  /** When it last waited for the event loop. */
+  restedAt: number;
+  isRunning: boolean;
   resolve: (results: LuaValue[]) => void;
   reject: (error: unknown) => void;
   /** A task that waits notices its deadline only when it is polled. */
@@ -31,19 +37,22 @@ export class Tasks {
       state.enter((functions) => functions.spawn(state.id, count, id));
       // The extra time is for a timer that fires a little early.
       const alarm = timeout === undefined ? undefined : setInterval(() => this.#poll(id), Math.min(timeout + 2, MAX_DELAY));
-      this.#tasks.set(id, { resolve, reject, alarm });
+      this.#tasks.set(id, { resolve, reject, alarm, restedAt: performance.now(), isRunning: false });
       this.#poll(id);
     });
   }
 
   #poll(id: number): void {
-    if (!this.#tasks.has(id)) return;
+    const task = this.#tasks.get(id);
+    if (!task) return;
+    task.isRunning = true;
     try {
       const [hasEnded, ...results] = this.state.enter((functions) => functions.poll(this.state.id, id));
       if (hasEnded) this.#end(id)?.resolve(results);
     } catch (error) {
       this.#end(id)?.reject(error);
     }
+    task.isRunning = false;
   }
 
   #end(id: number): Task | undefined {
@@ -54,7 +63,12 @@ export class Tasks {
   }
 
   wake(id: number): void {
-    queueMicrotask(() => this.#poll(id));
+    const task = this.#tasks.get(id);
+    if (!task?.isRunning || performance.now() < task.restedAt + SLICE) return queueMicrotask(() => this.#poll(id));
+    setTimeout(() => {
+      task.restedAt = performance.now();
+      this.#poll(id);
+    });
   }
 
   /** Calls a function, and later ends the wait with its outcome. */

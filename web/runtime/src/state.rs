@@ -108,10 +108,12 @@ extern "C" fn moonphase_open(
     milliseconds: f64,
 ) {
     let given = |limit: f64| Some(limit).filter(|limit| *limit >= 0.0);
-    let mut limits = Limits::default();
-    limits.memory = given(memory).map(|bytes| bytes as usize);
-    limits.instructions = given(instructions).map(|count| count as u64);
-    limits.timeout = given(milliseconds).and_then(|time| Duration::try_from_secs_f64(time / 1e3).ok());
+    let limits = Limits {
+        memory: given(memory).map(|bytes| bytes as usize),
+        instructions: given(instructions).map(|count| count as u64),
+        timeout: given(milliseconds).and_then(|time| Duration::try_from_secs_f64(time / 1e3).ok()),
+        ..Limits::default()
+    };
     match open(is_sandbox, is_strict, limits) {
         Ok(state) => drop(STATES.with_borrow_mut(|states| states.insert(id, Rc::new(state)))),
         Err(error) => host::give_error(&error, || host::give_nil()),
