@@ -31,7 +31,7 @@ impl Canceller {
     }
 }
 
-/// The async calls that are waiting, by the addresses of their coroutines.
+/// The async calls that are waiting, by their numbers.
 #[derive(Debug, Default)]
 pub(crate) struct Sleepers(Mutex<BTreeMap<usize, Waker>>);
 

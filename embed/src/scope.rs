@@ -102,7 +102,8 @@ impl<'scope> Scope<'scope, '_> {
     /// Userdata that may borrow, and that is dropped when the scope ends.
     ///
     /// Only its own methods and fields reach the data, since a type that borrows cannot be told at run time. It gets a
-    /// metatable of its own, so making it is slow.
+    /// metatable of its own, so making it is slow. [`destroy`](AnyUserData::destroy) makes its methods fail at once, but its data
+    /// still goes with the scope.
     pub fn create_userdata<T: UserData + 'scope>(&self, data: T) -> Result<AnyUserData> {
         self.create_any_userdata(data, T::register)
     }
@@ -122,7 +123,7 @@ impl<'scope> Scope<'scope, '_> {
             let data = data.clone();
             let userdata = userdata.clone();
             let body = move |stack: &mut Stack| match stack.hold_itself(stack.vm.get(1)) {
-                Value::UserData(this) if this == userdata => method(stack, &data),
+                Value::UserData(this) if this == userdata && this.is::<Scoped>() => method(stack, &data),
                 _ => Err(stack.is_not::<T>(1).in_argument(1)),
             };
             self.create_native(body, || refused(Refusal::Gone))

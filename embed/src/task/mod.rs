@@ -9,6 +9,7 @@ mod function;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::task::{Context, Poll, Waker};
 
 pub use call::{AsyncCall, AsyncThread};
@@ -47,6 +48,8 @@ struct Task {
     /// These two wake it when it is to be halted.
     alarm: Option<Alarm>,
     sleepers: Arc<Sleepers>,
+    /// Its key among the sleepers. Several tasks may be for one thread.
+    number: usize,
 }
 
 /// What the state has of a task during its turns. It keeps errors while it waits, since one may be on its way out.
@@ -69,6 +72,7 @@ impl Turn {
 
 impl Task {
     fn new(thread: Thread, arguments: impl IntoLuaMulti, purpose: Purpose) -> Result<Task> {
+        static TASKS: AtomicUsize = AtomicUsize::new(0);
         let arguments = arguments.into_lua_multi(&thread.0.lua())?;
         let sleepers =
             thread.0.enter(|stack| Ok(stack.context().sleepers.get_or_init(Arc::default).clone()))?;
@@ -81,6 +85,7 @@ impl Task {
             turn: Turn::default(),
             alarm: None,
             sleepers,
+            number: TASKS.fetch_add(1, Ordering::Relaxed),
         })
     }
 
@@ -92,7 +97,7 @@ impl Task {
 
     fn run(&mut self, stack: &mut Stack, context: &mut Context<'_>) -> Poll<Result<MultiValue>> {
         let is_outermost = stack.vm.continue_run(self.allowance);
-        self.sleepers.lock().insert(self.thread.0.address(), context.waker().clone());
+        self.sleepers.lock().insert(self.number, context.waker().clone());
         let outcome =
             catch_unwind(AssertUnwindSafe(|| native_stack::with_room(|| self.advance(stack, context))));
         if is_outermost {
@@ -150,7 +155,7 @@ impl Task {
 
 impl Drop for Task {
     fn drop(&mut self) {
-        let waker = self.sleepers.lock().remove(&self.thread.0.address());
+        let waker = self.sleepers.lock().remove(&self.number);
         drop(waker);
     }
 }

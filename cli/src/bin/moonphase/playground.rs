@@ -47,7 +47,11 @@ pub fn run(options: &Options) -> Result<Infallible> {
             .with_context(|| format!("cannot listen on port {} (--port chooses another)", options.port))?;
         crate::print(&format!("The playground is at http://{}/\n", listener.local_addr()?))?;
         loop {
-            let (stream, _) = listener.accept().await?;
+            // A lack of descriptors passes as other connections end.
+            let Ok((stream, _)) = listener.accept().await else {
+                tokio::task::yield_now().await;
+                continue;
+            };
             let service = TowerToHyperService::new(files.clone());
             // A connection that fails is its browser's concern.
             tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service));
