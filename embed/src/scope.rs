@@ -123,7 +123,10 @@ impl<'scope> Scope<'scope, '_> {
             let data = data.clone();
             let userdata = userdata.clone();
             let body = move |stack: &mut Stack| match stack.hold_itself(stack.vm.get(1)) {
-                Value::UserData(this) if this == userdata && this.is::<Scoped>() => method(stack, &data),
+                Value::UserData(this) if this == userdata => {
+                    stack.check_is_present(1)?;
+                    method(stack, &data)
+                }
                 _ => Err(stack.is_not::<T>(1).in_argument(1)),
             };
             self.create_native(body, || refused(Refusal::Gone))

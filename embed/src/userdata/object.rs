@@ -98,9 +98,14 @@ impl Stack<'_> {
         self.object(slot).and_then(Object::held).ok_or_else(|| self.is_not::<T>(slot))
     }
 
+    /// Fails if `slot` has a userdata whose data is gone.
+    pub(crate) fn check_is_present(&self, slot: usize) -> Result<()> {
+        self.object(slot).map_or(Ok(()), Object::check_is_present)
+    }
+
     #[cold]
     pub(crate) fn is_not<T>(&self, slot: usize) -> Error {
-        if let Some(Err(gone)) = self.object(slot).map(Object::check_is_present) {
+        if let Err(gone) = self.check_is_present(slot) {
             return gone;
         }
         let value = self.vm.get(slot);

@@ -209,7 +209,7 @@ fn userdata_of_a_scope_borrows_and_has_its_own_methods() {
             lua.globals().set("b", scope.create_userdata(Log(&mut second))?)?;
             assert_mentions(&failure(lua, "a:add('x') b:add('y') a.add(b, 'z')"), "bad argument #1");
             lua.globals().get::<AnyUserData>("b")?.destroy()?;
-            assert_mentions(&failure(lua, "b:add('destroyed')"), "bad argument #1");
+            assert_mentions(&failure(lua, "b:add('destroyed')"), "has been taken");
             Ok(())
         })?;
         assert_eq!((&*first, &*second), ("x", "y"));
