@@ -116,7 +116,10 @@ always("GetSpecialization C_SpecializationInfo.GetSpecialization", 1)
 always([[GetNumSpecializations GetNumSpecializationsForClassID C_SpecializationInfo.GetNumSpecializationsForClassID
   GetNumTalentTabs]], 3)
 always("GetSpecializationRole GetSpecializationRoleByID", "DAMAGER")
-function answers.GetSpecializationInfo(index) if index and index <= 3 then return specialization(index) end end
+-- The fifth is that of a character who has not chosen yet.
+function answers.GetSpecializationInfo(index)
+  if index and (index <= 3 or index == 5) then return specialization(index) end
+end
 answers["C_SpecializationInfo.GetSpecializationInfo"] = answers.GetSpecializationInfo
 function answers.GetSpecializationInfoForClassID(_, index) return answers.GetSpecializationInfo(index) end
 function answers.GetSpecializationInfoByID(id)

@@ -108,7 +108,8 @@ end
 -- Their documentation gives only one of the forms that they take.
 local FREE_FORM = game.set_of([[SetPoint SetAllPoints SetScript HookScript GetScript HasScript GetAttribute SetAttribute
   SetAttributeNoHandler SetTexCoord SetFormattedText RegisterEvent UnregisterEvent RegisterUnitEvent
-  SetText SetFontObject SetNormalFontObject SetHighlightFontObject SetDisabledFontObject CreateAnimation]])
+  SetText SetFontObject SetNormalFontObject SetHighlightFontObject SetDisabledFontObject CreateAnimation
+  SetEdgeTexture SetSwipeTexture SetBlingTexture]])
 
 -- Has a getter give what its setter was given, where the documentation has them agree.
 local function pair_up(methods, declarations, getter)

@@ -10,7 +10,8 @@ local function add(last, names)
 end
 
 add(math.huge, [[
-  AddChatWindowChannel AutoStoreGuildBankItem BNTokenFindName C_LFGList.GetAvailableActivities C_ToyBox.IsToyUsable
+  AddChatWindowChannel AutoStoreGuildBankItem BNTokenFindName C_ChallengeMode.GetActiveChallengeMapID
+  C_LFGList.GetAvailableActivities C_ToyBox.IsToyUsable
   CallCompanion CameraOrSelectOrMoveStart CameraOrSelectOrMoveStop CanJoinBattlefieldAsGroup CanWithdrawGuildBankMoney
   CastSpell ClearAchievementComparisonUnit ClearAllLFGDungeons ClearSendMail ClearTutorials CloseGuildRoster
   CompleteLFGRoleCheck DescendStop DetectWowMouse DismissCompanion EJ_GetCurrentTier EJ_GetEncounterInfoByIndex
