@@ -61,7 +61,11 @@ impl Folder {
         folder.write("markdown.lua", &fs::read_to_string(MARKDOWN).unwrap_or_default());
         folder.write("markdown_pages.lua", &read("suites/libraries/markdown_pages.lua"));
         folder.write("nginx.conf", &format!("http {{ server {{ listen 127.0.0.1:{port}; }} }}"));
-        for host in ["hosts/openresty/examples", "hosts/wow"] {
+        folder.write("MyAddOn/MyAddOn.toc", "main.lua");
+        folder.write("MyAddOn/main.lua", "CreateFrame('Frame')");
+        let documentation = "Blizzard_APIDocumentationGenerated";
+        folder.write(&format!("wow-ui-source/Interface/AddOns/{documentation}/{documentation}.toc"), "");
+        for host in ["hosts/openresty/examples", "hosts/wow/examples"] {
             let files = walkdir::WalkDir::new(Path::new(ROOT).join(host)).into_iter().map(Result::unwrap);
             for file in files.filter(|file| file.file_type().is_file()) {
                 let name = file.path().strip_prefix(ROOT).unwrap().to_str().unwrap();

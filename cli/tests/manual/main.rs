@@ -47,6 +47,7 @@ fn checks(page: &str) -> Vec<Check> {
             ("migrating.md" | "fixes.md", "lua") => has_no_finding,
             ("migrating.md", "toml") => is_taken_for_settings,
             ("openresty.md", "nginx") => is_served,
+            ("wow.md", "lua") => passes_in_a_session,
             ("embedding.md", "toml") => is_taken_by_cargo,
             ("testing.md", "lua" | "toml") => is_part_of_the_tests,
             _ => panic!("nothing runs this example in {page}:\n{example}"),
@@ -92,6 +93,16 @@ fn is_served(example: &str) {
                   curl -i 127.0.0.1:8080/1\n\
                   # Location: https://www.lua.org/";
     shell::run_script_in(&folder, script);
+}
+
+fn passes_in_a_session(example: &str) {
+    let folder = Folder::new();
+    folder.write("example.lua", example);
+    assert!(
+        folder
+            .run("moonphase wow hosts/wow/examples --script example.lua 2>&1")
+            .contains("1 of 1 tests pass")
+    );
 }
 
 fn is_taken_by_cargo(example: &str) {
