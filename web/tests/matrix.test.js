@@ -69,7 +69,7 @@ test("the keyboard's focus stays out from under the bar", async () => {
 });
 
 test("a search from far down the page shows its results", async () => {
-  for (const [words, first] of [["integer", "#differences article"], ["os.difftime", "#functions tbody tr"]]) {
+  for (const [words, first] of [["integer", "#differences article"], ["rawget", "#functions tbody tr"]]) {
     const page = await open(`${address}#suites`, PHONE);
     await page.locator("[name=search]").pressSequentially(words);
     assert.ok(await isInView(page, first), words);
